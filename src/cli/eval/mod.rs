@@ -1,0 +1,1 @@
+//! `clarigate eval`.

@@ -1,0 +1,5 @@
+//! The commands.
+
+mod eval;
+mod init;
+mod report;

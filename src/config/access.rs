@@ -1,0 +1,1 @@
+//! Gateway keys, their limits, and who may reach each address.

@@ -1,0 +1,1 @@
+//! Providers, routes and prices.

@@ -1,0 +1,1 @@
+//! What a tool's own schema says about each of its properties.

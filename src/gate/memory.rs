@@ -1,0 +1,54 @@
+//! What the gate learns from the ledger, and what it tells the ledger about earlier questions.
+
+use super::{Digest, QuestionKind};
+
+/// The ledger's part in a verdict. The gate works without it, only less exactly.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Recalled {
+    pub questions: Vec<KnownQuestion>,
+    pub answers: Vec<OwnerAnswer>,
+}
+
+/// A text that has been shipped as a question. One text may stand for several fields.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct KnownQuestion {
+    pub fingerprint: Digest,
+    pub task: String,
+    pub field: String,
+    pub kind: QuestionKind,
+}
+
+/// What a person answered to an escalation of this session.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct OwnerAnswer {
+    pub task: String,
+    pub field: String,
+    pub text: String,
+}
+
+/// A question in the request's history, and what became of it. Later turns report it again.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct EarlierQuestion {
+    /// The position of the turn that asked it.
+    pub position: Digest,
+    pub task: String,
+    /// Empty for a confirmation, which is about the whole call.
+    pub field: String,
+    pub kind: QuestionKind,
+    pub fate: Fate,
+}
+
+/// Every fate but `Ignored` implies that the person replied.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fate {
+    /// The person replied, and the reply is not known to hold the value.
+    Answered,
+    Filled,
+    Confirmed,
+    Cancelled,
+    /// The history shows the task called without the value: a proceed after silence.
+    Ignored {
+        /// The position of the turn that made the call.
+        called_at: Digest,
+    },
+}

@@ -1,0 +1,186 @@
+//! How a turn ends, and why.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::Digest;
+use crate::contract::Pending;
+use crate::wire::Call;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Mode {
+    #[default]
+    Enforce,
+    /// Requests and replies pass unchanged, and verdicts are only recorded.
+    Observe,
+}
+
+impl Mode {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Enforce => "enforce",
+            Self::Observe => "observe",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Outcome {
+    #[default]
+    Pass,
+    Deliver,
+    Ask,
+    Escalate,
+    Reject,
+}
+
+impl Outcome {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Pass => "pass",
+            Self::Deliver => "deliver",
+            Self::Ask => "ask",
+            Self::Escalate => "escalate",
+            Self::Reject => "reject",
+        }
+    }
+}
+
+/// Task and field names in here come from the client's tools; all other text may be a user's.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Verdict {
+    pub outcome: Outcome,
+    pub task: Option<String>,
+    /// Set on `Ask`.
+    pub question: Option<Question>,
+    /// Set on `Escalate`.
+    pub escalation: Option<Escalation>,
+    /// The gate's own words for the person, or the cause of a `Reject`.
+    pub message: Option<String>,
+    /// The calls that go to the client.
+    pub calls: Vec<Call>,
+    /// The calls that were held back.
+    pub held: Vec<Call>,
+    pub evidence: Vec<Citation>,
+    pub assumptions: Vec<Assumption>,
+    /// Every fault that the turn met, those that a repair mended too.
+    pub violations: Vec<Violation>,
+    /// The call was taken to be extracting data, and got the schema check only.
+    pub schema_only: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum QuestionKind {
+    /// Asks for a value.
+    Open,
+    /// Asks yes or no about one value that the evidence left undecided.
+    Check,
+    /// Reads a whole call back before it goes ahead.
+    Confirmation,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Question {
+    pub kind: QuestionKind,
+    /// Empty for a confirmation, and for a question that could not be tied to a field.
+    pub field: String,
+    /// How many fields an answer can fill: 1, or the size of an `any_of` group.
+    pub field_count: usize,
+    pub text: String,
+    /// By which the text is recognised when a client echoes it.
+    pub fingerprint: Digest,
+    pub pending: Option<Pending>,
+    pub response_schema: Value,
+    /// The name of the answer's type, for the text marker.
+    pub schema_name: String,
+    pub silence_window: Duration,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Escalation {
+    pub reason: EscalationReason,
+    /// The question for whoever takes over. Its `pending` names the field and the owner.
+    pub question: Question,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum EscalationReason {
+    /// The field was asked `max_asks` times and has no default.
+    MaxAsks,
+    /// The field's owner is not the requester.
+    OtherOwner,
+}
+
+/// The words that a blocking value came from.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Citation {
+    pub field: String,
+    /// The index in the request's messages; none for an answer to an escalation.
+    pub message: Option<usize>,
+    pub words: String,
+}
+
+/// A value that went ahead without evidence.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Assumption {
+    /// The argument's name.
+    pub field: String,
+    /// The value that was delivered.
+    pub value: Value,
+    /// Why it was let through.
+    pub why: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Violation {
+    pub task: String,
+    /// Empty where the fault is the whole call's.
+    pub field: String,
+    pub kind: ViolationKind,
+    /// A sentence for the model or the operator. It may quote a value.
+    pub detail: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ViolationKind {
+    /// Left out, null, blank or a placeholder.
+    Missing,
+    NoEvidence,
+    Undecided,
+    /// The person's own value breaks the constraint.
+    Constraint,
+    /// The model left out or miscopied what the person gave.
+    Miscopied,
+    Schema,
+    BrokenJson,
+    UndeclaredTool,
+    /// A question about a draft field, or one already given.
+    NeedlessQuestion,
+    /// The model's question did not pass the guard.
+    PoorQuestion,
+}
+
+impl ViolationKind {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Missing => "missing",
+            Self::NoEvidence => "no_evidence",
+            Self::Undecided => "undecided",
+            Self::Constraint => "constraint",
+            Self::Miscopied => "miscopied",
+            Self::Schema => "schema",
+            Self::BrokenJson => "broken_json",
+            Self::UndeclaredTool => "undeclared_tool",
+            Self::NeedlessQuestion => "needless_question",
+            Self::PoorQuestion => "poor_question",
+        }
+    }
+}

@@ -1,0 +1,1 @@
+//! Stored questions and events.

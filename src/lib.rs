@@ -1,0 +1,12 @@
+//! Clarigate holds back a tool call whose arguments nobody gave, and asks one question instead.
+
+mod cli;
+mod config;
+mod contract;
+mod evidence;
+mod gate;
+mod ledger;
+mod provider;
+mod server;
+mod telemetry;
+mod wire;

@@ -1,0 +1,1 @@
+//! Upstream calls and fallback.

@@ -1,0 +1,55 @@
+//! A conversation as the deciding code sees it, whichever API carried it.
+
+use serde::Serialize;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Role {
+    /// Both `system` and `developer`.
+    System,
+    User,
+    Assistant,
+    /// A tool's result. The result of a client's own `clarify` tool is `User`.
+    Tool,
+}
+
+/// One entry of the request's history, at the same index as on the wire.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Message {
+    pub role: Role,
+    /// The text parts, joined by newlines.
+    pub text: String,
+    /// It also holds an image, audio or a file, in which a value may sit unseen.
+    pub has_attachment: bool,
+    /// The calls that an assistant message made.
+    pub calls: Vec<Call>,
+    /// The call that a tool message answers.
+    pub answers_call: Option<String>,
+}
+
+impl Message {
+    pub fn new(role: Role, text: impl Into<String>) -> Self {
+        Self {
+            role,
+            text: text.into(),
+            has_attachment: false,
+            calls: Vec::new(),
+            answers_call: None,
+        }
+    }
+}
+
+/// A tool call, in a reply or in the history.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct Call {
+    pub id: String,
+    pub name: String,
+    /// JSON text exactly as the model wrote it, or a custom tool's free text.
+    pub arguments: String,
+    /// A call of a custom tool, which takes free text.
+    #[serde(skip)]
+    pub custom: bool,
+    /// Members that we don't read, such as a thought signature: name and raw JSON.
+    #[serde(skip)]
+    pub extra: Vec<(String, String)>,
+}

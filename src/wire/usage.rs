@@ -1,0 +1,53 @@
+//! Token counts, and what they were spent on.
+
+use serde::Serialize;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Usage {
+    pub input: u64,
+    /// The part of `input` that came from the provider's prompt cache.
+    pub cached_input: u64,
+    pub output: u64,
+}
+
+impl Usage {
+    pub fn total(self) -> u64 {
+        self.input.saturating_add(self.output)
+    }
+}
+
+/// Why an upstream call was made.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Purpose {
+    /// The call that the client asked for.
+    Reply,
+    /// A forced `clarify`.
+    Clarify,
+    /// Another try after the model's own slip.
+    Repair,
+}
+
+impl Purpose {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Reply => "reply",
+            Self::Clarify => "clarify",
+            Self::Repair => "repair",
+        }
+    }
+}
+
+/// What one answered upstream call cost.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Spend {
+    pub provider: String,
+    /// The model's name at that provider.
+    pub model: String,
+    pub purpose: Purpose,
+    pub usage: Usage,
+    /// The provider reported no usage, so it was estimated from the text's length.
+    pub estimated: bool,
+    /// In the currency of the configured prices; 0 for a model with no price.
+    pub cost: f64,
+}

@@ -1,0 +1,9 @@
+//! Tests through the real binary. They share one executable, which keeps linking short.
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
+
+mod access;
+mod evidence;
+mod fallback;
+mod ledger;
+mod support;
+mod telemetry;

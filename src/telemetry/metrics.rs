@@ -1,0 +1,322 @@
+//! The metrics that this process counts as requests end.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use http::StatusCode;
+use prometheus::core::Collector;
+use prometheus::proto::MetricFamily;
+use prometheus::{Counter, Histogram, IntGauge};
+
+use super::Report;
+use super::family::Family;
+use super::family::Label::{Closed, Open};
+use super::names::{Names, OTHER};
+use crate::gate::{Mode, Outcome, Verdict};
+use crate::wire::Spend;
+
+const SECONDS: &[f64] = &[
+    0.01, 0.02, 0.04, 0.08, 0.16, 0.32, 0.64, 1.28, 2.56, 5.12, 10.24, 20.48, 40.96, 81.92, 163.84,
+    327.68,
+];
+const OVERHEAD_SECONDS: &[f64] = &[
+    0.00005, 0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1.0,
+];
+const TOKENS: &[f64] = &[
+    1.0, 4.0, 16.0, 64.0, 256.0, 1024.0, 4096.0, 16384.0, 65536.0, 262144.0, 1048576.0,
+];
+
+pub const OUTCOMES: [Outcome; 5] = [
+    Outcome::Pass,
+    Outcome::Deliver,
+    Outcome::Ask,
+    Outcome::Escalate,
+    Outcome::Reject,
+];
+
+pub struct Metrics {
+    models: Names,
+    pub tasks: Names,
+    pub fields: Names,
+    codes: Names,
+    pub in_flight: IntGauge,
+    pub requests: Family<Counter, 2>,
+    pub errors: Family<Counter, 1>,
+    pub limited: Family<Counter, 2>,
+    pub duration: Family<Histogram, 3>,
+    pub first_token: Family<Histogram, 2>,
+    pub overhead: Family<Histogram, 0>,
+    pub turns: Family<Counter, 1>,
+    verdicts: Family<Counter, 3>,
+    violations: Family<Counter, 3>,
+    assumptions: Family<Counter, 2>,
+    tries: Family<Counter, 2>,
+    try_duration: Family<Histogram, 4>,
+    pub fallbacks: Family<Counter, 0>,
+    call_tokens: Family<Histogram, 4>,
+    tokens: Family<Counter, 5>,
+    cost: Family<Counter, 4>,
+    estimates: Family<Counter, 1>,
+    reloads: Family<Counter, 1>,
+    pub last_reload_ok: AtomicBool,
+}
+
+impl Metrics {
+    pub fn new(max_label_values: usize) -> prometheus::Result<Self> {
+        // A histogram's series is some twenty lines, so it gets fewer.
+        let counters = max_label_values.saturating_mul(10);
+        let histograms = max_label_values.saturating_mul(2);
+        let operation = Closed("gen_ai_operation_name");
+        let provider = Closed("gen_ai_provider_name");
+        let model = Open("gen_ai_request_model");
+        let metrics = Self {
+            models: Names::new(max_label_values),
+            tasks: Names::new(max_label_values),
+            fields: Names::new(max_label_values),
+            codes: Names::new(max_label_values),
+            in_flight: IntGauge::new("clarigate_requests_in_flight", "Requests being served.")?,
+            requests: Family::new(
+                "clarigate_requests_total",
+                "Requests, by route and HTTP status; 499 where the client hung up.",
+                [Closed("route"), Closed("status")],
+            ),
+            errors: Family::new(
+                "clarigate_errors_total",
+                "Requests that ended in an error, also inside a stream, by its code.",
+                [Open("code")],
+            ),
+            limited: Family::new(
+                "clarigate_limited_total",
+                "Requests refused by a key's limit or shed under overload.",
+                [Closed("key"), Closed("limit")],
+            ),
+            duration: Family::new(
+                "gen_ai_server_request_duration_seconds",
+                "Time from a client's request to the last byte of its reply.",
+                [operation, model, Open("error_type")],
+            )
+            .buckets(SECONDS)
+            .at_most(histograms),
+            first_token: Family::new(
+                "gen_ai_server_time_to_first_token_seconds",
+                "Time from a client's request to the first token that it is sent.",
+                [operation, model],
+            )
+            .buckets(SECONDS),
+            overhead: Family::new(
+                "clarigate_overhead_seconds",
+                "Time that a turn spent in the gateway itself.",
+                [],
+            )
+            .buckets(OVERHEAD_SECONDS),
+            turns: Family::new(
+                "clarigate_turns_total",
+                "Finished turns, by outcome; in observe mode, the outcome that would have been.",
+                [Closed("outcome")],
+            ),
+            verdicts: Family::new(
+                "clarigate_verdicts_total",
+                "Finished turns, by mode, task and outcome.",
+                [Closed("mode"), Open("task"), Closed("outcome")],
+            )
+            .at_most(counters),
+            violations: Family::new(
+                "clarigate_violations_total",
+                "Faults in the model's calls and questions, those that a repair mended too.",
+                [Open("task"), Open("field"), Closed("kind")],
+            )
+            .at_most(counters),
+            assumptions: Family::new(
+                "clarigate_assumptions_total",
+                "Values that went ahead without evidence, flagged as assumptions.",
+                [Open("task"), Open("field")],
+            )
+            .at_most(counters),
+            tries: Family::new(
+                "clarigate_provider_tries_total",
+                "Calls to providers, by result: ok, or the kind of fault.",
+                [Closed("provider"), Closed("result")],
+            ),
+            try_duration: Family::new(
+                "gen_ai_client_operation_duration_seconds",
+                "Time that a call to a provider took.",
+                [operation, provider, model, Closed("error_type")],
+            )
+            .buckets(SECONDS)
+            .at_most(histograms),
+            fallbacks: Family::new(
+                "clarigate_fallbacks_total",
+                "Moves from one provider of a route to the next.",
+                [],
+            ),
+            call_tokens: Family::new(
+                "gen_ai_client_token_usage",
+                "Tokens of one call to a provider.",
+                [operation, provider, model, Closed("gen_ai_token_type")],
+            )
+            .buckets(TOKENS)
+            .at_most(histograms),
+            tokens: Family::new(
+                "clarigate_tokens_total",
+                "Tokens; the types input, cached_input and output do not overlap.",
+                [
+                    Closed("key"),
+                    Closed("provider"),
+                    Open("model"),
+                    Closed("purpose"),
+                    Closed("type"),
+                ],
+            )
+            .at_most(counters),
+            cost: Family::new(
+                "clarigate_cost_total",
+                "Cost, in the currency of the configured prices.",
+                [
+                    Closed("key"),
+                    Closed("provider"),
+                    Open("model"),
+                    Closed("purpose"),
+                ],
+            )
+            .at_most(counters),
+            estimates: Family::new(
+                "clarigate_usage_estimates_total",
+                "Calls whose tokens were estimated, because the provider reported none.",
+                [Closed("provider")],
+            ),
+            reloads: Family::new(
+                "clarigate_config_reloads_total",
+                "Reloads of the config and the contracts.",
+                [Closed("result")],
+            ),
+            last_reload_ok: AtomicBool::new(true),
+        };
+        // A counter that is born at 1 shows no increase.
+        for outcome in OUTCOMES {
+            metrics.turns.add([outcome.as_str()], 0.0);
+        }
+        metrics.fallbacks.add([], 0.0);
+        metrics.reloads.add(["ok"], 0.0);
+        metrics.reloads.add(["failed"], 0.0);
+        Ok(metrics)
+    }
+
+    pub fn record(&self, report: &Report<'_>) {
+        let status = StatusCode::from_u16(report.status);
+        let status = status.as_ref().map_or(OTHER, StatusCode::as_str);
+        self.requests.count([report.route, status]);
+        let error = report.error_code().map(|code| self.codes.admit(code));
+        if let Some(code) = error {
+            self.errors.count([code]);
+        }
+        if let Some(limit) = report.limited {
+            self.limited.count([report.key, limit]);
+        }
+        if report.fallbacks > 0 {
+            self.fallbacks.add([], report.fallbacks.into());
+        }
+        // Only a model that answered earns a label value, so typos and refused clients use none up.
+        let answered = error.is_none() || !report.spend.is_empty();
+        let model_label = |name| match answered {
+            true => self.models.admit(name),
+            false => self.models.known(name),
+        };
+        let operation = match report.is_inference() {
+            true => "chat",
+            false => report.route,
+        };
+        if report.is_inference() {
+            let model = model_label(report.model);
+            let labels = [operation, model, error.unwrap_or_default()];
+            self.duration.observe(labels, report.duration.as_secs_f64());
+            if let Some(wait) = report.first_token {
+                self.first_token
+                    .observe([operation, model], wait.as_secs_f64());
+            }
+        }
+        for one in report.tries {
+            self.tries.count([one.provider, one.fault.unwrap_or("ok")]);
+            let fault = one.fault.unwrap_or_default();
+            let labels = [operation, one.provider, model_label(one.model), fault];
+            self.try_duration.observe(labels, one.elapsed.as_secs_f64());
+        }
+        for spend in report.spend {
+            self.record_spend(operation, report.key, spend);
+        }
+        if let Some(verdict) = report.verdict {
+            self.overhead.observe([], report.overhead.as_secs_f64());
+            self.record_verdict(report.mode, verdict);
+        }
+    }
+
+    fn record_spend(&self, operation: &str, key: &str, spend: &Spend) {
+        let (provider, usage) = (spend.provider.as_str(), spend.usage);
+        let model = self.models.admit(&spend.model);
+        let purpose = spend.purpose.as_str();
+        for (kind, tokens) in [("input", usage.input), ("output", usage.output)] {
+            self.call_tokens
+                .observe([operation, provider, model, kind], tokens as f64);
+        }
+        let cached = usage.cached_input.min(usage.input);
+        for (kind, tokens) in [
+            ("input", usage.input - cached),
+            ("cached_input", cached),
+            ("output", usage.output),
+        ] {
+            if tokens > 0 {
+                self.tokens
+                    .add([key, provider, model, purpose, kind], tokens as f64);
+            }
+        }
+        self.cost.add([key, provider, model, purpose], spend.cost);
+        if spend.estimated {
+            self.estimates.count([provider]);
+        }
+    }
+
+    fn record_verdict(&self, mode: Mode, verdict: &Verdict) {
+        let outcome = verdict.outcome.as_str();
+        let task = self.tasks.admit(verdict.task.as_deref().unwrap_or(""));
+        self.turns.count([outcome]);
+        self.verdicts.count([mode.as_str(), task, outcome]);
+        for violation in &verdict.violations {
+            let task = self.tasks.admit(&violation.task);
+            let field = self.fields.admit(&violation.field);
+            self.violations
+                .count([task, field, violation.kind.as_str()]);
+        }
+        for assumption in &verdict.assumptions {
+            self.assumptions
+                .count([task, self.fields.admit(&assumption.field)]);
+        }
+    }
+
+    pub fn reloaded(&self, ok: bool) {
+        self.reloads.count([if ok { "ok" } else { "failed" }]);
+        self.last_reload_ok.store(ok, Ordering::Relaxed);
+    }
+
+    pub fn read(&self) -> Vec<MetricFamily> {
+        let mut families = self.in_flight.collect();
+        families.extend([
+            self.requests.read(),
+            self.errors.read(),
+            self.limited.read(),
+            self.duration.read(),
+            self.first_token.read(),
+            self.overhead.read(),
+            self.turns.read(),
+            self.verdicts.read(),
+            self.violations.read(),
+            self.assumptions.read(),
+            self.tries.read(),
+            self.try_duration.read(),
+            self.fallbacks.read(),
+            self.call_tokens.read(),
+            self.tokens.read(),
+            self.cost.read(),
+            self.estimates.read(),
+            self.reloads.read(),
+        ]);
+        families
+    }
+}

@@ -1,1 +1,162 @@
 //! Upstream calls and fallback.
+
+mod address;
+mod chain;
+mod endpoint;
+mod fault;
+mod headers;
+mod health;
+mod quirks;
+mod setback;
+mod transport;
+mod upstream;
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+use http::{HeaderMap, Method};
+
+pub use chain::{Chain, Try};
+pub use fault::{Failure, Fault};
+pub use upstream::Upstream;
+
+use crate::config::upstream::{Price, Retry, Route, Settings};
+use crate::wire::{ApiError, Usage};
+use endpoint::{Endpoint, Target};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Api {
+    Chat,
+    Responses,
+}
+
+/// Who a call is made for.
+#[derive(Clone, Default)]
+pub struct Caller {
+    /// The client's, as received.
+    pub headers: HeaderMap,
+    pub query: Option<String>,
+    /// Its credentials are the gateway's own, and go to no provider.
+    pub uses_gateway_key: bool,
+}
+
+/// A governed request, before any provider's quirks.
+pub struct Outbound<'a> {
+    pub api: Api,
+    pub caller: &'a Caller,
+    /// Uncompressed JSON.
+    pub body: Bytes,
+    pub stream: bool,
+    /// The body has the one tool `clarify`, and requires a call.
+    pub forces_clarify: bool,
+}
+
+/// Every provider of one loaded config.
+pub struct Providers {
+    endpoints: Vec<Arc<Endpoint>>,
+    routes: Vec<Route>,
+    prices: Vec<Price>,
+    retry: Retry,
+}
+
+impl Providers {
+    /// A provider that `previous` had too, at the same URL and with the same key, keeps its breaker.
+    pub fn new(settings: &Settings, previous: Option<&Self>) -> Result<Self, String> {
+        let mut clients = transport::Clients::default();
+        let earlier = previous.map_or(&[][..], |previous| &previous.endpoints);
+        let mut endpoints = Vec::new();
+        for provider in &settings.providers {
+            let name = &provider.name;
+            let client = clients
+                .build(provider)
+                .map_err(|cause| format!("provider `{name}`: {cause}"))?;
+            let health = earlier.iter().find_map(|old| old.health_for(provider));
+            endpoints.push(Arc::new(Endpoint {
+                takes_client_key: endpoints.is_empty() && !provider.has_own_key,
+                settings: provider.clone(),
+                client,
+                health: health.unwrap_or_default(),
+            }));
+        }
+        Ok(Self {
+            endpoints,
+            routes: settings.routes.clone(),
+            prices: settings.prices.clone(),
+            retry: settings.retry,
+        })
+    }
+
+    /// The providers for one upstream call of a turn.
+    pub fn chain(&self, model: &str) -> Result<Chain, ApiError> {
+        Ok(Chain::new(self.targets(model)?, self.retry))
+    }
+
+    pub fn cost(&self, provider: &str, model: &str, usage: Usage) -> f64 {
+        let price = self.prices.iter().find(|p| p.covers(provider, model));
+        price.map_or(0.0, |price| price.of(usage))
+    }
+
+    /// Each provider, and whether its breaker is closed.
+    pub fn health(&self) -> Vec<(String, bool)> {
+        let state = |e: &Arc<Endpoint>| (e.settings.name.to_string(), e.health.is_closed());
+        self.endpoints.iter().map(state).collect()
+    }
+
+    /// Refuses a request that this very process sent.
+    pub fn check_loop(&self, headers: &HeaderMap) -> Result<(), ApiError> {
+        if !headers::came_from_here(headers) {
+            return Ok(());
+        }
+        let message = "Clarigate is pointed at itself: a provider's URL leads back to this \
+                       gateway, in a loop. Set it to the provider's own address.";
+        Err(ApiError::new(508, "loop_detected", message))
+    }
+
+    /// Serves a route that carries no tool calls. It has no fallback: another provider has other
+    /// files, and its embeddings do not mix with the first one's.
+    pub async fn pass_through(
+        &self,
+        method: Method,
+        path_and_query: &str,
+        caller: &Caller,
+        model: Option<&str>,
+        body: reqwest::Body,
+    ) -> Result<Upstream, Failure> {
+        let target = match model {
+            Some(model) => self.targets(model)?.into_iter().next(),
+            None => self.endpoints.first().map(|endpoint| Target {
+                endpoint: Arc::clone(endpoint),
+                model: "".into(),
+                renames: false,
+            }),
+        };
+        let target = target.ok_or_else(no_provider)?;
+        let reply = target.pass(method, path_and_query, caller, body).await;
+        reply.map_err(|setback| setback.failure)
+    }
+
+    fn targets(&self, model: &str) -> Result<Vec<Target>, ApiError> {
+        let Some(route) = self.routes.iter().find(|route| route.model.matches(model)) else {
+            let shown: String = model.chars().take(100).collect();
+            let message = format!("No route of this gateway serves the model `{shown}`.");
+            return Err(ApiError {
+                param: Some("model"),
+                ..ApiError::new(404, "model_not_found", message)
+            });
+        };
+        let asked: Arc<str> = model.into();
+        let targets = route.stops.iter().filter_map(|stop| {
+            let there = stop.model.as_ref().unwrap_or(&asked);
+            Some(Target {
+                endpoint: Arc::clone(self.endpoints.get(stop.provider)?),
+                model: Arc::clone(there),
+                renames: *there != asked,
+            })
+        });
+        Ok(targets.collect())
+    }
+}
+
+fn no_provider() -> ApiError {
+    ApiError::new(502, "no_provider", "No provider can serve this request.")
+}

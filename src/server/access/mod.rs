@@ -1,1 +1,141 @@
 //! Who may call, and how much.
+
+mod browser;
+mod identity;
+mod limiter;
+mod permit;
+mod valkey;
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+
+use http::{HeaderMap, Method};
+use secrecy::ExposeSecret;
+use subtle::{ConditionallySelectable, ConstantTimeEq};
+
+pub use identity::Identity;
+pub use permit::{Permit, Refusal};
+
+use crate::config::access::{Limits, Settings};
+use crate::wire::ApiError;
+use browser::Pages;
+use identity::{Fingerprint, Holder, fingerprint, presented_keys};
+use limiter::Limiter;
+use valkey::Valkey;
+
+pub struct Access {
+    holders: Vec<Arc<Holder>>,
+    admin_token: Option<Fingerprint>,
+    pages: Pages,
+    valkey: Option<Valkey>,
+}
+
+impl Access {
+    /// Needs a tokio runtime. A key that `previous` had too keeps what it has used.
+    pub fn new(settings: &Settings, previous: Option<&Self>) -> Result<Self, String> {
+        let earlier = previous.map_or(&[][..], |previous| &previous.holders);
+        let holders = settings.keys.iter().map(|key| {
+            let same = earlier.iter().find(|holder| holder.key.name == key.name);
+            Arc::new(Holder {
+                fingerprint: fingerprint(key.secret.expose_secret().as_bytes()),
+                limiter: Limiter::new(key.limits, same.map(|holder| &holder.limiter)),
+                key: key.clone(),
+            })
+        });
+        let connected = previous.and_then(|previous| previous.valkey.as_ref());
+        let valkey = settings.valkey_url.as_ref().map(|url| {
+            let kept = connected.filter(|valkey| valkey.is_at(url));
+            kept.cloned().map_or_else(|| Valkey::connect(url), Ok)
+        });
+        let admin_token = settings.admin_token.as_ref();
+        let admin_token = admin_token.map(|token| token.expose_secret().trim());
+        if admin_token == Some("") {
+            return Err("the admin token is empty".into());
+        }
+        Ok(Self {
+            holders: holders.collect(),
+            admin_token: admin_token.map(|token| fingerprint(token.as_bytes())),
+            pages: Pages::new(settings),
+            valkey: valkey.transpose()?,
+        })
+    }
+
+    /// Keeps web pages away from the proxy address, but for those in `allowed_origins`.
+    pub fn guard_proxy(&self, headers: &HeaderMap, listen: SocketAddr) -> Result<(), ApiError> {
+        let needs_key = !self.holders.is_empty();
+        self.pages.check_host(headers, listen, needs_key)?;
+        self.pages.check_proxy(headers)
+    }
+
+    /// What a reply to a page in `allowed_origins` must carry, a preflight's too.
+    pub fn cors_headers(&self, headers: &HeaderMap) -> Option<HeaderMap> {
+        self.pages.cors_headers(headers)
+    }
+
+    /// Keeps other sites' pages away from the admin address, and asks for the token where set.
+    pub fn guard_admin(
+        &self,
+        method: &Method,
+        path: &str,
+        headers: &HeaderMap,
+        listen: SocketAddr,
+    ) -> Result<(), ApiError> {
+        let room = path.split('/').find(|part| !part.is_empty());
+        let holds_data = room.is_some_and(|room| {
+            room.eq_ignore_ascii_case("api") || room.eq_ignore_ascii_case("metrics")
+        });
+        let only_reads = matches!(*method, Method::GET | Method::HEAD);
+        let needs_token = self.admin_token.is_some();
+        self.pages.check_host(headers, listen, needs_token)?;
+        self.pages.check_admin(headers, only_reads)?;
+        match &self.admin_token {
+            Some(token) if holds_data || !only_reads => {
+                let is_token = |sent| bool::from(fingerprint(sent).ct_eq(token));
+                let message = "This needs the admin token, as `Authorization: Bearer TOKEN`.";
+                (presented_keys(headers).any(is_token).then_some(()))
+                    .ok_or_else(|| ApiError::new(401, "invalid_admin_token", message))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub fn identify(&self, headers: &HeaderMap) -> Result<Identity, ApiError> {
+        let mut presented = presented_keys(headers).peekable();
+        if self.holders.is_empty() {
+            return Ok(presented
+                .next()
+                .map_or_else(Identity::anonymous, Identity::with_own_key));
+        }
+        let message = match presented.peek() {
+            Some(_) => "This API key is not one of the gateway's keys.",
+            None => "This gateway needs an API key, as `Authorization: Bearer KEY`.",
+        };
+        let holder = presented.find_map(|key| self.holder_of(key));
+        (holder.map(Identity::of)).ok_or_else(|| ApiError::new(401, "invalid_api_key", message))
+    }
+
+    /// Compares hashes, and all of them, so the time tells neither a key's length nor its place.
+    fn holder_of(&self, key: &[u8]) -> Option<&Arc<Holder>> {
+        let sent = fingerprint(key);
+        let mut found = u64::MAX;
+        for (place, holder) in (0..).zip(&self.holders) {
+            found.conditional_assign(&place, holder.fingerprint.ct_eq(&sent));
+        }
+        self.holders.get(usize::try_from(found).ok()?)
+    }
+
+    /// Counts a request against its key's limits.
+    pub async fn admit(&self, identity: &Identity) -> Result<Permit, Refusal> {
+        match identity.holder() {
+            Some(holder) if holder.key.limits != Limits::default() => {
+                Permit::request(holder, self.valkey.as_ref()).await
+            }
+            _ => Ok(Permit::default()),
+        }
+    }
+
+    /// Whether Valkey answers, where one is configured.
+    pub fn shared_limits_up(&self) -> Option<bool> {
+        self.valkey.as_ref().map(Valkey::is_up)
+    }
+}

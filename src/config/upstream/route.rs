@@ -1,0 +1,127 @@
+//! `[[route]]`: which providers serve a model, in which order.
+
+use std::fmt;
+use std::sync::Arc;
+
+use serde::de::value::MapAccessDeserializer;
+use serde::de::{MapAccess, Visitor};
+use serde::{Deserialize, Deserializer};
+use toml::Spanned;
+use wildmatch::WildMatch;
+
+use super::find_provider;
+use crate::config::Checker;
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct RouteSection {
+    model: Spanned<String>,
+    providers: Spanned<Vec<Spanned<NameOrTable>>>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct StopSection {
+    name: String,
+    model: Option<String>,
+}
+
+/// Read by hand because an untagged enum would hide which key was misspelt.
+#[derive(Debug)]
+struct NameOrTable(StopSection);
+
+impl<'de> Deserialize<'de> for NameOrTable {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Either;
+        impl<'de> Visitor<'de> for Either {
+            type Value = StopSection;
+
+            fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+                f.write_str(r#"a provider's name, or { name = "…", model = "…" }"#)
+            }
+
+            fn visit_str<E>(self, name: &str) -> Result<StopSection, E> {
+                let name = name.to_owned();
+                Ok(StopSection { name, model: None })
+            }
+
+            fn visit_map<A: MapAccess<'de>>(self, table: A) -> Result<StopSection, A::Error> {
+                StopSection::deserialize(MapAccessDeserializer::new(table))
+            }
+        }
+        deserializer.deserialize_any(Either).map(Self)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Route {
+    pub model: WildMatch,
+    pub stops: Vec<Stop>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Stop {
+    /// A position in `Settings::providers`.
+    pub provider: usize,
+    /// The model's name there, where it is not the client's.
+    pub model: Option<Arc<str>>,
+}
+
+impl Route {
+    pub(super) fn to_all(providers: usize) -> Self {
+        let stop = |provider| Stop {
+            provider,
+            model: None,
+        };
+        Self {
+            model: WildMatch::new("*"),
+            stops: (0..providers).map(stop).collect(),
+        }
+    }
+}
+
+pub(super) fn check(
+    sections: Vec<RouteSection>,
+    providers: &[String],
+    checker: &mut Checker,
+) -> Vec<Route> {
+    let mut routes: Vec<Route> = Vec::new();
+    for RouteSection {
+        model,
+        providers: written,
+    } in sections
+    {
+        // `?` would match the `*` of a wider pattern, so it proves nothing.
+        let hides = |earlier: &&Route| {
+            earlier.model.matches(model.get_ref()) && !earlier.model.pattern().contains('?')
+        };
+        if let Some(earlier) = routes.iter().find(hides) {
+            let message = format!(
+                "this route is never used, because `{}` above matches first; move it up",
+                earlier.model.pattern()
+            );
+            checker.problem(model.span(), message);
+        }
+        if written.get_ref().is_empty() {
+            checker.problem(written.span(), "a route needs at least one provider");
+        }
+        let mut stops = Vec::new();
+        for stop in written.into_inner() {
+            let span = stop.span();
+            let StopSection { name, model } = stop.into_inner().0;
+            if model.as_ref().is_some_and(|model| model.trim().is_empty()) {
+                checker.problem(span.clone(), "`model` is empty; name one, or leave it out");
+            }
+            match find_provider(&name, providers) {
+                Ok(provider) => stops.push(Stop {
+                    provider,
+                    model: model.map(Arc::from),
+                }),
+                Err(message) => checker.problem(span, message),
+            }
+        }
+        let model = WildMatch::new(model.get_ref());
+        routes.push(Route { model, stops });
+    }
+    routes
+}

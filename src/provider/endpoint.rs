@@ -1,0 +1,215 @@
+//! One try at one provider.
+
+use std::error::Error;
+use std::hash::{BuildHasher, RandomState};
+use std::sync::{Arc, LazyLock};
+use std::time::Duration;
+
+use bytes::Bytes;
+use http::header::{CONTENT_ENCODING, CONTENT_LENGTH, CONTENT_TYPE};
+use http::{HeaderMap, HeaderValue, Method, StatusCode};
+use tokio::time::{Instant, timeout, timeout_at};
+
+use super::health::{Health, Share};
+use super::setback::Setback;
+use super::upstream::FIRST_TOKEN_TIMEOUT;
+use super::{Api, Caller, Fault, Outbound, Upstream, address, headers, quirks};
+use crate::config::upstream::{CREDENTIAL_HEADERS, Provider};
+
+const LARGEST_ERROR: usize = 1 << 20;
+/// The status has said enough, so a stalled error body must not hold up the fallback.
+const ERROR_BODY_TIMEOUT: Duration = Duration::from_secs(2);
+
+pub struct Endpoint {
+    pub settings: Provider,
+    pub client: reqwest::Client,
+    pub health: Arc<Health>,
+    /// It is the config's first provider, and has no key of its own.
+    pub takes_client_key: bool,
+}
+
+impl Endpoint {
+    /// Its health, if that still describes `provider` after a reload.
+    pub fn health_for(&self, provider: &Provider) -> Option<Arc<Health>> {
+        let old = &self.settings;
+        (old.name == provider.name && old.url == provider.url && old.headers == provider.headers)
+            .then(|| Arc::clone(&self.health))
+    }
+}
+
+/// A provider, and the model to ask it for.
+pub struct Target {
+    pub endpoint: Arc<Endpoint>,
+    pub model: Arc<str>,
+    /// The client asked for another name.
+    pub renames: bool,
+}
+
+type Reply = Result<Upstream, Box<Setback>>;
+
+impl Target {
+    pub fn provider(&self) -> &str {
+        &self.endpoint.settings.name
+    }
+
+    pub fn share(&self, caller: &Caller) -> Share {
+        static HASHER: LazyLock<RandomState> = LazyLock::new(RandomState::new);
+        let key = (self.gets_key_of(caller))
+            .then(|| CREDENTIAL_HEADERS.map(|name| caller.headers.get(name)));
+        HASHER.hash_one((&self.model, key))
+    }
+
+    /// Sends a governed request, in the form that this provider takes.
+    pub async fn call(&self, outbound: &Outbound<'_>) -> Reply {
+        let model = self.renames.then_some(&*self.model);
+        let body = quirks::rewrite(outbound, &self.endpoint.settings.quirks, model)
+            .map_err(Setback::of_request)?;
+        let path = match outbound.api {
+            Api::Chat => "/chat/completions",
+            Api::Responses => "/responses",
+        };
+        let caller = outbound.caller;
+        let mut request = self.request(Method::POST, path, caller.query.as_deref(), caller)?;
+        let headers = request.headers_mut();
+        headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+        headers.remove(CONTENT_ENCODING);
+        // A repair under the same idempotency key would get the first reply again.
+        headers.remove("idempotency-key");
+        *request.body_mut() = Some(body.into());
+        self.send(request, caller, outbound.stream).await
+    }
+
+    /// Sends any other request as it is, but for the model's name.
+    pub async fn pass(
+        &self,
+        method: Method,
+        path_and_query: &str,
+        caller: &Caller,
+        mut body: reqwest::Body,
+    ) -> Reply {
+        let (path, query) = match path_and_query.split_once('?') {
+            Some((path, query)) => (path, Some(query)),
+            None => (path_and_query, caller.query.as_deref()),
+        };
+        let mut request = self.request(method, path, query, caller)?;
+        let headers = request.headers_mut();
+        match body.as_bytes() {
+            Some(json) if json.trim_ascii_start().starts_with(b"{") => {
+                headers.remove(CONTENT_ENCODING);
+                if self.renames {
+                    let renamed = quirks::rename(json, &self.model);
+                    body = renamed.map_err(Setback::of_request)?.into();
+                }
+            }
+            Some(_) => {}
+            // Some servers refuse an upload of unknown length.
+            None => headers.extend(
+                (caller.headers.get(CONTENT_LENGTH)).map(|length| (CONTENT_LENGTH, length.clone())),
+            ),
+        }
+        *request.body_mut() = Some(body);
+        self.send(request, caller, false).await
+    }
+
+    fn gets_key_of(&self, caller: &Caller) -> bool {
+        self.endpoint.takes_client_key && !caller.uses_gateway_key
+    }
+
+    fn request(
+        &self,
+        method: Method,
+        path: &str,
+        query: Option<&str>,
+        caller: &Caller,
+    ) -> Result<reqwest::Request, Box<Setback>> {
+        let (settings, gets_key) = (&self.endpoint.settings, self.gets_key_of(caller));
+        let mut url =
+            address::with_path(&settings.url, &self.model, path).map_err(Setback::of_request)?;
+        address::add_query(&mut url, query.unwrap_or_default(), gets_key);
+        let mut request = reqwest::Request::new(method, url);
+        *request.headers_mut() =
+            headers::for_provider(&caller.headers, gets_key, &settings.headers);
+        Ok(request)
+    }
+
+    async fn send(&self, request: reqwest::Request, caller: &Caller, is_events: bool) -> Reply {
+        let Endpoint {
+            settings, client, ..
+        } = &*self.endpoint;
+        let failed = |fault| Box::new(Setback::of_fault(&settings.name, &fault));
+        let sent = Instant::now();
+        let response = timeout_at(
+            sent + settings.timeouts.first_token,
+            client.execute(request),
+        )
+        .await
+        .map_err(|_| failed(FIRST_TOKEN_TIMEOUT))?
+        .map_err(|error| failed(transport_fault(error)))?;
+        let status = response.status();
+        if status.is_success() {
+            return Ok(Upstream::new(self, response, sent, is_events));
+        }
+        if status.as_u16() < 400 {
+            return Err(failed(Fault::Redirect(status.as_u16())));
+        }
+        let mut headers = headers::for_client(response.headers());
+        let patience = ERROR_BODY_TIMEOUT.min(settings.timeouts.idle);
+        let body = match timeout(patience, read_error(response)).await {
+            Ok(Some(body)) => without_secrets(body, &settings.headers),
+            _ => self.stand_in_error(status, &mut headers),
+        };
+        let (name, sent_key) = (Arc::clone(&settings.name), self.gets_key_of(caller));
+        Err(Setback::of_status(name, status, headers, body, sent_key).into())
+    }
+
+    fn stand_in_error(&self, status: StatusCode, headers: &mut HeaderMap) -> Bytes {
+        headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+        headers.remove(CONTENT_ENCODING);
+        let message = format!(
+            "Provider `{}` answered {status}, with a body that was cut, late or over 1 MiB.",
+            self.provider()
+        );
+        let error = crate::wire::ApiError::new(status.as_u16(), "upstream_error", message);
+        error.to_json().to_string().into()
+    }
+}
+
+async fn read_error(mut response: reqwest::Response) -> Option<Vec<u8>> {
+    let mut body = Vec::new();
+    while let Some(chunk) = response.chunk().await.ok()? {
+        if body.len() + chunk.len() > LARGEST_ERROR {
+            return None;
+        }
+        body.extend_from_slice(&chunk);
+    }
+    Some(body)
+}
+
+/// Some providers quote the key that they refuse.
+fn without_secrets(body: Vec<u8>, sent: &HeaderMap) -> Bytes {
+    // A shorter one is a placeholder such as "none", and may be an ordinary word of the error.
+    const SHORTEST_SECRET: usize = 8;
+    let text = match String::from_utf8(body) {
+        Ok(text) => text,
+        Err(binary) => return binary.into_bytes().into(),
+    };
+    (sent.values().filter(|value| value.is_sensitive()))
+        .filter_map(|value| value.to_str().ok())
+        .map(|value| value.trim_start_matches("Bearer "))
+        .filter(|secret| secret.len() >= SHORTEST_SECRET)
+        .fold(text, |text, secret| text.replace(secret, "[redacted]"))
+        .into()
+}
+
+fn transport_fault(error: reqwest::Error) -> Fault {
+    if !error.is_connect() {
+        return Fault::Cut;
+    }
+    if error.is_timeout() {
+        return Fault::Timeout("connect_timeout");
+    }
+    // The URL may hold a secret, and the innermost error is the one that names the cause.
+    let error = error.without_url();
+    let causes = std::iter::successors(Some(&error as &dyn Error), |cause| (*cause).source());
+    Fault::Unreachable(causes.last().map(ToString::to_string).unwrap_or_default())
+}

@@ -1,0 +1,217 @@
+//! A provider's circuit breaker, and the pauses that it has asked for.
+
+use std::collections::HashMap;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use tokio::time::Instant;
+
+use super::setback::{Blame, Setback};
+use crate::config::upstream::Retry;
+
+const MOST_SHARES: usize = 4096;
+
+/// A hash of a model and a key. Providers limit each such pair apart, so one client's 429 must
+/// not turn the others away.
+pub type Share = u64;
+
+#[derive(Default)]
+pub struct Health(Mutex<State>);
+
+#[derive(Default)]
+struct State {
+    provider: Breaker,
+    /// Only the shares that are in trouble.
+    shares: HashMap<Share, Strain>,
+}
+
+#[derive(Default)]
+struct Strain {
+    breaker: Breaker,
+    paused_until: Option<Instant>,
+}
+
+#[derive(Default)]
+struct Breaker {
+    failures_in_a_row: u32,
+    /// Set while it is open.
+    next_probe: Option<Instant>,
+}
+
+impl Breaker {
+    fn lets_through(&self, now: Instant) -> bool {
+        self.next_probe.is_none_or(|probe| probe <= now)
+    }
+
+    /// A probe that never reports back, because its client left, only delays the next one.
+    fn start_probe(&mut self, now: Instant, retry: &Retry) {
+        if let Some(probe) = &mut self.next_probe {
+            *probe = now + retry.breaker_cooldown;
+        }
+    }
+
+    /// Tells whether this failure opened it.
+    fn count_failure(&mut self, now: Instant, retry: &Retry) -> bool {
+        self.failures_in_a_row = self.failures_in_a_row.saturating_add(1);
+        self.failures_in_a_row >= retry.breaker_failures
+            && (self.next_probe.replace(now + retry.breaker_cooldown)).is_none()
+    }
+}
+
+/// Why a provider would rather not be called.
+#[derive(Clone, Copy)]
+pub struct Standing {
+    pub is_open: bool,
+    pub paused_until: Option<Instant>,
+}
+
+impl Health {
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn is_closed(&self) -> bool {
+        self.state().provider.next_probe.is_none()
+    }
+
+    /// Whether a call should go out now. An open breaker lets one through in each cooldown.
+    pub fn admit(&self, share: Share, now: Instant, retry: &Retry) -> bool {
+        let State { provider, shares } = &mut *self.state();
+        if !provider.lets_through(now) {
+            return false;
+        }
+        if let Some(strain) = shares.get_mut(&share) {
+            if !strain.breaker.lets_through(now) || strain.paused_until > Some(now) {
+                return false;
+            }
+            strain.breaker.start_probe(now, retry);
+        }
+        provider.start_probe(now, retry);
+        true
+    }
+
+    pub fn standing(&self, share: Share, now: Instant) -> Standing {
+        let state = self.state();
+        let strain = state.shares.get(&share);
+        Standing {
+            is_open: state.provider.next_probe.is_some()
+                || strain.is_some_and(|strain| strain.breaker.next_probe.is_some()),
+            paused_until: (strain.and_then(|strain| strain.paused_until))
+                .filter(|until| *until > now),
+        }
+    }
+
+    pub fn record_success(&self, name: &str, share: Share, now: Instant) {
+        let mut state = self.state();
+        let was_open = std::mem::take(&mut state.provider).next_probe.is_some();
+        // A reply that began before a 429 does not lift the pause.
+        let strain = state.shares.get(&share);
+        if strain.is_some_and(|strain| strain.paused_until <= Some(now)) {
+            state.shares.remove(&share);
+        }
+        drop(state);
+        if was_open {
+            tracing::info!(provider = name, "the provider is back; its breaker closed");
+        }
+    }
+
+    pub fn record_setback(
+        &self,
+        name: &str,
+        share: Share,
+        setback: &Setback,
+        now: Instant,
+        retry: &Retry,
+    ) {
+        if matches!(setback.blame, Blame::Client | Blame::Request) {
+            return;
+        }
+        let mut state = self.state();
+        if setback.blame == Blame::Quota || setback.pause.is_some() {
+            let strain = state.strain(share, now);
+            match setback.pause {
+                Some(pause) => strain.paused_until = strain.paused_until.max(Some(now + pause)),
+                None => _ = strain.breaker.count_failure(now, retry),
+            }
+        }
+        let opened = setback.blame == Blame::Provider && state.provider.count_failure(now, retry);
+        drop(state);
+        if opened {
+            let fault = setback.label;
+            tracing::warn!(
+                provider = name,
+                fault,
+                "the provider keeps failing; its breaker opened"
+            );
+        }
+    }
+}
+
+impl State {
+    fn strain(&mut self, share: Share, now: Instant) -> &mut Strain {
+        if self.shares.len() >= MOST_SHARES {
+            self.shares
+                .retain(|_, strain| strain.paused_until > Some(now));
+            // Forgetting a pause costs one more 429.
+            if self.shares.len() > MOST_SHARES / 2 {
+                self.shares.clear();
+            }
+        }
+        self.shares.entry(share).or_default()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+    use crate::provider::Fault;
+
+    fn rate_limited(pause: Option<Duration>) -> Setback {
+        Setback {
+            blame: Blame::Quota,
+            pause,
+            ..Setback::of_fault("main", &Fault::Cut)
+        }
+    }
+
+    #[test]
+    fn an_open_breaker_lets_one_probe_through_in_each_cooldown() {
+        let (health, retry, start) = (Health::default(), Retry::default(), Instant::now());
+        for _ in 0..retry.breaker_failures {
+            assert!(health.admit(1, start, &retry));
+            let cut = Setback::of_fault("main", &Fault::Cut);
+            health.record_setback("main", 1, &cut, start, &retry);
+        }
+        assert!(!health.is_closed() && !health.admit(2, start, &retry));
+        let later = start + retry.breaker_cooldown;
+        assert!(health.admit(1, later, &retry));
+        assert!(!health.admit(1, later, &retry));
+        health.record_success("main", 1, later);
+        assert!(health.is_closed() && health.admit(1, later, &retry));
+    }
+
+    #[test]
+    fn a_rate_limit_holds_back_its_own_share_only() {
+        let (health, retry, start) = (Health::default(), Retry::default(), Instant::now());
+        let pause = Duration::from_secs(30);
+        health.record_setback("main", 1, &rate_limited(Some(pause)), start, &retry);
+        health.record_success("main", 1, start);
+        for _ in 0..retry.breaker_failures {
+            health.record_setback("main", 2, &rate_limited(None), start, &retry);
+        }
+        let admitted = [1, 2, 3].map(|share| health.admit(share, start, &retry));
+        assert_eq!(admitted, [false, false, true]);
+        assert!(health.is_closed() && health.admit(1, start + pause, &retry));
+    }
+
+    #[test]
+    fn strained_shares_are_bounded() {
+        let (health, retry, now) = (Health::default(), Retry::default(), Instant::now());
+        let setback = rate_limited(Some(Duration::from_secs(30)));
+        for share in 0..3 * MOST_SHARES as u64 {
+            health.record_setback("main", share, &setback, now, &retry);
+        }
+        assert!(health.state().shares.len() <= MOST_SHARES);
+    }
+}

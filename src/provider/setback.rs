@@ -1,0 +1,227 @@
+//! What a failed try means: whose fault it is, and whether to go on.
+
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use bytes::Bytes;
+use http::header::{CONTENT_TYPE, RETRY_AFTER};
+use http::{HeaderMap, HeaderValue, StatusCode};
+use serde_json::Value;
+
+use super::{Failure, Fault, Upstream};
+use crate::wire::ApiError;
+
+/// One mistaken header must not take a provider away for days.
+const LONGEST_PAUSE: Duration = Duration::from_secs(15 * 60);
+
+pub struct Setback {
+    pub label: &'static str,
+    pub blame: Blame,
+    /// The same provider may do better in a moment.
+    pub is_passing: bool,
+    /// How long the provider asked to be left alone.
+    pub pause: Option<Duration>,
+    pub failure: Failure,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Blame {
+    /// The request is wrong, and the client must hear so.
+    Client,
+    /// The provider is sound, but another may do better with this request.
+    Request,
+    /// This key has used up its share of this model.
+    Quota,
+    Provider,
+}
+
+impl Setback {
+    pub fn of_request(error: ApiError) -> Self {
+        Self {
+            label: "client_error",
+            blame: Blame::Client,
+            is_passing: false,
+            pause: None,
+            failure: error.into(),
+        }
+    }
+
+    pub fn of_fault(provider: &str, fault: &Fault) -> Self {
+        let (blame, is_passing) = match fault {
+            Fault::TooLarge(_) => (Blame::Request, false),
+            Fault::Redirect(_) => (Blame::Provider, false),
+            _ => (Blame::Provider, true),
+        };
+        let mut error = fault.to_error();
+        error.message = format!("Provider `{provider}` failed: {fault}.");
+        Self {
+            label: fault.label(),
+            blame,
+            is_passing,
+            pause: None,
+            failure: error.into(),
+        }
+    }
+
+    /// An error inside a 2xx reply gets the status that it should have had.
+    pub fn of_error_in_body(upstream: &Upstream, body: Bytes) -> Self {
+        let status = fitting_status(&error_in(&body));
+        let mut headers = upstream.headers.clone();
+        headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+        let provider = Arc::clone(&upstream.provider);
+        let mut setback = Self::of_status(provider, status, headers, body, false);
+        setback.label = "error_in_body";
+        if setback.blame == Blame::Client {
+            setback.blame = Blame::Request;
+        }
+        setback
+    }
+
+    pub fn of_status(
+        provider: Arc<str>,
+        status: StatusCode,
+        mut headers: HeaderMap,
+        body: Bytes,
+        sent_client_key: bool,
+    ) -> Self {
+        let error = error_in(&body);
+        let says = |word: &str| error["code"] == word || error["type"] == word;
+        let (label, blame, is_passing) = match status.as_u16() {
+            402 => ("no_credit", Blame::Quota, false),
+            429 if says("insufficient_quota") => ("no_credit", Blame::Quota, false),
+            429 => ("rate_limited", Blame::Quota, true),
+            408 => ("request_timeout", Blame::Provider, true),
+            508 => ("loop", Blame::Provider, false),
+            500.. => ("server_error", Blame::Provider, true),
+            401 if !sent_client_key => (KEY_REFUSED, Blame::Provider, false),
+            // It may be about this one request's content, so it must not open the breaker.
+            403 if !sent_client_key => (KEY_REFUSED, Blame::Request, false),
+            // Groq checks the model's call itself, and reports the model's slip as a 400.
+            400 if says("tool_use_failed") => ("bad_generation", Blame::Request, true),
+            _ => ("client_error", Blame::Client, false),
+        };
+        let mut pause = pause_in_headers(&headers);
+        if pause.is_none()
+            && let Some(delay) = pause_in_error(&error)
+        {
+            // SDKs look for it in the header only.
+            headers.insert(RETRY_AFTER, (delay.as_secs_f64().ceil() as u64).into());
+            pause = Some(delay);
+        }
+        Self {
+            label,
+            blame,
+            is_passing,
+            pause: pause.map(|pause| pause.min(LONGEST_PAUSE)),
+            failure: Failure::Provider {
+                provider,
+                status,
+                headers,
+                body,
+            },
+        }
+    }
+}
+
+pub const KEY_REFUSED: &str = "key_refused";
+
+/// The `error` object of a body. Gemini wraps its bodies in an array.
+fn error_in(body: &[u8]) -> Value {
+    let mut json: Value = serde_json::from_slice(body).unwrap_or_default();
+    if let Some(first) = json.get_mut(0) {
+        json = first.take();
+    }
+    json.get_mut("error").map(Value::take).unwrap_or(json)
+}
+
+fn fitting_status(error: &Value) -> StatusCode {
+    let numeric = (error["code"].as_u64())
+        .and_then(|code| u16::try_from(code).ok())
+        .filter(|code| (400..600).contains(code))
+        .and_then(|code| StatusCode::from_u16(code).ok());
+    let named = |member: &str| match error[member].as_str()? {
+        "rate_limit_exceeded" | "rate_limit_error" | "insufficient_quota" => {
+            Some(StatusCode::TOO_MANY_REQUESTS)
+        }
+        "invalid_request_error" | "context_length_exceeded" | "tool_use_failed" => {
+            Some(StatusCode::BAD_REQUEST)
+        }
+        _ => None,
+    };
+    numeric
+        .or_else(|| named("code"))
+        .or_else(|| named("type"))
+        .unwrap_or(StatusCode::BAD_GATEWAY)
+}
+
+fn pause_in_headers(headers: &HeaderMap) -> Option<Duration> {
+    let text = |name| headers.get(name)?.to_str().ok();
+    let until_date = |date| {
+        let date = httpdate::parse_http_date(date).ok()?;
+        Some(date.duration_since(SystemTime::now()).unwrap_or_default())
+    };
+    let milliseconds = text("retry-after-ms").and_then(seconds).map(|n| n / 1000);
+    milliseconds.or_else(|| {
+        let after = text("retry-after")?;
+        seconds(after).or_else(|| until_date(after))
+    })
+}
+
+/// Gemini's `"details": [{"retryDelay": "45.8s"}]`.
+fn pause_in_error(error: &Value) -> Option<Duration> {
+    let delay = |detail: &Value| seconds(detail["retryDelay"].as_str()?.strip_suffix('s')?);
+    error["details"].as_array()?.iter().find_map(delay)
+}
+
+fn seconds(text: &str) -> Option<Duration> {
+    Duration::try_from_secs_f64(text.trim().parse().ok()?).ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn pause(headers: &[(&'static str, &str)], body: &'static str) -> Option<Duration> {
+        let pair = |(name, value): &(&str, &str)| (name.parse().unwrap(), value.parse().unwrap());
+        let headers = headers.iter().map(pair).collect();
+        let status = StatusCode::TOO_MANY_REQUESTS;
+        Setback::of_status("main".into(), status, headers, body.into(), false).pause
+    }
+
+    #[test]
+    fn a_pause_is_read_in_every_form() {
+        let ms = |n| Some(Duration::from_millis(n));
+        assert_eq!(pause(&[("retry-after", "2")], ""), ms(2000));
+        assert_eq!(pause(&[("retry-after", "0.5")], ""), ms(500));
+        let both = [("retry-after", "2"), ("retry-after-ms", "30")];
+        assert_eq!(pause(&both, ""), ms(30));
+        let past = "Sun, 06 Nov 1994 08:49:37 GMT";
+        assert_eq!(pause(&[("retry-after", past)], ""), ms(0));
+        let soon = httpdate::fmt_http_date(SystemTime::now() + Duration::from_secs(100));
+        assert!(pause(&[("retry-after", &soon)], "") > ms(60_000));
+        let gemini = r#"[{"error":{"code":429,"details":[{},{"retryDelay":"45.5s"}]}}]"#;
+        assert_eq!(pause(&[], gemini), ms(45_500));
+    }
+
+    #[test]
+    fn an_absurd_pause_is_capped_or_ignored() {
+        assert_eq!(pause(&[("retry-after", "1e15")], ""), Some(LONGEST_PAUSE));
+        for absurd in ["-1", "NaN", "inf", "1e300", "soon", ""] {
+            assert_eq!(pause(&[("retry-after", absurd)], "[]"), None, "{absurd}");
+        }
+    }
+
+    #[test]
+    fn an_error_inside_a_200_gets_a_fitting_status() {
+        for (body, status) in [
+            (r#"{"error":{"code":402}}"#, 402),
+            (r#"{"error":{"code":200}}"#, 502),
+            (r#"{"error":{"code":"rate_limit_exceeded"}}"#, 429),
+            (r#"{"error":{"type":"invalid_request_error"}}"#, 400),
+            (r#"[{"error":{"code":503}}]"#, 503),
+            (r#"{"error":"overloaded"}"#, 502),
+        ] {
+            assert_eq!(fitting_status(&error_in(body.as_bytes())), status, "{body}");
+        }
+    }
+}

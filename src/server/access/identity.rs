@@ -1,0 +1,141 @@
+//! Who sent a request, and what they may use.
+
+use std::sync::Arc;
+
+use http::HeaderMap;
+use http::header::AUTHORIZATION;
+use sha2::{Digest, Sha256};
+use wildmatch::WildMatch;
+
+use super::limiter::Limiter;
+use crate::config::access::{ANONYMOUS, Key};
+use crate::gate::Mode;
+use crate::wire::ApiError;
+
+pub type Fingerprint = [u8; 32];
+
+pub fn fingerprint(secret: &[u8]) -> Fingerprint {
+    Sha256::digest(secret).into()
+}
+
+/// The keys in the headers that OpenAI's, Azure's and Anthropic's clients use.
+pub fn presented_keys(headers: &HeaderMap) -> impl Iterator<Item = &[u8]> {
+    let bearer = headers.get(AUTHORIZATION).and_then(|value| {
+        let (scheme, key) = value.as_bytes().split_at_checked("bearer ".len())?;
+        scheme.eq_ignore_ascii_case(b"bearer ").then_some(key)
+    });
+    let plain = ["api-key", "x-api-key"].map(|name| Some(headers.get(name)?.as_bytes()));
+    (bearer.into_iter().chain(plain.into_iter().flatten()))
+        .map(<[u8]>::trim_ascii)
+        .filter(|key| !key.is_empty())
+}
+
+/// A gateway key, and what it has used in this process.
+pub struct Holder {
+    pub key: Key,
+    pub fingerprint: Fingerprint,
+    pub limiter: Limiter,
+}
+
+#[derive(Clone)]
+pub struct Identity(Kind);
+
+#[derive(Clone)]
+enum Kind {
+    Anonymous,
+    /// The gateway has no keys. Holds a short hash of the client's key for the provider.
+    OwnKey(Arc<str>),
+    GatewayKey(Arc<Holder>),
+}
+
+impl Identity {
+    pub fn anonymous() -> Self {
+        Self(Kind::Anonymous)
+    }
+
+    pub(super) fn with_own_key(key: &[u8]) -> Self {
+        // The colon keeps it apart from every gateway key's name.
+        let scope = format!("key:{}", hex::encode(&fingerprint(key)[..8]));
+        Self(Kind::OwnKey(scope.into()))
+    }
+
+    pub(super) fn of(holder: &Arc<Holder>) -> Self {
+        Self(Kind::GatewayKey(Arc::clone(holder)))
+    }
+
+    pub(super) fn holder(&self) -> Option<&Arc<Holder>> {
+        match &self.0 {
+            Kind::GatewayKey(holder) => Some(holder),
+            Kind::Anonymous | Kind::OwnKey(_) => None,
+        }
+    }
+
+    fn key(&self) -> Option<&Key> {
+        self.holder().map(|holder| &holder.key)
+    }
+
+    /// From a bounded set, so it can be a metric's label.
+    pub fn name(&self) -> &str {
+        self.key().map_or(ANONYMOUS, |key| &key.name)
+    }
+
+    /// Keeps one caller's stored questions apart from another's.
+    pub fn scope(&self) -> &str {
+        match &self.0 {
+            Kind::OwnKey(scope) => scope,
+            Kind::Anonymous | Kind::GatewayKey(_) => self.name(),
+        }
+    }
+
+    pub fn uses_gateway_key(&self) -> bool {
+        self.holder().is_some()
+    }
+
+    pub fn mode(&self) -> Option<Mode> {
+        self.key()?.mode
+    }
+
+    pub fn limits_tokens(&self) -> bool {
+        (self.key()).is_some_and(|key| key.limits.tokens_per_minute.is_some())
+    }
+
+    /// `None` is a request whose model cannot be read, which only `*` allows.
+    pub fn allow_model(&self, model: Option<&str>) -> Result<(), ApiError> {
+        let allowed = self.key().and_then(|key| key.models.as_deref());
+        if allows(allowed, model.unwrap_or_default()) {
+            return Ok(());
+        }
+        let name = self.name();
+        let message = match model.map(shown) {
+            Some(model) => format!("The key `{name}` may not use the model `{model}`."),
+            None => format!(
+                "The key `{name}` may use only some models, and this request names none in a JSON body."
+            ),
+        };
+        Err(ApiError {
+            param: Some("model"),
+            ..ApiError::new(403, "model_not_allowed", message)
+        })
+    }
+
+    /// A written task outside the key's list is refused, never judged more loosely.
+    pub fn allow_contract(&self, task: &str) -> Result<(), ApiError> {
+        if allows(self.key().and_then(|key| key.contracts.as_deref()), task) {
+            return Ok(());
+        }
+        let (name, task) = (self.name(), shown(task));
+        let message = format!("The key `{name}` may not use the task `{task}`.");
+        Err(ApiError {
+            param: Some("tools"),
+            ..ApiError::new(403, "contract_not_allowed", message)
+        })
+    }
+}
+
+fn allows(patterns: Option<&[WildMatch]>, name: &str) -> bool {
+    patterns.is_none_or(|patterns| patterns.iter().any(|pattern| pattern.matches(name)))
+}
+
+fn shown(name: &str) -> String {
+    name.chars().take(100).collect()
+}

@@ -1,0 +1,178 @@
+//! A request's place within its key's limits, or the 429 that it gets instead.
+
+use std::num::NonZeroU32;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use http::header::{HeaderMap, HeaderValue, RETRY_AFTER};
+
+use super::identity::Holder;
+use super::limiter::{Limit, MINUTE, Reading, refill_time};
+use super::valkey::{Lease, Valkey};
+use crate::config::access::{Key, Limits};
+use crate::wire::ApiError;
+
+/// Held until the reply ends. The default one is under no limit.
+#[derive(Default)]
+pub struct Permit {
+    headers: HeaderMap,
+    holder: Option<Arc<Holder>>,
+    lease: Option<Lease>,
+}
+
+#[derive(Debug)]
+pub struct Refusal {
+    pub error: ApiError,
+    pub headers: HeaderMap,
+    /// "requests", "tokens" or "concurrency".
+    pub limit: &'static str,
+}
+
+impl Permit {
+    pub(super) async fn request(
+        holder: &Arc<Holder>,
+        valkey: Option<&Valkey>,
+    ) -> Result<Self, Refusal> {
+        let lease = valkey.map(|valkey| valkey.lease(&holder.key));
+        let shared = match &lease {
+            Some(lease) => lease.start().await,
+            None => None,
+        };
+        let now = Instant::now();
+        let reading = shared.unwrap_or_else(|| holder.limiter.start(now));
+        if let Some(limit) = reading.exceeded {
+            return Err(Refusal::new(&holder.key, limit, reading));
+        }
+        if shared.is_some() {
+            holder.limiter.start_anyway(now);
+        }
+        Ok(Self {
+            headers: rate_headers(holder.key.limits, reading),
+            holder: Some(Arc::clone(holder)),
+            lease,
+        })
+    }
+
+    /// The key's `x-ratelimit-*` headers.
+    pub fn headers(&self) -> &HeaderMap {
+        &self.headers
+    }
+
+    pub fn charge(&self, tokens: u64) {
+        if let Some(holder) = &self.holder
+            && let Some(rate) = holder.key.limits.tokens_per_minute
+        {
+            let refill = refill_time(tokens, rate);
+            holder.limiter.charge(refill, Instant::now());
+            if let Some(lease) = &self.lease {
+                lease.charge(refill);
+            }
+        }
+    }
+}
+
+impl Drop for Permit {
+    fn drop(&mut self) {
+        if let Some(holder) = &self.holder {
+            holder.limiter.finish();
+        }
+    }
+}
+
+impl Refusal {
+    fn new(key: &Key, limit: Limit, reading: Reading) -> Self {
+        let limits = key.limits;
+        let (label, most, unit) = match limit {
+            Limit::Requests => ("requests", limits.requests_per_minute, "requests a minute"),
+            Limit::Tokens => ("tokens", limits.tokens_per_minute, "tokens a minute"),
+            Limit::Concurrency => (
+                "concurrency",
+                limits.concurrent_requests,
+                "requests at once",
+            ),
+        };
+        let until_one_is_left = |refill: Duration, rate: Option<NonZeroU32>| {
+            let one = rate.map_or(Duration::ZERO, |rate| refill_time(1, rate));
+            (refill + one).saturating_sub(MINUTE)
+        };
+        let mut wait = until_one_is_left(reading.requests_refill, limits.requests_per_minute).max(
+            until_one_is_left(reading.tokens_refill, limits.tokens_per_minute),
+        );
+        if limit == Limit::Concurrency {
+            // Nobody knows when a running request will end.
+            wait = wait.max(Duration::from_secs(1));
+        }
+        let milliseconds = whole_milliseconds(wait).max(1);
+        let seconds = milliseconds.div_ceil(1000);
+        let mut headers = rate_headers(limits, reading);
+        headers.insert(RETRY_AFTER, seconds.into());
+        headers.insert("retry-after-ms", milliseconds.into());
+        let (name, most) = (&key.name, most.map_or(0, NonZeroU32::get));
+        let message = format!(
+            "The key `{name}` has reached its limit of {most} {unit}. Try again in {seconds}s."
+        );
+        Self {
+            error: ApiError::new(429, "rate_limit_exceeded", message),
+            headers,
+            limit: label,
+        }
+    }
+}
+
+fn rate_headers(limits: Limits, reading: Reading) -> HeaderMap {
+    const REQUESTS: [&str; 3] = [
+        "x-ratelimit-limit-requests",
+        "x-ratelimit-remaining-requests",
+        "x-ratelimit-reset-requests",
+    ];
+    const TOKENS: [&str; 3] = [
+        "x-ratelimit-limit-tokens",
+        "x-ratelimit-remaining-tokens",
+        "x-ratelimit-reset-tokens",
+    ];
+    let mut headers = HeaderMap::new();
+    for ([limit, remaining, reset], rate, refill) in [
+        (
+            REQUESTS,
+            limits.requests_per_minute,
+            reading.requests_refill,
+        ),
+        (TOKENS, limits.tokens_per_minute, reading.tokens_refill),
+    ] {
+        let Some(rate) = rate else { continue };
+        let unused = MINUTE.saturating_sub(refill).as_nanos();
+        let left = unused * u128::from(rate.get()) / MINUTE.as_nanos();
+        headers.insert(limit, rate.get().into());
+        headers.insert(remaining, u32::try_from(left).unwrap_or(0).into());
+        if let Ok(value) = HeaderValue::try_from(reset_text(refill)) {
+            headers.insert(reset, value);
+        }
+    }
+    headers
+}
+
+/// As OpenAI writes it: "120ms", "1.5s", "6m0s".
+fn reset_text(span: Duration) -> String {
+    let milliseconds = whole_milliseconds(span);
+    let seconds = (milliseconds % 60_000) as f64 / 1000.0;
+    match milliseconds {
+        1..1000 => format!("{milliseconds}ms"),
+        0 | 1000..60_000 => format!("{seconds}s"),
+        _ => format!("{}m{seconds}s", milliseconds / 60_000),
+    }
+}
+
+fn whole_milliseconds(span: Duration) -> u64 {
+    u64::try_from(span.as_nanos().div_ceil(1_000_000)).unwrap_or(u64::MAX)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn resets_are_written_as_openai_writes_them() {
+        let texts = [0, 120, 1500, 360_000].map(|ms| reset_text(Duration::from_millis(ms)));
+        assert_eq!(texts, ["0s", "120ms", "1.5s", "6m0s"]);
+    }
+}

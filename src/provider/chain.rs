@@ -7,7 +7,7 @@ use tokio::time::Instant;
 
 use super::endpoint::Target;
 use super::health::{Share, Standing};
-use super::setback::{Blame, KEY_REFUSED, Setback};
+use super::setback::{Blame, Setback};
 use super::{Failure, Fault, Outbound, Upstream, no_provider};
 use crate::config::upstream::Retry;
 
@@ -171,9 +171,12 @@ impl Chain {
         self.backoff().mul_f64(fastrand::f64() / 2.0)
     }
 
-    fn suffer(&mut self, setback: Setback, elapsed: Duration) {
+    fn suffer(&mut self, mut setback: Setback, elapsed: Duration) {
         self.end_try(elapsed, Some(setback.label));
         if let Some(link) = self.links.get_mut(self.current) {
+            if self.current > 0 || link.target.renames {
+                setback.excuse_not_found();
+            }
             let (provider, fault) = (link.target.provider(), setback.label);
             let health = &link.target.endpoint.health;
             health.record_setback(provider, link.share, &setback, Instant::now(), &self.retry);
@@ -192,8 +195,7 @@ impl Chain {
                 link.is_ruled_out = true;
             }
         }
-        // A backup's 401 would tell the client that its own key is wrong.
-        if setback.label != KEY_REFUSED || self.last_failure.is_none() {
+        if !setback.would_mislead() || self.last_failure.is_none() {
             self.last_failure = Some(setback.failure);
         }
     }

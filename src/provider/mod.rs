@@ -18,6 +18,7 @@ use http::{HeaderMap, Method};
 
 pub use chain::{Chain, Try};
 pub use fault::{Failure, Fault};
+pub use transport::crypto;
 pub use upstream::Upstream;
 
 use crate::config::upstream::{Price, Retry, Route, Settings};

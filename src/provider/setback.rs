@@ -14,6 +14,9 @@ use crate::wire::ApiError;
 /// One mistaken header must not take a provider away for days.
 const LONGEST_PAUSE: Duration = Duration::from_secs(15 * 60);
 
+const KEY_REFUSED: &str = "key_refused";
+const NOT_FOUND: &str = "not_found";
+
 pub struct Setback {
     pub label: &'static str,
     pub blame: Blame,
@@ -44,6 +47,19 @@ impl Setback {
             pause: None,
             failure: error.into(),
         }
+    }
+
+    /// The route, not the client, chose this provider or this model's name.
+    pub fn excuse_not_found(&mut self) {
+        if self.label == NOT_FOUND {
+            self.blame = Blame::Request;
+        }
+    }
+
+    /// Shown in place of another provider's failure, it would say that the client's key or model
+    /// is wrong.
+    pub fn would_mislead(&self) -> bool {
+        self.blame != Blame::Client && matches!(self.label, KEY_REFUSED | NOT_FOUND)
     }
 
     pub fn of_fault(provider: &str, fault: &Fault) -> Self {
@@ -98,6 +114,7 @@ impl Setback {
             403 if !sent_client_key => (KEY_REFUSED, Blame::Request, false),
             // Groq checks the model's call itself, and reports the model's slip as a 400.
             400 if says("tool_use_failed") => ("bad_generation", Blame::Request, true),
+            404 => (NOT_FOUND, Blame::Client, false),
             _ => ("client_error", Blame::Client, false),
         };
         let mut pause = pause_in_headers(&headers);
@@ -122,8 +139,6 @@ impl Setback {
         }
     }
 }
-
-pub const KEY_REFUSED: &str = "key_refused";
 
 /// The `error` object of a body. Gemini wraps its bodies in an array.
 fn error_in(body: &[u8]) -> Value {

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use rustls::crypto::CryptoProvider;
 use rustls::{ClientConfig, RootCertStore};
 
 use crate::config::upstream::Provider;
@@ -15,8 +16,7 @@ pub struct Clients {
 
 impl Clients {
     pub fn build(&mut self, provider: &Provider) -> Result<reqwest::Client, String> {
-        let ring = Arc::new(rustls::crypto::ring::default_provider());
-        let mut tls = ClientConfig::builder_with_provider(ring)
+        let mut tls = ClientConfig::builder_with_provider(Arc::new(crypto()))
             .with_safe_default_protocol_versions()
             .map_err(|error| error.to_string())?
             .with_root_certificates(self.roots(provider)?)
@@ -52,6 +52,14 @@ impl Clients {
         }
         Ok(roots)
     }
+}
+
+#[expect(
+    deprecated,
+    reason = "ring has no post-quantum key exchange, but builds with only a C compiler"
+)]
+pub fn crypto() -> CryptoProvider {
+    rustls::crypto::ring::default_provider()
 }
 
 fn system_roots() -> RootCertStore {

@@ -2,13 +2,13 @@
 
 mod price;
 mod provider;
+mod quirks;
 mod retry;
 mod route;
 
 pub use price::{Price, PriceSection};
-pub use provider::{
-    CREDENTIAL_HEADERS, Forcing, Provider, ProviderSection, Quirks, Reasoning, Timeouts,
-};
+pub use provider::{CREDENTIAL_HEADERS, Provider, ProviderSection, Timeouts};
+pub use quirks::{Forcing, Quirks, Reasoning};
 pub use retry::{Retry, RetrySection};
 pub use route::{Route, RouteSection};
 

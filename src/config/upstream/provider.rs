@@ -10,11 +10,11 @@ use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
 use secrecy::ExposeSecret;
 use serde::Deserialize;
-use serde_json::value::{RawValue, to_raw_value};
+use serde_json::value::to_raw_value;
 use toml::Spanned;
 use url::Url;
 
-use super::check_name;
+use super::{Forcing, Quirks, Reasoning, check_name};
 use crate::config::{Checker, duration};
 
 /// The headers in which providers take a key.
@@ -97,42 +97,6 @@ impl Default for Timeouts {
             idle: Duration::from_secs(300),
         }
     }
-}
-
-/// How a request must be rewritten for one provider. The default changes nothing.
-#[derive(Clone, Debug, Default)]
-pub struct Quirks {
-    pub force_clarify: Forcing,
-    pub one_system_message: bool,
-    pub reasoning_history: Reasoning,
-    pub short_call_ids: bool,
-    pub mend_arguments: bool,
-    pub drop_params: Vec<String>,
-    pub default_params: Vec<(String, Box<RawValue>)>,
-}
-
-/// The form of `tool_choice` that a provider honours.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Forcing {
-    #[default]
-    Required,
-    Named,
-    None,
-}
-
-/// What a provider wants of the reasoning in earlier assistant messages.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Reasoning {
-    #[default]
-    Keep,
-    Drop,
-    /// Every message with calls has `reasoning_content`.
-    #[serde(rename = "reasoning_content")]
-    Content,
-    /// The first call of every message has Google's `thought_signature`.
-    ThoughtSignature,
 }
 
 impl Provider {

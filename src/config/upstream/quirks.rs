@@ -1,0 +1,40 @@
+//! The ways in which providers differ in the requests they take.
+
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+/// How a request must be rewritten for one provider. The default changes nothing.
+#[derive(Clone, Debug, Default)]
+pub struct Quirks {
+    pub force_clarify: Forcing,
+    pub one_system_message: bool,
+    pub reasoning_history: Reasoning,
+    pub short_call_ids: bool,
+    pub mend_arguments: bool,
+    pub drop_params: Vec<String>,
+    pub default_params: Vec<(String, Box<RawValue>)>,
+}
+
+/// The form of `tool_choice` that a provider honours.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Forcing {
+    #[default]
+    Required,
+    Named,
+    None,
+}
+
+/// What a provider wants of the reasoning in earlier assistant messages.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Reasoning {
+    #[default]
+    Keep,
+    Drop,
+    /// Every message with calls has `reasoning_content`.
+    #[serde(rename = "reasoning_content")]
+    Content,
+    /// The first call of every message has Google's `thought_signature`.
+    ThoughtSignature,
+}

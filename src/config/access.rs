@@ -221,3 +221,81 @@ fn check_host(written: &Spanned<String>, checker: &mut Checker) -> Option<String
     }
     host
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[derive(Default, Deserialize)]
+    #[serde(default)]
+    struct File {
+        key: Vec<KeySection>,
+        access: AccessSection,
+    }
+
+    const SHOP: &str = "[[key]]\nname = 'shop'\nsecret_env = 'A'\n";
+
+    fn load(text: &str) -> (Settings, Vec<String>) {
+        let file: File = toml::from_str(text).unwrap();
+        let environment = |name: &str| Some(format!("secret-{name}"));
+        let mut checker = Checker::new(".".as_ref(), &environment);
+        let settings = check(file.key, file.access, &mut checker);
+        (
+            settings,
+            checker.problems.into_iter().map(|p| p.message).collect(),
+        )
+    }
+
+    #[test]
+    fn each_fault_is_named() {
+        for (more, expected) in [
+            (
+                "[[key]]\nname = 'shop'\nsecret_env = 'B'",
+                "two keys are named",
+            ),
+            (
+                "[[key]]\nname = 'b'\nsecret_env = 'A'",
+                "has the same secret",
+            ),
+            ("[[key]]\nname = 'a b'\nsecret_env = 'B'", "a name has"),
+            ("tokens_per_minute = 0", "a limit is 1 or more"),
+            (
+                "[access]\nadmin_token_env = 'A'",
+                "also the secret of the key",
+            ),
+            (
+                "[access]\nvalkey_url_env = 'B'",
+                "Valkey URL cannot be read",
+            ),
+            ("[access]\nallowed_origins = ['*']", "an origin is"),
+            ("[access]\nallowed_hosts = ['a.example:80']", "a host is"),
+        ] {
+            let (_, problems) = load(&format!("{SHOP}{more}"));
+            let fits = |one: &str| one.contains(expected) && !one.contains("secret-");
+            assert!(
+                matches!(&problems[..], [one] if fits(one)),
+                "{more}: {problems:?}"
+            );
+        }
+    }
+
+    #[test]
+    fn only_a_guarded_address_may_face_a_network() {
+        let may = |text: &str, listen: &str, admin: &str, holds_keys| {
+            let (listen, admin) = (listen.parse().unwrap(), admin.parse().unwrap());
+            load(text)
+                .0
+                .check_exposure(listen, admin, holds_keys)
+                .is_ok()
+        };
+        let local = "127.0.0.1:1";
+        assert!(may("", "[::1]:1", "[::ffff:127.0.0.1]:1", true));
+        for open in ["0.0.0.0:1", "[::]:1", "192.0.2.1:1"] {
+            assert!(!may("", open, local, true) && may("", open, local, false));
+            assert!(may(SHOP, open, local, true) && !may(SHOP, local, open, false));
+            assert!(may("access.allow_open = true", open, local, true));
+            assert!(!may("access.allow_open = true", local, open, true));
+            assert!(may("access.admin_token_env = 'B'", local, open, true));
+        }
+    }
+}

@@ -5,6 +5,8 @@ mod provider;
 mod quirks;
 mod retry;
 mod route;
+#[cfg(test)]
+mod tests;
 
 pub use price::{Price, PriceSection};
 pub use provider::{CREDENTIAL_HEADERS, Provider, ProviderSection, Timeouts};

@@ -129,3 +129,29 @@ fn is_beyond_dns(host: &str) -> bool {
         || top.eq_ignore_ascii_case("localhost")
         || host.eq_ignore_ascii_case("host.docker.internal")
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn on_a_network_only_a_browser_at_an_unguarded_address_needs_a_known_name() {
+        let passes = |hosts: &[&str], agent: &'static str, needs_secret| {
+            let pages = Pages {
+                origins: Vec::new(),
+                hosts: hosts.iter().map(ToString::to_string).collect(),
+            };
+            let headers = [(header::HOST, "gateway:8787"), (header::USER_AGENT, agent)];
+            let headers = headers.map(|(name, value)| (name, HeaderValue::from_static(value)));
+            let listen = SocketAddr::from(([0, 0, 0, 0], 8787));
+            pages
+                .check_host(&HeaderMap::from_iter(headers), listen, needs_secret)
+                .is_ok()
+        };
+        assert!(passes(&[], "OpenAI/Python", false));
+        assert!(!passes(&[], "Mozilla/5.0", false));
+        assert!(passes(&[], "Mozilla/5.0", true));
+        assert!(passes(&["gateway"], "Mozilla/5.0", false));
+        assert!(!passes(&["other"], "OpenAI/Python", true));
+    }
+}

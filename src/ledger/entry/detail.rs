@@ -1,0 +1,69 @@
+//! What a reviewer reads about one turn, as JSON of a bounded size.
+
+use serde_json::{Value, json};
+
+use super::question_of;
+use crate::gate::{Verdict, Violation};
+use crate::ledger::names::{excerpt, name};
+use crate::wire::{Call, Message};
+
+const MOST_ITEMS: usize = 16;
+const MOST_MESSAGES: usize = 12;
+const LONGEST_MESSAGE: usize = 2000;
+const LONGEST_QUOTE: usize = 500;
+
+/// Names and kinds only. Most turns have no fault, and store nothing.
+pub fn without_text(verdict: &Verdict) -> Option<String> {
+    (!verdict.violations.is_empty())
+        .then(|| json!({"violations": list(&verdict.violations, violation)}).to_string())
+}
+
+pub fn with_text(verdict: &Verdict, transcript: Option<&[Message]>) -> String {
+    let transcript = transcript.unwrap_or_default();
+    let skipped = transcript.len().saturating_sub(MOST_MESSAGES);
+    let question = question_of(verdict).map(|question| &question.text);
+    let reply = verdict.message.as_ref().or(question);
+    json!({
+        "messages_left_out": skipped,
+        "messages": list(&transcript[skipped..], |message| json!({
+            "role": message.role,
+            "text": excerpt(&message.text, LONGEST_MESSAGE),
+            "calls": list(&message.calls, |made| call(made, LONGEST_QUOTE)),
+        })),
+        "reply": reply.map(|text| excerpt(text, LONGEST_MESSAGE)),
+        "calls": list(&verdict.calls, |made| call(made, LONGEST_MESSAGE)),
+        "held": list(&verdict.held, |made| call(made, LONGEST_MESSAGE)),
+        "evidence": list(&verdict.evidence, |cited| json!({
+            "field": name(cited.field.clone()),
+            "message": cited.message,
+            "words": excerpt(&cited.words, LONGEST_QUOTE),
+        })),
+        "assumptions": list(&verdict.assumptions, |assumed| json!({
+            "field": name(assumed.field.clone()),
+            "value": excerpt(&assumed.value.to_string(), LONGEST_QUOTE),
+            "why": excerpt(&assumed.why, LONGEST_QUOTE),
+        })),
+        "violations": list(&verdict.violations, |fault| {
+            let mut shown = violation(fault);
+            shown["detail"] = excerpt(&fault.detail, LONGEST_QUOTE).into();
+            shown
+        }),
+    })
+    .to_string()
+}
+
+fn list<T>(items: &[T], show: impl Fn(&T) -> Value) -> Value {
+    items.iter().take(MOST_ITEMS).map(show).collect()
+}
+
+fn call(call: &Call, limit: usize) -> Value {
+    json!({"name": name(call.name.clone()), "arguments": excerpt(&call.arguments, limit)})
+}
+
+fn violation(fault: &Violation) -> Value {
+    json!({
+        "task": name(fault.task.clone()),
+        "field": name(fault.field.clone()),
+        "kind": fault.kind,
+    })
+}

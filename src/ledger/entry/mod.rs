@@ -1,0 +1,286 @@
+//! A finished turn, cut down to what may be stored. Only here does text pass into a turn's rows.
+
+mod detail;
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
+use super::names::{self, combine, excerpt, hash, name, short};
+use crate::contract::Pending;
+use crate::gate::{
+    Digest, EarlierQuestion, EscalationReason, Fate, Mode, Outcome, Question, QuestionKind,
+    Verdict, ViolationKind,
+};
+use crate::wire::{Message, Purpose, Spend};
+
+/// The most earlier questions, and the most fields, that one turn reports.
+const LONGEST_LIST: usize = 64;
+const LONGEST_TEXT: usize = 4096;
+
+pub struct TurnRecord {
+    /// The reply's id, from [`new_id`](super::new_id).
+    pub id: String,
+    pub at: Timestamp,
+    /// The gateway key's name, a hash of the client's own key, or "anonymous".
+    pub key: String,
+    pub session: Option<String>,
+    /// Tells returning users. Only its hash is stored.
+    pub user: Option<String>,
+    /// Of the first user message. It stands in for a session where none is named.
+    pub opening: Digest,
+    pub position: Digest,
+    pub mode: Mode,
+    pub verdict: Arc<Verdict>,
+    pub earlier: Vec<EarlierQuestion>,
+    pub spend: Vec<Spend>,
+    pub transcript: Option<Vec<Message>>,
+}
+
+pub struct Entry {
+    pub id: String,
+    pub at: i64,
+    pub key: String,
+    pub session: Option<String>,
+    pub origin: i64,
+    pub visitor: Option<i64>,
+    pub position: i64,
+    pub mode: Mode,
+    pub outcome: Outcome,
+    pub task: Option<String>,
+    /// Tasks that were delivered in parallel with `task`.
+    other_tasks: Vec<String>,
+    /// The question or escalation that the client got.
+    pub question: Option<Box<Asked>>,
+    pub earlier: Vec<Earlier>,
+    pub assumed: Vec<String>,
+    /// Task and field.
+    pub left_out: Vec<(String, String)>,
+    /// The field that a call in observe mode went ahead without.
+    pub proceeded_without: Option<String>,
+    pub tokens: i64,
+    pub clarify_tokens: i64,
+    pub repair_tokens: i64,
+    pub detail: Option<String>,
+}
+
+pub struct Asked {
+    pub kind: QuestionKind,
+    pub field: String,
+    pub field_count: i64,
+    pub fingerprint: i64,
+    /// Set on an escalation.
+    pub reason: Option<&'static str>,
+    pub pending: Option<Pending>,
+    pub response_schema: Option<String>,
+    pub text: Option<String>,
+    pub halts_at: i64,
+}
+
+pub struct Earlier {
+    pub position: i64,
+    pub reply_position: i64,
+    pub task: String,
+    pub field: String,
+    pub fate: Fate,
+}
+
+/// What the log says of a question or a proceed that could not be recorded.
+pub struct Summary {
+    pub id: String,
+    pub outcome: &'static str,
+    pub session: Option<String>,
+    pub task: String,
+    pub field: String,
+}
+
+impl Entry {
+    pub fn new(turn: TurnRecord, store_text: bool) -> Self {
+        let verdict = &*turn.verdict;
+        let at = turn.at.as_millisecond();
+        let user = turn.user.as_deref().filter(|user| !user.is_empty());
+        let origin = match &turn.session {
+            Some(session) => names::session_origin(&turn.key, session),
+            None => hash([&turn.key, user.unwrap_or(""), &turn.opening.to_hex()]),
+        };
+        let question = question_of(verdict);
+        let is_enforced = turn.mode == Mode::Enforce;
+        let is_stopped = matches!(verdict.outcome, Outcome::Ask | Outcome::Escalate);
+        let tokens = |wanted: fn(Purpose) -> bool| {
+            let calls = turn.spend.iter().filter(|call| wanted(call.purpose));
+            calls
+                .map(|call| super::meter::count(call.usage.total()))
+                .sum()
+        };
+        let skipped = turn.earlier.len().saturating_sub(LONGEST_LIST);
+        let earlier = turn.earlier.into_iter().skip(skipped);
+        let other_calls = verdict.calls.iter().take(LONGEST_LIST);
+        let other_calls = other_calls.filter(|call| Some(&call.name) != verdict.task.as_ref());
+        let assumptions = verdict.assumptions.iter().take(LONGEST_LIST);
+        Self {
+            at,
+            origin,
+            visitor: user.map(|user| hash(["user", &turn.key, user])),
+            position: short(turn.position),
+            mode: turn.mode,
+            outcome: verdict.outcome,
+            task: verdict.task.clone().map(name),
+            other_tasks: other_calls.map(|call| name(call.name.clone())).collect(),
+            question: question
+                .filter(|_| is_enforced)
+                .map(|question| Box::new(Asked::new(question, verdict, &turn.key, at, store_text))),
+            earlier: earlier
+                .map(|earlier| Earlier {
+                    position: short(earlier.position),
+                    reply_position: short(turn.position),
+                    task: name(earlier.task),
+                    field: name(earlier.field),
+                    fate: earlier.fate,
+                })
+                .collect(),
+            assumed: assumptions
+                .map(|assumed| name(assumed.field.clone()))
+                .collect(),
+            left_out: if is_stopped {
+                left_out(verdict)
+            } else {
+                Vec::new()
+            },
+            proceeded_without: (is_stopped && !is_enforced && !verdict.held.is_empty()).then(
+                || {
+                    name(
+                        question
+                            .map(|asked| asked.field.clone())
+                            .unwrap_or_default(),
+                    )
+                },
+            ),
+            tokens: tokens(|_| true),
+            clarify_tokens: tokens(|purpose| purpose == Purpose::Clarify),
+            repair_tokens: tokens(|purpose| purpose == Purpose::Repair),
+            detail: if store_text {
+                Some(detail::with_text(verdict, turn.transcript.as_deref()))
+            } else {
+                detail::without_text(verdict)
+            },
+            id: turn.id,
+            key: name(turn.key),
+            session: turn.session.map(name),
+        }
+    }
+
+    pub fn task(&self) -> &str {
+        self.task.as_deref().unwrap_or("")
+    }
+
+    pub fn delivers(&self, task: &str) -> bool {
+        self.outcome == Outcome::Deliver
+            && (self.task() == task || self.other_tasks.iter().any(|other| other == task))
+    }
+
+    /// Names the call of a task at a position, so that it counts once however it is seen.
+    pub fn call(&self, position: i64, task: &str) -> i64 {
+        combine(&[self.origin, position], &[task])
+    }
+
+    /// The earliest time of a record of which this turn can be a retry.
+    pub fn retry_horizon(&self) -> i64 {
+        match self.session {
+            Some(_) => i64::MIN,
+            None => self.at - names::RETRY_WINDOW,
+        }
+    }
+
+    /// None for a turn whose loss needs no line of its own.
+    pub fn summary(&self) -> Option<Summary> {
+        let asked = self.question.as_ref().map(|asked| &asked.field);
+        Some(Summary {
+            field: asked.or(self.proceeded_without.as_ref())?.clone(),
+            id: self.id.clone(),
+            outcome: self.outcome.as_str(),
+            session: self.session.clone(),
+            task: self.task().to_owned(),
+        })
+    }
+
+    /// Roughly the bytes that it holds.
+    pub fn weight(&self) -> usize {
+        let length = |text: &Option<String>| text.as_ref().map_or(0, String::len);
+        let items =
+            self.earlier.len() + self.assumed.len() + self.left_out.len() + self.other_tasks.len();
+        let question = self.question.as_ref();
+        let question = question.map(|q| 1024 + length(&q.text) + length(&q.response_schema));
+        512 + 256 * items + length(&self.session) + length(&self.detail) + question.unwrap_or(0)
+    }
+}
+
+impl Asked {
+    fn new(question: &Question, verdict: &Verdict, key: &str, at: i64, store_text: bool) -> Self {
+        let mut pending = question.pending.clone();
+        if let Some(pending) = &mut pending {
+            for text in [
+                &mut pending.asked_field,
+                &mut pending.why_blocking,
+                &mut pending.on_silence,
+                &mut pending.owner,
+                &mut pending.stop_condition,
+            ] {
+                *text = excerpt(text, 512);
+            }
+        }
+        // The schema of a check or a confirmation may name the values that it is about.
+        let keeps_schema = store_text || question.kind == QuestionKind::Open;
+        let schema = keeps_schema.then(|| question.response_schema.to_string());
+        let escalation = verdict.escalation.as_ref();
+        let escalation = escalation.filter(|_| verdict.outcome == Outcome::Escalate);
+        Self {
+            kind: question.kind,
+            field: name(question.field.clone()),
+            field_count: i64::try_from(question.field_count).unwrap_or(1),
+            fingerprint: names::fingerprint_id(key, question.fingerprint),
+            reason: escalation.map(|escalation| match escalation.reason {
+                EscalationReason::MaxAsks => "max_asks",
+                EscalationReason::OtherOwner => "other_owner",
+            }),
+            pending,
+            response_schema: schema.filter(|schema| schema.len() <= LONGEST_TEXT),
+            text: store_text.then(|| excerpt(&question.text, LONGEST_TEXT)),
+            halts_at: at + names::millis(question.silence_window).min(36_500 * names::DAY),
+        }
+    }
+}
+
+fn question_of(verdict: &Verdict) -> Option<&Question> {
+    match verdict.outcome {
+        Outcome::Ask => verdict.question.as_ref(),
+        Outcome::Escalate => verdict.escalation.as_ref().map(|to| &to.question),
+        _ => None,
+    }
+}
+
+/// The fields that the person had not given when the turn was stopped.
+fn left_out(verdict: &Verdict) -> Vec<(String, String)> {
+    let is_for_requester = |_: &&Question| {
+        let reason = verdict.escalation.as_ref().map(|to| to.reason);
+        reason != Some(EscalationReason::OtherOwner)
+    };
+    let asked = question_of(verdict).filter(is_for_requester);
+    let asked = asked.filter(|question| question.kind == QuestionKind::Open);
+    let asked = verdict
+        .task
+        .as_ref()
+        .zip(asked.map(|question| &question.field));
+    let absent = verdict.violations.iter().filter(|violation| {
+        matches!(
+            violation.kind,
+            ViolationKind::Missing | ViolationKind::NoEvidence
+        )
+    });
+    absent
+        .map(|violation| (&violation.task, &violation.field))
+        .chain(asked)
+        .filter(|(_, field)| !field.is_empty())
+        .take(LONGEST_LIST)
+        .map(|(task, field)| (name(task.clone()), name(field.clone())))
+        .collect()
+}

@@ -1,0 +1,155 @@
+//! Tokens and cost, added up in memory and written as one row an hour.
+
+use std::collections::HashMap;
+use std::hash::{BuildHasher, RandomState};
+use std::sync::Mutex;
+
+use super::error::Result;
+use super::lock;
+use super::names::{HOUR, name};
+use super::sql::{Sql, params};
+use crate::wire::Spend;
+
+/// Clients choose model names, so past this many lines in an hour the rest are called `other`.
+const MOST_LINES: usize = 2000;
+/// Reached only by hours of outage, after which the lines lose their provider and hour too.
+const MOST_LINES_UNWRITTEN: usize = 4 * MOST_LINES;
+const OTHER: &str = "other";
+
+#[derive(Default)]
+pub struct Meter {
+    /// By the hash of their labels, so that adding to a line allocates nothing.
+    lines: Mutex<HashMap<u64, Line>>,
+    hasher: RandomState,
+}
+
+#[derive(Clone)]
+pub struct Line {
+    id: u64,
+    hour: i64,
+    key: String,
+    provider: String,
+    model: String,
+    purpose: &'static str,
+    /// Calls, estimated calls, and input, cached input and output tokens.
+    counts: [i64; 5],
+    cost: f64,
+}
+
+/// A provider's token count, kept small enough that no sum of them overflows.
+pub fn count(tokens: u64) -> i64 {
+    tokens.min(u32::MAX.into()) as i64
+}
+
+impl Meter {
+    pub fn add(&self, at: i64, key: &str, spend: &[Spend]) {
+        let mut lines = lock(&self.lines);
+        for call in spend {
+            let (hour, purpose) = (at - at.rem_euclid(HOUR), call.purpose.as_str());
+            let mut labels = (
+                hour,
+                key,
+                call.provider.as_str(),
+                call.model.as_str(),
+                purpose,
+            );
+            let mut id = self.hasher.hash_one(labels);
+            if lines.len() >= MOST_LINES && !lines.contains_key(&id) {
+                labels = (hour, OTHER, labels.2, OTHER, purpose);
+                if lines.len() >= MOST_LINES_UNWRITTEN {
+                    let oldest = lines.values().map(|line| line.hour).min();
+                    labels = (oldest.unwrap_or(hour), OTHER, OTHER, OTHER, purpose);
+                }
+                id = self.hasher.hash_one(labels);
+            }
+            let line = lines.entry(id).or_insert_with(|| Line {
+                id,
+                hour: labels.0,
+                key: name(labels.1.into()),
+                provider: name(labels.2.into()),
+                model: name(labels.3.into()),
+                purpose,
+                counts: [0; 5],
+                cost: 0.0,
+            });
+            let usage = call.usage;
+            let counts = [
+                1,
+                call.estimated.into(),
+                usage.input,
+                usage.cached_input,
+                usage.output,
+            ];
+            for (total, more) in line.counts.iter_mut().zip(counts) {
+                *total += count(more);
+            }
+            if call.cost.is_finite() {
+                line.cost += call.cost;
+            }
+        }
+    }
+
+    pub fn unwritten(&self) -> Vec<Line> {
+        let lines = lock(&self.lines);
+        lines
+            .values()
+            .filter(|line| line.counts[0] > 0)
+            .cloned()
+            .collect()
+    }
+
+    /// Takes written amounts off. This hour's lines stay, so that the bound holds for the hour.
+    pub fn settle(&self, written: &[Line], now: i64) {
+        let mut lines = lock(&self.lines);
+        for written in written {
+            if let Some(line) = lines.get_mut(&written.id) {
+                for (total, done) in line.counts.iter_mut().zip(written.counts) {
+                    *total -= done;
+                }
+                line.cost -= written.cost;
+            }
+        }
+        lines.retain(|_, line| line.counts[0] > 0 || line.hour + HOUR > now);
+    }
+}
+
+pub fn write(sql: &mut Sql, lines: &[Line]) -> Result<()> {
+    // One order everywhere, so that no two replicas wait for each other.
+    let mut lines: Vec<_> = lines.iter().collect();
+    lines.sort_by_key(|line| {
+        (
+            line.hour,
+            &line.key,
+            &line.provider,
+            &line.model,
+            line.purpose,
+        )
+    });
+    for line in lines {
+        let [calls, estimated, input, cached, output] = line.counts;
+        sql.execute(
+            "INSERT INTO spend VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11)
+             ON CONFLICT (at, key, provider, model, purpose) DO UPDATE SET
+                calls = spend.calls + excluded.calls,
+                estimated_calls = spend.estimated_calls + excluded.estimated_calls,
+                input_tokens = spend.input_tokens + excluded.input_tokens,
+                cached_input_tokens = spend.cached_input_tokens + excluded.cached_input_tokens,
+                output_tokens = spend.output_tokens + excluded.output_tokens,
+                cost = spend.cost + excluded.cost",
+            &params![
+                line.hour,
+                &line.key,
+                &line.provider,
+                &line.model,
+                line.purpose,
+                calls,
+                estimated,
+                input,
+                cached,
+                output,
+                line.cost,
+            ],
+        )?;
+    }
+    Ok(())
+}

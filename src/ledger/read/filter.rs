@@ -1,0 +1,133 @@
+//! Choosing records, and paging through them.
+
+use jiff::{Timestamp, civil, tz::TimeZone};
+use serde::Serialize;
+
+use crate::ledger::error::{LedgerError, Result};
+use crate::ledger::sql::Param;
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Filter {
+    pub since: Option<Timestamp>,
+    /// Not included.
+    pub until: Option<Timestamp>,
+    pub key: Option<String>,
+    pub task: Option<String>,
+}
+
+/// Reads a span back from now ("24h"), a date in UTC, or an RFC 3339 time.
+pub fn parse_time(text: &str) -> Result<Timestamp, String> {
+    let ago = || {
+        Timestamp::now()
+            .checked_sub(humantime::parse_duration(text).ok()?)
+            .ok()
+    };
+    let date = || {
+        let date = civil::Date::strptime("%Y-%m-%d", text).ok()?;
+        TimeZone::UTC.to_timestamp(date.at(0, 0, 0, 0)).ok()
+    };
+    text.parse().ok().or_else(date).or_else(ago).ok_or_else(|| {
+        "write a span such as 24h, a date such as 2027-01-05, or a time such as \
+         2027-01-05T09:00:00Z"
+            .to_owned()
+    })
+}
+
+impl Filter {
+    /// For any table with the columns `at`, `key` and `task`.
+    pub(super) fn conditions(&self) -> Conditions<'_> {
+        Conditions::default()
+            .and("at >= ?", self.since.map(Timestamp::as_millisecond))
+            .and("at < ?", self.until.map(Timestamp::as_millisecond))
+            .and("key = ?", self.key.as_ref())
+            .and("task = ?", self.task.as_ref())
+    }
+}
+
+/// The text of a `WHERE` clause, and its parameters. Values never become text.
+#[derive(Clone, Default)]
+pub(super) struct Conditions<'a> {
+    text: String,
+    pub params: Vec<Param<'a>>,
+}
+
+impl<'a> Conditions<'a> {
+    /// Adds a condition, in which `?` stands for the value, if there is a value.
+    pub fn and(mut self, condition: &str, value: Option<impl Into<Param<'a>>>) -> Self {
+        if let Some(value) = value {
+            self.params.push(value.into());
+            let number = format!("?{}", self.params.len());
+            self.text += &format!(" AND {}", condition.replace('?', &number));
+        }
+        self
+    }
+
+    /// Leaves the rows after a cursor, where rows are ordered by `at` and `tie`, both descending.
+    pub fn after(self, paging: &'a Paging, tie: &str) -> Result<Self> {
+        let Some(cursor) = &paging.cursor else {
+            return Ok(self);
+        };
+        let parts = cursor.split_once('.');
+        let parts = parts.and_then(|(at, tie)| Some((at.parse::<i64>().ok()?, tie)));
+        let invalid = || LedgerError::Invalid("`cursor` must be the `next` of a page".into());
+        let (at, last) = parts.ok_or_else(invalid)?;
+        let earlier = format!("(at < {at} OR {tie} < ?)");
+        Ok(self.and("at <= ?", Some(at)).and(&earlier, Some(last)))
+    }
+}
+
+impl std::fmt::Display for Conditions<'_> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(formatter, "TRUE{}", self.text)
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Paging {
+    pub limit: Option<usize>,
+    pub cursor: Option<String>,
+}
+
+/// Newest first.
+#[derive(Debug, Serialize)]
+pub struct Page<T> {
+    pub data: Vec<T>,
+    /// The cursor of the next page, if there is one.
+    pub next: Option<String>,
+}
+
+impl Paging {
+    /// One more than a page holds, which shows whether another follows.
+    pub(super) fn rows_to_fetch(&self) -> Result<usize> {
+        match self.limit.unwrap_or(50) {
+            limit @ 1..=500 => Ok(limit + 1),
+            _ => Err(LedgerError::Invalid("`limit` must be from 1 to 500".into())),
+        }
+    }
+
+    pub(super) fn page<T>(
+        &self,
+        mut data: Vec<T>,
+        place: fn(&T) -> (i64, &str),
+    ) -> Result<Page<T>> {
+        let mut next = None;
+        if data.len() == self.rows_to_fetch()? {
+            data.pop();
+            next = data
+                .last()
+                .map(place)
+                .map(|(at, tie)| format!("{at}.{tie}"));
+        }
+        Ok(Page { data, next })
+    }
+}
+
+pub(super) fn one_of(name: &str, value: Option<&str>, allowed: &[&str]) -> Result<()> {
+    if value.is_some_and(|value| !allowed.contains(&value)) {
+        let allowed = allowed.join(", ");
+        return Err(LedgerError::Invalid(format!(
+            "`{name}` must be one of {allowed}"
+        )));
+    }
+    Ok(())
+}

@@ -1,0 +1,40 @@
+//! The records as people read them. These types are the admin API's and the report's formats.
+
+mod events;
+mod filter;
+mod measures;
+mod questions;
+mod runs;
+mod series;
+mod spend;
+
+pub use events::EventQuery;
+pub use filter::{Filter, Paging, parse_time};
+pub use measures::Measures;
+pub use questions::QuestionQuery;
+pub use runs::Run;
+pub use spend::SpendLine;
+
+/// The SQL for a sum that is 0 over no rows, and a whole number in both databases.
+fn sum(of: &str) -> String {
+    format!("CAST(COALESCE(SUM({of}), 0) AS BIGINT)")
+}
+
+/// The SQL for columns that each count the rows that meet a condition.
+fn counts(columns: &[(&str, &str)]) -> String {
+    let count =
+        |(name, condition): &(_, _)| format!("COUNT(*) FILTER (WHERE {condition}) AS {name}");
+    columns.iter().map(count).collect::<Vec<_>>().join(", ")
+}
+
+const OUTCOMES: &[(&str, &str)] = &[
+    ("pass", "outcome = 'pass'"),
+    ("deliver", "outcome = 'deliver'"),
+    ("ask", "outcome = 'ask'"),
+    ("escalate", "outcome = 'escalate'"),
+    ("reject", "outcome = 'reject'"),
+];
+
+/// The tokens that a turn spent on asking: all but repairs where it shipped a question.
+const CLARIFYING_TOKENS: &str = "CASE WHEN mode = 'enforce' AND outcome IN ('ask', 'escalate') \
+                                 THEN tokens - repair_tokens ELSE clarify_tokens END";

@@ -1,0 +1,59 @@
+//! The schema's versions. A migration that has shipped is never edited: add the next one.
+
+use super::{Sql, params};
+use crate::ledger::error::{LedgerError, Result};
+
+const MIGRATIONS: &[&str] = &[include_str!("001_first.sql")];
+const LATEST: i64 = MIGRATIONS.len() as i64;
+const LOCK: i64 = i64::from_be_bytes(*b"clarigat");
+
+/// 0 for a database that has never been a ledger.
+pub fn version(sql: &mut Sql) -> Result<i64> {
+    let has_table = if sql.is_postgres() {
+        "SELECT 1 FROM pg_tables WHERE schemaname = 'clarigate' AND tablename = 'migrations'"
+    } else {
+        "SELECT 1 FROM sqlite_master WHERE name = 'migrations'"
+    };
+    if !sql.exists(has_table, &[])? {
+        return Ok(0);
+    }
+    let found = sql.value("SELECT COALESCE(MAX(version), 0) FROM migrations", &[])?;
+    match found.unwrap_or(0) {
+        found if found > LATEST => Err(LedgerError::NewerSchema {
+            found,
+            known: LATEST,
+        }),
+        found => Ok(found),
+    }
+}
+
+pub fn migrate(sql: &mut Sql) -> Result<()> {
+    if version(sql)? == LATEST {
+        return Ok(());
+    }
+    sql.transaction(|sql| {
+        sql.lock([LOCK])?;
+        let mut serial = "INTEGER PRIMARY KEY";
+        if sql.is_postgres() {
+            serial = "BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY";
+            // `IF NOT EXISTS` would need the right to create one even where it exists.
+            if !sql.exists(
+                "SELECT 1 FROM pg_namespace WHERE nspname = 'clarigate'",
+                &[],
+            )? {
+                sql.0.script("CREATE SCHEMA clarigate")?;
+            }
+        }
+        // Another replica may have done the work while this one waited for the lock.
+        let done = version(sql)?;
+        if done == 0 {
+            sql.0
+                .script("CREATE TABLE migrations (version BIGINT PRIMARY KEY)")?;
+        }
+        for (number, script) in (1..).zip(MIGRATIONS).filter(|(number, _)| *number > done) {
+            sql.0.script(&script.replace("{serial}", serial))?;
+            sql.execute("INSERT INTO migrations VALUES (?1)", &params![number])?;
+        }
+        Ok(())
+    })
+}

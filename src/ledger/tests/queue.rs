@@ -1,0 +1,197 @@
+//! Escalations: the queue, owners' answers and the webhook.
+
+use std::sync::{Arc, Mutex};
+
+use axum::http::{HeaderMap, StatusCode};
+use hmac::{Hmac, KeyInit, Mac};
+use serde_json::{Value, json};
+
+use super::fixture::*;
+use crate::config::ledger::Webhook;
+use crate::gate::Outcome;
+use crate::ledger::Ledger;
+
+super::on_both_databases!(
+    an_answer_reaches_its_session_until_it_is_used,
+    a_used_answer_is_erased,
+    closing_and_bad_answers,
+    the_webhook_is_signed_retried_and_sent_once,
+);
+
+const SECRET: &str = "a secret of some length";
+
+async fn answer(ledger: &Ledger, id: &str, text: &str) -> (u16, Value) {
+    let body = json!({"text": text, "author": "desk"});
+    api(ledger, &format!("escalations/{id}/answer"), Some(body)).await
+}
+
+async fn waiting(ledger: &Ledger) -> Vec<String> {
+    each(
+        &get(ledger, "escalations?state=waiting").await["data"],
+        "id",
+    )
+}
+
+async fn an_answer_reaches_its_session_until_it_is_used(place: Place) {
+    let ledger = place.open().await;
+    let mut talk = Talk::new(Some("s"));
+    let id = ledger.record(talk.escalate("date")).await.id;
+    talk.words.push("hello?");
+    assert_eq!(ledger.record(talk.escalate("date")).await.id, id);
+    assert_eq!(waiting(&ledger).await, [&*id]);
+    assert_eq!(talk.answers(&ledger).await, [""; 0]);
+
+    assert_eq!(answer(&ledger, &id, "4 January").await.0, 200);
+    assert_eq!(
+        answer(&ledger, &id, "5 January").await.1["answered_by"],
+        "desk"
+    );
+    assert_eq!(waiting(&ledger).await, [""; 0]);
+    for stranger in [
+        Talk::new(Some("t")),
+        Talk::new(None),
+        Talk {
+            key: "bank",
+            ..talk.clone()
+        },
+    ] {
+        assert_eq!(stranger.answers(&ledger).await, [""; 0]);
+    }
+    assert_eq!(talk.answers(&ledger).await, ["5 January"]);
+
+    let ledger = place.open().await;
+    talk.words.push("any news?");
+    ledger
+        .record(talk.turn(Outcome::Deliver, |verdict| {
+            verdict.task = Some("refund".into())
+        }))
+        .await;
+    assert_eq!(
+        talk.answers(&ledger).await,
+        ["5 January"],
+        "another task does not use it up"
+    );
+    ledger.record(talk.deliver()).await;
+    assert_eq!(
+        talk.answers(&ledger).await,
+        ["5 January"],
+        "a retry sees it"
+    );
+    talk.words.push("now rebook my other order");
+    assert_eq!(talk.answers(&ledger).await, [""; 0]);
+    assert_eq!(answer(&ledger, &id, "6 January").await.0, 409);
+    let expected = ["escalated", "answered", "answered", "filled", "delivered"];
+    assert_eq!(timeline(&ledger, &id).await, expected);
+    assert_ne!(ledger.record(talk.escalate("date")).await.id, id);
+}
+
+async fn a_used_answer_is_erased(place: Place) {
+    let ledger = place.open().await;
+    let talk = Talk {
+        ago: 600,
+        ..Talk::new(Some("s"))
+    };
+    let id = ledger.record(talk.escalate("date")).await.id;
+    answer(&ledger, &id, "the fifth of Octember").await;
+    assert!(place.dump().contains("Octember"));
+    ledger.record(talk.deliver()).await;
+    assert_eq!(
+        get(&ledger, &format!("escalations/{id}")).await["answer"],
+        Value::Null
+    );
+    assert!(!place.dump().contains("Octember"));
+}
+
+async fn closing_and_bad_answers(place: Place) {
+    let ledger = place.open().await;
+    let question = ledger.record(Talk::new(Some("s")).ask("date")).await.id;
+    let unnamed = ledger.record(Talk::new(None).escalate("date")).await.id;
+    let talk = Talk {
+        ago: 7200,
+        ..Talk::new(Some("t"))
+    };
+    let named = ledger.record(talk.escalate("date")).await.id;
+    assert_eq!(
+        waiting(&ledger).await,
+        [&*unnamed, &*named],
+        "one that halted still waits"
+    );
+    assert!(measures(&ledger).await.escalations.longest_wait_seconds >= Some(7200.0));
+
+    assert_eq!(answer(&ledger, &question, "x").await.0, 404);
+    assert_eq!(answer(&ledger, &unnamed, "x").await.0, 409);
+    assert_eq!(answer(&ledger, &named, " ").await.0, 400);
+    assert_eq!(answer(&ledger, &named, &"x".repeat(9000)).await.0, 400);
+    assert_eq!(answer(&ledger, &named, &"x".repeat(90_000)).await.0, 413);
+    assert_eq!(answer(&ledger, &named, "a mistake").await.0, 200);
+    for id in [&unnamed, &named] {
+        let (_, closed) = api(&ledger, &format!("escalations/{id}/close"), Some(json!({}))).await;
+        assert_eq!(closed["state"], "cancelled");
+    }
+    assert_eq!(talk.answers(&ledger).await, [""; 0]);
+    assert_eq!(waiting(&ledger).await, [""; 0]);
+    assert_eq!(
+        timeline(&ledger, &named).await,
+        ["escalated", "halted", "answered", "cancelled"]
+    );
+}
+
+async fn the_webhook_is_signed_retried_and_sent_once(mut place: Place) {
+    let received = Arc::new(Mutex::new(Vec::new()));
+    let log = received.clone();
+    // It refuses each webhook the first time.
+    let receive = async move |headers: HeaderMap, body: String| {
+        let mut log = log.lock().unwrap();
+        let is_repeat = log.iter().any(|(_, earlier)| *earlier == body);
+        log.push((headers, body));
+        if is_repeat {
+            StatusCode::NO_CONTENT
+        } else {
+            StatusCode::SERVICE_UNAVAILABLE
+        }
+    };
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let url = format!("http://{}/", listener.local_addr().unwrap()).into();
+    tokio::spawn(axum::serve(listener, axum::Router::new().fallback(receive)).into_future());
+    place.settings.webhook = Some(Webhook {
+        url,
+        secret: SECRET.into(),
+    });
+
+    let replicas = [place.open().await, place.open().await];
+    let mut ids = Vec::new();
+    for session in ["a", "b", "c", "d", "e"] {
+        let mut talk = Talk::new(Some(session));
+        ids.push(replicas[0].record(talk.escalate("date")).await.id);
+        talk.words.push("hello?");
+        replicas[1].record(talk.escalate("date")).await;
+    }
+    eventually(async || measures(&replicas[0]).await.escalations.webhooks_waiting == 0).await;
+    assert_eq!(
+        get(&replicas[1], &format!("escalations/{}", ids[0])).await["webhook"]["attempts"],
+        2
+    );
+
+    let received = received.lock().unwrap();
+    assert_eq!(received.len(), 2 * ids.len());
+    for (headers, body) in received.iter() {
+        let signature = headers["x-clarigate-signature"].to_str().unwrap();
+        let (second, signature) = signature
+            .strip_prefix("t=")
+            .unwrap()
+            .split_once(",v1=")
+            .unwrap();
+        let mut mac = Hmac::<sha2::Sha256>::new_from_slice(SECRET.as_bytes()).unwrap();
+        mac.update(format!("{second}.{body}").as_bytes());
+        mac.verify_slice(&hex::decode(signature).unwrap()).unwrap();
+        let body: Value = serde_json::from_str(body).unwrap();
+        assert!(
+            ids.iter()
+                .any(|id| body["id"] == *id && headers["x-clarigate-id"] == id)
+        );
+        assert_eq!(
+            (&body["reason"], &body["text"]),
+            (&json!("max_asks"), &Value::Null)
+        );
+    }
+}

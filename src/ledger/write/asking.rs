@@ -1,0 +1,183 @@
+//! Opening a question or an escalation, unless the turn repeats one.
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::Event;
+use crate::ledger::entry::{Asked, Entry};
+use crate::ledger::error::Result;
+use crate::ledger::names::{combine, kind_name};
+use crate::ledger::sql::{Sql, Time, params};
+
+pub enum Opened {
+    New {
+        conversation: i64,
+    },
+    /// The same request again, while its question is open.
+    Retry(String),
+    /// A later turn of a session whose escalation still waits.
+    AlreadyQueued(String),
+}
+
+/// `continued` is the conversation of the earlier questions in the turn's history.
+pub fn open(
+    sql: &mut Sql,
+    entry: &Entry,
+    asked: &Asked,
+    continued: Option<i64>,
+    has_webhook: bool,
+) -> Result<Opened> {
+    let conversation = match find_repeated(sql, entry, asked)? {
+        Some(repeated) => return Ok(repeated),
+        None => conversation(sql, entry, continued)?,
+    };
+    let kind = kind_name(asked.kind);
+    let pending = asked.pending.as_ref();
+    let pending_json = pending.map(|pending| json!(pending).to_string());
+    let inserted = sql.execute(
+        "INSERT INTO questions (id, at, key, session, origin, conversation, position, task, field,
+            field_count, kind, reason, owner, pending, response_schema, text, halts_at, state)
+         VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, 'open')
+         ON CONFLICT DO NOTHING",
+        &params![
+            &entry.id,
+            entry.at,
+            &entry.key,
+            &entry.session,
+            entry.origin,
+            conversation,
+            entry.position,
+            entry.task(),
+            &asked.field,
+            asked.field_count,
+            kind,
+            asked.reason,
+            pending.map(|pending| &pending.owner),
+            &pending_json,
+            &asked.response_schema,
+            &asked.text,
+            asked.halts_at,
+        ],
+    )?;
+    if inserted == 0 {
+        // An earlier try was committed, though its connection broke before saying so.
+        return Ok(Opened::Retry(entry.id.clone()));
+    }
+    let event = if asked.reason.is_some() {
+        "escalated"
+    } else {
+        "asked"
+    };
+    let event = Event::on_turn(event, entry, entry.task(), &asked.field);
+    event.about(Some(&entry.id)).insert(sql)?;
+    if asked.reason.is_none() {
+        sql.execute(
+            "INSERT INTO fingerprints VALUES (?1, ?2, ?3, ?4, ?5, ?6)
+             ON CONFLICT (id, task, field, kind) DO UPDATE SET at = excluded.at",
+            &params![
+                asked.fingerprint,
+                &entry.key,
+                entry.task(),
+                &asked.field,
+                kind,
+                entry.at
+            ],
+        )?;
+    } else if has_webhook {
+        sql.execute(
+            "INSERT INTO webhooks (id, at, body, attempts, due_at) VALUES (?1, ?2, ?3, 0, 0)",
+            &params![&entry.id, entry.at, &webhook_body(entry, asked)],
+        )?;
+    }
+    Ok(Opened::New { conversation })
+}
+
+fn find_repeated(sql: &mut Sql, entry: &Entry, asked: &Asked) -> Result<Option<Opened>> {
+    #[derive(Deserialize)]
+    struct Waiting {
+        id: String,
+        position: i64,
+    }
+    if asked.reason.is_some() && entry.session.is_some() {
+        // An answer given while this turn ran came too late for it, and is still good.
+        let waiting: Option<Waiting> = sql.row(
+            "SELECT id, position FROM questions
+             WHERE origin = ?1 AND key = ?2 AND task = ?3 AND field = ?4 AND reason IS NOT NULL
+             AND (state IN ('open', 'halted') OR (state = 'answered' AND answered_at > ?5))
+             ORDER BY at DESC LIMIT 1",
+            &params![
+                entry.origin,
+                &entry.key,
+                entry.task(),
+                &asked.field,
+                entry.at
+            ],
+        )?;
+        return Ok(waiting.map(|waiting| {
+            if waiting.position == entry.position {
+                Opened::Retry(waiting.id)
+            } else {
+                Opened::AlreadyQueued(waiting.id)
+            }
+        }));
+    }
+    let first: Option<String> = sql.value(
+        "SELECT id FROM questions
+         WHERE origin = ?1 AND position = ?2 AND at >= ?3 AND key = ?4 AND task = ?5 AND field = ?6
+         AND COALESCE(reason, '') = ?7 AND state = 'open' ORDER BY at DESC LIMIT 1",
+        &params![
+            entry.origin,
+            entry.position,
+            entry.retry_horizon(),
+            &entry.key,
+            entry.task(),
+            &asked.field,
+            asked.reason.unwrap_or(""),
+        ],
+    )?;
+    if first.is_some() && asked.reason.is_none() {
+        // The model may have worded it differently this time, and this is the text that ships.
+        sql.execute(
+            "INSERT INTO fingerprints VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT DO NOTHING",
+            &params![
+                asked.fingerprint,
+                &entry.key,
+                entry.task(),
+                &asked.field,
+                kind_name(asked.kind),
+                entry.at,
+            ],
+        )?;
+    }
+    Ok(first.map(Opened::Retry))
+}
+
+/// Without a session, a first question under an opening that has had one is another person's.
+fn conversation(sql: &mut Sql, entry: &Entry, continued: Option<i64>) -> Result<i64> {
+    if let Some(conversation) = continued {
+        return Ok(conversation);
+    }
+    let query = "SELECT 1 FROM questions WHERE origin = ?1 LIMIT 1";
+    if entry.session.is_none() && sql.exists(query, &params![entry.origin])? {
+        return Ok(combine(&[entry.origin], &[&entry.id]));
+    }
+    Ok(entry.origin)
+}
+
+fn webhook_body(entry: &Entry, asked: &Asked) -> String {
+    let schema = asked.response_schema.as_deref();
+    json!({
+        "type": "escalation",
+        "id": entry.id,
+        "at": Time(entry.at),
+        "key": entry.key,
+        "session": entry.session,
+        "task": entry.task,
+        "field": asked.field,
+        "reason": asked.reason,
+        "pending": asked.pending,
+        "response_schema": schema.and_then(|schema| serde_json::from_str::<Value>(schema).ok()),
+        "text": asked.text,
+    })
+    .to_string()
+}

@@ -1,0 +1,195 @@
+//! From a batch of turns to rows, inside one transaction.
+
+mod asking;
+mod event;
+mod replies;
+pub mod upkeep;
+
+use std::collections::{HashMap, HashSet};
+
+use quick_cache::unsync::Cache;
+use serde::Deserialize;
+
+pub use event::Event;
+
+use super::entry::Entry;
+use super::error::Result;
+use super::names::{DAY, combine};
+use super::sql::{Param, Sql, params};
+use crate::gate::{Mode, Outcome};
+use asking::Opened;
+
+const CHANGES_REMEMBERED: usize = 32_768;
+
+/// Changes that are known to be stored, each with its conversation. Every later turn of a
+/// conversation reports its old questions again, and this saves looking them up.
+pub struct Applied(Cache<i64, Option<i64>>);
+
+impl Default for Applied {
+    fn default() -> Self {
+        Self(Cache::new(CHANGES_REMEMBERED))
+    }
+}
+
+impl Applied {
+    pub fn extend(&mut self, changes: Vec<(i64, Option<i64>)>) {
+        for (change, conversation) in changes {
+            self.0.insert(change, conversation);
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Written {
+    /// By index in the batch: the id of the record that a turn repeats.
+    pub replaced_ids: HashMap<usize, String>,
+    /// For [`Applied`], once the transaction has committed.
+    pub applied: Vec<(i64, Option<i64>)>,
+    pub has_webhooks: bool,
+}
+
+pub fn batch(
+    sql: &mut Sql,
+    entries: &[&Entry],
+    applied: &Applied,
+    has_webhook: bool,
+) -> Result<Written> {
+    let mut written = Written::default();
+    let mut unfinished = sessions_with_undelivered_questions(sql, entries)?;
+    let asking = entries.iter().filter(|entry| entry.question.is_some());
+    unfinished.extend(asking.map(|entry| entry.origin));
+    let finishes = |entry: &Entry| delivers_to_session(entry) && unfinished.contains(&entry.origin);
+    let news: Vec<_> = entries
+        .iter()
+        .map(|entry| replies::News::of(entry, applied))
+        .collect();
+
+    let changing = entries.iter().zip(&news).filter(|(entry, news)| {
+        entry.question.is_some()
+            || entry.proceeded_without.is_some()
+            || matches!(news, replies::News::Changes(_))
+            || finishes(entry)
+    });
+    sql.lock(changing.map(|(entry, _)| entry.origin))?;
+
+    let mut turns = Vec::with_capacity(entries.len());
+    let mut omissions = Vec::new();
+    let mut visitors = Vec::new();
+    for (index, (&entry, news)) in entries.iter().zip(news).enumerate() {
+        let continued = match news {
+            replies::News::None { conversation } => conversation,
+            replies::News::Changes(changes) => {
+                let conversation = replies::apply(sql, entry)?;
+                written
+                    .applied
+                    .extend(changes.into_iter().map(|change| (change, conversation)));
+                conversation
+            }
+        };
+        if finishes(entry) {
+            replies::finish_session(sql, entry)?;
+        }
+        let mut conversation = continued.unwrap_or(entry.origin);
+        if let Some(asked) = &entry.question {
+            match asking::open(sql, entry, asked, continued, has_webhook)? {
+                Opened::New { conversation: own } => {
+                    conversation = own;
+                    written.has_webhooks |= has_webhook && asked.reason.is_some();
+                }
+                Opened::AlreadyQueued(id) => drop(written.replaced_ids.insert(index, id)),
+                Opened::Retry(id) => {
+                    written.replaced_ids.insert(index, id);
+                    continue;
+                }
+            }
+        }
+        if let Some(field) = &entry.proceeded_without {
+            let event = Event::on_turn("proceeded", entry, entry.task(), field);
+            let call = entry.call(entry.position, entry.task());
+            event.insert_once_for(sql, call, entry.retry_horizon())?;
+        }
+        for field in entry
+            .assumed
+            .iter()
+            .filter(|_| entry.outcome == Outcome::Deliver)
+        {
+            Event::on_turn("assumed", entry, entry.task(), field).insert(sql)?;
+        }
+        for (task, field) in &entry.left_out {
+            // With no question to follow, an unnamed conversation is told by its time.
+            let is_known = entry.mode == Mode::Enforce || entry.session.is_some();
+            let time = if is_known {
+                0
+            } else {
+                entry.at / super::names::RETRY_WINDOW
+            };
+            let id = combine(&[conversation, time], &[task, field]);
+            omissions.push(params![id, entry.at, &entry.key, task, field]);
+        }
+        if let Some(visitor) = entry.visitor {
+            let visit = visitor.wrapping_add(entry.at / DAY);
+            if applied.0.get(&visit).is_none() {
+                visitors.push((visitor, entry.at, conversation));
+                written.applied.push((visit, None));
+            }
+        }
+        turns.push(turn_row(entry, conversation));
+    }
+    sql.insert_all(
+        "turns (id, at, key, session, conversation, visitor, task, mode, outcome, tokens, \
+         clarify_tokens, repair_tokens, detail)",
+        &turns,
+    )?;
+    sql.insert_all("omissions", &omissions)?;
+    note_visitors(sql, visitors)?;
+    Ok(written)
+}
+
+fn turn_row(entry: &Entry, conversation: i64) -> [Param<'_>; 13] {
+    params![
+        &entry.id,
+        entry.at,
+        &entry.key,
+        &entry.session,
+        conversation,
+        entry.visitor,
+        &entry.task,
+        entry.mode.as_str(),
+        entry.outcome.as_str(),
+        entry.tokens,
+        entry.clarify_tokens,
+        entry.repair_tokens,
+        &entry.detail,
+    ]
+}
+
+fn delivers_to_session(entry: &Entry) -> bool {
+    entry.outcome == Outcome::Deliver && entry.session.is_some()
+}
+
+fn sessions_with_undelivered_questions(sql: &mut Sql, entries: &[&Entry]) -> Result<HashSet<i64>> {
+    #[derive(Deserialize)]
+    struct Session {
+        origin: i64,
+    }
+    let delivering = entries.iter().filter(|entry| delivers_to_session(entry));
+    let origins: Vec<_> = delivering.map(|entry| entry.origin.into()).collect();
+    let query = "SELECT DISTINCT origin FROM questions
+                 WHERE origin IN {list} AND delivered_by IS NULL AND state <> 'cancelled'";
+    let sessions: Vec<Session> = sql.rows_among(query, &origins)?;
+    Ok(sessions.into_iter().map(|session| session.origin).collect())
+}
+
+/// Keeps each user's first conversation, for as long as they keep coming back.
+fn note_visitors(sql: &mut Sql, mut visitors: Vec<(i64, i64, i64)>) -> Result<()> {
+    visitors.sort_by_key(|&(visitor, at, _)| (visitor, at));
+    visitors.dedup_by_key(|(visitor, ..)| *visitor);
+    for (visitor, at, conversation) in visitors {
+        sql.execute(
+            "INSERT INTO visitors VALUES (?1, ?2, ?3)
+             ON CONFLICT (id) DO UPDATE SET at = excluded.at",
+            &params![visitor, conversation, at],
+        )?;
+    }
+    Ok(())
+}

@@ -1,0 +1,251 @@
+//! What a later turn shows to have become of earlier questions.
+
+use serde::Deserialize;
+
+use super::{Applied, Event};
+use crate::gate::{Fate, Mode, QuestionKind};
+use crate::ledger::entry::{Earlier, Entry};
+use crate::ledger::error::Result;
+use crate::ledger::names::{RETRY_WINDOW, combine, short};
+use crate::ledger::sql::{Sql, params};
+
+const COLUMNS: &str = "id, at, conversation, position, task, field, kind, reason, state, \
+                       answered_at, reply_position, delivered_by";
+
+#[derive(Clone, Deserialize)]
+struct Stored {
+    id: String,
+    at: i64,
+    conversation: i64,
+    position: i64,
+    task: String,
+    field: String,
+    kind: QuestionKind,
+    reason: Option<String>,
+    state: String,
+    answered_at: Option<i64>,
+    reply_position: Option<i64>,
+    delivered_by: Option<String>,
+}
+
+/// Whether a turn's history holds anything that is not known to be stored.
+pub enum News {
+    None { conversation: Option<i64> },
+    Changes(Vec<i64>),
+}
+
+impl News {
+    pub fn of(entry: &Entry, applied: &Applied) -> Self {
+        let changes = entry.earlier.iter().map(|earlier| {
+            let delivers = entry.delivers(&earlier.task).into();
+            let hashes = [
+                entry.origin,
+                earlier.position,
+                earlier.reply_position,
+                delivers,
+            ];
+            combine(
+                &hashes,
+                &[&earlier.task, &earlier.field, state_after(earlier.fate)],
+            )
+        });
+        let changes: Vec<_> = changes.collect();
+        // A reply in the very same words may still be to a new record.
+        let is_fresh = |earlier: &Earlier| earlier.reply_position == entry.position;
+        let known: Option<Vec<_>> = changes.iter().map(|change| applied.0.get(change)).collect();
+        match known {
+            Some(known) if !entry.earlier.iter().any(is_fresh) => Self::None {
+                conversation: known.last().and_then(|conversation| **conversation),
+            },
+            _ => Self::Changes(changes),
+        }
+    }
+}
+
+/// Applies each transition once, and returns the conversation of the latest question.
+pub fn apply(sql: &mut Sql, entry: &Entry) -> Result<Option<i64>> {
+    let found = match entry.session {
+        Some(_) => find_in_session(sql, entry)?,
+        None => find_without_session(sql, entry)?,
+    };
+    let mut conversation = None;
+    for (earlier, mut question) in entry.earlier.iter().zip(found) {
+        if let Fate::Ignored { called_at } = earlier.fate {
+            let unnamed = question.as_ref().filter(|_| entry.session.is_none());
+            let horizon = unnamed.map_or(i64::MIN, |question| question.at);
+            Event::on_turn("proceeded", entry, &earlier.task, &earlier.field)
+                .about(question.as_ref().map(|question| question.id.as_str()))
+                .insert_once_for(sql, entry.call(short(called_at), &earlier.task), horizon)?;
+        }
+        if let Some(question) = &mut question {
+            question.advance(sql, entry, earlier.fate, earlier.reply_position)?;
+            question.mark_delivery(sql, entry)?;
+            conversation = Some(question.conversation);
+        }
+    }
+    Ok(conversation)
+}
+
+/// A delivery ends the session's escalations for that task, and the questions that the client
+/// did not echo.
+pub fn finish_session(sql: &mut Sql, entry: &Entry) -> Result<()> {
+    for mut question in of_session(sql, entry)?.into_iter().rev() {
+        if question.delivered_by.is_some() || !entry.delivers(&question.task) {
+            continue;
+        }
+        let is_assumed = entry.assumed.contains(&question.field);
+        if question.reason.is_some() {
+            if question.is_unsettled() && !is_assumed {
+                question.move_to(sql, entry, "filled")?;
+            }
+        } else if question.is_waiting() && entry.mode == Mode::Enforce {
+            let fate = match question.kind {
+                _ if question.position == entry.position => continue,
+                _ if is_assumed => Fate::Answered,
+                QuestionKind::Confirmation => Fate::Confirmed,
+                _ => Fate::Filled,
+            };
+            question.advance(sql, entry, fate, entry.position)?;
+        }
+        question.mark_delivery(sql, entry)?;
+    }
+    Ok(())
+}
+
+/// Newest first.
+fn of_session(sql: &mut Sql, entry: &Entry) -> Result<Vec<Stored>> {
+    let query = format!(
+        "SELECT {COLUMNS} FROM questions WHERE origin = ?1 AND key = ?2
+         ORDER BY at DESC, id DESC LIMIT 256"
+    );
+    sql.rows(&query, &params![entry.origin, &entry.key])
+}
+
+fn find_in_session(sql: &mut Sql, entry: &Entry) -> Result<Vec<Option<Stored>>> {
+    let mut free = of_session(sql, entry)?;
+    let mut found = vec![None; entry.earlier.len()];
+    // A client that trims its history moves every position, and leaves only task and field.
+    for by_position in [true, false] {
+        for (earlier, slot) in entry.earlier.iter().zip(&mut found).rev() {
+            let fits = |question: &Stored| {
+                question.is_about(earlier)
+                    && if by_position {
+                        question.position == earlier.position
+                    } else {
+                        // One asked at this very position cannot be in the history yet.
+                        question.position != entry.position
+                    }
+            };
+            if let (None, Some(index)) = (&slot, free.iter().position(fits)) {
+                *slot = Some(free.remove(index));
+            }
+        }
+    }
+    Ok(found)
+}
+
+/// Several people may have been asked at one position. Their replies tell them apart.
+fn find_without_session(sql: &mut Sql, entry: &Entry) -> Result<Vec<Option<Stored>>> {
+    let query = format!(
+        "SELECT {COLUMNS} FROM questions WHERE origin = ?1 AND position = ?2 AND key = ?3
+         ORDER BY at DESC, id DESC LIMIT 32"
+    );
+    let find = |earlier: &Earlier| {
+        let params = params![entry.origin, earlier.position, &entry.key];
+        let mut newest_first: Vec<Stored> = sql.rows(&query, &params)?;
+        newest_first.retain(|question| question.is_about(earlier));
+        let with_reply = |reply| newest_first.iter().position(|q| q.reply_position == reply);
+        let index = match (with_reply(Some(earlier.reply_position)), with_reply(None)) {
+            (Some(same), Some(waiting)) if earlier.reply_position == entry.position => {
+                Some(same.min(waiting))
+            }
+            (same, waiting) => same.or(waiting).or((newest_first.len() == 1).then_some(0)),
+        };
+        Ok(index.map(|index| newest_first.swap_remove(index)))
+    };
+    entry.earlier.iter().map(find).collect()
+}
+
+fn state_after(fate: Fate) -> &'static str {
+    match fate {
+        Fate::Answered => "answered",
+        Fate::Filled => "filled",
+        Fate::Confirmed => "confirmed",
+        Fate::Cancelled => "cancelled",
+        Fate::Ignored { .. } => "ignored",
+    }
+}
+
+impl Stored {
+    fn is_about(&self, earlier: &Earlier) -> bool {
+        self.reason.is_none() && self.task == earlier.task && self.field == earlier.field
+    }
+
+    fn is_waiting(&self) -> bool {
+        matches!(self.state.as_str(), "open" | "halted")
+    }
+
+    fn is_unsettled(&self) -> bool {
+        self.is_waiting() || self.state == "answered"
+    }
+
+    fn advance(&mut self, sql: &mut Sql, entry: &Entry, fate: Fate, reply: i64) -> Result<()> {
+        let is_reply = !matches!(fate, Fate::Ignored { .. });
+        if self.is_waiting() {
+            // Replicas' clocks differ a little.
+            self.answered_at = is_reply.then_some(entry.at.max(self.at));
+            sql.execute(
+                "UPDATE questions SET answered_at = ?1, reply_position = ?2 WHERE id = ?3",
+                &params![self.answered_at, reply, &self.id],
+            )?;
+            if is_reply {
+                self.move_to(sql, entry, "answered")?;
+            }
+        }
+        match state_after(fate) {
+            state if !self.is_unsettled() || state == self.state => Ok(()),
+            // Its event is `proceeded`, once for the call.
+            state if !is_reply => self.set_state(sql, state),
+            state => self.move_to(sql, entry, state),
+        }
+    }
+
+    fn mark_delivery(&mut self, sql: &mut Sql, entry: &Entry) -> Result<()> {
+        if self.delivered_by.is_some() || self.state == "cancelled" || !entry.delivers(&self.task) {
+            return Ok(());
+        }
+        if self.is_unsettled() && entry.assumed.contains(&self.field) {
+            // Its event is the turn's.
+            self.set_state(sql, "assumed")?;
+        }
+        // An answer is due for erasure only if it was stored against the operator's setting.
+        sql.execute(
+            "UPDATE questions SET delivered_by = ?1, delivered_at = ?2, delivered_position = ?3,
+                erase_answer_at = CASE WHEN erase_answer_at > ?4 THEN ?4 ELSE erase_answer_at END
+             WHERE id = ?5",
+            &params![
+                &entry.id,
+                entry.at,
+                entry.position,
+                entry.at + RETRY_WINDOW,
+                &self.id
+            ],
+        )?;
+        Ok(())
+    }
+
+    fn move_to(&mut self, sql: &mut Sql, entry: &Entry, state: &'static str) -> Result<()> {
+        self.set_state(sql, state)?;
+        let event = Event::on_turn(state, entry, &self.task, &self.field);
+        event.about(Some(&self.id)).insert(sql)
+    }
+
+    fn set_state(&mut self, sql: &mut Sql, state: &str) -> Result<()> {
+        self.state = state.to_owned();
+        sql.execute(
+            "UPDATE questions SET state = ?1 WHERE id = ?2",
+            &params![state, &self.id],
+        )?;
+        Ok(())
+    }
+}

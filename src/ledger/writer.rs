@@ -1,0 +1,188 @@
+//! The thread that writes the backlog, halts silent questions and applies retention.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use super::backlog::Queued;
+use super::error::{LedgerError, Result};
+use super::sql::Sql;
+use super::write::{self, Applied, upkeep};
+use super::{Shared, meter, names};
+
+/// The longest that a turn waits for its batch.
+pub const INTERVAL: Duration = Duration::from_millis(100);
+pub const PATIENCE: Duration = Duration::from_secs(5);
+const SWEEP_INTERVAL: Duration = Duration::from_millis(500);
+const RETRY_INTERVAL: Duration = Duration::from_millis(500);
+const PRUNE_INTERVAL: Duration = Duration::from_secs(60);
+
+pub fn start(shared: Arc<Shared>) -> Result<()> {
+    let writer = Writer {
+        shared,
+        applied: Applied::default(),
+        next_sweep: Instant::now(),
+        next_prune: Instant::now(),
+    };
+    let thread = std::thread::Builder::new().name("ledger".into());
+    match thread.spawn(move || writer.run()) {
+        Ok(_) => Ok(()),
+        Err(error) => Err(LedgerError::Unavailable(error.to_string())),
+    }
+}
+
+struct Writer {
+    shared: Arc<Shared>,
+    applied: Applied,
+    next_sweep: Instant,
+    next_prune: Instant,
+}
+
+impl Writer {
+    fn run(mut self) {
+        let shared = self.shared.clone();
+        let _stopped = shared.stopped.clone().drop_guard();
+        let Shared {
+            backlog, monitor, ..
+        } = &*shared;
+        loop {
+            let is_last = shared.stop.is_cancelled();
+            let round = backlog.next_round(if is_last { Duration::ZERO } else { INTERVAL });
+            if round.dropped > 0 {
+                tracing::error!(
+                    turns = round.dropped,
+                    "the ledger's backlog is full: turns are lost"
+                );
+            }
+            // Only a real query shows that a ledger is back.
+            let must_sweep = !round.flushes.is_empty() || !monitor.is_up();
+            let result = self.work(round.turns, must_sweep);
+            match &result {
+                Ok(true) => monitor.came_up(),
+                Ok(false) => {}
+                Err(error) => {
+                    monitor.went_down(error);
+                    backlog.give_up_waiting(|entry| monitor.missed(entry.summary()));
+                }
+            }
+            drop(round);
+            if is_last {
+                break;
+            }
+            if result.is_err() && !shared.stop.is_cancelled() {
+                std::thread::sleep(RETRY_INTERVAL);
+            }
+        }
+        monitor.closed();
+        backlog.give_up_waiting(|entry| monitor.missed(entry.summary()));
+        if backlog.count() > 0 {
+            tracing::error!(
+                turns = backlog.count(),
+                "the ledger closed with turns unwritten"
+            );
+        }
+        shared.store.database.disconnect();
+    }
+
+    /// True if it has shown that the database works.
+    fn work(&mut self, turns: usize, must_sweep: bool) -> Result<bool> {
+        // Retention goes first and may fail alone: it is what makes room in a full ledger.
+        if self.next_prune <= Instant::now() {
+            self.prune();
+        }
+        let mut written = 0;
+        while written < turns {
+            let batch = self.shared.backlog.take_batch();
+            written += batch.len().max(1);
+            self.write(batch)?;
+        }
+        self.write_spend()?;
+        let sweeps = must_sweep || self.next_sweep <= Instant::now();
+        if sweeps {
+            self.sweep()?;
+        }
+        Ok(sweeps)
+    }
+
+    fn with<T>(&self, work: impl FnMut(&mut Sql) -> Result<T>) -> Result<T> {
+        self.shared.store.database.with(PATIENCE, work)
+    }
+
+    fn write(&mut self, mut batch: Vec<Queued>) -> Result<()> {
+        let entries: Vec<_> = batch.iter().map(|queued| &queued.entry).collect();
+        let has_webhook = self.shared.settings.webhook.is_some();
+        let write = |sql: &mut Sql| write::batch(sql, &entries, &self.applied, has_webhook);
+        match self.with(|sql| sql.transaction(write)) {
+            Ok(written) => {
+                self.applied.extend(written.applied);
+                if written.has_webhooks {
+                    self.shared.webhook_due.notify_one();
+                }
+                let mut ids = written.replaced_ids;
+                for (index, queued) in batch.into_iter().enumerate() {
+                    if let Some(waiter) = queued.waiter {
+                        let _ = waiter.send(ids.remove(&index).unwrap_or(queued.entry.id));
+                    }
+                }
+                Ok(())
+            }
+            // One record that can never be written must not take the others with it.
+            Err(LedgerError::BadRecord(_)) if batch.len() > 1 => {
+                let second_half = batch.split_off(batch.len() / 2);
+                self.shared.backlog.put_back(second_half);
+                self.write(batch)?;
+                let rest = self.shared.backlog.take_batch();
+                self.write(rest)
+            }
+            Err(error @ LedgerError::BadRecord(_)) => {
+                for queued in batch {
+                    tracing::error!(id = queued.entry.id, "{error}");
+                    if !queued.is_reported {
+                        self.shared.monitor.missed(queued.entry.summary());
+                    }
+                }
+                Ok(())
+            }
+            Err(error) => {
+                self.shared.backlog.put_back(batch);
+                Err(error)
+            }
+        }
+    }
+
+    fn write_spend(&self) -> Result<()> {
+        let lines = self.shared.meter.unwritten();
+        if !lines.is_empty() {
+            match self.with(|sql| sql.transaction(|sql| meter::write(sql, &lines))) {
+                Err(error @ LedgerError::BadRecord(_)) => tracing::error!("spend is lost: {error}"),
+                result => result?,
+            }
+        }
+        self.shared.meter.settle(&lines, names::now());
+        Ok(())
+    }
+
+    fn sweep(&mut self) -> Result<()> {
+        let now = names::now();
+        self.with(|sql| {
+            self.shared
+                .monitor
+                .count_halted(upkeep::halt_silent(sql, now)?);
+            self.shared.memory.refresh_answered(sql, now)?;
+            upkeep::erase_used_answers(sql, now)
+        })?;
+        self.next_sweep = Instant::now() + SWEEP_INTERVAL;
+        Ok(())
+    }
+
+    fn prune(&mut self) {
+        let retention = self.shared.settings.retention;
+        let cutoff = names::now().saturating_sub(names::millis(retention));
+        match self.with(|sql| upkeep::delete_some_before(sql, cutoff)) {
+            // There is more, for the next round.
+            Ok(true) => return,
+            Ok(false) => {}
+            Err(error) => tracing::warn!("retention was not applied: {error}"),
+        }
+        self.next_prune = Instant::now() + PRUNE_INTERVAL.min(retention);
+    }
+}

@@ -25,7 +25,7 @@ const TOKENS: &[f64] = &[
     1.0, 4.0, 16.0, 64.0, 256.0, 1024.0, 4096.0, 16384.0, 65536.0, 262144.0, 1048576.0,
 ];
 
-pub const OUTCOMES: [Outcome; 5] = [
+const OUTCOMES: [Outcome; 5] = [
     Outcome::Pass,
     Outcome::Deliver,
     Outcome::Ask,

@@ -3,20 +3,26 @@
 mod family;
 mod line;
 mod logs;
+mod measures;
 mod metrics;
 mod names;
 mod otlp;
 mod report;
 mod sink;
+mod state;
 mod summary;
+#[cfg(test)]
+mod tests;
 mod trace;
 
 use std::time::Instant;
 
 use http::HeaderMap;
+use prometheus::TextEncoder;
 
 pub use logs::init_logs;
 pub use report::{Report, UpstreamTry};
+pub use state::State;
 pub use trace::Trace;
 
 use crate::config::telemetry::Settings;
@@ -56,6 +62,22 @@ impl Telemetry {
 
     pub fn reloaded(&self, ok: bool) {
         self.metrics.reloaded(ok);
+    }
+
+    /// The page at `/metrics`, in Prometheus's text format.
+    pub fn render(&self, state: &State<'_>) -> String {
+        let mut families = self.metrics.read();
+        families.extend(state::read(state, &self.metrics));
+        if let Some(measures) = state.measures {
+            families.extend(measures::read(measures, &self.metrics));
+        }
+        // The encoder refuses a family without series.
+        families.retain(|family| !family.get_metric().is_empty());
+        let page = TextEncoder::new().encode_to_string(&families);
+        page.unwrap_or_else(|error| {
+            tracing::error!(%error, "the metrics could not be written");
+            String::new()
+        })
     }
 
     /// This process's traffic since it started.

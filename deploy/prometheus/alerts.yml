@@ -1,0 +1,85 @@
+# docs/operations.md says what to do about each. Every replica on a ledger gives the same
+# clarigate_report_* values, so those are taken with max and never summed.
+groups:
+  - name: clarigate-questions
+    rules:
+      - alert: ClarigateProceedAfterSilence
+        # The ledger's figure, which outlives the process that saw the call.
+        expr: max by (job, namespace) (clarigate_report_proceeds_after_silence) > 0
+        labels:
+          severity: critical
+        annotations:
+          summary: A task call went ahead while a blocking question was unanswered.
+
+      - alert: ClarigateAsksWithoutFills
+        # The gauge also falls as questions age out, so any minute's rise counts as a fill.
+        expr: |
+          sum by (job, namespace) (increase(clarigate_verdicts_total{mode="enforce", outcome="ask"}[30m])) >= 10
+          unless
+          max by (job, namespace) (max_over_time(delta(clarigate_report_questions{state=~"filled|confirmed"}[3m])[30m:1m])) > 0
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: Questions are being asked, and none has got its value in half an hour.
+
+      - alert: ClarigateTooManyClarifications
+        expr: |
+          max by (job, namespace, users) (clarigate_report_clarifications_per_session) > 1.5
+          and
+          max by (job, namespace, users) (clarigate_report_sessions) >= 20
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: Sessions of {{ $labels.users }} users need more than 1.5 clarifications each.
+
+      - alert: ClarigateEscalationWaiting
+        expr: max by (job, namespace) (clarigate_report_escalation_wait_seconds) > 15 * 60
+        labels:
+          severity: warning
+        annotations:
+          summary: An escalation has waited over 15 minutes for a person.
+
+  - name: clarigate-service
+    rules:
+      - alert: ClarigateDown
+        expr: absent(up{job="clarigate"} == 1)
+        for: 2m
+        labels:
+          severity: critical
+        annotations:
+          summary: No replica can be scraped.
+
+      - alert: ClarigateProviderDown
+        # The breaker lets a probe through now and then, so one scrape may miss the outage.
+        expr: min by (job, namespace, provider) (min_over_time(clarigate_provider_up[1m])) == 0
+        for: 2m
+        labels:
+          severity: critical
+        annotations:
+          summary: The provider {{ $labels.provider }} is failing and is being skipped.
+
+      - alert: ClarigateLedgerFailing
+        expr: clarigate_ledger_up == 0 or increase(clarigate_unrecorded_turns_total[5m]) > 0
+        for: 1m
+        labels:
+          severity: critical
+        annotations:
+          summary: Turns are judged but not recorded on {{ $labels.instance }}.
+
+      - alert: ClarigateSharedLimitsDown
+        expr: clarigate_shared_limits_up == 0
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: Valkey is out of reach, so {{ $labels.instance }} applies limits on its own.
+
+      - alert: ClarigateReloadFailed
+        expr: clarigate_config_up_to_date == 0
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: The config on {{ $labels.instance }} is broken, and a restart would fail.

@@ -1,1 +1,113 @@
 //! Where a value came from.
+
+mod placeholder;
+mod stance;
+mod text;
+
+use serde_json::{Map, Value};
+
+use crate::contract::Sources;
+use crate::contract::infer::Property;
+use crate::wire::{Message, Role};
+pub use placeholder::is_placeholder;
+pub use stance::{Stance, stance};
+
+/// An assistant message that the gate knows to be its question for a field of this task.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Asked {
+    pub message: usize,
+    pub field: String,
+}
+
+/// The field that evidence is sought for.
+#[derive(Clone, Copy)]
+pub struct Subject<'a> {
+    pub task: &'a str,
+    pub property: &'a Property,
+    /// All of the task's properties, this one too.
+    pub siblings: &'a [Property],
+    pub sources: Sources,
+    /// Under a written contract.
+    pub written: bool,
+    pub asked: &'a [Asked],
+    /// The whole call; empty when there is none.
+    pub arguments: &'a Map<String, Value>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Quote {
+    pub message: usize,
+    /// An exact part of that message's text.
+    pub words: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Finding {
+    /// One quote for each leaf that needed evidence.
+    Found(Vec<Quote>),
+    /// A likely paraphrase or computed value, or one that may sit where we can't read. Says why.
+    Undecided(String),
+    /// Says why, and never quotes the value.
+    Absent(String),
+    /// Absent, and a near miss of this identifier or address that the person gave.
+    Miscopied(Quote),
+}
+
+/// What a conversation holds for a field, with no value in hand.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Given {
+    /// Certainly no candidate of its kind.
+    Nothing,
+    Maybe,
+    /// One clear, current candidate for this very field.
+    Plainly {
+        quote: Quote,
+        value: Option<Value>,
+    },
+}
+
+pub struct Conversation<'a> {
+    messages: &'a [Message],
+}
+
+impl<'a> Conversation<'a> {
+    pub fn new(messages: &'a [Message], _now: jiff::Timestamp) -> Self {
+        Self { messages }
+    }
+
+    pub fn find(&self, subject: &Subject, value: &Value) -> Finding {
+        if let Some(items) = value.as_array() {
+            let mut findings = items.iter().map(|item| self.find(subject, item));
+            return findings
+                .find(|finding| !matches!(finding, Finding::Found(_)))
+                .unwrap_or(Finding::Found(Vec::new()));
+        }
+        let written = value
+            .as_str()
+            .map_or_else(|| value.to_string(), str::to_owned);
+        let wanted = text::Text::new(&written);
+        let compact = wanted.compact(0..wanted.len());
+        let said = self
+            .messages
+            .iter()
+            .enumerate()
+            .rev()
+            .filter(|(_, said)| said.role != Role::Assistant);
+        let mut quotes = said.filter_map(|(message, said)| {
+            let text = text::Text::new(&said.text);
+            let span = text.spellings(&compact, |_| true).pop()?;
+            Some(Quote {
+                message,
+                words: text.slice(&span).to_owned(),
+            })
+        });
+        quotes.next().map_or_else(
+            || Finding::Absent("nobody gave it".into()),
+            |quote| Finding::Found(vec![quote]),
+        )
+    }
+
+    pub fn given(&self, _subject: &Subject) -> Given {
+        Given::Maybe
+    }
+}

@@ -1,0 +1,203 @@
+//! Whether a question is about a property.
+
+use std::borrow::Cow;
+
+use super::{End, Kind, Measure, Property, Unit, among, is_function_word, row, split, stem};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Naming {
+    No,
+    /// A cue for its kind, or a part of its name.
+    Hinted,
+    /// Its whole name or an equivalent: "order number" for `order_id`.
+    Named,
+}
+
+/// One word for all that mean the same in a field's name.
+pub fn cue(word: &str) -> &str {
+    const HEADS: [&str; 16] = [
+        "id", "date", "email", "phone", "depart", "arriv", "booking", "guest", "amount", "type",
+        "city", "begin", "child", "quantity", "customer", "movie",
+    ];
+    let row = row!(
+        word,
+        "id ids identifier number num reference ref code|date dates|email emails mail|phone telephone mobile
+        |depart departs departure departing leave leaves leaving|arrive arrives arrival arriving
+        |booking reservation|guest guests attendee attendees invitee invitees participant participants
+        |amount sum|type kind sort category|city town|start starts starting begin begins beginning
+        |child children kid kids|quantity qty|customer client|movie movies film films"
+    );
+    row.and_then(|row| HEADS.get(row).copied())
+        .unwrap_or_else(|| stem(word))
+}
+
+/// The words of a name that a person would repeat, as cues.
+pub(super) fn cues(name: &[String]) -> Vec<String> {
+    let counts = name.len() > 1 && among!(&name[0], "number num n no");
+    let spoken = |(at, word): &(usize, &String)| {
+        let is_unit =
+            *at > 0 && !counts && Unit::named(word).is_some_and(|unit| unit.size.is_some());
+        !(is_function_word(word)
+            || is_unit
+            || *at == 0 && counts
+            || among!(word, "iso utc str list"))
+    };
+    name.iter()
+        .enumerate()
+        .filter(spoken)
+        .map(|(_, word)| cue(word).to_owned())
+        .collect()
+}
+
+impl Property {
+    /// How plainly a question's text names this property.
+    pub fn named_in(&self, text: &str) -> Naming {
+        self.named_by(&split(text))
+    }
+
+    /// The same, for folded words.
+    pub fn named_by(&self, words: &[Cow<str>]) -> Naming {
+        let pair = |first: &str, second: &str| {
+            words
+                .windows(2)
+                .any(|pair| pair[0] == first && pair[1] == second)
+        };
+        let said = |wanted: &String| {
+            words.iter().any(|word| cue(word) == wanted)
+                || words.windows(2).any(|pair| {
+                    wanted.strip_prefix(&*pair[0]).is_some_and(|rest| {
+                        rest == stem(&pair[1])
+                            || stem(rest) == cue(&pair[1])
+                            || rest == "zon" && pair[1] == "zone"
+                    })
+                })
+        };
+        // "time zone" does not name a time, nor "email address" a place.
+        let borrowed = match self.leaf().kind {
+            Kind::Time => {
+                pair("time", "zone") && words.iter().filter(|word| *word == "time").count() == 1
+            }
+            Kind::Place => pair("email", "address") || pair("mail", "address"),
+            _ => false,
+        };
+        let end = end_asked(words);
+        let other_end = self.end.is_some() && end.is_some() && end != self.end;
+        if borrowed {
+            return Naming::No;
+        }
+        let whole = !self.cues.is_empty() && self.cues.iter().all(said);
+        let by_kind = self.kind_is_asked(words);
+        if whole && !other_end || by_kind && self.end.is_some() && end == self.end {
+            Naming::Named
+        } else if whole
+            || by_kind
+            || self
+                .cues
+                .iter()
+                .any(|cue| !among!(cue, "id new nam") && said(cue))
+        {
+            Naming::Hinted
+        } else {
+            Naming::No
+        }
+    }
+
+    fn kind_is_asked(&self, words: &[Cow<str>]) -> bool {
+        let any = |test: fn(&str) -> bool| words.iter().any(|word| test(word));
+        let leaf = self.leaf();
+        let when = || any(|word| among!(word, "when wann quand cuándo quando wanneer когда"));
+        let day = || any(|word| among!(word, "date dates day datum tag fecha día jour data дату"));
+        let hour = || any(|word| among!(word, "time uhrzeit heure hora ora время"));
+        let who = || {
+            any(|word| {
+                among!(
+                    word,
+                    "who whom wer wen wem qui quién quem chi invite attend attending"
+                )
+            })
+        };
+        match leaf.kind {
+            Kind::Date => when() || day(),
+            Kind::Time => when() || hour(),
+            Kind::DateTime => when() || day() || hour(),
+            Kind::TimeZone => any(|word| among!(word, "timezone zone zeitzone fuseau horaria")),
+            Kind::Place => any(|word| {
+                among!(
+                    word,
+                    "where city location area place destination address town wo wohin où dónde onde dove"
+                )
+            }),
+            Kind::Person => who(),
+            Kind::Email => {
+                any(|word| among!(word, "email emails mail correo"))
+                    || who() && !self.has_cue("email")
+            }
+            Kind::Phone => any(|word| among!(word, "phone telephone mobile")),
+            Kind::Url => any(|word| among!(word, "url link website")),
+            Kind::Currency => any(|word| word == "currency"),
+            Kind::Language => any(|word| word == "language"),
+            Kind::Category => any(|word| among!(word, "type kind sort category genre")),
+            Kind::Choice => {
+                let listed = leaf
+                    .choices
+                    .iter()
+                    .take(64)
+                    .filter_map(|choice| choice.as_str());
+                any(|word| among!(word, "type kind sort category"))
+                    || listed
+                        .filter(|choice| words.iter().any(|word| word.eq_ignore_ascii_case(choice)))
+                        .count()
+                        > 1
+            }
+            Kind::Number => measures_asked(words).any(|asked| {
+                asked == leaf.unit.measure
+                    || asked == Measure::Count
+                        && matches!(leaf.unit.measure, Measure::People | Measure::Unknown)
+                    || asked == Measure::People && leaf.unit.measure == Measure::Count
+            }),
+            _ => false,
+        }
+    }
+}
+
+/// What each "how long", "how much" or "how many nights" in a question asks for.
+pub fn measures_asked<'a>(words: &'a [Cow<str>]) -> impl Iterator<Item = Measure> + 'a {
+    let word = |at: usize| words.get(at).map_or("", AsRef::as_ref);
+    (0..words.len()).filter_map(move |at| match (word(at), word(at + 1)) {
+        ("how", "long")
+        | ("wie", "lange")
+        | ("duration" | "length" | "dauer" | "duree" | "duracion", _) => Some(Measure::Duration),
+        ("how", "much") if word(at + 2) == "time" => Some(Measure::Duration),
+        ("how", "much") | ("amount" | "budget", _) => Some(Measure::Money),
+        ("how", "old") => Some(Measure::Age),
+        ("how", "far") => Some(Measure::Length),
+        ("how", "many") | ("number", "of") => {
+            let unit = Unit::named(word(at + 2)).or_else(|| Unit::named(word(at + 3)));
+            Some(unit.map_or(Measure::Count, |unit| unit.measure))
+        }
+        _ => None,
+    })
+}
+
+/// The end of a journey that a question asks about, if it is just one.
+fn end_asked(words: &[Cow<str>]) -> Option<End> {
+    let (mut from, mut to) = (false, false);
+    for (at, word) in words.iter().enumerate() {
+        let previous = at.checked_sub(1).map_or("", |at| &words[at]);
+        let checks = previous.starts_with("check");
+        from |= among!(
+            word,
+            "from origin leave leaving depart departing departure start starting begin checkin pickup"
+        ) || checks && word == "in";
+        to |= among!(
+            word,
+            "destination going headed heading arrive arriving arrival end until return returning checkout visit"
+        ) || checks && word == "out"
+            || word == "to" && (at + 1 == words.len() || among!(previous, "where go travel"));
+    }
+    match (from, to) {
+        (true, false) => Some(End::From),
+        (false, true) => Some(End::To),
+        _ => None,
+    }
+}

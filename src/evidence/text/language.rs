@@ -1,0 +1,115 @@
+//! How well we can read a text.
+
+use super::{Class, Text};
+use crate::contract::infer::{among, is_function_word, row, stem};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tongue {
+    English,
+    /// Its numbers, dates and times are read, but not its other words. Holds the ISO 639-1 code.
+    Partly(&'static str),
+    Unread,
+}
+
+impl Tongue {
+    pub fn of(text: &Text) -> Self {
+        const CODES: [&str; 6] = ["de", "fr", "es", "it", "pt", "nl"];
+        let (mut english, mut foreign, mut han, mut other_script) = (0, 0, 0, 0);
+        let mut votes = [0; CODES.len() + 1];
+        for token in &text.tokens {
+            let word = &*token.word;
+            if token.class == Class::Unspaced
+                && word.starts_with(|first| ('\u{3000}'..='\u{9fff}').contains(&first))
+            {
+                han += 1;
+            } else if matches!(token.class, Class::Word | Class::Unspaced) && !word.is_ascii() {
+                other_script += 1;
+            } else if token.class == Class::Word {
+                if let Some(vote) = marker(word).and_then(|row| votes.get_mut(row)) {
+                    *vote += 1;
+                } else if word.len() > 2 && is_everyday(word) || among!(word, "to of is it at my") {
+                    english += 1;
+                } else if !token.capital && word.len() > 2 {
+                    foreign += 1 + usize::from(!text.raw[token.start..token.end].is_ascii());
+                }
+            }
+        }
+        let (row, most) = votes
+            .into_iter()
+            .enumerate()
+            .rev()
+            .max_by_key(|(_, votes)| *votes)
+            .unwrap_or((0, 0));
+        if han > 2 * english && han >= other_script {
+            Self::Partly("zh")
+        } else if other_script > english {
+            Self::Unread
+        } else if most > english {
+            CODES
+                .get(row)
+                .map_or(Self::Unread, |code| Self::Partly(code))
+        } else if english == 0 && foreign >= 4 && !is_gibberish(text) {
+            Self::Unread
+        } else {
+            Self::English
+        }
+    }
+}
+
+/// The row of a language whose everyday word this is. The last row holds those that we don't read.
+fn marker(word: &str) -> Option<usize> {
+    row!(
+        word,
+        "ich und der das ein eine einen für mit bitte nicht ist wir nach uhr möchte auf zum den mir buche um von im
+        |je le les une et pour avec est vous nous du au voudrais veux plaît merci pas moi dans réserve heures
+        |el los las una para por quiero necesito gracias hola favor con del y reserva mañana quisiera
+        |il vorrei voglio della alle grazie che sono prenota gli di
+        |eu quero uma não obrigado gostaria você com os preciso em
+        |ik een het voor wil graag niet naar van uur
+        |saya yang ada untuk nya tolong dan bir için lütfen ve proszę się dla chcę jag och att för jeg og til
+         tôi cho của và không haluan kiitos prosím"
+    )
+}
+
+/// An English word that requests of every sort use, and that so says little about any value.
+pub fn is_everyday(word: &str) -> bool {
+    let listed = |word: &str| among!(word, include_str!("../data/everyday.txt"));
+    is_function_word(word)
+        || listed(word)
+        || word.len() > 3 && (listed(stem(word)) || word.strip_suffix('s').is_some_and(listed))
+}
+
+/// At least half of the words are keyboard mashing.
+pub fn is_gibberish(text: &Text) -> bool {
+    let mashed = text.all_words().filter(|word| is_mashed(word)).count();
+    mashed * 2 >= text.all_words().count()
+}
+
+fn is_mashed(word: &str) -> bool {
+    const ROWS: [&str; 5] = [
+        "qwertyuiop",
+        "asdfghjkl",
+        "zxcvbnm",
+        "poiuytrewq",
+        "lkjhgfdsa",
+    ];
+    if !word.bytes().all(|byte| byte.is_ascii_lowercase()) || word.len() < 3 {
+        return false;
+    }
+    let along_a_row = |run: &str| run != "erty" && ROWS.iter().any(|row| row.contains(run));
+    let consonants = word
+        .split(['a', 'e', 'i', 'o', 'u', 'y'])
+        .map(str::len)
+        .max()
+        .unwrap_or(0);
+    (0..word.len())
+        .filter_map(|at| word.get(at..at + 4))
+        .any(along_a_row)
+        || word.len() == 3 && along_a_row(word)
+        || consonants >= word.len().clamp(4, 6)
+        || word
+            .as_bytes()
+            .windows(3)
+            .any(|run| run[0] == run[1] && run[1] == run[2])
+        || among!(word, "blah lorem ipsum foo baz xyzzy")
+}

@@ -1,0 +1,185 @@
+//! Cuts text into words, digit runs, signs and single characters of unspaced scripts.
+
+use std::borrow::Cow;
+
+use unicode_normalization::char::is_combining_mark;
+
+use crate::contract::infer::{among, fold};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Class {
+    Word,
+    Digits,
+    /// One character of a script that puts no space between words.
+    Unspaced,
+    Sign,
+}
+
+#[derive(Debug)]
+pub struct Token<'a> {
+    /// Folded; digits of any script are ASCII.
+    pub word: Cow<'a, str>,
+    pub start: usize,
+    pub end: usize,
+    pub class: Class,
+    pub glued: bool,
+    pub capital: bool,
+    pub in_question: bool,
+    pub sentence: usize,
+    pub clause: usize,
+}
+
+pub fn tokens(raw: &str, escaped: bool) -> Vec<Token<'_>> {
+    let mut tokens: Vec<Token> = Vec::with_capacity(raw.len() / 4 + 1);
+    let (mut at, mut glued) = (0, false);
+    while let Some((first, width)) = letter_at(raw, at, escaped) {
+        let start = at;
+        at += width;
+        if first != '\n'
+            && (first.is_whitespace() || matches!(first, '\u{200b}'..='\u{200f}' | '\u{feff}'))
+        {
+            glued = false;
+            continue;
+        }
+        let class = class_of(first);
+        while matches!(class, Class::Word | Class::Digits)
+            && let Some((next, width)) = letter_at(raw, at, escaped)
+            && (class_of(next) == class
+                || class == Class::Word && ends_negation(raw, at, next, width))
+        {
+            at += width;
+        }
+        tokens.push(Token {
+            word: folded(&raw[start..at], class, escaped),
+            start,
+            end: at,
+            class,
+            glued: glued && first != '\n',
+            capital: first.is_uppercase(),
+            in_question: false,
+            sentence: 0,
+            clause: 0,
+        });
+        glued = first != '\n';
+    }
+    mark_sentences(&mut tokens);
+    tokens
+}
+
+fn letter_at(raw: &str, at: usize, escaped: bool) -> Option<(char, usize)> {
+    let byte = *raw.as_bytes().get(at)?;
+    if byte.is_ascii() && !(escaped && byte == b'\\') {
+        return Some((byte.into(), 1));
+    }
+    let rest = raw.get(at..)?;
+    let unescaped = match rest.as_bytes() {
+        [b'\\', b'n' | b'r', ..] => Some(('\n', 2)),
+        [b'\\', b't', ..] => Some((' ', 2)),
+        [b'\\', sign @ (b'"' | b'/' | b'\\'), ..] => Some((char::from(*sign), 2)),
+        [b'\\', b'u', ..] => rest
+            .get(2..6)
+            .and_then(|hex| Some((char::from_u32(u32::from_str_radix(hex, 16).ok()?)?, 6))),
+        _ => None,
+    };
+    unescaped.or_else(|| {
+        rest.chars()
+            .next()
+            .map(|letter| (letter, letter.len_utf8()))
+    })
+}
+
+/// The apostrophe of "don't", which stays inside its word.
+fn ends_negation(raw: &str, at: usize, next: char, width: usize) -> bool {
+    matches!(next, '\'' | '’')
+        && raw[..at].ends_with(['n', 'N'])
+        && raw[at + width..].starts_with(['t', 'T'])
+}
+
+fn class_of(letter: char) -> Class {
+    match letter {
+        'a'..='z' | 'A'..='Z' => Class::Word,
+        '0'..='9' => Class::Digits,
+        '\0'..='\x7f' => Class::Sign,
+        _ if digit(letter).is_some() => Class::Digits,
+        '\u{e00}'..='\u{109f}'
+        | '\u{1780}'..='\u{17ff}'
+        | '\u{3005}'..='\u{3007}'
+        | '\u{3040}'..='\u{9fff}'
+        | '\u{ac00}'..='\u{d7af}'
+        | '\u{f900}'..='\u{faff}'
+        | '\u{ff66}'..='\u{ff9f}'
+        | '\u{20000}'..='\u{3ffff}' => Class::Unspaced,
+        _ if letter.is_alphabetic() || is_combining_mark(letter) => Class::Word,
+        _ => Class::Sign,
+    }
+}
+
+/// Arabic, Persian, Devanagari, Bengali, Thai and full-width digits.
+fn digit(letter: char) -> Option<char> {
+    let zeros = [0x660, 0x6f0, 0x966, 0x9e6, 0xe50, 0xff10];
+    zeros
+        .iter()
+        .find_map(|zero| char::from_digit(u32::from(letter).checked_sub(*zero)?, 10))
+}
+
+fn folded(written: &str, class: Class, escaped: bool) -> Cow<'_, str> {
+    if written
+        .bytes()
+        .all(|byte| byte.is_ascii() && byte != b'\\' && (byte != b'\'' || class == Class::Sign))
+    {
+        return fold(written);
+    }
+    let (mut plain, mut at) = (String::new(), 0);
+    while let Some((letter, width)) = letter_at(written, at, escaped) {
+        at += width;
+        match letter {
+            '\'' | '’' if class == Class::Word => {}
+            '’' | '‘' => plain.push('\''),
+            '“' | '”' | '„' | '«' | '»' | '「' | '」' => plain.push('"'),
+            '‐'..='–' | '−' => plain.push('-'),
+            '。' | '।' => plain.push('。'),
+            '؟' => plain.push('?'),
+            '、' | '،' => plain.push(','),
+            _ => plain.push(digit(letter).unwrap_or(letter)),
+        }
+    }
+    Cow::Owned(fold(&plain).into_owned())
+}
+
+fn mark_sentences(tokens: &mut [Token]) {
+    let (mut sentence, mut clause, mut opened) = (0, 0, 0);
+    for at in 0..tokens.len() {
+        let runs_on = tokens
+            .get(at + 1)
+            .is_some_and(|next| next.glued && matches!(next.class, Class::Word | Class::Digits));
+        let abbreviated = || {
+            let previous = at.checked_sub(1).map_or("", |at| &tokens[at].word);
+            among!(
+                previous,
+                "dr mr mrs ms st nr e g vs jan feb mar apr aug sep sept oct nov dec"
+            )
+        };
+        let (ends_sentence, ends_clause) = match &*tokens[at].word {
+            "." => (!runs_on && !abbreviated(), false),
+            "?" | "!" | "。" | "\n" => (true, false),
+            "," | ";" | "—" => (
+                false,
+                !runs_on || at > 0 && tokens[at - 1].class != Class::Digits,
+            ),
+            "but" => (false, true),
+            _ => (false, false),
+        };
+        tokens[at].sentence = sentence;
+        tokens[at].clause = clause;
+        if tokens[at].word == "?" {
+            tokens[opened..=at]
+                .iter_mut()
+                .for_each(|token| token.in_question = true);
+        }
+        if ends_sentence {
+            sentence += 1;
+            opened = at + 1;
+        }
+        clause += usize::from(ends_sentence || ends_clause);
+    }
+}

@@ -118,10 +118,10 @@ impl Database {
             Place::Postgres(server) => server.connect()?,
         };
         sql.0.set_patience(patience)?;
-        if must_exist && migrations::version(&mut sql)? == 0 {
-            return Err(LedgerError::Absent("in this database".into()));
+        match self.if_absent {
+            IfAbsent::Create => migrations::migrate(&mut sql)?,
+            IfAbsent::Refuse => migrations::require_latest(&mut sql)?,
         }
-        migrations::migrate(&mut sql)?;
         Ok(sql)
     }
 }

@@ -8,7 +8,7 @@ const LATEST: i64 = MIGRATIONS.len() as i64;
 const LOCK: i64 = i64::from_be_bytes(*b"clarigat");
 
 /// 0 for a database that has never been a ledger.
-pub fn version(sql: &mut Sql) -> Result<i64> {
+fn version(sql: &mut Sql) -> Result<i64> {
     let has_table = if sql.is_postgres() {
         "SELECT 1 FROM pg_tables WHERE schemaname = 'clarigate' AND tablename = 'migrations'"
     } else {
@@ -24,6 +24,17 @@ pub fn version(sql: &mut Sql) -> Result<i64> {
             known: LATEST,
         }),
         found => Ok(found),
+    }
+}
+
+/// For a reader, which must not change the schema under a server that is running.
+pub fn require_latest(sql: &mut Sql) -> Result<()> {
+    match version(sql)? {
+        LATEST => Ok(()),
+        0 => Err(LedgerError::Absent("in this database".into())),
+        found => Err(LedgerError::Setting(format!(
+            "its schema is version {found}; start this Clarigate's server once to reach {LATEST}"
+        ))),
     }
 }
 

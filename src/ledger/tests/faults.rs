@@ -5,12 +5,15 @@ use std::time::Duration;
 use serde_json::json;
 
 use super::fixture::*;
-use crate::gate::{Assumption, Citation, Mode, Outcome, QuestionKind, Violation, ViolationKind};
+use crate::gate::{
+    Assumption, Citation, Fate, Mode, Outcome, QuestionKind, Violation, ViolationKind,
+};
 use crate::ledger::{Ledger, LedgerError, Store, TurnRecord};
 use crate::wire::{Call, Message, Purpose, Role};
 
 super::on_both_databases!(
     replicas_can_start_at_once,
+    busy_replicas_lose_nothing,
     a_newer_schema_is_refused,
     a_report_creates_no_ledger,
     retention_deletes_the_old_alone,
@@ -30,6 +33,34 @@ async fn replicas_can_start_at_once(place: Place) {
         );
     }
     assert_eq!(measures(&replicas[0]).await.questions.asked, 1);
+}
+
+async fn busy_replicas_lose_nothing(place: Place) {
+    let replicas = [place.open().await, place.open().await];
+    let converse = async |person: usize| {
+        let session = &*format!("person {person}").leak();
+        let mut talk = Talk {
+            user: Some(["ann", "bob", "cy"][person % 3]),
+            ..Talk::new(Some(session))
+        };
+        for step in person..person + 3 {
+            let field = ["date", "order", "address"][step % 3];
+            assert!(replicas[step % 2].record(talk.ask(field)).await.recorded);
+            talk.reply(field, "here it is", Fate::Filled);
+        }
+        replicas[person % 2].record(talk.deliver()).await;
+    };
+    futures_util::future::join_all((0..30).map(converse)).await;
+    replicas[1].close().await;
+    let measures = measures(&replicas[0]).await;
+    assert_eq!(
+        (measures.questions.asked, measures.questions.filled),
+        (90, 90)
+    );
+    assert_eq!(
+        (measures.turns.total, measures.returning_sessions.count),
+        (120, 27)
+    );
 }
 
 async fn a_newer_schema_is_refused(place: Place) {

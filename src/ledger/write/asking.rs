@@ -1,5 +1,7 @@
 //! Opening a question or an escalation, unless the turn repeats one.
 
+use std::collections::BTreeMap;
+
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -70,26 +72,37 @@ pub fn open(
     };
     let event = Event::on_turn(event, entry, entry.task(), &asked.field);
     event.about(Some(&entry.id)).insert(sql)?;
-    if asked.reason.is_none() {
-        sql.execute(
-            "INSERT INTO fingerprints VALUES (?1, ?2, ?3, ?4, ?5, ?6)
-             ON CONFLICT (id, task, field, kind) DO UPDATE SET at = excluded.at",
-            &params![
-                asked.fingerprint,
-                &entry.key,
-                entry.task(),
-                &asked.field,
-                kind,
-                entry.at
-            ],
-        )?;
-    } else if has_webhook {
+    if asked.reason.is_some() && has_webhook {
         sql.execute(
             "INSERT INTO webhooks (id, at, body, attempts, due_at) VALUES (?1, ?2, ?3, 0, 0)",
             &params![&entry.id, entry.at, &webhook_body(entry, asked)],
         )?;
     }
     Ok(Opened::New { conversation })
+}
+
+/// Retries are among them: the model may word a question differently, and that text ships.
+pub fn remember_texts(sql: &mut Sql, entries: &[&Entry]) -> Result<()> {
+    // Each row once, and in one order everywhere, so that no two replicas wait for each other.
+    let mut texts = BTreeMap::new();
+    for entry in entries {
+        if let Some(asked) = entry
+            .question
+            .as_ref()
+            .filter(|asked| asked.reason.is_none())
+        {
+            let kind = kind_name(asked.kind);
+            texts.insert((asked.fingerprint, entry.task(), &asked.field, kind), entry);
+        }
+    }
+    for ((id, task, field, kind), entry) in texts {
+        sql.execute(
+            "INSERT INTO fingerprints VALUES (?1, ?2, ?3, ?4, ?5, ?6)
+             ON CONFLICT (id, task, field, kind) DO UPDATE SET at = excluded.at",
+            &params![id, &entry.key, task, field, kind, entry.at],
+        )?;
+    }
+    Ok(())
 }
 
 fn find_repeated(sql: &mut Sql, entry: &Entry, asked: &Asked) -> Result<Option<Opened>> {
@@ -135,20 +148,6 @@ fn find_repeated(sql: &mut Sql, entry: &Entry, asked: &Asked) -> Result<Option<O
             asked.reason.unwrap_or(""),
         ],
     )?;
-    if first.is_some() && asked.reason.is_none() {
-        // The model may have worded it differently this time, and this is the text that ships.
-        sql.execute(
-            "INSERT INTO fingerprints VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT DO NOTHING",
-            &params![
-                asked.fingerprint,
-                &entry.key,
-                entry.task(),
-                &asked.field,
-                kind_name(asked.kind),
-                entry.at,
-            ],
-        )?;
-    }
     Ok(first.map(Opened::Retry))
 }
 

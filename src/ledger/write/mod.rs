@@ -5,7 +5,7 @@ mod event;
 mod replies;
 pub mod upkeep;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use quick_cache::unsync::Cache;
 use serde::Deserialize;
@@ -14,7 +14,7 @@ pub use event::Event;
 
 use super::entry::Entry;
 use super::error::Result;
-use super::names::{DAY, combine};
+use super::names::{DAY, RETRY_WINDOW, combine};
 use super::sql::{Param, Sql, params};
 use crate::gate::{Mode, Outcome};
 use asking::Opened;
@@ -73,7 +73,7 @@ pub fn batch(
     sql.lock(changing.map(|(entry, _)| entry.origin))?;
 
     let mut turns = Vec::with_capacity(entries.len());
-    let mut omissions = Vec::new();
+    let mut omissions = BTreeMap::new();
     let mut visitors = Vec::new();
     for (index, (&entry, news)) in entries.iter().zip(news).enumerate() {
         let continued = match news {
@@ -118,13 +118,9 @@ pub fn batch(
         for (task, field) in &entry.left_out {
             // With no question to follow, an unnamed conversation is told by its time.
             let is_known = entry.mode == Mode::Enforce || entry.session.is_some();
-            let time = if is_known {
-                0
-            } else {
-                entry.at / super::names::RETRY_WINDOW
-            };
+            let time = if is_known { 0 } else { entry.at / RETRY_WINDOW };
             let id = combine(&[conversation, time], &[task, field]);
-            omissions.push(params![id, entry.at, &entry.key, task, field]);
+            omissions.insert(id, params![id, entry.at, &entry.key, task, field]);
         }
         if let Some(visitor) = entry.visitor {
             let visit = visitor.wrapping_add(entry.at / DAY);
@@ -140,7 +136,8 @@ pub fn batch(
          clarify_tokens, repair_tokens, detail)",
         &turns,
     )?;
-    sql.insert_all("omissions", &omissions)?;
+    sql.insert_all("omissions", &Vec::from_iter(omissions.into_values()))?;
+    asking::remember_texts(sql, entries)?;
     note_visitors(sql, visitors)?;
     Ok(written)
 }

@@ -13,6 +13,7 @@ use crate::config::upstream::Retry;
 
 pub struct Chain {
     links: Vec<Link>,
+    asks_with_marker: bool,
     retry: Retry,
     tries_each: u32,
     started: Instant,
@@ -46,7 +47,7 @@ impl Link {
 }
 
 impl Chain {
-    pub(super) fn new(targets: Vec<Target>, retry: Retry) -> Self {
+    pub(super) fn new(targets: Vec<Target>, retry: Retry, asks_with_marker: bool) -> Self {
         let link = |target| Link {
             target,
             share: 0,
@@ -56,6 +57,7 @@ impl Chain {
         Self {
             tries_each: retry.tries_each(targets.len()),
             links: targets.into_iter().map(link).collect(),
+            asks_with_marker,
             retry,
             started: Instant::now(),
             tries: Vec::new(),
@@ -63,6 +65,11 @@ impl Chain {
             retries: 0,
             last_failure: None,
         }
+    }
+
+    /// The route has `questions = "marker"`.
+    pub fn asks_with_marker(&self) -> bool {
+        self.asks_with_marker
     }
 
     /// Text from this provider has reached the client, so no other may add to the reply.

@@ -6,7 +6,7 @@ use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use bytes::Bytes;
-use http::header::{CONTENT_ENCODING, CONTENT_LENGTH, CONTENT_TYPE};
+use http::header::{CONTENT_ENCODING, CONTENT_TYPE};
 use http::{HeaderMap, HeaderValue, Method, StatusCode};
 use tokio::time::{Instant, timeout, timeout_at};
 
@@ -72,7 +72,6 @@ impl Target {
         let mut request = self.request(Method::POST, path, caller.query.as_deref(), caller)?;
         let headers = request.headers_mut();
         headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
-        headers.remove(CONTENT_ENCODING);
         // A repair under the same idempotency key would get the first reply again.
         headers.remove("idempotency-key");
         *request.body_mut() = Some(body.into());
@@ -85,29 +84,17 @@ impl Target {
         method: Method,
         path_and_query: &str,
         caller: &Caller,
-        mut body: reqwest::Body,
+        mut body: Bytes,
     ) -> Reply {
         let (path, query) = match path_and_query.split_once('?') {
             Some((path, query)) => (path, Some(query)),
             None => (path_and_query, caller.query.as_deref()),
         };
         let mut request = self.request(method, path, query, caller)?;
-        let headers = request.headers_mut();
-        match body.as_bytes() {
-            Some(json) if json.trim_ascii_start().starts_with(b"{") => {
-                headers.remove(CONTENT_ENCODING);
-                if self.renames {
-                    let renamed = quirks::rename(json, &self.model);
-                    body = renamed.map_err(Setback::of_request)?.into();
-                }
-            }
-            Some(_) => {}
-            // Some servers refuse an upload of unknown length.
-            None => headers.extend(
-                (caller.headers.get(CONTENT_LENGTH)).map(|length| (CONTENT_LENGTH, length.clone())),
-            ),
+        if self.renames && body.trim_ascii_start().starts_with(b"{") {
+            body = quirks::rename(&body, &self.model).map_err(Setback::of_request)?;
         }
-        *request.body_mut() = Some(body);
+        *request.body_mut() = Some(body.into());
         self.send(request, caller, false).await
     }
 

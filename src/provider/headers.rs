@@ -97,7 +97,6 @@ fn is_no_credential(name: &str) -> bool {
             name,
             "accept"
                 | "content-type"
-                | "content-encoding"
                 | "range"
                 | "user-agent"
                 | "via"

@@ -21,7 +21,7 @@ pub use fault::{Failure, Fault};
 pub use transport::crypto;
 pub use upstream::Upstream;
 
-use crate::config::upstream::{Price, Retry, Route, Settings};
+use crate::config::upstream::{Price, Questions, Retry, Route, Settings};
 use crate::wire::{ApiError, Usage};
 use endpoint::{Endpoint, Target};
 
@@ -89,7 +89,13 @@ impl Providers {
 
     /// The providers for one upstream call of a turn.
     pub fn chain(&self, model: &str) -> Result<Chain, ApiError> {
-        Ok(Chain::new(self.targets(model)?, self.retry))
+        let route = self.route(model)?;
+        let asks_with_marker = route.questions == Questions::Marker;
+        Ok(Chain::new(
+            self.targets(route, model),
+            self.retry,
+            asks_with_marker,
+        ))
     }
 
     pub fn cost(&self, provider: &str, model: &str, usage: Usage) -> f64 {
@@ -121,10 +127,10 @@ impl Providers {
         path_and_query: &str,
         caller: &Caller,
         model: Option<&str>,
-        body: reqwest::Body,
+        body: Bytes,
     ) -> Result<Upstream, Failure> {
         let target = match model {
-            Some(model) => self.targets(model)?.into_iter().next(),
+            Some(model) => self.targets(self.route(model)?, model).into_iter().next(),
             None => self.endpoints.first().map(|endpoint| Target {
                 endpoint: Arc::clone(endpoint),
                 model: "".into(),
@@ -136,15 +142,18 @@ impl Providers {
         reply.map_err(|setback| setback.failure)
     }
 
-    fn targets(&self, model: &str) -> Result<Vec<Target>, ApiError> {
-        let Some(route) = self.routes.iter().find(|route| route.model.matches(model)) else {
-            let shown: String = model.chars().take(100).collect();
-            let message = format!("No route of this gateway serves the model `{shown}`.");
-            return Err(ApiError {
+    fn route(&self, model: &str) -> Result<&Route, ApiError> {
+        let route = self.routes.iter().find(|route| route.model.matches(model));
+        route.ok_or_else(|| {
+            let message = format!("No route of this gateway serves the model `{model:.100}`.");
+            ApiError {
                 param: Some("model"),
                 ..ApiError::new(404, "model_not_found", message)
-            });
-        };
+            }
+        })
+    }
+
+    fn targets(&self, route: &Route, model: &str) -> Vec<Target> {
         let asked: Arc<str> = model.into();
         let targets = route.stops.iter().filter_map(|stop| {
             let there = stop.model.as_ref().unwrap_or(&asked);
@@ -154,7 +163,7 @@ impl Providers {
                 renames: *there != asked,
             })
         });
-        Ok(targets.collect())
+        targets.collect()
     }
 }
 

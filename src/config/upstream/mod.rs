@@ -12,7 +12,7 @@ pub use price::{Price, PriceSection};
 pub use provider::{CREDENTIAL_HEADERS, Provider, ProviderSection, Timeouts};
 pub use quirks::{Forcing, Quirks, Reasoning};
 pub use retry::{Retry, RetrySection};
-pub use route::{Route, RouteSection};
+pub use route::{Questions, Route, RouteSection};
 
 use toml::Spanned;
 

@@ -17,6 +17,18 @@ use crate::config::Checker;
 pub struct RouteSection {
     model: Spanned<String>,
     providers: Spanned<Vec<Spanned<NameOrTable>>>,
+    #[serde(default)]
+    questions: Questions,
+}
+
+/// The form in which a question reaches the client.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Questions {
+    #[default]
+    Text,
+    /// A `---CLARIFICATION---` block.
+    Marker,
 }
 
 #[derive(Debug, Deserialize)]
@@ -57,6 +69,7 @@ impl<'de> Deserialize<'de> for NameOrTable {
 pub struct Route {
     pub model: WildMatch,
     pub stops: Vec<Stop>,
+    pub questions: Questions,
 }
 
 #[derive(Clone, Debug)]
@@ -76,6 +89,7 @@ impl Route {
         Self {
             model: WildMatch::new("*"),
             stops: (0..providers).map(stop).collect(),
+            questions: Questions::default(),
         }
     }
 }
@@ -89,6 +103,7 @@ pub(super) fn check(
     for RouteSection {
         model,
         providers: written,
+        questions,
     } in sections
     {
         // `?` would match the `*` of a wider pattern, so it proves nothing.
@@ -121,7 +136,11 @@ pub(super) fn check(
             }
         }
         let model = WildMatch::new(model.get_ref());
-        routes.push(Route { model, stops });
+        routes.push(Route {
+            model,
+            stops,
+            questions,
+        });
     }
     routes
 }

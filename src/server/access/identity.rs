@@ -106,11 +106,11 @@ impl Identity {
             return Ok(());
         }
         let name = self.name();
-        let message = match model.map(shown) {
-            Some(model) => format!("The key `{name}` may not use the model `{model}`."),
-            None => format!(
-                "The key `{name}` may use only some models, and this request names none in a JSON body."
-            ),
+        let message = match model {
+            Some(model) => format!("The key `{name}` may not use the model `{model:.100}`."),
+            None => {
+                format!("The key `{name}` may use only some models, and this request names none.")
+            }
         };
         Err(ApiError {
             param: Some("model"),
@@ -123,7 +123,7 @@ impl Identity {
         if allows(self.key().and_then(|key| key.contracts.as_deref()), task) {
             return Ok(());
         }
-        let (name, task) = (self.name(), shown(task));
+        let name = self.name();
         let message = format!("The key `{name}` may not use the task `{task}`.");
         Err(ApiError {
             param: Some("tools"),
@@ -134,8 +134,4 @@ impl Identity {
 
 fn allows(patterns: Option<&[WildMatch]>, name: &str) -> bool {
     patterns.is_none_or(|patterns| patterns.iter().any(|pattern| pattern.matches(name)))
-}
-
-fn shown(name: &str) -> String {
-    name.chars().take(100).collect()
 }

@@ -10,3 +10,7 @@ mod provider;
 mod server;
 mod telemetry;
 mod wire;
+
+#[doc(hidden)]
+pub use cli::main;
+pub use contract::{Clarification, Contract, LoadError, Pending};

@@ -1,5 +1,51 @@
 //! The commands.
 
+mod check;
 mod eval;
 mod init;
 mod report;
+mod serve;
+
+use std::error::Error;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+type Outcome = Result<ExitCode, Box<dyn Error>>;
+
+/// Holds back tool calls with invented arguments, and asks the person one question instead.
+#[derive(Parser)]
+#[command(name = "clarigate", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run the gateway in front of an OpenAI-compatible provider
+    Serve(serve::Args),
+    /// Check config and contract files
+    Check(check::Args),
+    /// Judge recorded calls, and print what would be stopped
+    Eval(eval::Args),
+    /// Draft contracts from a tools file, for a person to review
+    Init(init::Args),
+    /// Print the ledger's measures
+    Report(report::Args),
+}
+
+/// The `clarigate` command.
+pub fn main() -> ExitCode {
+    let outcome = match Cli::parse().command {
+        Command::Serve(args) => serve::run(args),
+        Command::Check(args) => check::run(&args),
+        Command::Eval(args) => eval::run(args),
+        Command::Init(args) => init::run(args),
+        Command::Report(args) => report::run(args),
+    };
+    outcome.unwrap_or_else(|error| {
+        eprintln!("error: {error}");
+        ExitCode::FAILURE
+    })
+}

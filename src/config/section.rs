@@ -20,6 +20,8 @@ pub struct Checker<'a> {
     folder: &'a Path,
     environment: &'a dyn Fn(&str) -> Option<String>,
     pub problems: Vec<Problem>,
+    /// Variables that are not set: a fault when serving, but not of the file itself.
+    pub unset: Vec<Problem>,
 }
 
 impl<'a> Checker<'a> {
@@ -28,6 +30,7 @@ impl<'a> Checker<'a> {
             folder,
             environment,
             problems: Vec::new(),
+            unset: Vec::new(),
         }
     }
 
@@ -54,7 +57,8 @@ impl<'a> Checker<'a> {
         let value = (self.environment)(name).filter(|value| !value.trim().is_empty());
         if value.is_none() {
             let message = format!("the environment variable {name} is not set, or is empty");
-            self.problem(variable.span(), message);
+            let span = variable.span();
+            self.unset.push(Problem { span, message });
         }
         value.map(|value| value.trim().into())
     }

@@ -1,8 +1,22 @@
 //! Contracts: loading, inference and constraints.
 
+mod clarification;
+mod constraint;
+mod fault;
 pub mod infer;
+mod load;
+mod model;
 mod pending;
+mod phrase;
+mod refs;
+mod schema;
 mod sources;
+mod task;
 
+pub use clarification::Clarification;
+pub use fault::{Fault, LoadError, Source, nearest};
+pub use model::{Blocker, Contract, Field};
 pub use pending::Pending;
+pub use schema::{Breach, BreachKind, Schema};
 pub use sources::Sources;
+pub use task::Task;

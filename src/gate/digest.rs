@@ -21,22 +21,13 @@ impl Digest {
         Self::of(text.split_whitespace())
     }
 
-    /// The position before each message, and last the one after them all.
+    /// Where a conversation stands after these messages.
     ///
     /// A position is made of the person's words alone, because clients rewrite system prompts
     /// and trim replies between turns. A retry has the same position; the next turn has another.
-    pub(super) fn positions(messages: &[Message]) -> Vec<Self> {
-        let mut hasher = Sha256::new();
-        let mut current = Self::finish(hasher.clone());
-        let mut positions = vec![current];
-        for message in messages {
-            if message.role == Role::User {
-                absorb(&mut hasher, &message.text);
-                current = Self::finish(hasher.clone());
-            }
-            positions.push(current);
-        }
-        positions
+    pub fn position(messages: &[Message]) -> Self {
+        let said = messages.iter().filter(|message| message.role == Role::User);
+        Self::of(said.map(|message| message.text.as_str()))
     }
 
     pub fn to_hex(self) -> String {

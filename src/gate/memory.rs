@@ -31,6 +31,8 @@ pub struct OwnerAnswer {
 pub struct EarlierQuestion {
     /// The position of the turn that asked it.
     pub position: Digest,
+    /// The position just after the person's reply; the question's own where none follows.
+    pub reply: Digest,
     pub task: String,
     /// Empty for a confirmation, which is about the whole call.
     pub field: String,

@@ -2,3 +2,23 @@
 
 pub mod access;
 pub mod admin;
+mod body;
+mod client;
+mod driver;
+mod gateway;
+mod listener;
+mod outlet;
+mod pass_through;
+mod proxy;
+mod reload;
+mod route;
+mod run;
+mod shed;
+mod visit;
+
+pub use gateway::{Gateway, check};
+pub use reload::Reloader;
+pub use run::Server;
+
+/// Why the server could not start, in words for the operator.
+pub type StartError = Box<dyn std::error::Error + Send + Sync>;

@@ -1,9 +1,22 @@
 //! OpenAI's formats. What the gate does not read is carried as raw bytes.
 
+pub mod chat;
 mod error;
+mod exchange;
+pub mod json;
+pub mod marker;
 mod message;
+mod request;
+mod sieve;
+mod text_call;
+mod tool;
 mod usage;
 
 pub use error::ApiError;
+pub use exchange::{
+    Amendment, Answer, Audience, Ending, Exchange, Progress, Repair, Reply, ReplyError, Stamp,
+};
 pub use message::{Call, Message, Role};
+pub use request::{Request, ToolChoice};
+pub use tool::{CLARIFY, Tool};
 pub use usage::{Purpose, Spend, Usage};

@@ -1,6 +1,7 @@
 //! Token counts, and what they were spent on.
 
 use serde::Serialize;
+use serde_json::Value;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Usage {
@@ -50,4 +51,23 @@ pub struct Spend {
     pub estimated: bool,
     /// In the currency of the configured prices; 0 for a model with no price.
     pub cost: f64,
+}
+
+/// Adds one `usage` object to another, count by count, whatever counts a provider has.
+pub(super) fn add_counts(sum: &mut Value, more: Value) {
+    match (&mut *sum, more) {
+        (Value::Object(members), Value::Object(more)) => {
+            for (name, count) in more {
+                add_counts(members.entry(name).or_insert(Value::Null), count);
+            }
+        }
+        (Value::Number(a), Value::Number(b)) => {
+            *sum = match (a.as_u64(), b.as_u64()) {
+                (Some(a), Some(b)) => a.saturating_add(b).into(),
+                _ => (a.as_f64().unwrap_or(0.0) + b.as_f64().unwrap_or(0.0)).into(),
+            };
+        }
+        (Value::Null, more) => *sum = more,
+        _ => {}
+    }
 }

@@ -1,0 +1,184 @@
+//! A contract's fields, in the short form or the long.
+
+use std::sync::Arc;
+
+use super::document::{Content, Node};
+use super::reader::{Reader, hint};
+use crate::contract::constraint::Constraint;
+use crate::contract::{Field, Sources, nearest};
+
+const FIELD_KEYS: [&str; 8] = [
+    "name",
+    "why",
+    "on_silence",
+    "constraint",
+    "owner",
+    "question",
+    "default",
+    "source",
+];
+
+/// JSON Schema ignores unknown keywords, so a misspelling of one of these would allow anything.
+const KEYWORDS: [&str; 17] = [
+    "type",
+    "enum",
+    "const",
+    "format",
+    "pattern",
+    "items",
+    "properties",
+    "required",
+    "minimum",
+    "maximum",
+    "exclusiveMinimum",
+    "exclusiveMaximum",
+    "multipleOf",
+    "minLength",
+    "maxLength",
+    "minItems",
+    "maxItems",
+];
+const KEYWORDS_ALIKE: [&str; 6] = [
+    "prefixItems",
+    "uniqueItems",
+    "minProperties",
+    "maxProperties",
+    "patternProperties",
+    "propertyNames",
+];
+
+pub fn short_form(reader: &mut Reader, root: &Node) -> Vec<Field> {
+    let mut fields = Vec::new();
+    for (key, stops) in [("required", true), ("optional", false)] {
+        for node in reader.list(root.get(key), &format!("`{key}`")) {
+            if let Some(name) = reader.text(node, "a field's name") {
+                add(reader, &mut fields, Field::new(&name, stops), node);
+            }
+        }
+    }
+    fields
+}
+
+pub fn short_constraints(reader: &mut Reader, root: &Node, fields: &mut [Field]) {
+    let Some(constraints) = root.get("constraints") else {
+        return;
+    };
+    for (name, node) in reader.table(constraints, "`constraints`") {
+        if let Some(at) = index_of(reader, fields, name, node) {
+            fields[at].constraint = constraint(reader, node);
+        }
+    }
+}
+
+pub fn long_form(reader: &mut Reader, root: &Node) -> Vec<Field> {
+    let mut fields = Vec::new();
+    for node in reader.list(root.get("field"), "`field`") {
+        reader.only_keys(node, "a field", &FIELD_KEYS);
+        if let Some(name) = reader.required_text(node, "name", "this field") {
+            let field = long_field(reader, node, &name);
+            add(reader, &mut fields, field, node);
+        }
+    }
+    fields
+}
+
+fn long_field(reader: &mut Reader, node: &Node, name: &str) -> Field {
+    let this = format!("the field `{name}`");
+    let on_silence = reader.required_text(node, "on_silence", &this);
+    if let Some((word, at)) = on_silence.as_deref().zip(node.get("on_silence"))
+        && !["stop", "draft"].contains(&word)
+    {
+        let hint = hint(word, &["stop", "draft"]);
+        reader.fault(at, format!("`on_silence` cannot be `{word}`; {hint}"));
+    }
+    let mut field = Field::new(name, on_silence.as_deref() != Some("draft"));
+    field.why = reader.required_text(node, "why", &this);
+    field.question = reader.optional_text(node, "question");
+    field.owner = reader.optional_text(node, "owner").unwrap_or(field.owner);
+    field.constraint = node.get("constraint").and_then(|c| constraint(reader, c));
+    if let Some(source) = node.get("source") {
+        read_sources(reader, source, &mut field);
+    }
+    if let Some(default) = node.get("default") {
+        let value = default.to_value();
+        let breaches = field.constraint.as_ref().map(|c| c.schema.breaches(&value));
+        if let Some(breach) = breaches.unwrap_or_default().first() {
+            let cause = format!("the default breaks the constraint: {}", breach.detail);
+            reader.fault(default, cause);
+        }
+        field.default = Some(value);
+    }
+    field
+}
+
+fn read_sources(reader: &mut Reader, node: &Node, field: &mut Field) {
+    const KNOWN: [&str; 4] = ["user", "system", "tool", "model"];
+    let nodes = match &node.content {
+        Content::List(items) => items.as_slice(),
+        _ => std::slice::from_ref(node),
+    };
+    let mut words = Vec::new();
+    for node in nodes {
+        match reader.text(node, "a source") {
+            Some(word) if KNOWN.contains(&word.as_str()) => words.push(word),
+            Some(word) => {
+                let hint = hint(&word, &KNOWN);
+                reader.fault(node, format!("unknown source `{word}`; {hint}"));
+            }
+            None => {}
+        }
+    }
+    let has = |source: &str| words.iter().any(|word| word == source);
+    if nodes.is_empty() {
+        reader.fault(node, "`source` is empty, so nobody could supply this field");
+    } else if has("model") && words.len() > 1 {
+        reader.fault(node, "`model` needs no evidence, so it stands alone in `source`");
+    }
+    field.composed = has("model");
+    field.sources = Sources {
+        user: has("user"),
+        system: has("system"),
+        tool: has("tool"),
+    };
+}
+
+fn constraint(reader: &mut Reader, node: &Node) -> Option<Arc<Constraint>> {
+    check_keywords(reader, node);
+    let constraint = Constraint::new(&node.to_value());
+    constraint.map_err(|cause| reader.fault(node, cause)).ok().map(Arc::new)
+}
+
+fn check_keywords(reader: &mut Reader, schema: &Node) {
+    let Content::Table(members) = &schema.content else {
+        return;
+    };
+    for (key, node) in members {
+        let is_keyword = KEYWORDS.iter().chain(&KEYWORDS_ALIKE).any(|k| k == key);
+        match nearest(key, KEYWORDS) {
+            Some(keyword) if !is_keyword => {
+                let cause = format!("unknown keyword `{key}`; did you mean `{keyword}`?");
+                reader.fault(node, cause);
+            }
+            _ if key == "items" => check_keywords(reader, node),
+            _ => {}
+        }
+    }
+}
+
+fn add(reader: &mut Reader, fields: &mut Vec<Field>, field: Field, node: &Node) {
+    if fields.iter().any(|other| other.name == field.name) {
+        reader.fault(node, format!("the field `{}` is named twice", field.name));
+    } else {
+        fields.push(field);
+    }
+}
+
+pub fn index_of(reader: &mut Reader, fields: &[Field], name: &str, node: &Node) -> Option<usize> {
+    let found = fields.iter().position(|field| field.name == name);
+    if found.is_none() {
+        let names: Vec<_> = fields.iter().map(|field| field.name.as_str()).collect();
+        let hint = hint(name, &names);
+        reader.fault(node, format!("`{name}` is not a field of this contract; {hint}"));
+    }
+    found
+}

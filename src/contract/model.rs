@@ -1,0 +1,128 @@
+//! What a contract says.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde_json::Value;
+
+use super::Sources;
+use super::constraint::Constraint;
+
+pub(super) const REQUESTER: &str = "requester";
+
+/// Which arguments of one tool must come from somebody, and how to ask for them.
+#[derive(Clone, Debug)]
+pub struct Contract {
+    pub(crate) task: String,
+    /// A person wrote it; otherwise it was inferred from the tool's schema.
+    pub(crate) written: bool,
+    pub(crate) fields: Vec<Field>,
+    /// What must be given before the task goes ahead, in the order it is asked for.
+    pub(crate) blockers: Vec<Blocker>,
+    pub(crate) max_asks: usize,
+    pub(crate) confirm: bool,
+    pub(crate) approved_by: Option<String>,
+    pub(crate) reversible_until: Option<String>,
+    pub(crate) silence_window: Duration,
+    pub(crate) schema_name: Option<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Field {
+    pub name: String,
+    /// The call cannot go ahead without it; otherwise it is a draft.
+    pub stops: bool,
+    /// The model is meant to write it, so it needs no evidence.
+    pub composed: bool,
+    pub sources: Sources,
+    pub why: Option<String>,
+    pub question: Option<String>,
+    pub default: Option<Value>,
+    pub owner: String,
+    pub constraint: Option<Arc<Constraint>>,
+}
+
+/// One field, or an `any_of` group of which one will do.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Blocker {
+    /// Indexes into the contract's fields; never empty.
+    pub members: Vec<usize>,
+}
+
+impl Field {
+    pub(super) fn new(name: &str, stops: bool) -> Self {
+        Self {
+            name: name.to_owned(),
+            stops,
+            composed: false,
+            sources: Sources::ALL,
+            why: None,
+            question: None,
+            default: None,
+            owner: REQUESTER.to_owned(),
+            constraint: None,
+        }
+    }
+
+    pub fn is_requesters(&self) -> bool {
+        self.owner.eq_ignore_ascii_case(REQUESTER)
+    }
+}
+
+impl Contract {
+    pub(crate) const SILENCE_WINDOW: Duration = Duration::from_secs(15 * 60);
+
+    /// Each group blocks at the place of its earliest member.
+    pub(super) fn new(task: &str, fields: Vec<Field>, groups: &[Vec<usize>]) -> Self {
+        let mut blockers = Vec::new();
+        for (at, field) in fields.iter().enumerate() {
+            match groups.iter().find(|members| members.contains(&at)) {
+                Some(members) if members.iter().min() == Some(&at) => {
+                    blockers.push(members.clone());
+                }
+                None if field.stops && !field.composed => blockers.push(vec![at]),
+                _ => {}
+            }
+        }
+        let blockers = blockers.into_iter().map(|members| Blocker { members });
+        Self {
+            task: task.to_owned(),
+            written: false,
+            fields,
+            blockers: blockers.collect(),
+            max_asks: 2,
+            confirm: false,
+            approved_by: None,
+            reversible_until: None,
+            silence_window: Self::SILENCE_WINDOW,
+            schema_name: None,
+        }
+    }
+
+    /// The name of the tool that this contract governs.
+    pub fn task(&self) -> &str {
+        &self.task
+    }
+
+    pub(crate) fn field_index(&self, name: &str) -> Option<usize> {
+        self.fields.iter().position(|field| field.name == name)
+    }
+
+    pub(crate) fn blocker_of(&self, name: &str) -> Option<&Blocker> {
+        let at = self.field_index(name)?;
+        self.blockers.iter().find(|b| b.members.contains(&at))
+    }
+
+    /// The field that stands for a blocker: a group's first member.
+    pub(crate) fn lead(&self, blocker: &Blocker) -> &Field {
+        &self.fields[blocker.members[0]]
+    }
+
+    pub(crate) fn members<'a>(&'a self, blocker: &'a Blocker) -> impl Iterator<Item = &'a Field> {
+        blocker.members.iter().map(|&at| &self.fields[at])
+    }
+
+    pub(crate) fn schema_name(&self) -> &str {
+        self.schema_name.as_deref().unwrap_or(&self.task)
+    }
+}

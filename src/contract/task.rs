@@ -1,0 +1,152 @@
+//! A tool of a request together with its contract, written or inferred.
+
+use serde_json::{Map, Value, json};
+
+use super::infer::Property;
+use super::{Blocker, Breach, Contract, Field, Schema, refs};
+use crate::wire::Tool;
+
+const MAX_PROPERTIES: usize = 1024;
+
+pub struct Task {
+    /// Its fields cover every property of the tool.
+    pub contract: Contract,
+    /// One for each field of the contract.
+    pub properties: Vec<Property>,
+    /// The tool's own schema, which always applies too.
+    pub schema: Schema,
+    /// The length of the tool's schema with its references inlined.
+    pub size: usize,
+    /// For each field: the tool's schema for it, overlaid with its constraint.
+    answer_schemas: Vec<Value>,
+}
+
+impl Task {
+    /// An error says why the tool's schema is unusable.
+    pub fn new(tool: &Tool, parameters: &Value, written: Option<&Contract>) -> Result<Self, String> {
+        if !parameters.is_object() {
+            return Err("`parameters` must be a JSON Schema object".into());
+        }
+        let flat = refs::inline(parameters)?;
+        let schema = Schema::of_tool(parameters)?;
+        let (declared, required) = declared_properties(&flat);
+        if declared.len() > MAX_PROPERTIES {
+            return Err(format!("it has more than {MAX_PROPERTIES} properties"));
+        }
+        let mut fields = written.map_or_else(Vec::new, |contract| contract.fields.clone());
+        // What a written contract does not name is a draft: only the contract decides what blocks.
+        let named = fields.len();
+        let others = required.iter().copied().chain(declared.keys().map(String::as_str));
+        for name in others.take(2 * MAX_PROPERTIES) {
+            if fields.iter().all(|field| field.name != name) {
+                fields.push(Field::new(name, false));
+            }
+        }
+        let (mut properties, mut answer_schemas) = (Vec::new(), Vec::new());
+        for (at, field) in fields.iter_mut().enumerate() {
+            let own = declared.get(&field.name).cloned().unwrap_or(json!({}));
+            let constraint = field.constraint.as_ref().map(|c| &c.source);
+            answer_schemas.push(answer_schema(&own, constraint));
+            let whole = match constraint {
+                Some(constraint) => json!({"allOf": [constraint, own]}),
+                None => own,
+            };
+            let property = Property::new(&tool.name, &tool.description, &field.name, whole);
+            if at >= named {
+                field.composed = property.is_composed();
+                field.stops = written.is_none()
+                    && required.contains(&field.name.as_str())
+                    && !property.is_nullable()
+                    && !field.composed;
+            }
+            let description = property.description.clone().filter(|d| !d.trim().is_empty());
+            field.why = field.why.take().or(description);
+            properties.push(property);
+        }
+        let contract = match written {
+            Some(contract) => Contract {
+                fields,
+                ..contract.clone()
+            },
+            None => Contract::new(&tool.name, fields, &[]),
+        };
+        check_room(&contract, &flat, &declared)?;
+        Ok(Self {
+            contract,
+            properties,
+            schema,
+            size: flat.to_string().len(),
+            answer_schemas,
+        })
+    }
+
+    pub fn name(&self) -> &str {
+        &self.contract.task
+    }
+
+    /// How a value breaks a field's written constraint.
+    pub fn constraint_breaches(&self, field: usize, value: &Value) -> Vec<Breach> {
+        let constraint = self.contract.fields[field].constraint.as_ref();
+        constraint.map_or_else(Vec::new, |constraint| constraint.schema.breaches(value))
+    }
+
+    /// How a value by itself breaks the constraint or the tool's schema for its field.
+    pub fn field_breaches(&self, field: usize, value: &Value) -> Vec<Breach> {
+        let name = &self.contract.fields[field].name;
+        let mut breaches = self.schema.breaches(&json!({name: value}));
+        breaches.retain(|breach| breach.member.as_ref() == Some(name));
+        breaches.extend(self.constraint_breaches(field, value));
+        breaches
+    }
+
+    pub fn response_schema(&self, blocker: &Blocker) -> Value {
+        let schema_of = |at: usize| self.answer_schemas[at].clone();
+        self.contract.response_schema(blocker, schema_of)
+    }
+}
+
+/// The properties and the required names at a schema's top level, through `allOf` too.
+fn declared_properties(schema: &Value) -> (Map<String, Value>, Vec<&str>) {
+    let mut declared = schema["properties"].as_object().cloned().unwrap_or_default();
+    let required = schema["required"].as_array().into_iter().flatten();
+    let mut required: Vec<_> = required.filter_map(Value::as_str).collect();
+    for part in schema["allOf"].as_array().into_iter().flatten() {
+        let (more, also_required) = declared_properties(part);
+        declared.extend(more);
+        required.extend(also_required);
+    }
+    (declared, required)
+}
+
+fn answer_schema(own: &Value, constraint: Option<&Value>) -> Value {
+    let mut schema = own.as_object().cloned().unwrap_or_default();
+    // Words and samples meant for the model would suggest an answer.
+    schema.retain(|key, _| !["description", "title", "examples", "default"].contains(&&**key));
+    schema.extend(constraint.and_then(Value::as_object).cloned().unwrap_or_default());
+    if schema.is_empty() {
+        return json!({"type": "string"});
+    }
+    Value::Object(schema)
+}
+
+/// A tool that forbids a blocking field could never be called, however often the person answered.
+fn check_room(
+    contract: &Contract,
+    schema: &Value,
+    declared: &Map<String, Value>,
+) -> Result<(), String> {
+    if schema["additionalProperties"] != false || schema.get("patternProperties").is_some() {
+        return Ok(());
+    }
+    let has_room = |blocker| {
+        let mut members = contract.members(blocker);
+        members.any(|field| declared.contains_key(&field.name))
+    };
+    match contract.blockers.iter().find(|blocker| !has_room(blocker)) {
+        Some(blocker) => Err(format!(
+            "it has no property `{}`, which its contract requires",
+            contract.lead(blocker).name
+        )),
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,115 @@
+//! What became of the questions in a history, for the ledger's events and measures.
+
+use serde_json::Value;
+
+use super::judge::Holding;
+use super::thread::Past;
+use super::{Digest, EarlierQuestion, Fate, QuestionKind, Scene, Verdict, wording};
+use crate::contract::{Blocker, Task};
+use crate::evidence::{Conversation, Finding, Given, Stance};
+use crate::wire::{Call, Role, json};
+
+/// Earlier turns have reported the ones before these.
+const RECENT_QUESTIONS: usize = 8;
+
+impl Scene<'_> {
+    pub fn earlier_questions(&self, verdict: &Verdict) -> Vec<EarlierQuestion> {
+        let questions = &self.thread.questions;
+        let recent = &questions[questions.len().saturating_sub(RECENT_QUESTIONS)..];
+        let describe = |past: &Past| {
+            let reply = self.thread.reply_to(past.message);
+            let after_reply = reply.map_or(past.message, |(at, _)| at + 1);
+            Some(EarlierQuestion {
+                reply: Digest::position(&self.messages[..after_reply]),
+                fate: self.fate(past, self.plan.task(&past.task)?, verdict)?,
+                position: Digest::position(&self.messages[..past.message]),
+                task: past.task.clone(),
+                field: past.field.clone(),
+                kind: past.kind,
+            })
+        };
+        recent.iter().filter_map(describe).collect()
+    }
+
+    /// None while nothing has followed the question.
+    fn fate(&self, past: &Past, task: &Task, verdict: &Verdict) -> Option<Fate> {
+        let call = self.next_call(past);
+        let end = call.map_or(self.messages.len(), |(at, _)| at);
+        let between = &self.messages[past.message + 1..end];
+        let mut replies = between.iter().filter(|message| message.role == Role::User);
+        let has_reply = replies.clone().next().is_some();
+        let asked_again = self.thread.questions.iter().any(|later| {
+            (&later.task, &later.field) == (&past.task, &past.field)
+                && (past.message + 1..end).contains(&later.message)
+        });
+        if asked_again {
+            return has_reply.then_some(Fate::Answered);
+        }
+        if replies.any(|reply| crate::evidence::stance(&reply.text) == Stance::Withdraws) {
+            return Some(Fate::Cancelled);
+        }
+        let is_settled = match task.contract.blocker_of(&past.field) {
+            Some(blocker) => match call {
+                Some((at, call)) => self.had_value(task, blocker, call, at, has_reply),
+                None => self.has_value(task, blocker, verdict).then_some(true),
+            },
+            None => has_reply.then(|| self.thread.stance_on(past) == Some(Stance::Agrees)).or(Some(false)),
+        };
+        // What a person answered to an escalation is not in the history.
+        let handed_over = between.iter().any(|m| m.text.ends_with(wording::HANDS_OVER));
+        match is_settled {
+            Some(false) if call.is_some() && !handed_over => Some(Fate::Ignored {
+                called_at: Digest::position(&self.messages[..end]),
+            }),
+            _ if !has_reply => None,
+            Some(true) if past.kind == QuestionKind::Confirmation => Some(Fate::Confirmed),
+            Some(true) => Some(Fate::Filled),
+            _ => Some(Fate::Answered),
+        }
+    }
+
+    fn next_call(&self, past: &Past) -> Option<(usize, &Call)> {
+        let mut later = self.messages.iter().enumerate().skip(past.message + 1);
+        later.find_map(|(at, m)| Some((at, m.calls.iter().find(|call| call.name == past.task)?)))
+    }
+
+    fn has_value(&self, task: &Task, blocker: &Blocker, verdict: &Verdict) -> bool {
+        let is_member = |name: &str| task.contract.members(blocker).any(|f| f.name == name);
+        let is_about_task = verdict.task.as_deref() == Some(task.name());
+        if is_about_task && verdict.question.as_ref().is_some_and(|q| is_member(&q.field)) {
+            return false;
+        }
+        is_about_task && verdict.evidence.iter().any(|cited| is_member(&cited.field))
+            || matches!(self.holding(task, blocker), Holding::Usable(_))
+    }
+
+    /// Whether a call in the history had evidence for a blocker; none where that is in doubt.
+    fn had_value(
+        &self,
+        task: &Task,
+        blocker: &Blocker,
+        call: &Call,
+        at: usize,
+        has_reply: bool,
+    ) -> Option<bool> {
+        let exact = json::quote_long_integers(&call.arguments);
+        let parsed = json::strict(exact.as_ref().unwrap_or(&call.arguments)).ok()?;
+        let arguments = parsed.as_object()?;
+        let conversation = Conversation::new(&self.messages[..at], self.now);
+        let inquiry = self.inquiry(&conversation, task, arguments).before(at);
+        let mut had = Some(false);
+        for &member in &blocker.members {
+            let field = &task.contract.fields[member];
+            let value = arguments.get(&field.name).unwrap_or(&Value::Null);
+            match (!value.is_null()).then(|| inquiry.find(member, value)) {
+                Some(Finding::Found(_)) => return Some(true),
+                _ if has_reply && field.default.as_ref() == Some(value) => had = None,
+                Some(Finding::Undecided(_)) if has_reply => had = None,
+                // "Tomorrow" meant another day when it was said.
+                _ if has_reply && matches!(inquiry.given(member), Given::Plainly { .. }) => had = None,
+                _ => {}
+            }
+        }
+        had
+    }
+}

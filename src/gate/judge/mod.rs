@@ -1,0 +1,213 @@
+//! One call against its contract.
+
+mod gap;
+mod standing;
+
+pub use gap::{Gap, Holding, holding};
+use serde_json::{Map, Value};
+use standing::{Standing, is_blank};
+
+use super::scene::Inquiry;
+use super::{Assumption, Citation, Scene, Violation, ViolationKind};
+use crate::contract::{Blocker, Breach, BreachKind, Task};
+use crate::evidence::{Conversation, Finding};
+use crate::wire::json::{self, Object};
+
+#[derive(Default)]
+pub struct Judgement<'a> {
+    /// With integers beyond 64 bits as strings, so that they stay exact.
+    pub arguments: Map<String, Value>,
+    /// The arguments to deliver, where a default took a guess's place.
+    pub with_defaults: Option<String>,
+    pub evidence: Vec<Citation>,
+    pub assumptions: Vec<Assumption>,
+    /// What only the model can mend.
+    pub slips: Vec<Violation>,
+    /// What the person may have to be asked, in contract order.
+    pub gaps: Vec<Gap<'a>>,
+}
+
+/// `may_retry` says that the model can still be given another try.
+pub fn judge<'a>(
+    scene: &Scene<'a>,
+    conversation: &Conversation,
+    task: &'a Task,
+    arguments: &str,
+    may_retry: bool,
+) -> Judgement<'a> {
+    let first = judge_as_written(scene, conversation, task, arguments);
+    let Ok(mut patched) = Object::parse(arguments) else {
+        return first;
+    };
+    let mut defaulted = false;
+    for gap in first.gaps.iter().filter(|gap| !(gap.retry_first && may_retry)) {
+        if let Some((field, default)) = scene.due_default(task, gap.blocker) {
+            task.contract.members(gap.blocker).for_each(|member| patched.remove(&member.name));
+            patched.set(field, default.to_string());
+            defaulted = true;
+        }
+    }
+    if !defaulted {
+        return first;
+    }
+    let patched = patched.to_json();
+    let mut second = judge_as_written(scene, conversation, task, &patched);
+    second.with_defaults = Some(patched);
+    second
+}
+
+fn judge_as_written<'a>(
+    scene: &Scene<'a>,
+    conversation: &Conversation,
+    task: &'a Task,
+    text: &str,
+) -> Judgement<'a> {
+    let mut result = Judgement::default();
+    let parsed = match json::strict(text) {
+        Ok(parsed) if parsed.is_object() => parsed,
+        other => {
+            let cause = other.map_or_else(|e| e.to_string(), |_| "found another type".into());
+            let detail = format!("the arguments are not one whole JSON object ({cause})");
+            result.slips.push(violation(task, "", ViolationKind::BrokenJson, detail));
+            return result;
+        }
+    };
+    let exact = json::quote_long_integers(text).and_then(|text| json::strict(&text).ok());
+    let Value::Object(arguments) = exact.unwrap_or_else(|| parsed.clone()) else {
+        return result;
+    };
+    let mut judge = Judge {
+        scene,
+        task,
+        inquiry: scene.inquiry(conversation, task, &arguments),
+        parsed: &parsed,
+        arguments: &arguments,
+        breaches: task.schema.breaches(&parsed),
+        result,
+    };
+    if !scene.extracts {
+        for blocker in &task.contract.blockers {
+            judge.blocker(blocker);
+        }
+        judge.other_fields();
+    }
+    for breach in std::mem::take(&mut judge.breaches) {
+        let field = breach.member.unwrap_or_default();
+        judge.slip(&field, ViolationKind::Schema, breach.detail);
+    }
+    let result = judge.result;
+    Judgement {
+        arguments,
+        ..result
+    }
+}
+
+fn violation(task: &Task, field: &str, kind: ViolationKind, detail: String) -> Violation {
+    Violation {
+        task: task.name().to_owned(),
+        field: field.to_owned(),
+        kind,
+        detail,
+    }
+}
+
+struct Judge<'a, 'j> {
+    scene: &'j Scene<'a>,
+    task: &'a Task,
+    inquiry: Inquiry<'j>,
+    parsed: &'j Value,
+    arguments: &'j Map<String, Value>,
+    /// The breaches of the tool's schema that nothing has accounted for yet.
+    breaches: Vec<Breach>,
+    result: Judgement<'a>,
+}
+
+impl<'a> Judge<'a, '_> {
+    fn slip(&mut self, field: &str, kind: ViolationKind, detail: String) {
+        self.result.slips.push(violation(self.task, field, kind, detail));
+    }
+
+    fn assume(&mut self, field: &str, why: String) {
+        self.result.assumptions.push(Assumption {
+            field: field.to_owned(),
+            value: self.arguments.get(field).cloned().unwrap_or_default(),
+            why,
+        });
+    }
+
+    fn blocker(&mut self, blocker: &'a Blocker) {
+        let members = blocker.members.iter();
+        let mut standings: Vec<_> = members.map(|&at| (at, self.standing(blocker, at))).collect();
+        standings.sort_by_key(|(_, standing)| standing.rank());
+        let mut standings = standings.into_iter();
+        let Some((at, best)) = standings.next() else {
+            return;
+        };
+        if !best.will_do() {
+            self.unfilled(blocker, at, best);
+            return;
+        }
+        for (at, standing) in [(at, best)].into_iter().chain(standings) {
+            let name = &self.task.contract.fields[at].name;
+            match standing {
+                Standing::Evidenced(citations) => self.result.evidence.extend(citations),
+                Standing::Assumed(why) => self.assume(name, why),
+                _ if self.arguments.get(name).is_none_or(is_blank) => {}
+                _ => {
+                    let detail = format!("the conversation does not give this {name}; leave it out");
+                    self.slip(name, ViolationKind::NoEvidence, detail);
+                }
+            }
+        }
+    }
+
+    fn unfilled(&mut self, blocker: &'a Blocker, at: usize, standing: Standing) {
+        let contract = &self.task.contract;
+        let name = &contract.fields[at].name;
+        let is_member = |name: &String| contract.members(blocker).any(|f| f.name == *name);
+        self.breaches.retain(|breach| !breach.member.as_ref().is_some_and(is_member));
+        match standing {
+            Standing::Miscopied(words) => {
+                let detail = format!("{name} is miscopied: the conversation says {words:?}");
+                self.slip(name, ViolationKind::Miscopied, detail);
+            }
+            Standing::Broken(breach) if breach.kind == BreachKind::Shape => {
+                self.slip(name, ViolationKind::Schema, format!("{name}: {}", breach.detail));
+            }
+            standing => {
+                let gap = self.gap(blocker, at, standing);
+                self.result.gaps.push(gap);
+            }
+        }
+    }
+
+    /// Drafts and composed fields, which are never asked for.
+    fn other_fields(&mut self) {
+        let contract = &self.task.contract;
+        for (at, field) in contract.fields.iter().enumerate() {
+            if field.stops && !field.composed {
+                continue;
+            }
+            let name = &field.name;
+            let value = self.arguments.get(name).filter(|value| !value.is_null());
+            if field.stops && value.is_none() {
+                self.slip(name, ViolationKind::Missing, format!("{name} is required"));
+            }
+            let Some(value) = value.filter(|value| field.stops || !is_blank(value)) else {
+                continue;
+            };
+            for breach in self.task.constraint_breaches(at, &self.parsed[name]) {
+                self.slip(name, ViolationKind::Schema, format!("{name}: {}", breach.detail));
+            }
+            let is_free = field.composed || self.task.properties[at].default() == Some(value);
+            if field.stops || (is_free && !contract.written) {
+                continue;
+            }
+            match self.inquiry.find(at, value) {
+                Finding::Found(quotes) if !quotes.is_empty() || !contract.written => {}
+                _ if contract.written => self.assume(name, "a draft that nobody gave".into()),
+                _ => self.assume(name, "optional, and nobody gave it".into()),
+            }
+        }
+    }
+}

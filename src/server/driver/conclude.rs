@@ -1,0 +1,132 @@
+//! The end of a turn: into the ledger first, so that whatever a client has seen is on record.
+
+use std::sync::Arc;
+
+use http::StatusCode;
+
+use super::{Driver, SESSION_HEADER};
+use crate::gate::{self, Outcome, Presented, Scene, Verdict, Violation};
+use crate::ledger::{self, Receipt, TurnRecord};
+use crate::provider::Failure;
+use crate::server::client::{EVENT_STREAM, JSON};
+use crate::wire::json::Object;
+use crate::wire::{ApiError, Ending, Message};
+
+/// Of several choices, the one that comes first by this stands for the whole reply.
+pub fn precedence(verdict: &Verdict) -> u8 {
+    match verdict.outcome {
+        Outcome::Reject => 0,
+        Outcome::Escalate => 1,
+        Outcome::Ask => 2,
+        Outcome::Deliver => 3,
+        Outcome::Pass => 4,
+    }
+}
+
+impl Driver<'_> {
+    pub(super) async fn record(&mut self, scene: &Scene<'_>, messages: &[Message], verdict: Arc<Verdict>) -> Receipt {
+        let (opening, position) = scene.opening_and_position();
+        let earlier = self.weigh(|| scene.earlier_questions(&verdict));
+        let visit = &self.client.visit;
+        let asks = verdict.outcome == Outcome::Ask;
+        let record = TurnRecord {
+            id: ledger::new_id(if asks { "ask" } else { "turn" }, self.now),
+            at: jiff::Timestamp::now(),
+            key: visit.identity.scope().to_owned(),
+            session: self.header(SESSION_HEADER).map(str::to_owned),
+            user: self.exchange.request().user.clone(),
+            opening,
+            position,
+            mode: visit.mode,
+            verdict: Arc::clone(&verdict),
+            earlier,
+            spend: visit.spend.clone(),
+            transcript: self.live.config.ledger.store_text.then(|| messages.to_vec()),
+        };
+        let visit = &mut self.client.visit;
+        visit.reply_id = Some(record.id.clone());
+        visit.verdict = Some(verdict);
+        let receipt = visit.gateway.ledger.record(record).await;
+        visit.reply_id = Some(receipt.id.clone());
+        receipt
+    }
+
+    pub(super) async fn conclude(&mut self, scene: &Scene<'_>, messages: &[Message], verdicts: Vec<Arc<Verdict>>) {
+        let leader = (0..verdicts.len()).min_by_key(|&at| precedence(&verdicts[at])).unwrap_or(0);
+        let leading = verdicts.get(leader).cloned().unwrap_or_default();
+        let receipt = self.record(scene, messages, leading).await;
+        let provider = self.client.visit.provider.clone();
+        let chain = self.live.providers.chain(&self.exchange.request().model);
+        let as_marker = chain.is_ok_and(|chain| chain.asks_with_marker());
+        let mut endings = Vec::new();
+        for (at, verdict) in verdicts.iter().enumerate() {
+            let report = gate::report(verdict, &receipt.id, provider.as_deref(), receipt.recorded);
+            match scene.present(verdict, &receipt.id, as_marker) {
+                Presented::Reply { words, calls } => endings.push(Ending {
+                    words,
+                    calls,
+                    report,
+                    leads: at == leader,
+                }),
+                Presented::Error(error) => return self.end_with(&error, Some(&report)),
+            }
+        }
+        let streams = self.exchange.request().stream;
+        self.client.set_content_type(if streams { EVENT_STREAM } else { JSON });
+        let rest = self.exchange.finish(&endings);
+        self.finish(rest);
+    }
+
+    pub(super) fn reject_undeclared(&mut self, tool: &str) -> ApiError {
+        let violation = Violation::undeclared(tool);
+        let message = format!("The model's reply was held back: {}.", violation.in_public(self.plan));
+        self.client.visit.verdict = Some(Arc::new(Verdict {
+            outcome: Outcome::Reject,
+            violations: vec![violation],
+            ..Verdict::default()
+        }));
+        ApiError::new(422, "contract_violation", message)
+    }
+
+    pub(super) fn fail(&mut self, failure: Failure) {
+        match failure {
+            Failure::Gateway(error) => self.end_with(&error, None),
+            failure if !self.client.has_begun() => self.client.fail(failure),
+            Failure::Provider { status, body, .. } => {
+                // Only the error itself: the rest of the event may hold a call.
+                let body = String::from_utf8_lossy(&body);
+                let error = Object::parse(&body).ok().and_then(|body| body.original("error"));
+                match error.filter(|error| error.starts_with('{')) {
+                    Some(error) => self.end_stream("provider_error", &format!(r#"{{"error":{error}}}"#)),
+                    None => {
+                        let message = format!("The provider failed during the reply ({status}).");
+                        self.end_with(&ApiError::new(502, "provider_error", message), None);
+                    }
+                }
+            }
+        }
+    }
+
+    fn end_with(&mut self, error: &ApiError, report: Option<&str>) {
+        let text = error.to_json().to_string();
+        let mut body = Object::parse(&text).unwrap_or_default();
+        if let Some(report) = report {
+            // The SDKs keep only `error`, so it stands there as well.
+            let mut inner = body.original("error").and_then(|raw| Object::parse(raw).ok()).unwrap_or_default();
+            inner.set("clarigate", report);
+            body.set("error", inner.to_json());
+            body.set("clarigate", report);
+        }
+        if self.client.has_begun() {
+            self.end_stream(error.code, &body.to_json());
+        } else {
+            self.client.refuse_with(error, body.to_json());
+        }
+    }
+
+    fn end_stream(&mut self, code: &'static str, error: &str) {
+        self.client.visit.error = Some(code);
+        self.unsent.extend(self.exchange.error_event(error).into_bytes());
+        self.client.finish(StatusCode::OK, std::mem::take(&mut self.unsent).into());
+    }
+}

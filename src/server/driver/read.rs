@@ -1,0 +1,236 @@
+//! Reads one upstream reply, and sends on what the client may see at once.
+
+use std::num::NonZeroUsize;
+use std::time::Duration;
+
+use bytes::Bytes;
+use http::StatusCode;
+use http::header::CONTENT_TYPE;
+use sse_core::{SseDecoder, SseEvent};
+
+use super::Driver;
+use crate::provider::{Fault, Upstream};
+use crate::server::body::off_io_thread;
+use crate::server::client::EVENT_STREAM;
+use crate::wire::{Audience, Progress, Reply, ReplyError};
+
+/// The body's end usually follows the last event at once; reading it keeps the connection.
+const LINGER: Duration = Duration::from_millis(20);
+
+pub enum Stop {
+    Fault(Fault),
+    /// A reply that is being copied called a tool that the request does not offer.
+    Undeclared(String),
+}
+
+impl From<Fault> for Stop {
+    fn from(fault: Fault) -> Self {
+        Self::Fault(fault)
+    }
+}
+
+impl From<ReplyError> for Stop {
+    fn from(error: ReplyError) -> Self {
+        Self::Fault(match error {
+            ReplyError::Cut => Fault::Cut,
+            ReplyError::Garbled(cause) => Fault::Garbled(cause),
+            ReplyError::Provider(body) => Fault::ErrorInBody(body.into()),
+        })
+    }
+}
+
+struct Events {
+    decoder: SseDecoder,
+    audience: Audience,
+    hides_usage: bool,
+    /// The bytes of an event that has yet to end, when copying.
+    partial: Vec<u8>,
+    written: String,
+    /// There is something for the client to see.
+    shown: bool,
+    has_token: bool,
+    ended: bool,
+}
+
+impl Driver<'_> {
+    /// `hides_usage` says that usage was asked for on the gateway's behalf.
+    pub(super) async fn read(
+        &mut self,
+        upstream: &mut Upstream,
+        audience: Audience,
+        hides_usage: bool,
+    ) -> Result<Reply, Stop> {
+        // Some providers answer a stream request with plain JSON, and some the other way round.
+        let content_type = upstream.headers.get(CONTENT_TYPE).and_then(|v| v.to_str().ok());
+        let is_stream = match content_type.unwrap_or_default() {
+            given if given.contains("event-stream") => true,
+            given if given.contains("json") => false,
+            _ => self.exchange.request().stream,
+        };
+        self.client.provider_headers = std::mem::take(&mut upstream.headers);
+        self.client.visit.reply_bytes = 0;
+        let cut = if is_stream {
+            self.read_events(upstream, audience, hides_usage).await?
+        } else {
+            self.read_body(upstream, audience).await?;
+            None
+        };
+        let reply = match (off_io_thread(self.client.visit.reply_bytes, || self.exchange.end()), cut) {
+            // A connection that breaks after the reply has finished has lost nothing.
+            (Ok(reply), _) => reply,
+            (Err(_), Some(fault)) => return Err(fault.into()),
+            (Err(_), None) if self.observes() && (self.client.has_begun() || !is_stream) => Reply::default(),
+            (Err(error), None) => return Err(error.into()),
+        };
+        if audience == Audience::Copied {
+            let calls = reply.answers.iter().flat_map(|answer| &answer.calls);
+            self.check_offered(calls.map(|call| call.name.as_str()), |tool, name| tool == name)?;
+        }
+        Ok(reply)
+    }
+
+    async fn next_chunk(&mut self, upstream: &mut Upstream) -> Result<Option<Bytes>, Fault> {
+        let visit = &mut self.client.visit;
+        let chunk = visit.wait_for(upstream.chunk()).await?;
+        visit.reply_bytes += chunk.as_ref().map_or(0, Bytes::len);
+        let limit = self.live.config.limits.reply_bytes;
+        if visit.reply_bytes > limit {
+            return Err(Fault::TooLarge(limit));
+        }
+        Ok(chunk)
+    }
+
+    async fn read_body(&mut self, upstream: &mut Upstream, audience: Audience) -> Result<(), Stop> {
+        let mut body = Vec::new();
+        while let Some(chunk) = self.next_chunk(upstream).await? {
+            body.extend_from_slice(&chunk);
+        }
+        let read = off_io_thread(body.len(), || match str::from_utf8(&body) {
+            Ok(text) => self.exchange.read_body(text),
+            Err(_) => self.exchange.read_body(&String::from_utf8_lossy(&body)),
+        });
+        self.unless_observing(read)?;
+        if audience == Audience::Copied {
+            self.unsent = body;
+        }
+        Ok(())
+    }
+
+    /// Returns the fault that broke the connection, which matters only if the reply is unfinished.
+    async fn read_events(
+        &mut self,
+        upstream: &mut Upstream,
+        audience: Audience,
+        hides_usage: bool,
+    ) -> Result<Option<Fault>, Stop> {
+        let limit = NonZeroUsize::new(self.live.config.limits.reply_bytes);
+        let mut events = Events {
+            decoder: SseDecoder::with_limit(limit.unwrap_or(NonZeroUsize::MAX)),
+            audience,
+            hides_usage,
+            partial: Vec::new(),
+            written: String::new(),
+            shown: false,
+            has_token: false,
+            ended: false,
+        };
+        loop {
+            let chunk = match self.next_chunk(upstream).await {
+                Ok(Some(chunk)) => chunk,
+                Ok(None) => {
+                    // The last event may lack its blank line. If it is unreadable, it was cut.
+                    let last = self.take_events(&mut events, b"\n\n", upstream);
+                    return match last {
+                        Err(Stop::Fault(Fault::Garbled(_))) => Err(Fault::Cut.into()),
+                        last => last.map(|()| None),
+                    };
+                }
+                Err(fault @ Fault::TooLarge(_)) => return Err(fault.into()),
+                Err(fault) => return Ok(Some(fault)),
+            };
+            self.take_events(&mut events, &chunk, upstream)?;
+            if events.ended {
+                // Whatever follows the last event is dropped.
+                let _ = tokio::time::timeout(LINGER, upstream.chunk()).await;
+                return Ok(None);
+            }
+            if events.shown && !self.unsent.is_empty() {
+                if !self.client.has_begun() {
+                    self.client.set_content_type(EVENT_STREAM);
+                }
+                self.client.send(StatusCode::OK, std::mem::take(&mut self.unsent).into()).await;
+            }
+        }
+    }
+
+    fn take_events(&mut self, events: &mut Events, chunk: &[u8], upstream: &mut Upstream) -> Result<(), Stop> {
+        let copies = events.audience == Audience::Copied;
+        let (mut rest, mut copied) = (chunk, 0);
+        while !events.ended && let Some(event) = events.decoder.next(&mut rest) {
+            let event = event.map_err(|_| Fault::TooLarge(self.live.config.limits.reply_bytes))?;
+            let SseEvent::Message(event) = event else {
+                continue;
+            };
+            let progress = self.exchange.read_event(&event.data, &mut events.written);
+            let progress = self.unless_observing(progress)?;
+            self.note(progress, events, upstream)?;
+            self.unsent.extend_from_slice(events.written.as_bytes());
+            events.written.clear();
+            if copies {
+                let end = chunk.len() - rest.len();
+                if !(progress.unasked && events.hides_usage) {
+                    self.unsent.extend_from_slice(&events.partial);
+                    self.unsent.extend_from_slice(&chunk[copied..end]);
+                }
+                events.partial.clear();
+                copied = end;
+            }
+        }
+        if copies {
+            events.partial.extend_from_slice(&chunk[copied..]);
+        }
+        Ok(())
+    }
+
+    fn note(&mut self, progress: Progress, events: &mut Events, upstream: &mut Upstream) -> Result<(), Stop> {
+        let copies = events.audience == Audience::Copied;
+        if progress.token {
+            if !std::mem::replace(&mut events.has_token, true) {
+                upstream.saw_token();
+                self.client.visit.saw_token();
+            }
+            // An event holds about one token.
+            if let Some(spend) = self.client.visit.spend.last_mut() {
+                spend.usage.output += 1;
+            }
+        }
+        events.shown |= if copies { progress.token } else { progress.shown };
+        events.ended |= progress.last;
+        if copies && progress.named_call {
+            let called = self.exchange.called();
+            self.check_offered(called.into_iter(), |tool, name| tool.starts_with(name))?;
+        }
+        Ok(())
+    }
+
+    fn check_offered<'n>(
+        &self,
+        mut called: impl Iterator<Item = &'n str>,
+        fits: impl Fn(&str, &str) -> bool,
+    ) -> Result<(), Stop> {
+        let choice = &self.exchange.request().choice;
+        let is_offered = |name: &str| self.plan.offered(choice).any(|tool| fits(tool, name));
+        match called.find(|name| !is_offered(name)) {
+            Some(name) if !self.observes() => Err(Stop::Undeclared(name.to_owned())),
+            _ => Ok(()),
+        }
+    }
+
+    /// In observe mode a reply passes unchanged even if the gate cannot read it.
+    fn unless_observing<T: Default>(&self, read: Result<T, ReplyError>) -> Result<T, ReplyError> {
+        match read {
+            Err(ReplyError::Garbled(_)) if self.observes() => Ok(T::default()),
+            read => read,
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! What all requests share.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use arc_swap::ArcSwap;
+use tokio_util::sync::CancellationToken;
+
+use super::StartError;
+use super::access::Access;
+use crate::config::Config;
+use crate::gate::Policy;
+use crate::ledger::Ledger;
+use crate::provider::Providers;
+use crate::telemetry::Telemetry;
+
+pub struct Gateway {
+    live: ArcSwap<Live>,
+    pub ledger: Ledger,
+    pub telemetry: Telemetry,
+    /// Cancelled once the process has been told to stop.
+    pub stopping: CancellationToken,
+    pub(super) requests: Arc<Gauge>,
+    pub(super) buffered_bytes: Arc<Gauge>,
+}
+
+/// The part that a reload replaces. A request keeps the one that it began with.
+pub struct Live {
+    pub config: Config,
+    pub policy: Policy,
+    pub providers: Providers,
+    pub access: Access,
+}
+
+/// Refuses settings that cannot be served, or not safely.
+pub fn check(config: &Config) -> Result<(), StartError> {
+    if config.upstream.is_empty() {
+        let cause = "there is no provider: give --upstream URL, or a config file with a [[provider]]";
+        return Err(cause.into());
+    }
+    let holds_keys = config.upstream.holds_keys();
+    Ok(config.access.check_exposure(config.listen, config.admin_listen, holds_keys)?)
+}
+
+impl Live {
+    fn new(config: Config, policy: Policy, previous: Option<&Self>) -> Result<Self, StartError> {
+        check(&config)?;
+        Ok(Self {
+            providers: Providers::new(&config.upstream, previous.map(|live| &live.providers))?,
+            access: Access::new(&config.access, previous.map(|live| &live.access))?,
+            config,
+            policy,
+        })
+    }
+}
+
+impl Gateway {
+    pub fn new(config: Config, policy: Policy, ledger: Ledger) -> Result<Arc<Self>, StartError> {
+        Ok(Arc::new(Self {
+            telemetry: Telemetry::new(&config.telemetry)?,
+            live: ArcSwap::from_pointee(Live::new(config, policy, None)?),
+            ledger,
+            stopping: CancellationToken::new(),
+            requests: Arc::default(),
+            buffered_bytes: Arc::default(),
+        }))
+    }
+
+    pub fn live(&self) -> Arc<Live> {
+        self.live.load_full()
+    }
+
+    /// The addresses, the ledger and telemetry stay as they were started.
+    pub(super) fn replace(&self, config: Config, policy: Policy) -> Result<(), StartError> {
+        let old = self.live();
+        let config = Config {
+            listen: old.config.listen,
+            admin_listen: old.config.admin_listen,
+            ledger: old.config.ledger.clone(),
+            ..config
+        };
+        self.live.store(Arc::new(Live::new(config, policy, Some(&old))?));
+        Ok(())
+    }
+}
+
+/// How much of something is in use.
+#[derive(Default)]
+pub(super) struct Gauge(AtomicUsize);
+
+/// A part of a gauge, given back when dropped.
+pub(super) struct Share {
+    gauge: Arc<Gauge>,
+    amount: usize,
+}
+
+impl Share {
+    pub fn of(gauge: &Arc<Gauge>) -> Self {
+        let gauge = Arc::clone(gauge);
+        Self { gauge, amount: 0 }
+    }
+
+    /// False where the gauge would pass its limit.
+    pub fn grow(&mut self, amount: usize, limit: usize) -> bool {
+        let within = |used: usize| used.checked_add(amount).filter(|&sum| sum <= limit);
+        let grown = self.gauge.0.fetch_update(Ordering::Relaxed, Ordering::Relaxed, within);
+        self.amount += grown.map_or(0, |_| amount);
+        grown.is_ok()
+    }
+}
+
+impl Drop for Share {
+    fn drop(&mut self) {
+        self.gauge.0.fetch_sub(self.amount, Ordering::Relaxed);
+    }
+}

@@ -1,0 +1,62 @@
+//! Which requests are governed, which pass through, and which are refused.
+
+use http::Method;
+use percent_encoding::percent_decode_str;
+
+use crate::provider::Api;
+use crate::wire::ApiError;
+
+/// Routes that cannot carry a tool call.
+const OPEN_ROUTES: [&str; 6] = ["/models", "/embeddings", "/files", "/audio", "/images", "/moderations"];
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Route<'a> {
+    Governed(Api),
+    Feedback,
+    /// Holds the path without "/v1".
+    Open(&'a str),
+}
+
+/// Nothing governed is ever sent on under the client's own spelling, and nothing passes through
+/// unless its spelling is plain. So it does not matter how a provider would read an odd path.
+pub fn route<'a>(method: &Method, path: &'a str, added: &[String]) -> Result<Route<'a>, ApiError> {
+    let decoded = percent_decode_str(path).decode_utf8_lossy().to_lowercase();
+    let segments: Vec<_> = decoded.split('/').filter(|segment| !segment.is_empty()).collect();
+    let route = match segments.strip_prefix(&["v1"]).unwrap_or(&segments) {
+        ["chat", "completions"] => Route::Governed(Api::Chat),
+        ["responses", ..] => {
+            let message = "This gateway does not govern /v1/responses. Use chat completions: \
+                `client.chat.completions.create(…)`, `OpenAIChatCompletionsModel` in the Agents \
+                SDK, `openai.chat(…)` in the AI SDK, or `use_responses_api=False` in LangChain.";
+            return Err(ApiError::new(404, "unsupported_route", message));
+        }
+        ["clarigate", "feedback"] => Route::Feedback,
+        _ => return open(path, &decoded, added).map(Route::Open).ok_or_else(|| unknown(method, path)),
+    };
+    if method != Method::POST {
+        let message = format!("{path:.200} takes POST, not {method}.");
+        return Err(ApiError::new(405, "method_not_allowed", message));
+    }
+    Ok(route)
+}
+
+fn open<'a>(path: &'a str, decoded: &str, added: &[String]) -> Option<&'a str> {
+    let may_climb = decoded.contains("..")
+        || decoded.contains(|c: char| c.is_control() || "\\;%?#".contains(c))
+        || decoded.contains("chat/completions");
+    let path = path.strip_prefix("/v1").unwrap_or(path);
+    let covers = |route: &str| {
+        let rest = path.strip_prefix(route);
+        rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+    };
+    let mut routes = OPEN_ROUTES.into_iter().chain(added.iter().map(String::as_str));
+    (!may_climb && routes.any(covers)).then_some(path)
+}
+
+fn unknown(method: &Method, path: &str) -> ApiError {
+    let message = format!(
+        "This gateway does not serve {method} {path:.200}, because a tool call could pass there \
+         unjudged. Use /v1/chat/completions, or have the operator add the route to `pass_through`."
+    );
+    ApiError::new(404, "unknown_route", message)
+}

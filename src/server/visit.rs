@@ -1,0 +1,140 @@
+//! What is known of one request. It is reported when dropped, so a hang-up is counted too.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use http::HeaderMap;
+
+use super::Gateway;
+use super::access::{Identity, Permit};
+use super::gateway::{Live, Share};
+use crate::gate::{Mode, Verdict};
+use crate::provider::Try;
+use crate::telemetry::{Report, Trace, UpstreamTry};
+use crate::wire::Spend;
+
+/// nginx's status for a client that hung up.
+const HUNG_UP: u16 = 499;
+
+pub struct Visit {
+    pub gateway: Arc<Gateway>,
+    pub live: Arc<Live>,
+    pub trace: Trace,
+    pub identity: Identity,
+    pub permit: Option<Permit>,
+    pub slot: Share,
+    pub route: &'static str,
+    pub status: u16,
+    pub error: Option<&'static str>,
+    pub limited: Option<&'static str>,
+    pub model: String,
+    pub stream: bool,
+    pub mode: Mode,
+    pub verdict: Option<Arc<Verdict>>,
+    /// Set once the ledger has the turn, and with it the spend.
+    pub reply_id: Option<String>,
+    pub provider: Option<Arc<str>>,
+    pub spend: Vec<Spend>,
+    pub reply_bytes: usize,
+    first_token: Option<Duration>,
+    tries: Vec<Try>,
+    fallbacks: u32,
+    started: Instant,
+    /// Time spent on the client or a provider, which is no overhead of ours.
+    waited: Duration,
+    waiting_since: Option<Instant>,
+}
+
+impl Visit {
+    pub fn new(gateway: Arc<Gateway>, headers: &mut HeaderMap) -> Self {
+        let live = gateway.live();
+        Self {
+            trace: gateway.telemetry.begin(headers),
+            identity: Identity::anonymous(),
+            permit: None,
+            slot: Share::of(&gateway.requests),
+            route: "other",
+            status: HUNG_UP,
+            error: None,
+            limited: None,
+            model: String::new(),
+            stream: false,
+            mode: live.config.mode,
+            verdict: None,
+            reply_id: None,
+            provider: None,
+            spend: Vec::new(),
+            reply_bytes: 0,
+            first_token: None,
+            tries: Vec::new(),
+            fallbacks: 0,
+            started: Instant::now(),
+            waited: Duration::ZERO,
+            waiting_since: None,
+            gateway,
+            live,
+        }
+    }
+
+    pub async fn wait_for<T>(&mut self, other_side: impl Future<Output = T>) -> T {
+        let since = *self.waiting_since.insert(Instant::now());
+        let result = other_side.await;
+        self.waited += since.elapsed();
+        self.waiting_since = None;
+        result
+    }
+
+    pub fn saw_token(&mut self) {
+        self.first_token.get_or_insert_with(|| self.started.elapsed());
+    }
+
+    /// The tries of one upstream call.
+    pub fn tried(&mut self, tries: &[Try]) {
+        let moves = tries.windows(2).filter(|two| two[0].provider != two[1].provider);
+        self.fallbacks += moves.count() as u32;
+        self.tries.extend_from_slice(tries);
+    }
+}
+
+impl Drop for Visit {
+    fn drop(&mut self) {
+        for spend in &mut self.spend {
+            spend.cost = self.live.providers.cost(&spend.provider, &spend.model, spend.usage);
+        }
+        if let Some(permit) = &self.permit {
+            let tokens = self.spend.iter().map(|spend| spend.usage.total());
+            permit.charge(tokens.fold(0, u64::saturating_add));
+        }
+        if self.reply_id.is_none() && !self.spend.is_empty() {
+            self.gateway.ledger.meter(self.identity.scope(), &self.spend);
+        }
+        let tries = self.tries.iter().map(|tried| UpstreamTry {
+            provider: &tried.provider,
+            model: &tried.model,
+            fault: tried.fault,
+            elapsed: tried.elapsed,
+        });
+        let duration = self.started.elapsed();
+        let waited = self.waited + self.waiting_since.map_or(Duration::ZERO, |since| since.elapsed());
+        let report = Report {
+            route: self.route,
+            status: self.status,
+            error: self.error,
+            key: self.identity.name(),
+            model: &self.model,
+            stream: self.stream,
+            mode: self.mode,
+            verdict: self.verdict.as_deref(),
+            reply_id: self.reply_id.as_deref(),
+            provider: self.provider.as_deref(),
+            tries: &tries.collect::<Vec<_>>(),
+            fallbacks: self.fallbacks,
+            spend: &self.spend,
+            limited: self.limited,
+            duration,
+            first_token: self.first_token,
+            overhead: duration.saturating_sub(waited),
+        };
+        self.gateway.telemetry.finish(&self.trace, &report);
+    }
+}

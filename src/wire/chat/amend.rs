@@ -1,0 +1,121 @@
+//! Splices the gate's prompt, tool and feedback into the client's request.
+
+use serde_json::value::RawValue;
+use serde_json::{Value, json};
+
+use super::{ChatExchange, calls, choice_key};
+use crate::wire::json::{self, Object, quote};
+use crate::wire::{Amendment, CLARIFY, Purpose, Repair};
+
+impl ChatExchange<'_> {
+    pub(super) fn amended(&self, amendment: &Amendment) -> Option<String> {
+        let meters = amendment.meter && self.request.stream && !self.wants_usage;
+        let adds_messages = amendment.prompt.is_some() || !amendment.repairs.is_empty();
+        if !meters && !adds_messages && amendment.clarify.is_none() {
+            return None;
+        }
+        let mut body = self.body.clone();
+        if adds_messages {
+            body.set("messages", self.amended_messages(amendment));
+        }
+        if let Some(clarify) = &amendment.clarify {
+            self.offer(clarify, amendment.forced, &mut body);
+        }
+        if amendment.purpose() != Purpose::Reply {
+            body.remove("n");
+        }
+        if meters {
+            let options = body.original("stream_options").map(Object::parse);
+            let mut options = options.and_then(Result::ok).unwrap_or_default();
+            options.set("include_usage", "true");
+            body.set("stream_options", options.to_json());
+        }
+        Some(body.to_json())
+    }
+
+    fn amended_messages(&self, amendment: &Amendment) -> String {
+        let all = json::items_of(self.messages);
+        let (leading, rest) = match &amendment.prompt {
+            Some(prompt) => with_prompt(all, prompt),
+            None => (String::new(), all),
+        };
+        let repairs = amendment.repairs.iter();
+        let repairs: Vec<_> = repairs.flat_map(|r| self.repair_messages(r)).collect();
+        let repairs = repairs.iter().map(String::as_str);
+        json::concat([leading.as_str(), rest].into_iter().chain(repairs))
+    }
+
+    fn offer(&self, clarify: &str, forced: bool, body: &mut Object) {
+        let (key, tool) = if self.legacy {
+            ("functions", clarify.to_owned())
+        } else {
+            ("tools", format!(r#"{{"type":"function","function":{clarify}}}"#))
+        };
+        if forced {
+            let by_name = json!({"name": CLARIFY}).to_string();
+            let choice = if self.legacy { by_name } else { quote("required") };
+            body.set(key, json::array([tool]));
+            body.set(choice_key(self.legacy), choice);
+            body.remove("response_format");
+            return;
+        }
+        body.set(key, json::concat([json::items_of(self.request.tools), &tool]));
+        let choice = body.get("tool_choice").and_then(|raw| json::strict(raw).ok());
+        if let Some(mut choice) = choice
+            && let Some(Value::Array(allowed)) = choice.pointer_mut("/allowed_tools/tools")
+        {
+            allowed.push(json!({"type": "function", "function": {"name": CLARIFY}}));
+            body.set("tool_choice", choice.to_string());
+        }
+    }
+
+    fn repair_messages(&self, repair: &Repair) -> Vec<String> {
+        let mut said = Object::default();
+        said.set("role", "\"assistant\"");
+        said.set("content", quote(&repair.text));
+        let content = &repair.feedback;
+        let feedback = match repair.calls.first() {
+            None => vec![json!({"role": "user", "content": content})],
+            Some(call) if self.legacy => {
+                said.set("function_call", calls::write_function(call));
+                vec![json!({"role": "function", "name": call.name, "content": content})]
+            }
+            Some(_) => {
+                let made = repair.calls.iter().map(|call| calls::write(call, None));
+                said.set("tool_calls", json::array(made));
+                let result = |id| json!({"role": "tool", "tool_call_id": id, "content": content});
+                repair.calls.iter().map(|call| result(&call.id)).collect()
+            }
+        };
+        if repair.text.is_empty() && !repair.calls.is_empty() {
+            said.set("content", "null");
+        }
+        let feedback = feedback.iter().map(Value::to_string);
+        [said.to_json()].into_iter().chain(feedback).collect()
+    }
+}
+
+/// The one leading system message, and the messages after it. Many chat templates refuse or
+/// ignore a second one, so the prompt joins the client's own.
+fn with_prompt<'a>(messages: &'a str, prompt: &str) -> (String, &'a str) {
+    let joined = || {
+        let mut values = serde_json::Deserializer::from_str(messages).into_iter::<&RawValue>();
+        let mut first = Object::parse(values.next()?.ok()?.get()).ok()?;
+        if !matches!(first.text("role")?.as_str(), "system" | "developer") {
+            return None;
+        }
+        let content = match first.original("content") {
+            Some(parts) if parts.starts_with('[') => {
+                let part = json!({"type": "text", "text": prompt}).to_string();
+                json::concat([json::items_of(parts), &part])
+            }
+            Some(text) => format!(r"{}\n\n{}", text.strip_suffix('"')?, &quote(prompt)[1..]),
+            None => quote(prompt),
+        };
+        first.set("content", content);
+        let rest = messages[values.byte_offset()..].trim_start();
+        Some((first.to_json(), rest.strip_prefix(',').unwrap_or(rest)))
+    };
+    let own = || format!(r#"{{"role":"system","content":{}}}"#, quote(prompt));
+    joined().unwrap_or_else(|| (own(), messages))
+}

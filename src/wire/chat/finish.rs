@@ -1,0 +1,178 @@
+//! Writes what the client gets once the verdict is in.
+
+use super::relay::event;
+use super::{ChatExchange, Choice, calls};
+use crate::wire::Ending;
+use crate::wire::json::{self, Object, quote};
+
+impl ChatExchange<'_> {
+    pub(super) fn whole_body(&self, endings: &[Ending]) -> String {
+        let mut body = self.envelope("\"chat.completion\"");
+        let choices = self.choices.iter().zip(endings);
+        let written = choices.map(|(choice, ending)| self.whole_choice(choice, ending, endings));
+        body.set("choices", json::array(written));
+        if let Some(usage) = &self.usage
+            && (self.replies_read > 1 || body.get("usage").is_none())
+        {
+            body.set("usage", usage.to_string());
+        }
+        if let Some(ending) = endings.iter().find(|ending| ending.leads) {
+            body.set("clarigate", &ending.report);
+        }
+        body.to_json()
+    }
+
+    fn whole_choice(&self, choice: &Choice, ending: &Ending, all: &[Ending]) -> String {
+        let mut written = provider_choice(choice, ending);
+        let reason = quote(self.finish_reason(choice, ending));
+        if !(choice.tidy && is_models_own(choice, ending)) {
+            let message = written.original("message").map(Object::parse);
+            let mut message = message.and_then(Result::ok).unwrap_or_default();
+            let text = ending.words.as_ref().unwrap_or(&choice.answer.text);
+            let is_parts = message.get("content").is_some_and(|c| c.starts_with('['));
+            message.set("role", "\"assistant\"");
+            if text.trim().is_empty() && !ending.calls.is_empty() && !is_parts {
+                message.set("content", "null");
+            } else if !is_parts {
+                message.set("content", quote(text));
+            }
+            if !message.has("refusal") {
+                message.set("refusal", "null");
+            }
+            self.set_calls(&mut message, ending, false);
+            written.remove("delta");
+            written.set("index", choice.index.to_string());
+            written.set("message", message.to_json());
+            written.set("logprobs", "null");
+        }
+        written.set("finish_reason", reason);
+        if all.len() > 1 {
+            written.set("clarigate", &ending.report);
+        }
+        written.to_json()
+    }
+
+    pub(super) fn last_chunks(&self, endings: &[Ending]) -> String {
+        let mut chunk = self.envelope("\"chat.completion.chunk\"");
+        chunk.remove("usage");
+        let mut out = String::new();
+        let mut pairs: Vec<_> = self.choices.iter().zip(endings).collect();
+        // The SDKs keep the last `clarigate` that they see.
+        pairs.sort_by_key(|(_, ending)| ending.leads);
+        for (choice, ending) in pairs {
+            let mut written = Object::default();
+            written.set("index", choice.index.to_string());
+            written.set("finish_reason", "null");
+            for delta in self.last_deltas(choice, ending) {
+                written.set("delta", delta);
+                chunk.set("choices", json::array([written.to_json()]));
+                event(&chunk.to_json(), &mut out);
+            }
+            let mut last = provider_choice(choice, ending);
+            last.remove("message");
+            last.set("index", choice.index.to_string());
+            last.set("delta", "{}");
+            last.set("logprobs", "null");
+            last.set("finish_reason", quote(self.finish_reason(choice, ending)));
+            chunk.set("choices", json::array([last.to_json()]));
+            chunk.set("clarigate", &ending.report);
+            event(&chunk.to_json(), &mut out);
+            chunk.remove("clarigate");
+        }
+        if let Some(usage) = self.usage.as_ref().filter(|_| self.wants_usage) {
+            chunk.set("choices", "[]");
+            chunk.set("usage", usage.to_string());
+            event(&chunk.to_json(), &mut out);
+        }
+        event("[DONE]", &mut out);
+        out
+    }
+
+    fn last_deltas(&self, choice: &Choice, ending: &Ending) -> Vec<String> {
+        let sent = self.sent.get(&choice.index).copied().unwrap_or_default();
+        let follows_other_text = sent.text && (ending.words.is_some() || choice.streamed == 0);
+        let text = match &ending.words {
+            Some(words) => words.as_str(),
+            // A follow-up adds no second preamble.
+            None if follows_other_text && !ending.calls.is_empty() => "",
+            None => &choice.answer.text[choice.streamed..],
+        };
+        let mut deltas = Vec::new();
+        if !sent.role {
+            deltas.push(r#"{"role":"assistant"}"#.to_owned());
+        }
+        if !text.is_empty() {
+            let gap = if follows_other_text { "\n\n" } else { "" };
+            deltas.push(format!(r#"{{"content":{}}}"#, quote(&[gap, text].concat())));
+        }
+        if !ending.calls.is_empty() {
+            let mut delta = Object::default();
+            self.set_calls(&mut delta, ending, true);
+            deltas.push(delta.to_json());
+        }
+        deltas
+    }
+
+    fn set_calls(&self, message: &mut Object, ending: &Ending, streamed: bool) {
+        message.remove("tool_calls");
+        message.remove("function_call");
+        match ending.calls.first() {
+            None => {}
+            // The legacy form has room for one call; the model makes the next one afterwards.
+            Some(call) if self.legacy => message.set("function_call", calls::write_function(call)),
+            Some(_) => {
+                let made = ending.calls.iter().enumerate();
+                let made = made.map(|(at, call)| calls::write(call, streamed.then_some(at)));
+                message.set("tool_calls", json::array(made));
+            }
+        }
+    }
+
+    fn finish_reason<'c>(&self, choice: &'c Choice, ending: &Ending) -> &'c str {
+        let own = choice.finish_reason.as_deref();
+        let own = own.filter(|_| is_models_own(choice, ending));
+        // OpenAI itself finishes a call that the client named with `stop`.
+        let was_named = self.request.choice.required && self.request.choice.allowed.is_some();
+        match (own, ending.calls.is_empty()) {
+            (None | Some("tool_calls" | "function_call"), true) => "stop",
+            (Some(reason), true) | (Some(reason @ ("length" | "content_filter")), false) => reason,
+            (Some("stop"), false) if was_named => "stop",
+            (_, false) if self.legacy => "function_call",
+            (_, false) => "tool_calls",
+        }
+    }
+
+    /// The provider's top level, with whatever the schema requires and it lacks.
+    fn envelope(&self, object: &'static str) -> Object<'_> {
+        let raw = self.envelope.as_deref().map(Object::parse);
+        let mut envelope = raw.and_then(Result::ok).unwrap_or_default();
+        if envelope.get("id").is_none_or(|id| id == "\"\"") {
+            envelope.set("id", quote(&format!("chatcmpl-{}", self.stamp.id)));
+        }
+        envelope.set("object", object);
+        if envelope.get("created").is_none() {
+            envelope.set("created", self.stamp.created.to_string());
+        }
+        if envelope.get("model").is_none() {
+            envelope.set("model", quote(&self.request.model));
+        }
+        for name in ["system_fingerprint", "usage"] {
+            if envelope.get(name).is_none() {
+                envelope.remove(name);
+            }
+        }
+        envelope.remove("clarigate");
+        envelope
+    }
+}
+
+fn is_models_own(choice: &Choice, ending: &Ending) -> bool {
+    ending.words.is_none() && ending.calls == choice.answer.calls
+}
+
+/// The provider's members of a choice. Beside the gate's own words none are kept, because
+/// reasoning and log probabilities may spell out the held call.
+fn provider_choice<'c>(choice: &'c Choice, ending: &Ending) -> Object<'c> {
+    let raw = choice.raw.as_deref().filter(|_| ending.words.is_none());
+    raw.and_then(|raw| Object::parse(raw).ok()).unwrap_or_default()
+}

@@ -1,0 +1,150 @@
+//! A request's `messages`, read for the gate.
+
+use std::collections::HashSet;
+use std::fmt;
+
+use serde::Deserialize;
+use serde::de::{Deserializer, SeqAccess, Visitor};
+use serde_json::value::RawValue;
+
+use super::calls;
+use crate::wire::json::{Object, Text};
+use crate::wire::{ApiError, CLARIFY, Message, Role};
+
+#[derive(Deserialize)]
+struct Entry<'a> {
+    #[serde(borrow)]
+    role: Text<'a>,
+    #[serde(default)]
+    content: Content,
+    name: Option<&'a RawValue>,
+    tool_call_id: Option<String>,
+    tool_calls: Option<Vec<Object<'a>>>,
+    function_call: Option<Object<'a>>,
+}
+
+pub fn history(messages: &str) -> Result<Vec<Message>, ApiError> {
+    let invalid = |error: serde_json::Error| {
+        ApiError::invalid("messages", format!("`messages` cannot be read: {error}."))
+    };
+    let entries: Vec<Entry> = serde_json::from_str(messages).map_err(invalid)?;
+    let mut clarify_calls = HashSet::new();
+    let mut history = Vec::with_capacity(entries.len());
+    for entry in entries {
+        let mut made = Vec::new();
+        for part in entry.tool_calls.iter().flatten() {
+            made.push(calls::read(part).map_err(invalid)?);
+        }
+        made.extend(entry.function_call.as_ref().map(calls::read_function));
+        for call in &made {
+            // Some providers use one id again and again; the latest call holds it.
+            if call.name == CLARIFY {
+                clarify_calls.insert(call.id.clone());
+            } else {
+                clarify_calls.remove(&call.id);
+            }
+        }
+        let answers_clarify = match &entry.tool_call_id {
+            Some(id) => clarify_calls.contains(id),
+            None => entry.name.is_some_and(|n| n.get().trim_matches('"') == CLARIFY),
+        };
+        let role = match &*entry.role.0 {
+            "system" | "developer" => Role::System,
+            "user" => Role::User,
+            "tool" | "function" if answers_clarify => Role::User,
+            "tool" | "function" => Role::Tool,
+            // An unknown role is trusted least: the model's own words are no evidence.
+            _ => Role::Assistant,
+        };
+        history.push(Message {
+            role,
+            text: entry.content.text,
+            has_attachment: entry.content.has_attachment,
+            calls: made,
+            answers_call: entry.tool_call_id,
+        });
+    }
+    Ok(history)
+}
+
+#[derive(Default)]
+struct Content {
+    text: String,
+    has_attachment: bool,
+}
+
+#[derive(Deserialize)]
+struct Part<'a> {
+    #[serde(borrow)]
+    text: Option<Text<'a>>,
+    refusal: Option<&'a RawValue>,
+}
+
+impl<'de> Deserialize<'de> for Content {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_option(ContentVisitor)
+    }
+}
+
+struct ContentVisitor;
+
+impl<'de> Visitor<'de> for ContentVisitor {
+    type Value = Content;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("`content` as a string or an array of parts")
+    }
+
+    fn visit_none<E>(self) -> Result<Content, E> {
+        Ok(Content::default())
+    }
+
+    fn visit_some<D: Deserializer<'de>>(self, deserializer: D) -> Result<Content, D::Error> {
+        // As bytes, a string may hold half a surrogate pair; an array still reaches `visit_seq`.
+        deserializer.deserialize_bytes(self)
+    }
+
+    fn visit_bytes<E>(self, bytes: &[u8]) -> Result<Content, E> {
+        Ok(Content {
+            text: crate::wire::json::lossy(bytes).into_owned(),
+            has_attachment: false,
+        })
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut parts: A) -> Result<Content, A::Error> {
+        let mut content = Content::default();
+        while let Some(part) = parts.next_element::<Part>()? {
+            match part.text {
+                Some(Text(text)) if content.text.is_empty() => content.text = text.into_owned(),
+                Some(Text(text)) => content.text.extend(["\n", &text]),
+                None => content.has_attachment |= part.refusal.is_none(),
+            }
+        }
+        Ok(content)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn parts_roles_and_calls_are_read() {
+        let messages = history(
+            r#"[{"role":"developer","content":"cut \ud83d"},
+            {"role":"user","content":[{"type":"text","text":"a"},{"type":"image_url","image_url":{}},{"type":"text","text":"b"}]},
+            {"role":"assistant","content":null,"function_call":null,"tool_calls":[
+              {"id":"1","type":"function","function":{"name":"clarify","arguments":"{}"}},
+              {"id":"2","type":"function","function":{"name":"find","arguments":{"q":1}}}]},
+            {"role":"tool","tool_call_id":"1","content":"Friday"},
+            {"role":"tool","tool_call_id":"2","content":"none"}]"#,
+        )
+        .unwrap();
+        let roles: Vec<_> = messages.iter().map(|message| message.role).collect();
+        use Role::*;
+        assert_eq!(roles, [System, User, Assistant, User, Tool]);
+        assert_eq!(messages[1].text, "a\nb");
+        assert!(messages[1].has_attachment);
+        assert_eq!(messages[2].calls[1].arguments, r#"{"q":1}"#);
+    }
+}

@@ -1,0 +1,312 @@
+//! Reads one upstream reply, whole or chunk by chunk, into the same choices.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use super::Choice;
+use super::calls::{self, Assembly};
+use crate::wire::json::{self, Object, Text};
+use crate::wire::sieve::Sieve;
+use crate::wire::{Audience, Progress, ReplyError, Usage};
+
+const MAX_CHOICES: usize = 128;
+
+pub struct Reading {
+    pub audience: Audience,
+    pub envelope: Option<String>,
+    /// Each choice starts with a copy of it.
+    sieve: Sieve,
+    drafts: BTreeMap<u64, Draft>,
+    usage: Option<String>,
+    /// A whole body, or `[DONE]`, has been read.
+    complete: bool,
+}
+
+#[derive(Default)]
+struct Draft {
+    sieve: Sieve,
+    calls: Assembly,
+    finish_reason: Option<String>,
+    raw: Option<String>,
+    tidy: bool,
+}
+
+/// What the client may see of one choice in a chunk.
+pub struct Part {
+    pub index: u64,
+    pub has_role: bool,
+    pub has_text: bool,
+    /// The text to show, where it differs from what the chunk holds.
+    pub text: Option<String>,
+    /// The chunk holds something that must wait or go, or lacks something that clients need.
+    pub needs_rewrite: bool,
+}
+
+#[derive(Deserialize)]
+struct Body<'a> {
+    #[serde(borrow)]
+    choices: Option<Vec<WireChoice<'a>>>,
+    usage: Option<&'a RawValue>,
+    error: Option<&'a RawValue>,
+}
+
+#[derive(Deserialize)]
+struct WireChoice<'a> {
+    index: Option<u64>,
+    #[serde(borrow)]
+    delta: Option<Said<'a>>,
+    message: Option<Said<'a>>,
+    finish_reason: Option<Text<'a>>,
+    error: Option<&'a RawValue>,
+}
+
+/// A message, or a delta of one.
+#[derive(Deserialize)]
+struct Said<'a> {
+    #[serde(borrow)]
+    role: Option<&'a RawValue>,
+    content: Option<&'a RawValue>,
+    tool_calls: Option<Vec<Object<'a>>>,
+    function_call: Option<Object<'a>>,
+    refusal: Option<&'a RawValue>,
+    reasoning: Option<&'a RawValue>,
+    reasoning_content: Option<&'a RawValue>,
+    audio: Option<&'a RawValue>,
+}
+
+impl<'a> Said<'a> {
+    fn text(&self) -> Option<Cow<'a, str>> {
+        let raw = self.content?.get();
+        match raw.strip_prefix('"')?.strip_suffix('"') {
+            Some(plain) if !plain.contains('\\') => Some(plain.into()),
+            _ => json::string(raw).map(Cow::Owned),
+        }
+    }
+
+    /// It holds something besides plain text that a person would see or hear.
+    fn has_other_output(&self) -> bool {
+        let parts = self.content.filter(|raw| raw.get().starts_with('['));
+        let others = [self.refusal, self.reasoning, self.reasoning_content];
+        let others = others.into_iter().chain([self.audio, parts]);
+        others.flatten().any(|raw| raw.get() != "\"\"")
+    }
+}
+
+fn parse(data: &str) -> Result<Body<'_>, ReplyError> {
+    let failed = || ReplyError::Provider(data.to_owned());
+    // Gemini wraps its errors in an array.
+    if data.trim_start().starts_with('[') && data.contains("\"error\"") {
+        return Err(failed());
+    }
+    let body: Body = serde_json::from_str(data)?;
+    if body.error.is_some() {
+        return Err(failed());
+    }
+    for choice in body.choices.iter().flatten() {
+        if let Some(error) = choice.error {
+            return Err(ReplyError::Provider(format!(r#"{{"error":{error}}}"#)));
+        }
+        if choice.finish_reason.as_ref().is_some_and(|r| r.0 == "error") {
+            return Err(ReplyError::Cut);
+        }
+    }
+    Ok(body)
+}
+
+/// The raw text of each choice.
+pub fn raw_choices(data: &str) -> serde_json::Result<Vec<&str>> {
+    #[derive(Deserialize)]
+    struct Raw<'a> {
+        #[serde(borrow)]
+        choices: Vec<&'a RawValue>,
+    }
+    let raw: Raw = serde_json::from_str(data)?;
+    Ok(raw.choices.into_iter().map(RawValue::get).collect())
+}
+
+impl Reading {
+    pub fn new(audience: Audience, sieve: Sieve) -> Self {
+        Self {
+            audience,
+            envelope: None,
+            sieve,
+            drafts: BTreeMap::new(),
+            usage: None,
+            complete: false,
+        }
+    }
+
+    fn draft(&mut self, index: u64) -> Result<&mut Draft, ReplyError> {
+        if self.drafts.len() == MAX_CHOICES && !self.drafts.contains_key(&index) {
+            let cause = format!("it has more than {MAX_CHOICES} choices");
+            return Err(ReplyError::Garbled(cause));
+        }
+        Ok(self.drafts.entry(index).or_insert_with(|| Draft {
+            sieve: self.sieve.clone(),
+            ..Draft::default()
+        }))
+    }
+
+    pub fn read_body(&mut self, data: &str, legacy: bool) -> Result<(), ReplyError> {
+        let body = parse(data)?;
+        let choices = body.choices.unwrap_or_default();
+        let raw = if choices.is_empty() || self.audience == Audience::Copied {
+            Vec::new()
+        } else {
+            self.envelope = Some(data.to_owned());
+            raw_choices(data)?
+        };
+        // By place, not by `index`: two choices with one index must not hide each other.
+        for (place, choice) in choices.into_iter().enumerate() {
+            let Some(message) = choice.message else {
+                return Err(ReplyError::Garbled("a choice has no `message`".into()));
+            };
+            let draft = self.draft(place as u64)?;
+            draft.sieve.push(&message.text().unwrap_or_default());
+            draft.tidy = true;
+            for part in message.tool_calls.iter().flatten() {
+                draft.tidy &= !legacy && calls::is_tidy(part);
+                draft.calls.add_whole(calls::read(part)?, None)?;
+            }
+            if let Some(function) = &message.function_call {
+                draft.tidy = false;
+                draft.calls.add_whole(calls::read_function(function), None)?;
+            }
+            draft.finish_reason = choice.finish_reason.map(|reason| reason.0.into_owned());
+            draft.raw = raw.get(place).map(|raw| (*raw).to_owned());
+        }
+        self.usage = body.usage.map(|raw| raw.get().to_owned());
+        self.complete = true;
+        Ok(())
+    }
+
+    /// Returns no parts for an event that is not passed on as it comes.
+    pub fn read_chunk(&mut self, data: &str) -> Result<(Progress, Option<Vec<Part>>), ReplyError> {
+        let mut progress = Progress::default();
+        if matches!(data.trim(), "" | "[DONE]") {
+            progress.last = !data.trim().is_empty();
+            self.complete |= progress.last;
+            return Ok((progress, None));
+        }
+        let chunk = parse(data)?;
+        if let Some(usage) = chunk.usage {
+            self.usage = Some(usage.get().to_owned());
+        }
+        let Some(choices) = chunk.choices else {
+            progress.unasked = chunk.usage.is_some();
+            return Ok((progress, None));
+        };
+        if choices.is_empty() {
+            progress.unasked = chunk.usage.is_some();
+            return Ok((progress, chunk.usage.is_none().then(Vec::new)));
+        }
+        let mut parts = Vec::with_capacity(choices.len());
+        for (place, choice) in choices.iter().enumerate() {
+            let part = self.read_delta(choice, &mut progress)?;
+            let reason = choice.finish_reason.as_ref().filter(|r| !r.0.is_empty());
+            if let Some(Text(reason)) = reason {
+                let draft = self.draft(part.index)?;
+                draft.finish_reason = Some(reason.to_string());
+                draft.raw = raw_choices(data)?.get(place).map(|raw| (*raw).to_owned());
+            }
+            if reason.is_some() || self.envelope.is_none() {
+                self.envelope = Some(data.to_owned());
+            }
+            parts.push(part);
+        }
+        Ok((progress, Some(parts)))
+    }
+
+    fn read_delta(&mut self, choice: &WireChoice, seen: &mut Progress) -> Result<Part, ReplyError> {
+        let mut part = Part {
+            index: choice.index.unwrap_or(0),
+            has_role: false,
+            has_text: false,
+            text: None,
+            // Node's SDK would copy a `message` over the one that it builds from deltas.
+            needs_rewrite: choice.index.is_none()
+                || choice.finish_reason.is_some()
+                || choice.message.is_some()
+                || choice.delta.is_none(),
+        };
+        let draft = self.draft(part.index)?;
+        let Some(delta) = &choice.delta else {
+            return Ok(part);
+        };
+        part.has_role = delta.role.is_some();
+        if let Some(text) = delta.text().filter(|text| !text.is_empty()) {
+            let shown = draft.sieve.push(&text);
+            part.has_text = !shown.is_empty();
+            part.text = (shown != text).then(|| shown.to_owned());
+            seen.token = true;
+        }
+        let mut deltas = Vec::new();
+        for entry in delta.tool_calls.iter().flatten() {
+            let index = entry.get("index").and_then(|raw| raw.parse().ok());
+            deltas.push((calls::read(entry)?, index));
+        }
+        let legacy = delta.function_call.as_ref().map(calls::read_function);
+        deltas.extend(legacy.map(|call| (call, Some(u64::MAX))));
+        part.needs_rewrite |= !deltas.is_empty() || part.text.is_some();
+        for (call, index) in deltas {
+            seen.token = true;
+            seen.named_call |= !call.name.is_empty();
+            draft.calls.add_delta(call, index)?;
+        }
+        seen.shown |= part.has_text || delta.has_other_output();
+        seen.token |= seen.shown;
+        Ok(part)
+    }
+
+    pub fn called(&self) -> Vec<&str> {
+        let drafts = self.drafts.values();
+        drafts.flat_map(|draft| draft.calls.names()).collect()
+    }
+
+    pub fn take_choices(&mut self, id_prefix: &str) -> Result<Vec<Choice>, ReplyError> {
+        let finished = self.drafts.values().all(|d| d.finish_reason.is_some());
+        match (self.drafts.is_empty(), self.complete) {
+            (true, true) => return Err(ReplyError::Garbled("it has no choices".into())),
+            (empty, false) if empty || !finished => return Err(ReplyError::Cut),
+            _ => {}
+        }
+        let drafts = std::mem::take(&mut self.drafts).into_iter();
+        let finish = |(index, draft): (u64, Draft)| {
+            let streamed = draft.sieve.released();
+            let mut answer = draft.sieve.finish();
+            let sifted = answer.marker.is_some() || !answer.calls.is_empty();
+            // A model that made real calls only echoes them in its text.
+            let made = draft.calls.finish();
+            if !made.is_empty() {
+                answer.calls = made;
+            }
+            let reason = draft.finish_reason.as_deref();
+            let cut_short = matches!(reason, None | Some("length" | "content_filter"));
+            let mended = calls::mend(&mut answer.calls, cut_short, &format!("{id_prefix}{index}"));
+            Choice {
+                index,
+                answer,
+                streamed,
+                finish_reason: draft.finish_reason,
+                raw: draft.raw,
+                tidy: draft.tidy && !sifted && !mended,
+            }
+        };
+        Ok(drafts.map(finish).collect())
+    }
+
+    pub fn take_usage(&mut self) -> Option<(Usage, Value)> {
+        let counts: Value = serde_json::from_str(&self.usage.take()?).ok()?;
+        let count = |value: &Value| value.as_u64().unwrap_or(0);
+        let usage = Usage {
+            input: count(counts.get("prompt_tokens")?),
+            cached_input: count(&counts["prompt_tokens_details"]["cached_tokens"]),
+            output: count(&counts["completion_tokens"]),
+        };
+        Some((usage, counts))
+    }
+}

@@ -1,0 +1,77 @@
+//! Passes a chunk on as it comes, less whatever has to wait for the verdict.
+
+use std::collections::BTreeMap;
+
+use super::Sent;
+use super::read::{Part, raw_choices};
+use crate::wire::json::{self, Object, quote};
+
+pub fn event(data: &str, out: &mut String) {
+    out.push_str("data: ");
+    // In JSON a line break is only white space; in an event it would end the data.
+    if memchr::memchr2(b'\n', b'\r', data.as_bytes()).is_some() {
+        out.push_str(&data.replace(['\n', '\r'], " "));
+    } else {
+        out.push_str(data);
+    }
+    out.push_str("\n\n");
+}
+
+pub fn chunk(
+    data: &str,
+    parts: &[Part],
+    sent: &mut BTreeMap<u64, Sent>,
+    out: &mut String,
+) -> serde_json::Result<()> {
+    // The SDKs need each choice's role exactly once.
+    let role_is_right = |part: &Part| sent.get(&part.index).is_some_and(|s| s.role) != part.has_role;
+    if parts.iter().all(|p| !p.needs_rewrite && role_is_right(p)) {
+        for part in parts {
+            let sent = sent.entry(part.index).or_default();
+            sent.role = true;
+            sent.text |= part.has_text;
+        }
+        event(data, out);
+        return Ok(());
+    }
+    let mut choices = Vec::new();
+    for (raw, part) in raw_choices(data)?.into_iter().zip(parts) {
+        choices.extend(rewrite(raw, part, sent.entry(part.index).or_default())?);
+    }
+    if !choices.is_empty() {
+        let mut envelope = Object::parse(data)?;
+        envelope.set("choices", json::array(choices));
+        envelope.remove("usage");
+        event(&envelope.to_json(), out);
+    }
+    Ok(())
+}
+
+/// None where nothing is left to send.
+fn rewrite(raw: &str, part: &Part, sent: &mut Sent) -> serde_json::Result<Option<String>> {
+    let mut choice = Object::parse(raw)?;
+    let mut delta = Object::parse(choice.original("delta").unwrap_or("{}"))?;
+    let has_calls = delta.get("tool_calls").or(delta.get("function_call"));
+    if has_calls.is_some() || part.text.is_some() {
+        // Log probabilities spell out the tokens that are being held.
+        choice.set("logprobs", "null");
+    }
+    for held in ["tool_calls", "function_call", "role"] {
+        delta.remove(held);
+    }
+    if let Some(text) = &part.text {
+        delta.set("content", quote(text));
+    }
+    if !std::mem::replace(&mut sent.role, true) {
+        delta.set("role", "\"assistant\"");
+    }
+    if delta.iter().all(|(_, raw)| raw == "null" || raw == "\"\"") {
+        return Ok(None);
+    }
+    sent.text |= part.has_text;
+    choice.remove("message");
+    choice.set("index", part.index.to_string());
+    choice.set("delta", delta.to_json());
+    choice.set("finish_reason", "null");
+    Ok(Some(choice.to_json()))
+}

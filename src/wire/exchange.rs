@@ -1,0 +1,151 @@
+//! One client request and the upstream replies that answer it, in one API's format.
+//!
+//! The driver speaks to every API through [`Exchange`], and the gate sees only the plain types
+//! here, so that all APIs, streamed or not, get the same verdicts.
+
+use std::sync::Arc;
+
+use super::marker::Marker;
+use super::{ApiError, Call, Message, Purpose, Request, Usage};
+
+pub trait Exchange: Send {
+    fn request(&self) -> &Request<'_>;
+
+    fn history(&self) -> Result<Vec<Message>, ApiError>;
+
+    /// The body for an upstream call, or none where the client's own bytes will do.
+    fn upstream_body(&self, amendment: &Amendment) -> Option<String>;
+
+    /// Starts on an upstream reply. Starting again discards a reply that failed.
+    /// Calls of `text_tools` that the model writes into its text are read as calls.
+    fn begin(&mut self, audience: Audience, text_tools: Option<Arc<[String]>>);
+
+    /// Reads one event's data, and appends to `out` what the client may see at once.
+    fn read_event(&mut self, data: &str, out: &mut String) -> Result<Progress, ReplyError>;
+
+    fn read_body(&mut self, body: &str) -> Result<(), ReplyError>;
+
+    /// The names of the calls read so far. The last one may be unfinished.
+    fn called(&self) -> Vec<&str>;
+
+    /// The reply, once its body or its last event has been read.
+    fn end(&mut self) -> Result<Reply, ReplyError>;
+
+    /// The client's whole body, or the rest of its stream.
+    fn finish(&mut self, endings: &[Ending]) -> String;
+
+    /// An error's JSON body as the event that ends a stream.
+    fn error_event(&mut self, body: &str) -> String;
+}
+
+/// Who sees a reply while it arrives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Audience {
+    /// The turn's first reply, whose text streams through.
+    Client,
+    /// The turn's first reply, which the driver copies to the client by itself.
+    Copied,
+    /// A forced `clarify` or a repair, which stands in for this answer of the first reply.
+    Gate { answer: usize },
+}
+
+/// The id and the time for a reply that no provider had a part in.
+#[derive(Clone, Debug, Default)]
+pub struct Stamp {
+    pub id: String,
+    pub created: i64,
+}
+
+/// How an upstream call differs from the client's request.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Amendment {
+    /// Goes at the end of the leading system message.
+    pub prompt: Option<Arc<str>>,
+    /// The `clarify` function's definition, as JSON.
+    pub clarify: Option<Arc<str>>,
+    /// Offer `clarify` alone, and force it.
+    pub forced: bool,
+    pub repairs: Vec<Repair>,
+    /// Have a stream report its usage, whether or not the client asked.
+    pub meter: bool,
+}
+
+impl Amendment {
+    pub fn purpose(&self) -> Purpose {
+        match (self.forced, self.repairs.is_empty()) {
+            (true, _) => Purpose::Clarify,
+            (false, false) => Purpose::Repair,
+            (false, true) => Purpose::Reply,
+        }
+    }
+}
+
+/// A reply that was turned down, and what the model is told about it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Repair {
+    pub text: String,
+    pub calls: Vec<Call>,
+    pub feedback: String,
+}
+
+/// What one event brought.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Progress {
+    /// The model produced something.
+    pub token: bool,
+    /// The output now holds something that a person would see, so it must be sent.
+    pub shown: bool,
+    /// A call's name arrived or grew.
+    pub named_call: bool,
+    /// The event holds only usage that the client did not ask for.
+    pub unasked: bool,
+    pub last: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Reply {
+    /// One for each choice, and at least one.
+    pub answers: Vec<Answer>,
+    pub usage: Option<Usage>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Answer {
+    /// Without the marker and any calls written as text.
+    pub text: String,
+    pub calls: Vec<Call>,
+    pub marker: Option<Marker>,
+}
+
+/// What the client gets for one answer.
+#[derive(Clone, Debug, Default)]
+pub struct Ending {
+    /// The gate's own words, in place of the model's.
+    pub words: Option<String>,
+    pub calls: Vec<Call>,
+    /// The `clarigate` object, as JSON.
+    pub report: String,
+    /// Whether this report stands for the whole reply. One ending's does.
+    pub leads: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum ReplyError {
+    /// The stream ended before the reply did.
+    Cut,
+    Garbled(String),
+    /// The provider's own error, inside a 200.
+    Provider(String),
+}
+
+impl From<serde_json::Error> for ReplyError {
+    fn from(error: serde_json::Error) -> Self {
+        // The parser's own message may quote a held call.
+        let cause = if error.is_data() {
+            "has an unexpected shape or a repeated key"
+        } else {
+            "is not valid JSON"
+        };
+        Self::Garbled(format!("it {cause} at column {}", error.column()))
+    }
+}

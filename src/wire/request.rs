@@ -1,0 +1,105 @@
+//! What the gate needs to know of a request, whichever API carried it.
+
+use serde_json::Value;
+
+use super::ApiError;
+use super::json::{self, MAX_DEPTH, Object};
+
+#[derive(Clone, Debug, Default)]
+pub struct Request<'a> {
+    pub model: String,
+    pub stream: bool,
+    /// The raw JSON array of tools; empty where there are none.
+    pub tools: &'a str,
+    pub choice: ToolChoice,
+    /// The client will parse the reply's text as JSON.
+    pub wants_json: bool,
+    /// The client asked for more than one choice.
+    pub several_choices: bool,
+    /// The end user's id, as the client gave it.
+    pub user: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct ToolChoice {
+    /// The reply must be a call.
+    pub required: bool,
+    /// The only tools that may be called; all of them where unset.
+    pub allowed: Option<Vec<String>>,
+}
+
+impl ToolChoice {
+    /// Reads `tool_choice` or the legacy `function_call`.
+    pub(super) fn parse(raw: Option<&str>) -> Result<Self, ApiError> {
+        let Some(raw) = raw else {
+            return Ok(Self::default());
+        };
+        let invalid = |cause| ApiError::invalid("tool_choice", format!("`tool_choice`: {cause}"));
+        let value = json::strict(raw).map_err(|error| invalid(error.to_string()))?;
+        let (required, allowed) = match &value {
+            Value::String(mode) if mode == "none" => (false, Some(Vec::new())),
+            // A word we don't know is for the provider to refuse; until then it allows every call.
+            Value::String(mode) => (mode == "required" || mode == "any", None),
+            Value::Object(_) if value["type"] == "allowed_tools" => {
+                let list = value.get("allowed_tools").unwrap_or(&value);
+                let tools = list["tools"].as_array().into_iter().flatten();
+                let names = tools.filter_map(tool_name).collect();
+                (list["mode"] == "required", Some(names))
+            }
+            Value::Object(_) => match tool_name(&value) {
+                Some(name) => (true, Some(vec![name])),
+                None => (false, None),
+            },
+            _ => return Err(invalid("it must be a string or an object".into())),
+        };
+        Ok(Self { required, allowed })
+    }
+
+    pub fn allows(&self, tool: &str) -> bool {
+        let allowed = self.allowed.as_ref();
+        allowed.is_none_or(|names| names.iter().any(|name| name == tool))
+    }
+}
+
+fn tool_name(reference: &Value) -> Option<String> {
+    let holders = [&reference["function"], &reference["custom"], reference];
+    let name = holders.into_iter().find_map(|held| held["name"].as_str());
+    name.map(str::to_owned)
+}
+
+/// The top level of a request's body.
+pub(super) fn parse_body(body: &[u8]) -> Result<Object<'_>, ApiError> {
+    let broken = |cause: String| {
+        let message = format!("The request's body is not a usable JSON object: {cause}.");
+        ApiError::new(400, "invalid_json", message)
+    };
+    if json::nests_too_deep(body) {
+        let message = format!("The request's JSON nests deeper than {MAX_DEPTH} levels.");
+        return Err(ApiError::new(400, "nesting_too_deep", message));
+    }
+    let text = str::from_utf8(body).map_err(|error| broken(error.to_string()))?;
+    Object::parse(text.trim_start_matches('\u{feff}')).map_err(|error| broken(error.to_string()))
+}
+
+/// A member that is `true` or `false`. Some providers would read `"true"` or `1` as true.
+pub(super) fn flag(body: &Object, name: &'static str) -> Result<bool, ApiError> {
+    match body.get(name) {
+        None | Some("false") => Ok(false),
+        Some("true") => Ok(true),
+        Some(_) => Err(ApiError::invalid(
+            name,
+            format!("`{name}` must be true or false."),
+        )),
+    }
+}
+
+/// A member that is an array with something in it.
+pub(super) fn list<'a>(body: &Object<'a>, name: &'static str) -> Result<Option<&'a str>, ApiError> {
+    match body.original(name) {
+        Some(raw) if !raw.starts_with('[') => Err(ApiError::invalid(
+            name,
+            format!("`{name}` must be an array."),
+        )),
+        raw => Ok(raw.filter(|raw| !json::items_of(raw).is_empty())),
+    }
+}

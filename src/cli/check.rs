@@ -33,14 +33,23 @@ pub fn run(args: &Args) -> Outcome {
 
 fn check(path: &Path) -> Vec<Fault> {
     let files = match files_in(path) {
-        Ok(files) if files.is_empty() => return vec![Fault::of(path.display(), "holds no .json or .toml file")],
+        Ok(files) if files.is_empty() => {
+            return vec![Fault::of(path.display(), "holds no .json or .toml file")];
+        }
         Ok(files) => files,
         Err(fault) => return vec![fault],
     };
-    let (contracts, configs): (Vec<_>, Vec<_>) = files.into_iter().partition(|f| is_contract_file(f));
+    let (contracts, configs): (Vec<_>, Vec<_>) =
+        files.into_iter().partition(|f| is_contract_file(f));
     let contracts = load_all(&contracts).map(|all| all.iter().for_each(describe));
-    let results = configs.iter().map(|file| check_config(file)).chain([contracts]);
-    results.filter_map(Result::err).flat_map(|error| error.0).collect()
+    let results = configs
+        .iter()
+        .map(|file| check_config(file))
+        .chain([contracts]);
+    results
+        .filter_map(Result::err)
+        .flat_map(|error| error.0)
+        .collect()
 }
 
 fn check_config(file: &Path) -> Result<(), LoadError> {
@@ -54,7 +63,15 @@ fn check_config(file: &Path) -> Result<(), LoadError> {
 }
 
 fn describe(contract: &Contract) {
-    let blockers: Vec<_> = contract.blockers.iter().map(|b| contract.in_words(b)).collect();
-    let stops = if blockers.is_empty() { "no field".to_owned() } else { blockers.join(", ") };
+    let blockers: Vec<_> = contract
+        .blockers
+        .iter()
+        .map(|b| contract.in_words(b))
+        .collect();
+    let stops = if blockers.is_empty() {
+        "no field".to_owned()
+    } else {
+        blockers.join(", ")
+    };
     println!("ok: {} stops for {stops}", contract.task());
 }

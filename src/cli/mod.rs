@@ -27,10 +27,6 @@ enum Command {
     Serve(serve::Args),
     /// Check config and contract files
     Check(check::Args),
-    /// Judge recorded calls, and print what would be stopped
-    Eval(eval::Args),
-    /// Draft contracts from a tools file, for a person to review
-    Init(init::Args),
     /// Print the ledger's measures
     Report(report::Args),
 }
@@ -40,8 +36,6 @@ pub fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Serve(args) => serve::run(args),
         Command::Check(args) => check::run(&args),
-        Command::Eval(args) => eval::run(args),
-        Command::Init(args) => init::run(args),
         Command::Report(args) => report::run(args),
     };
     outcome.unwrap_or_else(|error| {

@@ -21,7 +21,12 @@ pub struct Args {
     #[arg(long, env = "CLARIGATE_CONFIG", value_name = "FILE")]
     config: Option<PathBuf>,
     /// The provider's base URL, such as http://127.0.0.1:8080/v1
-    #[arg(long, env = "CLARIGATE_UPSTREAM", value_name = "URL", hide_env_values = true)]
+    #[arg(
+        long,
+        env = "CLARIGATE_UPSTREAM",
+        value_name = "URL",
+        hide_env_values = true
+    )]
     upstream: Option<String>,
     /// A folder of written contracts; other tools get inferred ones
     #[arg(long, env = "CLARIGATE_CONTRACTS", value_name = "DIR")]
@@ -39,13 +44,28 @@ pub struct Args {
     #[arg(long, env = "CLARIGATE_DATA_DIR", value_name = "DIR")]
     data_dir: Option<PathBuf>,
     /// A PostgreSQL URL, for a ledger that replicas share
-    #[arg(long, env = "CLARIGATE_LEDGER_URL", value_name = "URL", hide_env_values = true)]
+    #[arg(
+        long,
+        env = "CLARIGATE_LEDGER_URL",
+        value_name = "URL",
+        hide_env_values = true
+    )]
     ledger_url: Option<String>,
     /// A Valkey or Redis URL, for limits that replicas share
-    #[arg(long, env = "CLARIGATE_VALKEY_URL", value_name = "URL", hide_env_values = true)]
+    #[arg(
+        long,
+        env = "CLARIGATE_VALKEY_URL",
+        value_name = "URL",
+        hide_env_values = true
+    )]
     valkey_url: Option<String>,
     /// The token for the admin address; needed beyond loopback
-    #[arg(long, env = "CLARIGATE_ADMIN_TOKEN", value_name = "TOKEN", hide_env_values = true)]
+    #[arg(
+        long,
+        env = "CLARIGATE_ADMIN_TOKEN",
+        value_name = "TOKEN",
+        hide_env_values = true
+    )]
     admin_token: Option<String>,
     /// Hold provider keys and listen beyond loopback, though no gateway key is set
     #[arg(long, env = "CLARIGATE_ALLOW_OPEN", value_parser = BoolishValueParser::new())]
@@ -57,17 +77,32 @@ pub struct Args {
 
 fn mode() -> impl TypedValueParser<Value = Mode> {
     let names = [Mode::Enforce, Mode::Observe].map(Mode::as_str);
-    let named = |name: String| if name == Mode::Observe.as_str() { Mode::Observe } else { Mode::Enforce };
+    let named = |name: String| {
+        if name == Mode::Observe.as_str() {
+            Mode::Observe
+        } else {
+            Mode::Enforce
+        }
+    };
     PossibleValuesParser::new(names).map(named)
 }
 
 impl Args {
     fn load(&self) -> Result<Config, StartError> {
-        let mut config = self.config.as_deref().map(config::load).transpose()?.unwrap_or_default();
+        let mut config = self
+            .config
+            .as_deref()
+            .map(config::load)
+            .transpose()?
+            .unwrap_or_default();
         if let Some(url) = &self.upstream {
-            config.upstream.use_only(url).map_err(|cause| format!("--upstream: {cause}"))?;
+            config
+                .upstream
+                .use_only(url)
+                .map_err(|cause| format!("--upstream: {cause}"))?;
         }
-        let secret = |flag: &Option<String>| flag.clone().filter(|text| !text.is_empty()).map(Into::into);
+        let secret =
+            |flag: &Option<String>| flag.clone().filter(|text| !text.is_empty()).map(Into::into);
         config.contracts = self.contracts.clone().or(config.contracts);
         config.mode = self.mode.unwrap_or(config.mode);
         config.listen = self.listen.unwrap_or(config.listen);

@@ -42,7 +42,11 @@ pub fn load_all(files: &[PathBuf]) -> Result<Vec<Contract>, LoadError> {
             Err(error) => faults.extend(error.0),
         }
     }
-    if faults.is_empty() { Ok(contracts) } else { Err(LoadError(faults)) }
+    if faults.is_empty() {
+        Ok(contracts)
+    } else {
+        Err(LoadError(faults))
+    }
 }
 
 /// The JSON and TOML files in and below a folder, in order; a file stands for itself.
@@ -80,7 +84,14 @@ fn walk(folder: &Path, depth: usize, files: &mut Vec<PathBuf>) -> Result<(), Fau
 
 /// Tells a contract from a config file by its keys, so that even a faulty one is read as meant.
 pub fn is_contract_file(path: &Path) -> bool {
-    const OPENINGS: [&str; 6] = ["task", "required", "approved_by", "any_of", "constraints", "[[field"];
+    const OPENINGS: [&str; 6] = [
+        "task",
+        "required",
+        "approved_by",
+        "any_of",
+        "constraints",
+        "[[field",
+    ];
     let opens_contract = |line: &str| {
         let line = line.trim_start_matches(['\u{feff}', ' ', '\t']);
         OPENINGS.iter().any(|opening| line.starts_with(opening))
@@ -89,5 +100,8 @@ pub fn is_contract_file(path: &Path) -> bool {
 }
 
 fn extension(path: &Path) -> String {
-    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+    path.extension()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .to_lowercase()
 }

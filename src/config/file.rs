@@ -56,10 +56,17 @@ pub fn load_ledger(path: &Path) -> Result<(ledger::Settings, Option<PathBuf>), L
 }
 
 fn with_every_variable<T>((settings, unset): (T, LoadError)) -> Result<T, LoadError> {
-    if unset.0.is_empty() { Ok(settings) } else { Err(unset) }
+    if unset.0.is_empty() {
+        Ok(settings)
+    } else {
+        Err(unset)
+    }
 }
 
-fn read<T>(path: &Path, check: impl FnOnce(File, &mut Checker) -> T) -> Result<(T, LoadError), LoadError> {
+fn read<T>(
+    path: &Path,
+    check: impl FnOnce(File, &mut Checker) -> T,
+) -> Result<(T, LoadError), LoadError> {
     let (name, text) = (path.display().to_string(), text::read(path)?);
     let source = Source::new(&name, &text);
     let file = toml::from_str(source.text).map_err(|error| {
@@ -72,7 +79,11 @@ fn read<T>(path: &Path, check: impl FnOnce(File, &mut Checker) -> T) -> Result<(
     let faults = |mut problems: Vec<Problem>| {
         problems.sort_by_key(|problem| problem.span.start);
         let faults = problems.into_iter();
-        LoadError(faults.map(|p| source.fault_at(p.span.start, p.message)).collect())
+        LoadError(
+            faults
+                .map(|p| source.fault_at(p.span.start, p.message))
+                .collect(),
+        )
     };
     if !checker.problems.is_empty() {
         return Err(faults(checker.problems));
@@ -86,7 +97,10 @@ fn with_suggestion(message: &str) -> String {
     let message = message.replacen("unknown variant", "unknown value", 1);
     let mut words = message.split('`').skip(1).step_by(2);
     let written = words.next().filter(|_| message.starts_with("unknown"));
-    match (written.and_then(|w| nearest(w, words)), message.split_once(", expected")) {
+    match (
+        written.and_then(|w| nearest(w, words)),
+        message.split_once(", expected"),
+    ) {
         (Some(word), Some((fault, _))) => format!("{fault}; did you mean `{word}`?"),
         _ => message.clone(),
     }
@@ -95,25 +109,37 @@ fn with_suggestion(message: &str) -> String {
 fn check(file: File, checker: &mut Checker) -> Config {
     let defaults = Config::default();
     if let Some(repairs) = file.repairs.as_ref().filter(|n| *n.get_ref() > MAX_REPAIRS) {
-        checker.problem(repairs.span(), format!("`repairs` can be at most {MAX_REPAIRS}"));
+        checker.problem(
+            repairs.span(),
+            format!("`repairs` can be at most {MAX_REPAIRS}"),
+        );
     }
     let contracts = file.contracts.map(|written| {
         let folder = checker.path(written.get_ref());
         if !folder.exists() {
-            checker.problem(written.span(), format!("there is no folder {}", folder.display()));
+            checker.problem(
+                written.span(),
+                format!("there is no folder {}", folder.display()),
+            );
         }
         folder
     });
     Config {
         listen: file.listen.unwrap_or(defaults.listen),
         admin_listen: file.admin_listen.unwrap_or(defaults.admin_listen),
-        data_dir: file.data_dir.map_or(defaults.data_dir, |folder| checker.path(folder)),
+        data_dir: file
+            .data_dir
+            .map_or(defaults.data_dir, |folder| checker.path(folder)),
         mode: file.mode,
         contracts,
         infer: file.infer.unwrap_or(defaults.infer),
         phrasing: file.phrasing,
         repairs: file.repairs.map_or(defaults.repairs, Spanned::into_inner),
-        pass_through: file.pass_through.iter().map(|p| open_route(p, checker)).collect(),
+        pass_through: file
+            .pass_through
+            .iter()
+            .map(|p| open_route(p, checker))
+            .collect(),
         limits: file.limits,
         upstream: upstream::check(file.provider, file.route, file.price, file.retry, checker),
         access: access::check(file.key, file.access, checker),
@@ -124,13 +150,22 @@ fn check(file: File, checker: &mut Checker) -> Config {
 
 fn open_route(written: &Spanned<String>, checker: &mut Checker) -> String {
     let path = written.get_ref().trim_end_matches('/');
-    let path = path.strip_prefix("/v1").filter(|rest| !rest.starts_with(char::is_alphanumeric)).unwrap_or(path);
+    let path = path
+        .strip_prefix("/v1")
+        .filter(|rest| !rest.starts_with(char::is_alphanumeric))
+        .unwrap_or(path);
     let is_plain = |c: char| c.is_ascii_alphanumeric() || "/_-".contains(c);
     let first = path.split('/').nth(1).unwrap_or_default().to_lowercase();
     if !path.starts_with('/') || first.is_empty() || !path.chars().all(is_plain) {
-        checker.problem(written.span(), "write a route's path, such as \"/v1/rerank\"");
+        checker.problem(
+            written.span(),
+            "write a route's path, such as \"/v1/rerank\"",
+        );
     } else if ["chat", "responses"].contains(&first.as_str()) {
-        checker.problem(written.span(), "this route carries tool calls, so it is always governed");
+        checker.problem(
+            written.span(),
+            "this route carries tool calls, so it is always governed",
+        );
     }
     path.to_owned()
 }

@@ -99,7 +99,10 @@ impl Contract {
         let members = blocker.members.iter();
         let member = |&at: &usize| (self.fields[at].name.clone(), schema_of(at));
         let properties: Map<_, _> = members.map(member).collect();
-        let one_of: Vec<_> = properties.keys().map(|n| json!({"required": [n]})).collect();
+        let one_of: Vec<_> = properties
+            .keys()
+            .map(|n| json!({"required": [n]}))
+            .collect();
         json!({"type": "object", "properties": properties, "anyOf": one_of})
     }
 }
@@ -119,7 +122,9 @@ fn span_in_words(span: Duration) -> String {
         (1_000, "second"),
     ];
     let millis = span.as_millis();
-    let whole = UNITS.into_iter().find(|(size, _)| millis.is_multiple_of(*size));
+    let whole = UNITS
+        .into_iter()
+        .find(|(size, _)| millis.is_multiple_of(*size));
     let (size, unit) = whole.unwrap_or((1, "millisecond"));
     let count = millis / size;
     format!("{count} {unit}{}", if count == 1 { "" } else { "s" })

@@ -69,7 +69,8 @@ pub fn nearest<'a>(written: &str, known: impl IntoIterator<Item = &'a str>) -> O
     let written = written.to_lowercase();
     let score = |word: &'a str| {
         let edits = strsim::normalized_damerau_levenshtein(&written, word);
-        let is_part = written.len() > 2 && (word.starts_with(&written) || written.starts_with(word));
+        let is_part =
+            written.len() > 2 && (word.starts_with(&written) || written.starts_with(word));
         (if is_part { edits.max(0.6) } else { edits }, word)
     };
     let scored = known.into_iter().map(score);

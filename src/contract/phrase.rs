@@ -30,7 +30,8 @@ const MAX_NESTING: usize = 8;
 
 pub fn parse(phrase: &str) -> Result<Value, String> {
     let phrase = phrase.split_whitespace().collect::<Vec<_>>().join(" ");
-    read(&phrase, 0).map_err(|cause| format!("the constraint `{phrase}` is not understood: {cause}"))
+    read(&phrase, 0)
+        .map_err(|cause| format!("the constraint `{phrase}` is not understood: {cause}"))
 }
 
 fn read(phrase: &str, nesting: usize) -> Result<Value, String> {
@@ -97,9 +98,15 @@ fn add_bounds(schema: &mut Value, bounds: &str) -> Result<(), String> {
             Some((*keyword, limit))
         };
         let Some((keyword, limit)) = BOUNDS.iter().find_map(signed) else {
-            return Err(format!("`{bound}` is not a bound such as `> 0` or `<= 480`"));
+            return Err(format!(
+                "`{bound}` is not a bound such as `> 0` or `<= 480`"
+            ));
         };
-        let side = if keyword.contains("inimum") { &mut low } else { &mut high };
+        let side = if keyword.contains("inimum") {
+            &mut low
+        } else {
+            &mut high
+        };
         if side.is_finite() {
             return Err("it has two bounds on one side".into());
         }
@@ -129,7 +136,11 @@ mod tests {
             ("date", json!("2027-01-15"), json!("2027-02-30")),
             ("time", json!("17:15"), json!("25:00")),
             ("datetime", json!("2027-01-15T09:00"), json!("2027-01-15")),
-            ("datetime", json!("2027-01-15T09:00:00+01:00"), json!("soon")),
+            (
+                "datetime",
+                json!("2027-01-15T09:00:00+01:00"),
+                json!("soon"),
+            ),
             ("timezone", json!("Europe/Berlin"), json!("Mars/Olympus")),
             ("timezone", json!("UTC+5:30"), json!("UTC+40")),
             ("url", json!("https://x.io/a"), json!("x io")),

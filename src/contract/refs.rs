@@ -45,7 +45,9 @@ impl<'a> Inliner<'a> {
         let mut copy = Map::new();
         let reference = members.get("$ref").and_then(Value::as_str);
         if let Some(reference) = reference.filter(|reference| !self.open.contains(reference))
-            && let Some(target) = reference.strip_prefix('#').and_then(|p| self.root.pointer(p))
+            && let Some(target) = reference
+                .strip_prefix('#')
+                .and_then(|p| self.root.pointer(p))
         {
             self.open.push(reference);
             if let Value::Object(target) = self.copy(target, depth + 1)? {
@@ -76,13 +78,21 @@ mod tests {
             "properties": {"head": {"$ref": "#/$defs/node", "description": "First"}},
         });
         let head = json!({"properties": {"next": {}}, "description": "First"});
-        assert_eq!(inline(&schema).unwrap(), json!({"properties": {"head": head}}));
+        assert_eq!(
+            inline(&schema).unwrap(),
+            json!({"properties": {"head": head}})
+        );
     }
 
     #[test]
     fn references_that_multiply_are_refused() {
         let level = |n: usize| json!({"$ref": format!("#/$defs/{n}")});
-        let double = |n: usize| (n.to_string(), json!({"allOf": [level(n + 1), level(n + 1)]}));
+        let double = |n: usize| {
+            (
+                n.to_string(),
+                json!({"allOf": [level(n + 1), level(n + 1)]}),
+            )
+        };
         let definitions: Map<_, _> = (0..40).map(double).collect();
         assert!(inline(&json!({"$defs": definitions, "$ref": "#/$defs/0"})).is_err());
     }

@@ -160,7 +160,9 @@ fn rule_of(error: &ValidationError) -> (BreachKind, String) {
 }
 
 fn plain(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+    value
+        .as_str()
+        .map_or_else(|| value.to_string(), str::to_owned)
 }
 
 /// RFC 3339 demands seconds and an offset, which people and most tools leave out.
@@ -184,7 +186,9 @@ fn is_time_zone(text: &str) -> bool {
         return at_most(hours, 14) && at_most(minutes, 59);
     }
     ZONE_ABBREVIATIONS.contains(&text)
-        || jiff::tz::TimeZoneDatabase::bundled().get(text).is_ok_and(|zone| !zone.is_unknown())
+        || jiff::tz::TimeZoneDatabase::bundled()
+            .get(text)
+            .is_ok_and(|zone| !zone.is_unknown())
 }
 
 fn is_phone_number(text: &str) -> bool {

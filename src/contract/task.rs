@@ -23,7 +23,11 @@ pub struct Task {
 
 impl Task {
     /// An error says why the tool's schema is unusable.
-    pub fn new(tool: &Tool, parameters: &Value, written: Option<&Contract>) -> Result<Self, String> {
+    pub fn new(
+        tool: &Tool,
+        parameters: &Value,
+        written: Option<&Contract>,
+    ) -> Result<Self, String> {
         if !parameters.is_object() {
             return Err("`parameters` must be a JSON Schema object".into());
         }
@@ -36,7 +40,10 @@ impl Task {
         let mut fields = written.map_or_else(Vec::new, |contract| contract.fields.clone());
         // What a written contract does not name is a draft: only the contract decides what blocks.
         let named = fields.len();
-        let others = required.iter().copied().chain(declared.keys().map(String::as_str));
+        let others = required
+            .iter()
+            .copied()
+            .chain(declared.keys().map(String::as_str));
         for name in others.take(2 * MAX_PROPERTIES) {
             if fields.iter().all(|field| field.name != name) {
                 fields.push(Field::new(name, false));
@@ -59,7 +66,10 @@ impl Task {
                     && !property.is_nullable()
                     && !field.composed;
             }
-            let description = property.description.clone().filter(|d| !d.trim().is_empty());
+            let description = property
+                .description
+                .clone()
+                .filter(|d| !d.trim().is_empty());
             field.why = field.why.take().or(description);
             properties.push(property);
         }
@@ -107,7 +117,10 @@ impl Task {
 
 /// The properties and the required names at a schema's top level, through `allOf` too.
 fn declared_properties(schema: &Value) -> (Map<String, Value>, Vec<&str>) {
-    let mut declared = schema["properties"].as_object().cloned().unwrap_or_default();
+    let mut declared = schema["properties"]
+        .as_object()
+        .cloned()
+        .unwrap_or_default();
     let required = schema["required"].as_array().into_iter().flatten();
     let mut required: Vec<_> = required.filter_map(Value::as_str).collect();
     for part in schema["allOf"].as_array().into_iter().flatten() {
@@ -122,7 +135,12 @@ fn answer_schema(own: &Value, constraint: Option<&Value>) -> Value {
     let mut schema = own.as_object().cloned().unwrap_or_default();
     // Words and samples meant for the model would suggest an answer.
     schema.retain(|key, _| !["description", "title", "examples", "default"].contains(&&**key));
-    schema.extend(constraint.and_then(Value::as_object).cloned().unwrap_or_default());
+    schema.extend(
+        constraint
+            .and_then(Value::as_object)
+            .cloned()
+            .unwrap_or_default(),
+    );
     if schema.is_empty() {
         return json!({"type": "string"});
     }

@@ -30,7 +30,12 @@ impl<'a> Scene<'a> {
 
     pub(super) fn holding(&self, task: &Task, blocker: &Blocker) -> Holding {
         let (conversation, no_call) = (self.conversation(), Map::new());
-        holding(self, &self.inquiry(&conversation, task, &no_call), task, blocker)
+        holding(
+            self,
+            &self.inquiry(&conversation, task, &no_call),
+            task,
+            blocker,
+        )
     }
 
     /// The first blocker for which the conversation certainly holds nothing.
@@ -43,7 +48,11 @@ impl<'a> Scene<'a> {
 
 impl Question {
     pub(super) fn new(kind: QuestionKind, text: String, contract: Option<&Contract>) -> Self {
-        let answer = if kind == QuestionKind::Open { "string" } else { "boolean" };
+        let answer = if kind == QuestionKind::Open {
+            "string"
+        } else {
+            "boolean"
+        };
         Self {
             kind,
             field: String::new(),
@@ -89,7 +98,10 @@ impl<'a> Turn<'a> {
             return Step::Done(self.ship(gap.task, gap.question(QuestionKind::Check, text)));
         }
         let scene = self.scene;
-        if !self.may_follow_up || scene.several_choices || scene.policy.phrasing == Phrasing::Template {
+        if !self.may_follow_up
+            || scene.several_choices
+            || scene.policy.phrasing == Phrasing::Template
+        {
             return Step::Done(self.ask_openly(&gap, None));
         }
         let amendment = Amendment {
@@ -109,7 +121,10 @@ impl<'a> Turn<'a> {
         }
         let (lead, awaited) = (contract.lead(gap.blocker), contract.in_words(gap.blocker));
         let (reason, message) = if !lead.is_requesters() {
-            (EscalationReason::OtherOwner, wording::for_another_owner(&awaited, &lead.owner))
+            (
+                EscalationReason::OtherOwner,
+                wording::for_another_owner(&awaited, &lead.owner),
+            )
         } else if scene.is_asked_enough(gap.task, gap.blocker) {
             (EscalationReason::MaxAsks, wording::asked_enough(&awaited))
         } else {
@@ -122,7 +137,8 @@ impl<'a> Turn<'a> {
     /// Ships the model's words if they pass the guard, and the contract's own otherwise.
     pub(super) fn ask_openly(&mut self, gap: &Gap, words: Option<&str>) -> Box<Verdict> {
         let words = words.filter(|_| self.scene.policy.phrasing == Phrasing::Model);
-        let fit = |text: &&str| guard::passes(text, gap.task, gap.blocker) && !self.suggests(text, gap);
+        let fit =
+            |text: &&str| guard::passes(text, gap.task, gap.blocker) && !self.suggests(text, gap);
         let text = match words.filter(fit) {
             Some(words) => words.split_whitespace().collect::<Vec<_>>().join(" "),
             None => {
@@ -148,7 +164,9 @@ impl<'a> Turn<'a> {
             return false;
         };
         let is_in = |value: &Value| {
-            let finding = self.scene.find_in(&text.replace('?', "."), gap.task, *at, value);
+            let finding = self
+                .scene
+                .find_in(&text.replace('?', "."), gap.task, *at, value);
             let literal = value.as_str().filter(|literal| literal.len() > 3);
             matches!(finding, Finding::Found(quotes) if !quotes.is_empty())
                 || literal.is_some_and(|literal| text.contains(literal))
@@ -156,7 +174,10 @@ impl<'a> Turn<'a> {
         let schema = gap.task.response_schema(gap.blocker);
         let options = schema["enum"].as_array().into_iter().flatten();
         let offers_others = options.filter(|option| *option != guess).any(is_in);
-        !offers_others && guess.as_array().map_or(is_in(guess), |items| items.iter().any(is_in))
+        !offers_others
+            && guess
+                .as_array()
+                .map_or(is_in(guess), |items| items.iter().any(is_in))
     }
 
     pub(super) fn ship(&mut self, task: &Task, question: Question) -> Box<Verdict> {
@@ -166,7 +187,12 @@ impl<'a> Turn<'a> {
         verdict
     }
 
-    pub(super) fn escalate(&mut self, task: &Task, to: Escalation, message: String) -> Box<Verdict> {
+    pub(super) fn escalate(
+        &mut self,
+        task: &Task,
+        to: Escalation,
+        message: String,
+    ) -> Box<Verdict> {
         let mut verdict = self.conclude(Outcome::Escalate, Some(task.name()));
         verdict.message = Some(message);
         verdict.escalation = Some(to);

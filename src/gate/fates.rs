@@ -53,10 +53,14 @@ impl Scene<'_> {
                 Some((at, call)) => self.had_value(task, blocker, call, at, has_reply),
                 None => self.has_value(task, blocker, verdict).then_some(true),
             },
-            None => has_reply.then(|| self.thread.stance_on(past) == Some(Stance::Agrees)).or(Some(false)),
+            None => has_reply
+                .then(|| self.thread.stance_on(past) == Some(Stance::Agrees))
+                .or(Some(false)),
         };
         // What a person answered to an escalation is not in the history.
-        let handed_over = between.iter().any(|m| m.text.ends_with(wording::HANDS_OVER));
+        let handed_over = between
+            .iter()
+            .any(|m| m.text.ends_with(wording::HANDS_OVER));
         match is_settled {
             Some(false) if call.is_some() && !handed_over => Some(Fate::Ignored {
                 called_at: Digest::position(&self.messages[..end]),
@@ -76,7 +80,12 @@ impl Scene<'_> {
     fn has_value(&self, task: &Task, blocker: &Blocker, verdict: &Verdict) -> bool {
         let is_member = |name: &str| task.contract.members(blocker).any(|f| f.name == name);
         let is_about_task = verdict.task.as_deref() == Some(task.name());
-        if is_about_task && verdict.question.as_ref().is_some_and(|q| is_member(&q.field)) {
+        if is_about_task
+            && verdict
+                .question
+                .as_ref()
+                .is_some_and(|q| is_member(&q.field))
+        {
             return false;
         }
         is_about_task && verdict.evidence.iter().any(|cited| is_member(&cited.field))
@@ -106,7 +115,9 @@ impl Scene<'_> {
                 _ if has_reply && field.default.as_ref() == Some(value) => had = None,
                 Some(Finding::Undecided(_)) if has_reply => had = None,
                 // "Tomorrow" meant another day when it was said.
-                _ if has_reply && matches!(inquiry.given(member), Given::Plainly { .. }) => had = None,
+                _ if has_reply && matches!(inquiry.given(member), Given::Plainly { .. }) => {
+                    had = None
+                }
                 _ => {}
             }
         }

@@ -55,7 +55,10 @@ pub fn passes(text: &str, task: &Task, blocker: &Blocker) -> bool {
     let other = |text: &str| {
         let others = task.properties.iter().enumerate();
         let others = others.filter(|(at, _)| !blocker.members.contains(at));
-        others.map(|(_, property)| property.named_in(text)).max().unwrap_or(Naming::No)
+        others
+            .map(|(_, property)| property.named_in(text))
+            .max()
+            .unwrap_or(Naming::No)
     };
     let is_about_another = own(text) == Naming::No && other(text) == Naming::Named;
     let items = list_items(text);
@@ -65,9 +68,15 @@ pub fn passes(text: &str, task: &Task, blocker: &Blocker) -> bool {
 
 /// The blocker that a question's words are about, where one stands out.
 pub fn subject<'t>(text: &str, task: &'t Task, loosely: bool) -> Option<&'t Blocker> {
-    let least = if loosely { Naming::Hinted } else { Naming::Named };
+    let least = if loosely {
+        Naming::Hinted
+    } else {
+        Naming::Named
+    };
     let question = first_question(text);
-    let question = question.rsplit_once(". ").map_or(question, |(_, last)| last);
+    let question = question
+        .rsplit_once(". ")
+        .map_or(question, |(_, last)| last);
     let blockers = task.contract.blockers.iter();
     let namings: Vec<_> = blockers.map(|b| (naming(question, task, b), b)).collect();
     let best = namings.iter().map(|(naming, _)| *naming).max()?;
@@ -78,12 +87,18 @@ pub fn subject<'t>(text: &str, task: &'t Task, loosely: bool) -> Option<&'t Bloc
 
 fn naming(text: &str, task: &Task, blocker: &Blocker) -> Naming {
     let members = blocker.members.iter();
-    members.map(|&at| task.properties[at].named_in(text)).max().unwrap_or(Naming::No)
+    members
+        .map(|&at| task.properties[at].named_in(text))
+        .max()
+        .unwrap_or(Naming::No)
 }
 
 fn words(text: &str) -> Vec<String> {
     let words = text.split(|c: char| !c.is_alphanumeric() && c != '&');
-    words.filter(|word| !word.is_empty()).map(str::to_lowercase).collect()
+    words
+        .filter(|word| !word.is_empty())
+        .map(str::to_lowercase)
+        .collect()
 }
 
 /// The few words on either side of each conjunction, and each line of a list.
@@ -92,7 +107,10 @@ fn list_items(text: &str) -> Vec<String> {
     if text.trim().lines().count() > 2 {
         items.extend(text.lines().skip(1).map(str::to_owned));
     }
-    for sign in UNSPACED_CONJUNCTIONS.iter().filter(|sign| text.contains(**sign)) {
+    for sign in UNSPACED_CONJUNCTIONS
+        .iter()
+        .filter(|sign| text.contains(**sign))
+    {
         items.extend(text.split(sign).map(str::to_owned));
     }
     for (before, after) in conjuncts(text, &[&AND[..], &OR[..]].concat()) {

@@ -59,7 +59,10 @@ impl<'a> Scene<'a> {
         let mut tasks: Vec<_> = tasks.filter(|t| self.choice.allows(t.name())).collect();
         let is_named = |task: &&Task| {
             let names = [task.name(), task.contract.schema_name()];
-            asked.task.as_deref().is_some_and(|name| names.contains(&name))
+            asked
+                .task
+                .as_deref()
+                .is_some_and(|name| names.contains(&name))
         };
         let has_field = |task: &Task| {
             let field = asked.field.as_deref();
@@ -82,14 +85,20 @@ impl<'a> Scene<'a> {
             if let Some((task, blocker)) = tasks.iter().find_map(blocks) {
                 return gap(task, blocker);
             }
-            if let Some(task) = tasks.iter().find(|t| t.contract.field_index(field).is_some()) {
+            if let Some(task) = tasks
+                .iter()
+                .find(|t| t.contract.field_index(field).is_some())
+            {
                 return Tie::Draft(task, field.clone());
             }
         }
         let text = asked.text.as_deref().unwrap_or_default();
         let loosely = tasks.len() == 1 && asked.field.is_none();
         let about = |task: &&'a Task| Some((*task, guard::subject(text, task, loosely)?));
-        tasks.iter().find_map(about).map_or(Tie::None, |(task, blocker)| gap(task, blocker))
+        tasks
+            .iter()
+            .find_map(about)
+            .map_or(Tie::None, |(task, blocker)| gap(task, blocker))
     }
 }
 
@@ -119,7 +128,8 @@ impl<'a> Turn<'a> {
                 default.map(|(field, value)| format!("ask no more for {field}; use {value}"))
             }
         };
-        if let Some(detail) = needless.filter(|_| !scene.thread.is_just_withdrawn(gap.task.name())) {
+        if let Some(detail) = needless.filter(|_| !scene.thread.is_just_withdrawn(gap.task.name()))
+        {
             let slip = self.note(&gap, ViolationKind::NeedlessQuestion, &detail);
             if let Some(step) = self.repair(answer, &[slip]) {
                 return step;
@@ -143,10 +153,11 @@ impl<'a> Turn<'a> {
             detail: format!("{field} is never asked for; write it yourself or leave it out"),
         }];
         self.violations.extend(slips.clone());
-        self.repair(answer, &slips).unwrap_or_else(|| match self.scene.first_missing(task) {
-            Some(missing) => self.ask(missing),
-            None => Step::Done(self.reject(&slips)),
-        })
+        self.repair(answer, &slips)
+            .unwrap_or_else(|| match self.scene.first_missing(task) {
+                Some(missing) => self.ask(missing),
+                None => Step::Done(self.reject(&slips)),
+            })
     }
 
     fn question_about_nothing(&mut self, asked: &Asked, answer: &Answer) -> Step {

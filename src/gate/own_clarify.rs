@@ -6,7 +6,14 @@ use super::Question;
 use crate::contract::Schema;
 use crate::wire::json;
 
-const QUESTION_KEYS: [&str; 6] = ["question", "questions", "prompt", "message", "text", "query"];
+const QUESTION_KEYS: [&str; 6] = [
+    "question",
+    "questions",
+    "prompt",
+    "message",
+    "text",
+    "query",
+];
 const FIELD_KEYS: [&str; 4] = ["field", "missing_field", "field_name", "parameter"];
 
 pub struct OwnClarify {
@@ -29,13 +36,22 @@ impl OwnClarify {
     /// None where the client's schema cannot carry this question.
     pub fn arguments(&self, task: &str, question: &Question) -> Option<String> {
         let standard = json!({"field": {}, "question": {}});
-        let declared = self.parameters.get("properties").unwrap_or(&standard).as_object()?;
+        let declared = self
+            .parameters
+            .get("properties")
+            .unwrap_or(&standard)
+            .as_object()?;
         let is_text = |(_, schema): &(&String, &Value)| schema["type"] == "string";
         let other_text = || {
-            let mut texts = declared.iter().filter(is_text).map(|(name, _)| name.as_str());
+            let mut texts = declared
+                .iter()
+                .filter(is_text)
+                .map(|(name, _)| name.as_str());
             texts.find(|name| !FIELD_KEYS.contains(name) && *name != "task")
         };
-        let known_key = QUESTION_KEYS.into_iter().find(|key| declared.contains_key(*key));
+        let known_key = QUESTION_KEYS
+            .into_iter()
+            .find(|key| declared.contains_key(*key));
         let question_key = known_key.or_else(other_text)?;
         let required = self.parameters["required"].as_array();
         let mut arguments = Map::new();
@@ -63,7 +79,11 @@ fn filler(schema: &Value, question: &Question) -> Value {
     }
     match schema["type"].as_str() {
         Some("string") => json!(question.pending.as_ref().map_or("", |p| &p.why_blocking)),
-        Some("array") => question.response_schema.get("enum").cloned().unwrap_or(json!([])),
+        Some("array") => question
+            .response_schema
+            .get("enum")
+            .cloned()
+            .unwrap_or(json!([])),
         Some("boolean") => json!(false),
         _ => Value::Null,
     }
@@ -79,7 +99,9 @@ pub fn question_in(arguments: &str) -> Option<String> {
         }
         other => other.as_str().map(str::to_owned),
     };
-    let known = QUESTION_KEYS.iter().find_map(|key| text(arguments.get(key)?));
+    let known = QUESTION_KEYS
+        .iter()
+        .find_map(|key| text(arguments.get(key)?));
     let mut texts = arguments.as_object()?.values().filter_map(text);
     let question = known.or_else(|| texts.find(|text| super::guard::question_marks(text) > 0));
     question.filter(|question| !question.trim().is_empty())

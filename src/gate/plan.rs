@@ -36,13 +36,20 @@ impl Plan {
                 ..ApiError::new(
                     400,
                     "invalid_tool_schema",
-                    format!("The schema of the tool `{:.100}` is unusable: {cause}.", tool.name),
+                    format!(
+                        "The schema of the tool `{:.100}` is unusable: {cause}.",
+                        tool.name
+                    ),
                 )
             })?;
         }
         let names = tools.iter().map(|tool| tool.name.clone());
         plan.callable = names.chain([CLARIFY.to_owned()]).collect();
-        let asking: Vec<_> = plan.tasks.iter().filter(|t| !t.contract.blockers.is_empty()).collect();
+        let asking: Vec<_> = plan
+            .tasks
+            .iter()
+            .filter(|t| !t.contract.blockers.is_empty())
+            .collect();
         if !asking.is_empty() {
             plan.prompt = Some(prompt::system(&asking).into());
             let declares_clarify = tools.iter().any(|tool| tool.name == CLARIFY);
@@ -51,23 +58,29 @@ impl Plan {
         for contract in asking.iter().map(|task| &task.contract) {
             for blocker in &contract.blockers {
                 let fingerprint = Digest::of_question(&contract.question(blocker));
-                plan.templates.entry(fingerprint).or_default().push(KnownQuestion {
-                    fingerprint,
-                    task: contract.task.clone(),
-                    field: contract.lead(blocker).name.clone(),
-                    kind: QuestionKind::Open,
-                });
+                plan.templates
+                    .entry(fingerprint)
+                    .or_default()
+                    .push(KnownQuestion {
+                        fingerprint,
+                        task: contract.task.clone(),
+                        field: contract.lead(blocker).name.clone(),
+                        kind: QuestionKind::Open,
+                    });
             }
         }
         Ok(plan)
     }
 
     fn add(&mut self, tool: &Tool, policy: &Policy) -> Result<(), String> {
-        self.declared.push((tool.name.clone(), tool.parameters.is_none()));
+        self.declared
+            .push((tool.name.clone(), tool.parameters.is_none()));
         let written = policy.contracts.get(&tool.name);
         match &tool.parameters {
             None if written.is_some() => {
-                return Err("it has a contract, so it must be a function, not a custom tool".into());
+                return Err(
+                    "it has a contract, so it must be a function, not a custom tool".into(),
+                );
             }
             Some(parameters) if tool.name == CLARIFY => {
                 self.own_clarify = Some(OwnClarify::new(parameters)?);

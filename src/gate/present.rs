@@ -99,7 +99,11 @@ pub fn report(verdict: &Verdict, id: &str, provider: Option<&str>, recorded: boo
         id,
         task: verdict.task.as_deref(),
         provider,
-        pending: verdict.question.as_ref().or(escalated).and_then(|q| q.pending.as_ref()),
+        pending: verdict
+            .question
+            .as_ref()
+            .or(escalated)
+            .and_then(|q| q.pending.as_ref()),
         response_schema: verdict.question.as_ref().map(|q| &q.response_schema),
         evidence: delivers.then_some(&verdict.evidence),
         assumptions: delivers.then_some(&verdict.assumptions),
@@ -128,11 +132,15 @@ impl Violation {
             false => format!("the call of `{}`", self.task),
         };
         match self.kind {
-            ViolationKind::UndeclaredTool => "it called a tool that the request does not offer".into(),
+            ViolationKind::UndeclaredTool => {
+                "it called a tool that the request does not offer".into()
+            }
             ViolationKind::PoorQuestion => "it did not ask one clear question".into(),
             ViolationKind::NeedlessQuestion => format!("it asked for {what}, which is never asked"),
             ViolationKind::BrokenJson => format!("{what} has broken or unfinished JSON arguments"),
-            ViolationKind::Schema | ViolationKind::Constraint => format!("{what} breaks its schema"),
+            ViolationKind::Schema | ViolationKind::Constraint => {
+                format!("{what} breaks its schema")
+            }
             ViolationKind::Miscopied => format!("{what} differs from what the person gave"),
             ViolationKind::Missing => format!("{what} is missing"),
             ViolationKind::NoEvidence | ViolationKind::Undecided => format!("nobody gave {what}"),

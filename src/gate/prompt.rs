@@ -26,7 +26,10 @@ pub fn system(tasks: &[&Task]) -> String {
 pub fn with_answers(prompt: &str, answers: &[OwnerAnswer]) -> String {
     let mut prompt = prompt.to_owned();
     for OwnerAnswer { task, field, text } in answers {
-        prompt += &format!("\nA person has supplied {field} for {task}: {}", json!(text));
+        prompt += &format!(
+            "\nA person has supplied {field} for {task}: {}",
+            json!(text)
+        );
     }
     prompt
 }
@@ -41,12 +44,19 @@ pub fn clarify(tasks: &[&Task]) -> String {
         }
     }
     let tasks: Vec<_> = tasks.iter().map(|task| task.name()).collect();
-    definition("Ask the person one question about one missing field.", &fields, &tasks)
+    definition(
+        "Ask the person one question about one missing field.",
+        &fields,
+        &tasks,
+    )
 }
 
 /// `clarify`, narrowed to one field. It never mentions the guess that was held back.
 pub fn forced_clarify(task: &Task, blocker: &Blocker) -> String {
-    let (field, why) = (names(task, blocker), task.contract.pending(blocker).why_blocking);
+    let (field, why) = (
+        names(task, blocker),
+        task.contract.pending(blocker).why_blocking,
+    );
     let description = format!(
         "Ask the person for {field}, which {} needs ({why}). Write one short question about \
          this alone, in the person's language, and suggest no value.",

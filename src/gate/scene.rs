@@ -38,7 +38,9 @@ impl<'a> Scene<'a> {
         let choice = request.choice.clone();
         let pinned = {
             let mut offered = plan.offered(&choice);
-            let only = offered.next().filter(|_| choice.required && offered.next().is_none());
+            let only = offered
+                .next()
+                .filter(|_| choice.required && offered.next().is_none());
             only.and_then(|name| plan.task(name))
         };
         Self {
@@ -93,13 +95,19 @@ impl<'a> Scene<'a> {
     ) -> Inquiry<'i> {
         let questions = self.thread.questions.iter();
         let mut asked = Vec::new();
-        for past in questions.filter(|q| q.task == task.name() && q.kind != QuestionKind::Confirmation) {
+        for past in
+            questions.filter(|q| q.task == task.name() && q.kind != QuestionKind::Confirmation)
+        {
             // An answer to a group's question may be any of its members.
             let blocker = task.contract.blocker_of(&past.field).into_iter();
-            asked.extend(blocker.flat_map(|b| task.contract.members(b)).map(|field| Asked {
-                message: past.message,
-                field: field.name.clone(),
-            }));
+            asked.extend(
+                blocker
+                    .flat_map(|b| task.contract.members(b))
+                    .map(|field| Asked {
+                        message: past.message,
+                        field: field.name.clone(),
+                    }),
+            );
         }
         Inquiry {
             conversation,
@@ -113,7 +121,10 @@ impl<'a> Scene<'a> {
     pub(super) fn find_in(&self, words: &str, task: &Task, field: usize, value: &Value) -> Finding {
         let name = &task.contract.fields[field].name;
         let question = format!("What {}?", crate::contract::infer::in_words(name));
-        let messages = [Message::new(Role::Assistant, question), Message::new(Role::User, words)];
+        let messages = [
+            Message::new(Role::Assistant, question),
+            Message::new(Role::User, words),
+        ];
         let asked = [Asked {
             message: 0,
             field: name.clone(),

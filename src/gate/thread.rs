@@ -32,7 +32,9 @@ pub struct Thread<'a> {
 /// What the ledger should be asked about.
 pub fn fingerprints(messages: &[Message]) -> Vec<Digest> {
     let questions = last_words(messages).filter(|(_, text)| guard::question_marks(text) > 0);
-    questions.map(|(_, text)| Digest::of_question(&text)).collect()
+    questions
+        .map(|(_, text)| Digest::of_question(&text))
+        .collect()
 }
 
 /// How each assistant message ends, newest first. The gate's question is always a paragraph of
@@ -45,7 +47,11 @@ fn last_words(messages: &[Message]) -> impl Iterator<Item = (usize, Cow<'_, str>
         let text = match own_call {
             Some(call) => Cow::Owned(own_clarify::question_in(&call.arguments)?),
             None if !message.calls.is_empty() => return None,
-            None => match message.text.contains("---").then(|| Marker::find(&message.text)) {
+            None => match message
+                .text
+                .contains("---")
+                .then(|| Marker::find(&message.text))
+            {
                 Some(Some(marker)) => Cow::Owned(marker.question),
                 _ => Cow::Borrowed(message.text.as_str()),
             },
@@ -62,7 +68,8 @@ fn last_paragraph(text: &str) -> &str {
     let text = text.trim();
     let text = text.strip_prefix(HISTORY_TAG).unwrap_or(text);
     let breaks = memchr::memrchr_iter(b'\n', text.as_bytes());
-    let mut after_blank_line = breaks.filter(|&at| text[..at].trim_end_matches('\r').ends_with('\n'));
+    let mut after_blank_line =
+        breaks.filter(|&at| text[..at].trim_end_matches('\r').ends_with('\n'));
     text[after_blank_line.next().unwrap_or(0)..].trim()
 }
 
@@ -94,7 +101,8 @@ impl<'a> Thread<'a> {
     }
 
     pub fn stance_on(&self, question: &Past) -> Option<Stance> {
-        self.reply_to(question.message).map(|(_, reply)| stance(&reply.text))
+        self.reply_to(question.message)
+            .map(|(_, reply)| stance(&reply.text))
     }
 
     pub fn last_user_message(&self) -> Option<usize> {
@@ -104,7 +112,10 @@ impl<'a> Thread<'a> {
     /// Where the person last called this task off, if they have since it last ran.
     pub fn withdrawal(&self, task: &str) -> Option<usize> {
         let since = self.after_last_call(task);
-        let first = self.questions.iter().find(|q| q.task == task && q.message >= since)?;
+        let first = self
+            .questions
+            .iter()
+            .find(|q| q.task == task && q.message >= since)?;
         let withdraws = |&at: &usize| {
             let message = &self.messages[at];
             message.role == Role::User && stance(&message.text) == Stance::Withdraws
@@ -113,17 +124,22 @@ impl<'a> Thread<'a> {
     }
 
     pub fn is_just_withdrawn(&self, task: &str) -> bool {
-        self.withdrawal(task).is_some_and(|at| Some(at) == self.last_user_message())
+        self.withdrawal(task)
+            .is_some_and(|at| Some(at) == self.last_user_message())
     }
 
     fn after_last_call(&self, task: &str) -> usize {
         let calls_task = |message: &Message| message.calls.iter().any(|call| call.name == task);
-        self.messages.iter().rposition(calls_task).map_or(0, |at| at + 1)
+        self.messages
+            .iter()
+            .rposition(calls_task)
+            .map_or(0, |at| at + 1)
     }
 
     /// Where the task now under way began: a call or a withdrawal starts the counts afresh.
     fn start_of(&self, task: &str) -> usize {
-        self.withdrawal(task).unwrap_or_else(|| self.after_last_call(task))
+        self.withdrawal(task)
+            .unwrap_or_else(|| self.after_last_call(task))
     }
 
     /// The questions about the task now under way, oldest first.
@@ -168,18 +184,35 @@ impl<'a> Thread<'a> {
 /// The task, field and kind of every question that this text stands for.
 fn recognise(text: &str, plan: &Plan, recalled: &Recalled) -> Vec<(String, String, QuestionKind)> {
     let fingerprint = Digest::of_question(text);
-    let recorded = recalled.questions.iter().filter(|q| q.fingerprint == fingerprint);
+    let recorded = recalled
+        .questions
+        .iter()
+        .filter(|q| q.fingerprint == fingerprint);
     let templates = plan.templates.get(&fingerprint).into_iter().flatten();
-    let known = recorded.chain(templates).filter(|known| {
-        !known.field.is_empty() && plan.task(&known.task).is_some()
-    });
-    let mut found: Vec<_> = known.map(|q| (q.task.clone(), q.field.clone(), q.kind)).collect();
-    for contract in plan.tasks.iter().map(|task| &task.contract).filter(|c| c.written) {
+    let known = recorded
+        .chain(templates)
+        .filter(|known| !known.field.is_empty() && plan.task(&known.task).is_some());
+    let mut found: Vec<_> = known
+        .map(|q| (q.task.clone(), q.field.clone(), q.kind))
+        .collect();
+    for contract in plan
+        .tasks
+        .iter()
+        .map(|task| &task.contract)
+        .filter(|c| c.written)
+    {
         if contract.confirm && wording::is_read_back(text, &contract.task) {
-            found.push((contract.task.clone(), String::new(), QuestionKind::Confirmation));
+            found.push((
+                contract.task.clone(),
+                String::new(),
+                QuestionKind::Confirmation,
+            ));
         }
         for blocker in &contract.blockers {
-            if contract.members(blocker).any(|field| wording::is_check(text, &field.name)) {
+            if contract
+                .members(blocker)
+                .any(|field| wording::is_check(text, &field.name))
+            {
                 let field = contract.lead(blocker).name.clone();
                 found.push((contract.task.clone(), field, QuestionKind::Check));
             }

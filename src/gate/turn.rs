@@ -51,7 +51,14 @@ pub fn replay(
     now: Timestamp,
 ) -> Result<Verdict, ApiError> {
     let (plan, recalled) = (policy.plan(tools)?, Recalled::default());
-    let scene = Scene::new(policy, &plan, &Request::default(), &messages, &recalled, now);
+    let scene = Scene::new(
+        policy,
+        &plan,
+        &Request::default(),
+        &messages,
+        &recalled,
+        now,
+    );
     let answer = Answer {
         calls: vec![call],
         ..Answer::default()
@@ -144,20 +151,31 @@ impl<'a> Turn<'a> {
         let (judged, mut slips) = self.judge_all(&answer.calls);
         slips.extend(judged.iter().flat_map(|(_, _, j)| j.slips.clone()));
         let gaps: Vec<_> = judged.iter().flat_map(|(_, _, j)| &j.gaps).collect();
-        self.violations.extend(gaps.iter().map(|gap| gap.violation.clone()));
+        self.violations
+            .extend(gaps.iter().map(|gap| gap.violation.clone()));
         self.violations.extend(slips.clone());
-        self.evidence = judged.iter().flat_map(|(_, _, j)| j.evidence.clone()).collect();
+        self.evidence = judged
+            .iter()
+            .flat_map(|(_, _, j)| j.evidence.clone())
+            .collect();
         for gap in &gaps {
             let field = &gap.task.contract.lead(gap.blocker).name;
-            self.reasons.extend(gap.reason.clone().map(|reason| (field.clone(), reason)));
+            self.reasons
+                .extend(gap.reason.clone().map(|reason| (field.clone(), reason)));
         }
 
         let thread = &self.scene.thread;
-        if let Some((_, task, _)) = judged.iter().find(|(_, t, _)| thread.is_just_withdrawn(t.name())) {
+        if let Some((_, task, _)) = judged
+            .iter()
+            .find(|(_, t, _)| thread.is_just_withdrawn(t.name()))
+        {
             return Step::Done(self.say(task, wording::STANDS_DOWN));
         }
         let read_back = read_back(&judged);
-        if let Some(step) = read_back.as_ref().and_then(|r| self.hold_to_confirmed(r, answer)) {
+        if let Some(step) = read_back
+            .as_ref()
+            .and_then(|r| self.hold_to_confirmed(r, answer))
+        {
             return step;
         }
         // The call is dropped in any case, so a slip beside a real gap is not worth a repair.
@@ -167,10 +185,12 @@ impl<'a> Turn<'a> {
         if !gaps.is_empty() || !slips.is_empty() {
             let faults = gaps.iter().map(|gap| gap.violation.clone());
             let faults: Vec<_> = faults.chain(slips.clone()).collect();
-            return self.repair(answer, &faults).unwrap_or_else(|| match gaps.first() {
-                Some(gap) => self.ask((*gap).clone()),
-                None => Step::Done(self.reject(&slips)),
-            });
+            return self
+                .repair(answer, &faults)
+                .unwrap_or_else(|| match gaps.first() {
+                    Some(gap) => self.ask((*gap).clone()),
+                    None => Step::Done(self.reject(&slips)),
+                });
         }
         if let Some(verdict) = read_back.and_then(|(task, text)| self.confirm(task, text)) {
             return Step::Done(verdict);
@@ -186,7 +206,13 @@ impl<'a> Turn<'a> {
             if !scene.plan.declares(call) || !scene.choice.allows(&call.name) {
                 slips.push(Violation::undeclared(&call.name));
             } else if let Some(task) = scene.plan.task(&call.name) {
-                let judgement = judge(scene, &conversation, task, &call.arguments, self.may_repair());
+                let judgement = judge(
+                    scene,
+                    &conversation,
+                    task,
+                    &call.arguments,
+                    self.may_repair(),
+                );
                 judged.push((at, task, judgement));
             }
         }
@@ -194,7 +220,11 @@ impl<'a> Turn<'a> {
     }
 
     /// After a yes, a model that changes the values is told to keep to them.
-    fn hold_to_confirmed(&mut self, (task, text): &(&Task, String), answer: &Answer) -> Option<Step> {
+    fn hold_to_confirmed(
+        &mut self,
+        (task, text): &(&Task, String),
+        answer: &Answer,
+    ) -> Option<Step> {
         let (past, stance) = self.scene.answered_read_back(task)?;
         if stance != Stance::Agrees || past.text == *text {
             return None;
@@ -203,7 +233,10 @@ impl<'a> Turn<'a> {
             task: task.name().to_owned(),
             field: String::new(),
             kind: ViolationKind::Miscopied,
-            detail: format!("use exactly the values that the person agreed to ({})", past.text),
+            detail: format!(
+                "use exactly the values that the person agreed to ({})",
+                past.text
+            ),
         };
         self.violations.push(slip.clone());
         self.repair(answer, &[slip])
@@ -239,7 +272,10 @@ impl<'a> Turn<'a> {
             return None;
         }
         let details: Vec<_> = faults.iter().take(12).map(|f| f.detail.as_str()).collect();
-        let asked = answer.marker.as_ref().map(|marker| marker.question.as_str());
+        let asked = answer
+            .marker
+            .as_ref()
+            .map(|marker| marker.question.as_str());
         self.repairs.push(Repair {
             text: [&answer.text, asked.unwrap_or_default()].concat(),
             calls: answer.calls.iter().map(fit_for_history).collect(),
@@ -257,11 +293,20 @@ impl<'a> Turn<'a> {
 
     /// The message names fields and kinds only: not one byte of a held call may reach the client.
     pub(super) fn reject(&mut self, slips: &[Violation]) -> Box<Verdict> {
-        let task = slips.iter().find_map(|slip| self.scene.plan.task(&slip.task));
-        let mut causes: Vec<_> = slips.iter().take(8).map(|s| s.in_public(self.scene.plan)).collect();
+        let task = slips
+            .iter()
+            .find_map(|slip| self.scene.plan.task(&slip.task));
+        let mut causes: Vec<_> = slips
+            .iter()
+            .take(8)
+            .map(|s| s.in_public(self.scene.plan))
+            .collect();
         causes.dedup();
         let mut verdict = self.conclude(Outcome::Reject, task.map(Task::name));
-        verdict.message = Some(format!("The model's reply was held back: {}.", causes.join("; ")));
+        verdict.message = Some(format!(
+            "The model's reply was held back: {}.",
+            causes.join("; ")
+        ));
         verdict
     }
 
@@ -278,7 +323,9 @@ impl<'a> Turn<'a> {
     pub(super) fn conclude(&mut self, outcome: Outcome, task: Option<&str>) -> Box<Verdict> {
         let mut violations: Vec<Violation> = Vec::new();
         for violation in self.violations.drain(..) {
-            let is_same = |v: &Violation| (&v.task, &v.field, v.kind) == (&violation.task, &violation.field, violation.kind);
+            let is_same = |v: &Violation| {
+                (&v.task, &v.field, v.kind) == (&violation.task, &violation.field, violation.kind)
+            };
             if violations.len() < 64 && !violations.iter().any(is_same) {
                 violations.push(violation);
             }

@@ -44,7 +44,8 @@ pub fn read_back(calls: &[(&Task, &Map<String, Value>)]) -> String {
     let describe = |(task, arguments): &(&Task, &Map<String, Value>)| {
         let mut given: Vec<_> = arguments.iter().filter(|(_, v)| !v.is_null()).collect();
         given.sort_by_key(|(name, _)| (task.contract.field_index(name), *name));
-        let value = |(name, value): &(&String, &Value)| format!("{} {}", in_words(name), shown(value));
+        let value =
+            |(name, value): &(&String, &Value)| format!("{} {}", in_words(name), shown(value));
         let values: Vec<_> = given.iter().map(value).collect();
         let with = if values.is_empty() { "" } else { " with " };
         format!("{}{with}{}", in_words(task.name()), values.join(", "))
@@ -59,7 +60,9 @@ pub fn is_read_back(text: &str, task: &str) -> bool {
         return false;
     };
     let words = in_words(task);
-    let mut rests = calls.split("; ").filter_map(|call| call.strip_prefix(&words));
+    let mut rests = calls
+        .split("; ")
+        .filter_map(|call| call.strip_prefix(&words));
     rests.any(|rest| rest.is_empty() || rest.starts_with(" with "))
 }
 

@@ -35,13 +35,17 @@ pub async fn read(
     let Some(encoding) = headers.remove(CONTENT_ENCODING) else {
         return Ok(bytes);
     };
-    let encoding = String::from_utf8_lossy(encoding.as_bytes()).trim().to_lowercase();
+    let encoding = String::from_utf8_lossy(encoding.as_bytes())
+        .trim()
+        .to_lowercase();
     let decoder: Box<dyn Read> = match encoding.as_str() {
         "" | "identity" => return Ok(bytes),
         "gzip" | "x-gzip" => Box::new(MultiGzDecoder::new(&bytes[..])),
         "deflate" => Box::new(ZlibDecoder::new(&bytes[..])),
         other => {
-            let message = format!("The content encoding `{other:.40}` is not read; use gzip, deflate or none.");
+            let message = format!(
+                "The content encoding `{other:.40}` is not read; use gzip, deflate or none."
+            );
             return Err(ApiError::new(415, "unsupported_encoding", message));
         }
     };
@@ -64,7 +68,13 @@ async fn collect(body: &mut Body, limits: &Limits, share: &mut Share) -> Result<
         let data = match frame {
             None => return Ok(whole.into()),
             Some(Ok(frame)) => frame.into_data().unwrap_or_default(),
-            Some(Err(_)) => return Err(ApiError::new(400, "broken_body", "The request's body broke off.")),
+            Some(Err(_)) => {
+                return Err(ApiError::new(
+                    400,
+                    "broken_body",
+                    "The request's body broke off.",
+                ));
+            }
         };
         admit(whole.len(), data.len(), limits, share)?;
         if whole.is_empty() && body.is_end_stream() {
@@ -95,12 +105,16 @@ fn admit(held: usize, more: usize, limits: &Limits, share: &mut Share) -> Result
         return Err(too_large(limits));
     }
     let room = limits.buffered_bytes.max(limits.request_bytes);
-    share.grow(more, room).then_some(()).ok_or_else(|| overloaded("buffered_bytes"))
+    share
+        .grow(more, room)
+        .then_some(())
+        .ok_or_else(|| overloaded("buffered_bytes"))
 }
 
 pub fn too_large(limits: &Limits) -> ApiError {
     let limit = limits.request_bytes;
-    let message = format!("The request's body is over the limit of {limit} bytes (`request_bytes`).");
+    let message =
+        format!("The request's body is over the limit of {limit} bytes (`request_bytes`).");
     ApiError::new(413, "request_too_large", message)
 }
 

@@ -48,8 +48,10 @@ impl Client {
             Some(_) => Part::More(data),
             None => {
                 // Asks proxies in front of us not to hold the stream back.
-                self.own_headers.insert("x-accel-buffering", HeaderValue::from_static("no"));
-                self.own_headers.insert(CACHE_CONTROL, HeaderValue::from_static("no-cache"));
+                self.own_headers
+                    .insert("x-accel-buffering", HeaderValue::from_static("no"));
+                self.own_headers
+                    .insert(CACHE_CONTROL, HeaderValue::from_static("no-cache"));
                 Part::First(self.response(status, data))
             }
         };
@@ -75,11 +77,13 @@ impl Client {
         self.set_content_type(JSON);
         match error.code {
             "method_not_allowed" => {
-                self.own_headers.insert(ALLOW, HeaderValue::from_static("POST"));
+                self.own_headers
+                    .insert(ALLOW, HeaderValue::from_static("POST"));
             }
             "overloaded" => {
                 self.visit.limited = Some("overload");
-                self.own_headers.insert(RETRY_AFTER, HeaderValue::from_static("1"));
+                self.own_headers
+                    .insert(RETRY_AFTER, HeaderValue::from_static("1"));
             }
             _ => {}
         }
@@ -91,7 +95,12 @@ impl Client {
     pub fn fail(&mut self, failure: Failure) {
         match failure {
             Failure::Gateway(error) => self.refuse(&error),
-            Failure::Provider { provider, status, headers, body } => {
+            Failure::Provider {
+                provider,
+                status,
+                headers,
+                body,
+            } => {
                 self.visit.error = Some("provider_error");
                 self.visit.provider = Some(provider);
                 self.provider_headers = headers;

@@ -35,11 +35,14 @@ pub struct Live {
 /// Refuses settings that cannot be served, or not safely.
 pub fn check(config: &Config) -> Result<(), StartError> {
     if config.upstream.is_empty() {
-        let cause = "there is no provider: give --upstream URL, or a config file with a [[provider]]";
+        let cause =
+            "there is no provider: give --upstream URL, or a config file with a [[provider]]";
         return Err(cause.into());
     }
     let holds_keys = config.upstream.holds_keys();
-    Ok(config.access.check_exposure(config.listen, config.admin_listen, holds_keys)?)
+    Ok(config
+        .access
+        .check_exposure(config.listen, config.admin_listen, holds_keys)?)
 }
 
 impl Live {
@@ -79,7 +82,8 @@ impl Gateway {
             ledger: old.config.ledger.clone(),
             ..config
         };
-        self.live.store(Arc::new(Live::new(config, policy, Some(&old))?));
+        self.live
+            .store(Arc::new(Live::new(config, policy, Some(&old))?));
         Ok(())
     }
 }
@@ -103,7 +107,10 @@ impl Share {
     /// False where the gauge would pass its limit.
     pub fn grow(&mut self, amount: usize, limit: usize) -> bool {
         let within = |used: usize| used.checked_add(amount).filter(|&sum| sum <= limit);
-        let grown = self.gauge.0.fetch_update(Ordering::Relaxed, Ordering::Relaxed, within);
+        let grown = self
+            .gauge
+            .0
+            .fetch_update(Ordering::Relaxed, Ordering::Relaxed, within);
         self.amount += grown.map_or(0, |_| amount);
         grown.is_ok()
     }

@@ -22,8 +22,12 @@ use super::Gateway;
 const SPARE_CONNECTIONS: usize = 10_000;
 
 /// Returns once `stop` is cancelled and the open requests have ended.
-pub async fn serve<S>(listener: TcpListener, service: S, gateway: Arc<Gateway>, stop: CancellationToken)
-where
+pub async fn serve<S>(
+    listener: TcpListener,
+    service: S,
+    gateway: Arc<Gateway>,
+    stop: CancellationToken,
+) where
     S: Service<Request<Body>, Response = Response<Body>, Error = Infallible, Future: Send>,
     S: Clone + Send + 'static,
 {
@@ -32,7 +36,12 @@ where
     while let Some(accepted) = stop.run_until_cancelled(listener.accept()).await {
         let limits = gateway.live().config.limits;
         let stream = match accepted {
-            Ok(_) if connections.count() >= limits.concurrent_requests.saturating_add(SPARE_CONNECTIONS) => continue,
+            Ok(_)
+                if connections.count()
+                    >= limits.concurrent_requests.saturating_add(SPARE_CONNECTIONS) =>
+            {
+                continue;
+            }
             Ok((stream, _)) => stream,
             Err(error) => {
                 // Most likely out of file descriptors, which only time mends.
@@ -48,7 +57,10 @@ where
         let connection = http1::Builder::new()
             .timer(TokioTimer::new())
             .header_read_timeout(limits.client_timeout)
-            .serve_connection(TokioIo::new(Box::pin(stream)), TowerToHyperService::new(service.clone()));
+            .serve_connection(
+                TokioIo::new(Box::pin(stream)),
+                TowerToHyperService::new(service.clone()),
+            );
         tokio::spawn(connections.watch(connection));
     }
     drop(listener);

@@ -37,7 +37,9 @@ pub async fn serve(
         Some(query) => format!("{path}?{query}"),
         None => path.to_owned(),
     };
-    let call = live.providers.pass_through(method, &target, caller, model.as_deref(), body.into());
+    let call = live
+        .providers
+        .pass_through(method, &target, caller, model.as_deref(), body.into());
     match client.visit.wait_for(call).await {
         Ok(upstream) => copy(client, upstream).await,
         Err(failure) => client.fail(failure),
@@ -49,7 +51,9 @@ pub async fn serve(
 fn model_in_form(caller: &Caller, body: &[u8]) -> Option<String> {
     let content_type = caller.headers.get(CONTENT_TYPE)?.to_str().ok()?;
     let mut parts = memchr::memmem::find_iter(body, b"; name=\"model\"");
-    let at = parts.next().filter(|_| content_type.starts_with("multipart/") && parts.next().is_none())?;
+    let at = parts
+        .next()
+        .filter(|_| content_type.starts_with("multipart/") && parts.next().is_none())?;
     let part = String::from_utf8_lossy(&body[at..body.len().min(at + 512)]);
     let (_, value) = part.split_once("\r\n\r\n")?;
     Some(value.split_once("\r\n")?.0.to_owned())
@@ -88,7 +92,10 @@ async fn copy(client: &mut Client, mut upstream: Upstream) {
 fn usage_in(tail: &[u8]) -> Option<Usage> {
     let key = b"\"usage\":";
     let value = &tail[memchr::memmem::rfind(tail, key)? + key.len()..];
-    let counts: Value = serde_json::Deserializer::from_slice(value).into_iter().next()?.ok()?;
+    let counts: Value = serde_json::Deserializer::from_slice(value)
+        .into_iter()
+        .next()?
+        .ok()?;
     let count = |names: [&str; 2]| names.iter().find_map(|name| counts[name].as_u64());
     Some(Usage {
         input: count(["prompt_tokens", "input_tokens"])?,

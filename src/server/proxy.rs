@@ -26,13 +26,17 @@ pub struct Arrival {
 
 pub fn service(
     gateway: Arc<Gateway>,
-) -> impl Service<Request<Body>, Response = Response<Body>, Error = Infallible, Future: Send> + Clone + Send
-{
+) -> impl Service<Request<Body>, Response = Response<Body>, Error = Infallible, Future: Send>
++ Clone
++ Send {
     let arrive = move |mut request: Request<Body>| Arrival {
         visit: Visit::new(Arc::clone(&gateway), request.headers_mut()),
         request,
     };
-    ServiceBuilder::new().map_request(arrive).layer_fn(Shed).service_fn(serve)
+    ServiceBuilder::new()
+        .map_request(arrive)
+        .layer_fn(Shed)
+        .service_fn(serve)
 }
 
 impl Gateway {
@@ -57,7 +61,11 @@ async fn serve(Arrival { visit, request }: Arrival) -> Served {
 }
 
 /// Takes the body once the request has been let in.
-async fn dispatch(client: &mut Client, mut head: Parts, body: &mut Option<Body>) -> Result<(), ApiError> {
+async fn dispatch(
+    client: &mut Client,
+    mut head: Parts,
+    body: &mut Option<Body>,
+) -> Result<(), ApiError> {
     let live = Arc::clone(&client.visit.live);
     live.providers.check_loop(&head.headers)?;
     live.access.guard_proxy(&head.headers, live.config.listen)?;
@@ -98,9 +106,19 @@ async fn dispatch(client: &mut Client, mut head: Parts, body: &mut Option<Body>)
     };
     match route {
         Route::Governed(api) => driver::drive(client, api, &caller, body).await,
-        Route::Open(path) => Box::pin(pass_through::serve(client, head.method, path, &caller, body)).await,
+        Route::Open(path) => {
+            Box::pin(pass_through::serve(
+                client,
+                head.method,
+                path,
+                &caller,
+                body,
+            ))
+            .await
+        }
         Route::Feedback => {
-            let feedback = admin::api::feedback(&visit.gateway.ledger, visit.identity.scope(), &body);
+            let feedback =
+                admin::api::feedback(&visit.gateway.ledger, visit.identity.scope(), &body);
             let receipt = Box::pin(feedback).await?;
             client.set_content_type(JSON);
             client.finish(StatusCode::OK, receipt.to_string().into());

@@ -22,10 +22,17 @@ impl Reloader {
     pub(super) fn snapshot(&self, gateway: &Gateway) -> Snapshot {
         let contracts = gateway.live().config.contracts.clone();
         let contracts = contracts.and_then(|folder| files_in(&folder).ok());
-        let files = self.config_file.iter().cloned().chain(contracts.into_iter().flatten());
+        let files = self
+            .config_file
+            .iter()
+            .cloned()
+            .chain(contracts.into_iter().flatten());
         let state = |path: PathBuf| {
             let about = path.metadata().ok();
-            (path, about.and_then(|about| Some((about.modified().ok()?, about.len()))))
+            (
+                path,
+                about.and_then(|about| Some((about.modified().ok()?, about.len()))),
+            )
         };
         files.map(state).collect()
     }
@@ -52,7 +59,10 @@ impl Reloader {
         });
         gateway.telemetry.reloaded(result.is_ok());
         match result {
-            Ok(()) => tracing::info!(contracts = gateway.live().policy.contracts.len(), "reloaded"),
+            Ok(()) => tracing::info!(
+                contracts = gateway.live().policy.contracts.len(),
+                "reloaded"
+            ),
             Err(error) => {
                 let cause = error.to_string();
                 tracing::error!(cause, "reload failed; the old settings stay in force");

@@ -7,7 +7,14 @@ use crate::provider::Api;
 use crate::wire::ApiError;
 
 /// Routes that cannot carry a tool call.
-const OPEN_ROUTES: [&str; 6] = ["/models", "/embeddings", "/files", "/audio", "/images", "/moderations"];
+const OPEN_ROUTES: [&str; 6] = [
+    "/models",
+    "/embeddings",
+    "/files",
+    "/audio",
+    "/images",
+    "/moderations",
+];
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Route<'a> {
@@ -21,7 +28,10 @@ pub enum Route<'a> {
 /// unless its spelling is plain. So it does not matter how a provider would read an odd path.
 pub fn route<'a>(method: &Method, path: &'a str, added: &[String]) -> Result<Route<'a>, ApiError> {
     let decoded = percent_decode_str(path).decode_utf8_lossy().to_lowercase();
-    let segments: Vec<_> = decoded.split('/').filter(|segment| !segment.is_empty()).collect();
+    let segments: Vec<_> = decoded
+        .split('/')
+        .filter(|segment| !segment.is_empty())
+        .collect();
     let route = match segments.strip_prefix(&["v1"]).unwrap_or(&segments) {
         ["chat", "completions"] => Route::Governed(Api::Chat),
         ["responses", ..] => {
@@ -31,7 +41,11 @@ pub fn route<'a>(method: &Method, path: &'a str, added: &[String]) -> Result<Rou
             return Err(ApiError::new(404, "unsupported_route", message));
         }
         ["clarigate", "feedback"] => Route::Feedback,
-        _ => return open(path, &decoded, added).map(Route::Open).ok_or_else(|| unknown(method, path)),
+        _ => {
+            return open(path, &decoded, added)
+                .map(Route::Open)
+                .ok_or_else(|| unknown(method, path));
+        }
     };
     if method != Method::POST {
         let message = format!("{path:.200} takes POST, not {method}.");
@@ -49,7 +63,9 @@ fn open<'a>(path: &'a str, decoded: &str, added: &[String]) -> Option<&'a str> {
         let rest = path.strip_prefix(route);
         rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
     };
-    let mut routes = OPEN_ROUTES.into_iter().chain(added.iter().map(String::as_str));
+    let mut routes = OPEN_ROUTES
+        .into_iter()
+        .chain(added.iter().map(String::as_str));
     (!may_climb && routes.any(covers)).then_some(path)
 }
 

@@ -29,12 +29,20 @@ impl Server {
         let admin = bind(config.admin_listen, "--admin-listen")?;
         (config.listen, config.admin_listen) = (proxy.local_addr()?, admin.local_addr()?);
         let gateway = Gateway::new(config, policy, ledger)?;
-        Ok(Self { gateway, proxy, admin })
+        Ok(Self {
+            gateway,
+            proxy,
+            admin,
+        })
     }
 
     /// Serves until SIGTERM or SIGINT. `pages` joins the admin address's own routes.
     pub async fn run(self, pages: Router, reloader: Option<Reloader>) -> Result<(), StartError> {
-        let Self { gateway, proxy, admin } = self;
+        let Self {
+            gateway,
+            proxy,
+            admin,
+        } = self;
         let mut hangup = signal(SignalKind::hangup())?;
         let mut terminate = signal(SignalKind::terminate())?;
         let mut interrupt = signal(SignalKind::interrupt())?;
@@ -53,7 +61,12 @@ impl Server {
         let proxying = tokio::spawn(listener::serve(proxy, service, Arc::clone(&gateway), stop));
         // The admin address stays up to the end, so that probes and scrapes see the draining.
         let routes = admin::routes(Arc::clone(&gateway), pages);
-        let serving = listener::serve(admin, routes, Arc::clone(&gateway), CancellationToken::new());
+        let serving = listener::serve(
+            admin,
+            routes,
+            Arc::clone(&gateway),
+            CancellationToken::new(),
+        );
         let _administering = AbortOnDropHandle::new(tokio::spawn(serving));
         announce(&gateway);
 
@@ -79,7 +92,11 @@ impl Server {
 
 fn bind(address: SocketAddr, flag: &str) -> Result<TcpListener, StartError> {
     let listen = || {
-        let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+        let socket = if address.is_ipv4() {
+            TcpSocket::new_v4()
+        } else {
+            TcpSocket::new_v6()
+        }?;
         socket.set_reuseaddr(true)?;
         socket.bind(address)?;
         socket.listen(BACKLOG)

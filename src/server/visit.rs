@@ -85,12 +85,15 @@ impl Visit {
     }
 
     pub fn saw_token(&mut self) {
-        self.first_token.get_or_insert_with(|| self.started.elapsed());
+        self.first_token
+            .get_or_insert_with(|| self.started.elapsed());
     }
 
     /// The tries of one upstream call.
     pub fn tried(&mut self, tries: &[Try]) {
-        let moves = tries.windows(2).filter(|two| two[0].provider != two[1].provider);
+        let moves = tries
+            .windows(2)
+            .filter(|two| two[0].provider != two[1].provider);
         self.fallbacks += moves.count() as u32;
         self.tries.extend_from_slice(tries);
     }
@@ -99,14 +102,19 @@ impl Visit {
 impl Drop for Visit {
     fn drop(&mut self) {
         for spend in &mut self.spend {
-            spend.cost = self.live.providers.cost(&spend.provider, &spend.model, spend.usage);
+            spend.cost = self
+                .live
+                .providers
+                .cost(&spend.provider, &spend.model, spend.usage);
         }
         if let Some(permit) = &self.permit {
             let tokens = self.spend.iter().map(|spend| spend.usage.total());
             permit.charge(tokens.fold(0, u64::saturating_add));
         }
         if self.reply_id.is_none() && !self.spend.is_empty() {
-            self.gateway.ledger.meter(self.identity.scope(), &self.spend);
+            self.gateway
+                .ledger
+                .meter(self.identity.scope(), &self.spend);
         }
         let tries = self.tries.iter().map(|tried| UpstreamTry {
             provider: &tried.provider,
@@ -115,7 +123,10 @@ impl Drop for Visit {
             elapsed: tried.elapsed,
         });
         let duration = self.started.elapsed();
-        let waited = self.waited + self.waiting_since.map_or(Duration::ZERO, |since| since.elapsed());
+        let waited = self.waited
+            + self
+                .waiting_since
+                .map_or(Duration::ZERO, |since| since.elapsed());
         let report = Report {
             route: self.route,
             status: self.status,

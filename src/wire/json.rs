@@ -161,7 +161,9 @@ pub(super) fn lossy(bytes: &[u8]) -> Cow<'_, str> {
 
 /// The string that raw JSON text stands for, if it is one.
 pub fn string(raw: &str) -> Option<String> {
-    let text: Text = raw.starts_with('"').then(|| serde_json::from_str(raw).ok())??;
+    let text: Text = raw
+        .starts_with('"')
+        .then(|| serde_json::from_str(raw).ok())??;
     Some(text.0.into_owned())
 }
 
@@ -183,7 +185,9 @@ pub fn array<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> String {
 
 /// A raw array's inside, without its brackets.
 pub fn items_of(raw_array: &str) -> &str {
-    let inside = raw_array.strip_prefix('[').and_then(|r| r.strip_suffix(']'));
+    let inside = raw_array
+        .strip_prefix('[')
+        .and_then(|r| r.strip_suffix(']'));
     inside.unwrap_or_default().trim()
 }
 
@@ -214,7 +218,10 @@ pub fn nests_too_deep(bytes: &[u8]) -> bool {
 }
 
 fn end_of_string(bytes: &[u8], mut at: usize) -> usize {
-    while let Some(found) = bytes.get(at..).and_then(|b| memchr::memchr2(b'"', b'\\', b)) {
+    while let Some(found) = bytes
+        .get(at..)
+        .and_then(|b| memchr::memchr2(b'"', b'\\', b))
+    {
         at += found + 1;
         if bytes[at - 1] == b'"' {
             return at;

@@ -122,7 +122,10 @@ impl Sieve {
         // A fenced call after prose is an example, so fences count only at the very start.
         let at_start = before.iter().rev().all(u8::is_ascii_whitespace);
         let (wrappers, keys): (&[&str], &[&str]) = if at_start {
-            (&["", "[", "```", "```[", "```json", "```json["], &FIRST_KEYS)
+            (
+                &["", "[", "```", "```[", "```json", "```json["],
+                &FIRST_KEYS,
+            )
         } else {
             (&[""], &[])
         };

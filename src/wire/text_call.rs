@@ -71,7 +71,9 @@ pub fn bare(text: &str, tools: &[String]) -> Option<Vec<Call>> {
 }
 
 fn from_list(raw: &str) -> Option<Vec<Call>> {
-    let wrapped = Object::parse(raw).ok().and_then(|o| o.original("tool_calls"));
+    let wrapped = Object::parse(raw)
+        .ok()
+        .and_then(|o| o.original("tool_calls"));
     match serde_json::from_str::<Vec<&RawValue>>(wrapped.unwrap_or(raw)) {
         Ok(items) => items.iter().map(|item| from_object(item.get())).collect(),
         Err(_) => from_object(raw).map(|call| vec![call]),
@@ -83,7 +85,9 @@ fn from_object(raw: &str) -> Option<Call> {
     let inner = outer.original("function").map(Object::parse);
     let object = inner.and_then(Result::ok).unwrap_or(outer);
     // With a description it is a tool's definition, which a model may well be asked to show.
-    let parameters = object.get("parameters").filter(|_| !object.has("description"));
+    let parameters = object
+        .get("parameters")
+        .filter(|_| !object.has("description"));
     let arguments = object.get("arguments").or(parameters)?;
     Some(call(&object.text("name")?, arguments))
 }

@@ -4,6 +4,7 @@
 mod access;
 mod evidence;
 mod fallback;
+mod gate;
 mod ledger;
 mod support;
 mod telemetry;

@@ -23,7 +23,9 @@ impl Node {
     pub fn from_json(source: Source) -> Result<Self, Fault> {
         json::strict(source.text).map_err(|error| {
             let message = error.to_string();
-            let cause = message.rsplit_once(" at line ").map_or(&*message, |(c, _)| c);
+            let cause = message
+                .rsplit_once(" at line ")
+                .map_or(&*message, |(c, _)| c);
             Fault {
                 line: Some(error.line().max(1)),
                 ..Fault::of(source.file, format!("not valid JSON: {cause}"))
@@ -76,19 +78,30 @@ fn toml_node(at: usize, value: &DeValue) -> Node {
         DeValue::Table(table) => {
             let mut members: Vec<_> = table
                 .iter()
-                .map(|(key, v)| (key.get_ref().to_string(), toml_node(key.span().start, v.get_ref())))
+                .map(|(key, v)| {
+                    (
+                        key.get_ref().to_string(),
+                        toml_node(key.span().start, v.get_ref()),
+                    )
+                })
                 .collect();
             members.sort_by_key(|(_, node)| node.at);
             Content::Table(members)
         }
         DeValue::Array(items) => {
             let items = items.iter();
-            Content::List(items.map(|i| toml_node(i.span().start, i.get_ref())).collect())
+            Content::List(
+                items
+                    .map(|i| toml_node(i.span().start, i.get_ref()))
+                    .collect(),
+            )
         }
         DeValue::String(text) => Content::Leaf(text.as_ref().into()),
         DeValue::Boolean(flag) => Content::Leaf((*flag).into()),
         DeValue::Datetime(moment) => Content::Leaf(moment.to_string().into()),
-        DeValue::Integer(n) => Content::Leaf(i64::from_str_radix(n.as_str(), n.radix()).ok().into()),
+        DeValue::Integer(n) => {
+            Content::Leaf(i64::from_str_radix(n.as_str(), n.radix()).ok().into())
+        }
         DeValue::Float(n) => Content::Leaf(n.as_str().parse::<f64>().ok().into()),
     };
     Node { at, content }

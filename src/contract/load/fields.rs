@@ -132,7 +132,10 @@ fn read_sources(reader: &mut Reader, node: &Node, field: &mut Field) {
     if nodes.is_empty() {
         reader.fault(node, "`source` is empty, so nobody could supply this field");
     } else if has("model") && words.len() > 1 {
-        reader.fault(node, "`model` needs no evidence, so it stands alone in `source`");
+        reader.fault(
+            node,
+            "`model` needs no evidence, so it stands alone in `source`",
+        );
     }
     field.composed = has("model");
     field.sources = Sources {
@@ -145,7 +148,10 @@ fn read_sources(reader: &mut Reader, node: &Node, field: &mut Field) {
 fn constraint(reader: &mut Reader, node: &Node) -> Option<Arc<Constraint>> {
     check_keywords(reader, node);
     let constraint = Constraint::new(&node.to_value());
-    constraint.map_err(|cause| reader.fault(node, cause)).ok().map(Arc::new)
+    constraint
+        .map_err(|cause| reader.fault(node, cause))
+        .ok()
+        .map(Arc::new)
 }
 
 fn check_keywords(reader: &mut Reader, schema: &Node) {
@@ -178,7 +184,10 @@ pub fn index_of(reader: &mut Reader, fields: &[Field], name: &str, node: &Node) 
     if found.is_none() {
         let names: Vec<_> = fields.iter().map(|field| field.name.as_str()).collect();
         let hint = hint(name, &names);
-        reader.fault(node, format!("`{name}` is not a field of this contract; {hint}"));
+        reader.fault(
+            node,
+            format!("`{name}` is not a field of this contract; {hint}"),
+        );
     }
     found
 }

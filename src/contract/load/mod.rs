@@ -55,13 +55,22 @@ fn read(source: Source, root: &Node) -> Result<Contract, LoadError> {
     let reader = &mut Reader::new(source);
     reader.only_keys(root, "a contract", &KEYS);
     let task = reader.required_text(root, "task", "the contract");
-    if let Some(node) = root.get("task").filter(|_| task.as_deref() == Some(CLARIFY)) {
-        reader.fault(node, "`clarify` is the tool for asking, and cannot be a task");
+    if let Some(node) = root
+        .get("task")
+        .filter(|_| task.as_deref() == Some(CLARIFY))
+    {
+        reader.fault(
+            node,
+            "`clarify` is the tool for asking, and cannot be a task",
+        );
     }
     let is_long = root.get("field").is_some();
     let mut fields = if is_long {
         for node in SHORT_FORM_KEYS.iter().filter_map(|key| root.get(key)) {
-            reader.fault(node, "this key is the short form's, and `field` the long form's; use one form");
+            reader.fault(
+                node,
+                "this key is the short form's, and `field` the long form's; use one form",
+            );
         }
         reader.required_text(root, "approved_by", "a contract in the long form");
         fields::long_form(reader, root)
@@ -88,7 +97,12 @@ fn read(source: Source, root: &Node) -> Result<Contract, LoadError> {
 }
 
 /// In the short form a group may bring fields of its own.
-fn groups(reader: &mut Reader, root: &Node, fields: &mut Vec<Field>, is_long: bool) -> Vec<Vec<usize>> {
+fn groups(
+    reader: &mut Reader,
+    root: &Node,
+    fields: &mut Vec<Field>,
+    is_long: bool,
+) -> Vec<Vec<usize>> {
     let mut groups: Vec<Vec<usize>> = Vec::new();
     for group in reader.list(root.get("any_of"), "`any_of`") {
         let what = "each entry of `any_of`, as in [[\"order_number\", \"email\"]],";
@@ -107,10 +121,18 @@ fn groups(reader: &mut Reader, root: &Node, fields: &mut Vec<Field>, is_long: bo
             let Some(at) = fields::index_of(reader, fields, &name, node) else {
                 continue;
             };
-            if groups.iter().flatten().chain(&members).any(|&other| other == at) {
+            if groups
+                .iter()
+                .flatten()
+                .chain(&members)
+                .any(|&other| other == at)
+            {
                 reader.fault(node, format!("`{name}` stands in `any_of` twice"));
             } else if fields[at].composed {
-                reader.fault(node, format!("the model composes `{name}`, so it would fill any group"));
+                reader.fault(
+                    node,
+                    format!("the model composes `{name}`, so it would fill any group"),
+                );
             }
             fields[at].stops = true;
             members.push(at);
@@ -131,12 +153,15 @@ fn settings(reader: &mut Reader, root: &Node, contract: &mut Contract) {
     }
     if let Some(node) = root.get("max_asks") {
         let count = node.to_value().as_u64().filter(|n| (1..=10).contains(n));
-        let count = count.or_else(|| reader.wrong(node, "`max_asks`", "a whole number from 1 to 10"));
+        let count =
+            count.or_else(|| reader.wrong(node, "`max_asks`", "a whole number from 1 to 10"));
         contract.max_asks = count.unwrap_or_default() as usize;
     }
     if let Some(node) = root.get("silence_window") {
         let value = node.to_value();
-        let span = value.as_str().and_then(|text| humantime::parse_duration(text).ok());
+        let span = value
+            .as_str()
+            .and_then(|text| humantime::parse_duration(text).ok());
         let span = span.filter(|span| span.as_millis() > 0 && *span <= LONGEST_SILENCE);
         let expected = "a duration of up to a year, such as \"90s\" or \"15m\"";
         let span = span.or_else(|| reader.wrong(node, "`silence_window`", expected));
@@ -196,7 +221,10 @@ mod tests {
                     on_silence = 'stpo'\nconstraint = 'integer > 0'\ndefault = 0\n\n[[field]]\nname = 'b'\nwhy = 'w'";
         let error = faults(Contract::from_toml(text));
         let lines: Vec<_> = error.lines().collect();
-        assert_eq!(lines[0], "contract:6: `on_silence` cannot be `stpo`; did you mean `stop`?");
+        assert_eq!(
+            lines[0],
+            "contract:6: `on_silence` cannot be `stpo`; did you mean `stop`?"
+        );
         assert!(lines[1].starts_with("contract:8: the default breaks the constraint"));
         assert_eq!(lines[2], "contract:10: the field `b` has no `on_silence`");
     }

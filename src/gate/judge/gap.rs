@@ -56,7 +56,9 @@ pub fn holding(scene: &Scene, inquiry: &Inquiry, task: &Task, blocker: &Blocker)
     for &at in &blocker.members {
         match inquiry.given(at) {
             Given::Plainly { quote, value } => {
-                let breaches = value.iter().flat_map(|value| task.field_breaches(at, value));
+                let breaches = value
+                    .iter()
+                    .flat_map(|value| task.field_breaches(at, value));
                 let breach = breaches.min_by_key(|breach| breach.kind);
                 let name = &task.contract.fields[at].name;
                 holding = match (breach, &value) {

@@ -40,9 +40,15 @@ pub fn judge<'a>(
         return first;
     };
     let mut defaulted = false;
-    for gap in first.gaps.iter().filter(|gap| !(gap.retry_first && may_retry)) {
+    for gap in first
+        .gaps
+        .iter()
+        .filter(|gap| !(gap.retry_first && may_retry))
+    {
         if let Some((field, default)) = scene.due_default(task, gap.blocker) {
-            task.contract.members(gap.blocker).for_each(|member| patched.remove(&member.name));
+            task.contract
+                .members(gap.blocker)
+                .for_each(|member| patched.remove(&member.name));
             patched.set(field, default.to_string());
             defaulted = true;
         }
@@ -68,7 +74,9 @@ fn judge_as_written<'a>(
         other => {
             let cause = other.map_or_else(|e| e.to_string(), |_| "found another type".into());
             let detail = format!("the arguments are not one whole JSON object ({cause})");
-            result.slips.push(violation(task, "", ViolationKind::BrokenJson, detail));
+            result
+                .slips
+                .push(violation(task, "", ViolationKind::BrokenJson, detail));
             return result;
         }
     };
@@ -124,7 +132,9 @@ struct Judge<'a, 'j> {
 
 impl<'a> Judge<'a, '_> {
     fn slip(&mut self, field: &str, kind: ViolationKind, detail: String) {
-        self.result.slips.push(violation(self.task, field, kind, detail));
+        self.result
+            .slips
+            .push(violation(self.task, field, kind, detail));
     }
 
     fn assume(&mut self, field: &str, why: String) {
@@ -137,7 +147,9 @@ impl<'a> Judge<'a, '_> {
 
     fn blocker(&mut self, blocker: &'a Blocker) {
         let members = blocker.members.iter();
-        let mut standings: Vec<_> = members.map(|&at| (at, self.standing(blocker, at))).collect();
+        let mut standings: Vec<_> = members
+            .map(|&at| (at, self.standing(blocker, at)))
+            .collect();
         standings.sort_by_key(|(_, standing)| standing.rank());
         let mut standings = standings.into_iter();
         let Some((at, best)) = standings.next() else {
@@ -154,7 +166,8 @@ impl<'a> Judge<'a, '_> {
                 Standing::Assumed(why) => self.assume(name, why),
                 _ if self.arguments.get(name).is_none_or(is_blank) => {}
                 _ => {
-                    let detail = format!("the conversation does not give this {name}; leave it out");
+                    let detail =
+                        format!("the conversation does not give this {name}; leave it out");
                     self.slip(name, ViolationKind::NoEvidence, detail);
                 }
             }
@@ -165,14 +178,19 @@ impl<'a> Judge<'a, '_> {
         let contract = &self.task.contract;
         let name = &contract.fields[at].name;
         let is_member = |name: &String| contract.members(blocker).any(|f| f.name == *name);
-        self.breaches.retain(|breach| !breach.member.as_ref().is_some_and(is_member));
+        self.breaches
+            .retain(|breach| !breach.member.as_ref().is_some_and(is_member));
         match standing {
             Standing::Miscopied(words) => {
                 let detail = format!("{name} is miscopied: the conversation says {words:?}");
                 self.slip(name, ViolationKind::Miscopied, detail);
             }
             Standing::Broken(breach) if breach.kind == BreachKind::Shape => {
-                self.slip(name, ViolationKind::Schema, format!("{name}: {}", breach.detail));
+                self.slip(
+                    name,
+                    ViolationKind::Schema,
+                    format!("{name}: {}", breach.detail),
+                );
             }
             standing => {
                 let gap = self.gap(blocker, at, standing);
@@ -197,7 +215,11 @@ impl<'a> Judge<'a, '_> {
                 continue;
             };
             for breach in self.task.constraint_breaches(at, &self.parsed[name]) {
-                self.slip(name, ViolationKind::Schema, format!("{name}: {}", breach.detail));
+                self.slip(
+                    name,
+                    ViolationKind::Schema,
+                    format!("{name}: {}", breach.detail),
+                );
             }
             let is_free = field.composed || self.task.properties[at].default() == Some(value);
             if field.stops || (is_free && !contract.written) {

@@ -58,7 +58,10 @@ impl Judge<'_, '_> {
         let in_schema = self.breaches.iter();
         let in_schema = in_schema.filter(|breach| breach.member.as_ref() == Some(&field.name));
         let in_constraint = self.task.constraint_breaches(at, &self.parsed[&field.name]);
-        let worst = in_schema.cloned().chain(in_constraint).max_by_key(|b| b.kind);
+        let worst = in_schema
+            .cloned()
+            .chain(in_constraint)
+            .max_by_key(|b| b.kind);
         match (provenance, worst) {
             (Standing::Evidenced(_), Some(breach)) => Standing::Broken(breach),
             // Nobody is known to have said it, so its form is the model's doing.
@@ -86,7 +89,9 @@ impl Judge<'_, '_> {
         if !contract.written && self.task.properties[at].default() == Some(value) {
             return Standing::Evidenced(Vec::new());
         }
-        if let Some(answer) = self.scene.owner_answer(self.task, &contract.lead(blocker).name)
+        if let Some(answer) = self
+            .scene
+            .owner_answer(self.task, &contract.lead(blocker).name)
             && let Finding::Found(_) = self.scene.find_in(&answer.text, self.task, at, value)
             && !is_blank(value)
         {
@@ -96,11 +101,15 @@ impl Judge<'_, '_> {
         let standing = match finding {
             Some(Finding::Found(quotes)) if !quotes.is_empty() || !contract.written => {
                 let quotes = quotes.into_iter();
-                return Standing::Evidenced(quotes.map(|q| cite(Some(q.message), q.words)).collect());
+                return Standing::Evidenced(
+                    quotes.map(|q| cite(Some(q.message), q.words)).collect(),
+                );
             }
             None => Standing::Lacking,
             Some(_) if is_placeholder(value) => Standing::Lacking,
-            Some(Finding::Found(_)) => Standing::Undecided("nobody is known to have said it".into()),
+            Some(Finding::Found(_)) => {
+                Standing::Undecided("nobody is known to have said it".into())
+            }
             Some(Finding::Undecided(why)) if !contract.written => Standing::Assumed(why),
             Some(Finding::Undecided(why)) => Standing::Undecided(why),
             Some(Finding::Absent(why)) => Standing::Invented(why),
@@ -127,7 +136,9 @@ impl Judge<'_, '_> {
     fn answer_to_check(&self, field: &str, value: &Value) -> Option<(usize, Stance)> {
         let (thread, text) = (&self.scene.thread, wording::check(field, value));
         let current = thread.current(self.task.name());
-        let check = current.into_iter().rfind(|question| question.text == text)?;
+        let check = current
+            .into_iter()
+            .rfind(|question| question.text == text)?;
         Some((thread.reply_to(check.message)?.0, thread.stance_on(check)?))
     }
 }

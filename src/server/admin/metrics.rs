@@ -31,7 +31,9 @@ struct Scraper {
 pub fn routes(gateway: Arc<Gateway>) -> Router {
     let measures = Mutex::new((None, Instant::now()));
     let scraper = Arc::new(Scraper { gateway, measures });
-    Router::new().route("/metrics", get(scrape)).with_state(scraper)
+    Router::new()
+        .route("/metrics", get(scrape))
+        .with_state(scraper)
 }
 
 async fn scrape(State(scraper): State<Arc<Scraper>>) -> impl IntoResponse {
@@ -55,5 +57,8 @@ async fn scrape(State(scraper): State<Arc<Scraper>>) -> impl IntoResponse {
         ledger: gateway.ledger.health(),
         measures: latest.0.as_ref(),
     });
-    ([(CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], text)
+    (
+        [(CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")],
+        text,
+    )
 }

@@ -16,7 +16,13 @@ use super::Gateway;
 use crate::wire::ApiError;
 
 pub fn routes(gateway: Arc<Gateway>, pages: Router) -> Router {
-    let unknown = || async { refusal(&ApiError::new(404, "unknown_route", "The admin address has no such route.")) };
+    let unknown = || async {
+        refusal(&ApiError::new(
+            404,
+            "unknown_route",
+            "The admin address has no such route.",
+        ))
+    };
     Router::new()
         .route("/healthz", get(|| async { "ok\n" }))
         .route("/readyz", get(readiness))
@@ -36,7 +42,10 @@ pub fn refusal(error: &ApiError) -> Response {
 async fn guard(State(gateway): State<Arc<Gateway>>, request: Request, next: Next) -> Response {
     let live = gateway.live();
     let (method, path) = (request.method(), request.uri().path());
-    match live.access.guard_admin(method, path, request.headers(), live.config.admin_listen) {
+    match live
+        .access
+        .guard_admin(method, path, request.headers(), live.config.admin_listen)
+    {
         Ok(()) => next.run(request).await,
         Err(error) => refusal(&error),
     }

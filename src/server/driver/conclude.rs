@@ -24,7 +24,12 @@ pub fn precedence(verdict: &Verdict) -> u8 {
 }
 
 impl Driver<'_> {
-    pub(super) async fn record(&mut self, scene: &Scene<'_>, messages: &[Message], verdict: Arc<Verdict>) -> Receipt {
+    pub(super) async fn record(
+        &mut self,
+        scene: &Scene<'_>,
+        messages: &[Message],
+        verdict: Arc<Verdict>,
+    ) -> Receipt {
         let (opening, position) = scene.opening_and_position();
         let earlier = self.weigh(|| scene.earlier_questions(&verdict));
         let visit = &self.client.visit;
@@ -41,7 +46,12 @@ impl Driver<'_> {
             verdict: Arc::clone(&verdict),
             earlier,
             spend: visit.spend.clone(),
-            transcript: self.live.config.ledger.store_text.then(|| messages.to_vec()),
+            transcript: self
+                .live
+                .config
+                .ledger
+                .store_text
+                .then(|| messages.to_vec()),
         };
         let visit = &mut self.client.visit;
         visit.reply_id = Some(record.id.clone());
@@ -51,13 +61,19 @@ impl Driver<'_> {
         receipt
     }
 
-    pub(super) async fn conclude(&mut self, scene: &Scene<'_>, messages: &[Message], verdicts: Vec<Arc<Verdict>>) {
-        let leader = (0..verdicts.len()).min_by_key(|&at| precedence(&verdicts[at])).unwrap_or(0);
+    pub(super) async fn conclude(
+        &mut self,
+        scene: &Scene<'_>,
+        messages: &[Message],
+        verdicts: Vec<Arc<Verdict>>,
+    ) {
+        let leader = (0..verdicts.len())
+            .min_by_key(|&at| precedence(&verdicts[at]))
+            .unwrap_or(0);
         let leading = verdicts.get(leader).cloned().unwrap_or_default();
         let receipt = self.record(scene, messages, leading).await;
         let provider = self.client.visit.provider.clone();
-        let chain = self.live.providers.chain(&self.exchange.request().model);
-        let as_marker = chain.is_ok_and(|chain| chain.asks_with_marker());
+        let as_marker = false;
         let mut endings = Vec::new();
         for (at, verdict) in verdicts.iter().enumerate() {
             let report = gate::report(verdict, &receipt.id, provider.as_deref(), receipt.recorded);
@@ -72,14 +88,18 @@ impl Driver<'_> {
             }
         }
         let streams = self.exchange.request().stream;
-        self.client.set_content_type(if streams { EVENT_STREAM } else { JSON });
+        self.client
+            .set_content_type(if streams { EVENT_STREAM } else { JSON });
         let rest = self.exchange.finish(&endings);
         self.finish(rest);
     }
 
     pub(super) fn reject_undeclared(&mut self, tool: &str) -> ApiError {
         let violation = Violation::undeclared(tool);
-        let message = format!("The model's reply was held back: {}.", violation.in_public(self.plan));
+        let message = format!(
+            "The model's reply was held back: {}.",
+            violation.in_public(self.plan)
+        );
         self.client.visit.verdict = Some(Arc::new(Verdict {
             outcome: Outcome::Reject,
             violations: vec![violation],
@@ -95,9 +115,13 @@ impl Driver<'_> {
             Failure::Provider { status, body, .. } => {
                 // Only the error itself: the rest of the event may hold a call.
                 let body = String::from_utf8_lossy(&body);
-                let error = Object::parse(&body).ok().and_then(|body| body.original("error"));
+                let error = Object::parse(&body)
+                    .ok()
+                    .and_then(|body| body.original("error"));
                 match error.filter(|error| error.starts_with('{')) {
-                    Some(error) => self.end_stream("provider_error", &format!(r#"{{"error":{error}}}"#)),
+                    Some(error) => {
+                        self.end_stream("provider_error", &format!(r#"{{"error":{error}}}"#))
+                    }
                     None => {
                         let message = format!("The provider failed during the reply ({status}).");
                         self.end_with(&ApiError::new(502, "provider_error", message), None);
@@ -112,7 +136,10 @@ impl Driver<'_> {
         let mut body = Object::parse(&text).unwrap_or_default();
         if let Some(report) = report {
             // The SDKs keep only `error`, so it stands there as well.
-            let mut inner = body.original("error").and_then(|raw| Object::parse(raw).ok()).unwrap_or_default();
+            let mut inner = body
+                .original("error")
+                .and_then(|raw| Object::parse(raw).ok())
+                .unwrap_or_default();
             inner.set("clarigate", report);
             body.set("error", inner.to_json());
             body.set("clarigate", report);
@@ -126,7 +153,9 @@ impl Driver<'_> {
 
     fn end_stream(&mut self, code: &'static str, error: &str) {
         self.client.visit.error = Some(code);
-        self.unsent.extend(self.exchange.error_event(error).into_bytes());
-        self.client.finish(StatusCode::OK, std::mem::take(&mut self.unsent).into());
+        self.unsent
+            .extend(self.exchange.error_event(error).into_bytes());
+        self.client
+            .finish(StatusCode::OK, std::mem::take(&mut self.unsent).into());
     }
 }

@@ -36,13 +36,20 @@ struct Driver<'a> {
 }
 
 /// An error means that nothing has been written to the client.
-pub async fn drive(client: &mut Client, api: Api, caller: &Caller, body: Bytes) -> Result<(), ApiError> {
+pub async fn drive(
+    client: &mut Client,
+    api: Api,
+    caller: &Caller,
+    body: Bytes,
+) -> Result<(), ApiError> {
     let (live, now) = (Arc::clone(&client.visit.live), Timestamp::now());
     let stamp = Stamp {
         id: format!("{:016x}", fastrand::u64(..)),
         created: now.as_second(),
     };
-    let exchange: Box<dyn Exchange> = Box::new(off_io_thread(body.len(), || ChatExchange::new(&body, stamp))?);
+    let exchange: Box<dyn Exchange> = Box::new(off_io_thread(body.len(), || {
+        ChatExchange::new(&body, stamp)
+    })?);
     let (request, visit) = (exchange.request(), &mut client.visit);
     visit.model = request.model.clone();
     visit.stream = request.stream;
@@ -66,7 +73,11 @@ pub async fn drive(client: &mut Client, api: Api, caller: &Caller, body: Bytes) 
         now,
         unsent: Vec::new(),
     };
-    let result = if governs { driver.govern().await } else { driver.copy().await };
+    let result = if governs {
+        driver.govern().await
+    } else {
+        driver.copy().await
+    };
     if let Err(failure) = result {
         driver.fail(failure);
     }
@@ -86,7 +97,8 @@ impl<'a> Driver<'a> {
     /// A request with no task: the bytes pass through.
     async fn copy(&mut self) -> Result<(), Failure> {
         // Asking for usage changes the request, so it is done only where something depends on it.
-        let needs_usage = self.client.visit.identity.limits_tokens() || self.live.config.upstream.has_prices();
+        let needs_usage =
+            self.client.visit.identity.limits_tokens() || self.live.config.upstream.has_prices();
         let amendment = Amendment {
             meter: needs_usage && !self.observes(),
             ..Amendment::default()
@@ -104,12 +116,20 @@ impl<'a> Driver<'a> {
         };
         let session = self.header(SESSION_HEADER);
         if session.is_some_and(|name| name.len() > LONGEST_SESSION) {
-            let message = format!("The header {SESSION_HEADER} is over {LONGEST_SESSION} bytes long.");
+            let message =
+                format!("The header {SESSION_HEADER} is over {LONGEST_SESSION} bytes long.");
             return Err(ApiError::new(400, "invalid_session", message).into());
         }
         let recalled = self.recall(session, &messages).await;
         let request = self.exchange.request();
-        let mut scene = Scene::new(&self.live.policy, self.plan, request, &messages, &recalled, self.now);
+        let mut scene = Scene::new(
+            &self.live.policy,
+            self.plan,
+            request,
+            &messages,
+            &recalled,
+            self.now,
+        );
         if self.observes() {
             let reply = self.call(&Amendment::default(), Audience::Copied).await?;
             let settle = |answer| *Turn::new(&scene).settle(answer);
@@ -135,7 +155,11 @@ impl<'a> Driver<'a> {
         }
         let visit = &self.client.visit;
         let (key, position) = (visit.identity.scope(), gate::Digest::position(messages));
-        visit.gateway.ledger.recall(key, session, position, &fingerprints).await
+        visit
+            .gateway
+            .ledger
+            .recall(key, session, position, &fingerprints)
+            .await
     }
 
     /// One verdict for each answer of the reply.
@@ -156,7 +180,12 @@ impl<'a> Driver<'a> {
         Ok(verdicts)
     }
 
-    async fn follow(&mut self, mut turn: Turn<'_>, mut step: Step, answer: usize) -> Result<Arc<Verdict>, Failure> {
+    async fn follow(
+        &mut self,
+        mut turn: Turn<'_>,
+        mut step: Step,
+        answer: usize,
+    ) -> Result<Arc<Verdict>, Failure> {
         loop {
             let amendment = match step {
                 Step::Done(verdict) => return Ok(verdict.into()),

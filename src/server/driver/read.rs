@@ -61,7 +61,10 @@ impl Driver<'_> {
         hides_usage: bool,
     ) -> Result<Reply, Stop> {
         // Some providers answer a stream request with plain JSON, and some the other way round.
-        let content_type = upstream.headers.get(CONTENT_TYPE).and_then(|v| v.to_str().ok());
+        let content_type = upstream
+            .headers
+            .get(CONTENT_TYPE)
+            .and_then(|v| v.to_str().ok());
         let is_stream = match content_type.unwrap_or_default() {
             given if given.contains("event-stream") => true,
             given if given.contains("json") => false,
@@ -75,16 +78,23 @@ impl Driver<'_> {
             self.read_body(upstream, audience).await?;
             None
         };
-        let reply = match (off_io_thread(self.client.visit.reply_bytes, || self.exchange.end()), cut) {
+        let reply = match (
+            off_io_thread(self.client.visit.reply_bytes, || self.exchange.end()),
+            cut,
+        ) {
             // A connection that breaks after the reply has finished has lost nothing.
             (Ok(reply), _) => reply,
             (Err(_), Some(fault)) => return Err(fault.into()),
-            (Err(_), None) if self.observes() && (self.client.has_begun() || !is_stream) => Reply::default(),
+            (Err(_), None) if self.observes() && (self.client.has_begun() || !is_stream) => {
+                Reply::default()
+            }
             (Err(error), None) => return Err(error.into()),
         };
         if audience == Audience::Copied {
             let calls = reply.answers.iter().flat_map(|answer| &answer.calls);
-            self.check_offered(calls.map(|call| call.name.as_str()), |tool, name| tool == name)?;
+            self.check_offered(calls.map(|call| call.name.as_str()), |tool, name| {
+                tool == name
+            })?;
         }
         Ok(reply)
     }
@@ -158,15 +168,24 @@ impl Driver<'_> {
                 if !self.client.has_begun() {
                     self.client.set_content_type(EVENT_STREAM);
                 }
-                self.client.send(StatusCode::OK, std::mem::take(&mut self.unsent).into()).await;
+                self.client
+                    .send(StatusCode::OK, std::mem::take(&mut self.unsent).into())
+                    .await;
             }
         }
     }
 
-    fn take_events(&mut self, events: &mut Events, chunk: &[u8], upstream: &mut Upstream) -> Result<(), Stop> {
+    fn take_events(
+        &mut self,
+        events: &mut Events,
+        chunk: &[u8],
+        upstream: &mut Upstream,
+    ) -> Result<(), Stop> {
         let copies = events.audience == Audience::Copied;
         let (mut rest, mut copied) = (chunk, 0);
-        while !events.ended && let Some(event) = events.decoder.next(&mut rest) {
+        while !events.ended
+            && let Some(event) = events.decoder.next(&mut rest)
+        {
             let event = event.map_err(|_| Fault::TooLarge(self.live.config.limits.reply_bytes))?;
             let SseEvent::Message(event) = event else {
                 continue;
@@ -192,7 +211,12 @@ impl Driver<'_> {
         Ok(())
     }
 
-    fn note(&mut self, progress: Progress, events: &mut Events, upstream: &mut Upstream) -> Result<(), Stop> {
+    fn note(
+        &mut self,
+        progress: Progress,
+        events: &mut Events,
+        upstream: &mut Upstream,
+    ) -> Result<(), Stop> {
         let copies = events.audience == Audience::Copied;
         if progress.token {
             if !std::mem::replace(&mut events.has_token, true) {
@@ -204,7 +228,11 @@ impl Driver<'_> {
                 spend.usage.output += 1;
             }
         }
-        events.shown |= if copies { progress.token } else { progress.shown };
+        events.shown |= if copies {
+            progress.token
+        } else {
+            progress.shown
+        };
         events.ended |= progress.last;
         if copies && progress.named_call {
             let called = self.exchange.called();

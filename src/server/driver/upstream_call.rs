@@ -14,10 +14,20 @@ use crate::wire::{Amendment, Audience, Reply, Spend, Usage};
 pub(super) const BYTES_PER_TOKEN: usize = 4;
 
 impl Driver<'_> {
-    pub(super) async fn call(&mut self, amendment: &Amendment, audience: Audience) -> Result<Reply, Failure> {
+    pub(super) async fn call(
+        &mut self,
+        amendment: &Amendment,
+        audience: Audience,
+    ) -> Result<Reply, Failure> {
         let mut chain = self.live.providers.chain(&self.exchange.request().model)?;
         // Two providers' output is never spliced into one reply.
-        if let Some(provider) = self.client.visit.provider.as_ref().filter(|_| self.client.has_begun()) {
+        if let Some(provider) = self
+            .client
+            .visit
+            .provider
+            .as_ref()
+            .filter(|_| self.client.has_begun())
+        {
             chain.only(provider);
         }
         let result = self.call_through(&mut chain, amendment, audience).await;
@@ -42,10 +52,21 @@ impl Driver<'_> {
         let is_follow_up = matches!(audience, Audience::Gate { .. });
         let reads_text = audience != Audience::Copied || self.observes();
         loop {
-            let mut upstream = self.client.visit.wait_for(Box::pin(chain.next(&outbound))).await?;
-            let earlier_provider = self.client.visit.provider.replace(Arc::clone(&upstream.provider));
+            let mut upstream = self
+                .client
+                .visit
+                .wait_for(Box::pin(chain.next(&outbound)))
+                .await?;
+            let earlier_provider = self
+                .client
+                .visit
+                .provider
+                .replace(Arc::clone(&upstream.provider));
             self.open_account(&upstream, amendment, outbound.body.len());
-            self.exchange.begin(audience, reads_text.then(|| Arc::clone(&self.plan.callable)));
+            self.exchange.begin(
+                audience,
+                reads_text.then(|| Arc::clone(&self.plan.callable)),
+            );
             let fault = match self.read(&mut upstream, audience, amendment.meter).await {
                 Ok(reply) => {
                     chain.succeeded(&upstream);
@@ -58,7 +79,10 @@ impl Driver<'_> {
                     return Err(self.reject_undeclared(&tool).into());
                 }
             };
-            self.client.visit.spend.pop_if(|spend| spend.usage.output == 0);
+            self.client
+                .visit
+                .spend
+                .pop_if(|spend| spend.usage.output == 0);
             chain.failed(&upstream, fault.clone());
             if self.client.has_begun() && !is_follow_up {
                 return Err(in_stream(&upstream, fault));
@@ -95,9 +119,15 @@ impl Driver<'_> {
             let calls = reply.answers.iter().flat_map(|answer| &answer.calls);
             let texts = reply.answers.iter().map(|answer| answer.text.len());
             let bytes: usize = texts.chain(calls.map(|call| call.arguments.len())).sum();
-            spend.usage.output = spend.usage.output.max(bytes.div_ceil(BYTES_PER_TOKEN) as u64);
+            spend.usage.output = spend
+                .usage
+                .output
+                .max(bytes.div_ceil(BYTES_PER_TOKEN) as u64);
         }
-        spend.cost = self.live.providers.cost(&spend.provider, &spend.model, spend.usage);
+        spend.cost = self
+            .live
+            .providers
+            .cost(&spend.provider, &spend.model, spend.usage);
     }
 }
 

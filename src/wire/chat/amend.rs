@@ -49,18 +49,30 @@ impl ChatExchange<'_> {
         let (key, tool) = if self.legacy {
             ("functions", clarify.to_owned())
         } else {
-            ("tools", format!(r#"{{"type":"function","function":{clarify}}}"#))
+            (
+                "tools",
+                format!(r#"{{"type":"function","function":{clarify}}}"#),
+            )
         };
         if forced {
             let by_name = json!({"name": CLARIFY}).to_string();
-            let choice = if self.legacy { by_name } else { quote("required") };
+            let choice = if self.legacy {
+                by_name
+            } else {
+                quote("required")
+            };
             body.set(key, json::array([tool]));
             body.set(choice_key(self.legacy), choice);
             body.remove("response_format");
             return;
         }
-        body.set(key, json::concat([json::items_of(self.request.tools), &tool]));
-        let choice = body.get("tool_choice").and_then(|raw| json::strict(raw).ok());
+        body.set(
+            key,
+            json::concat([json::items_of(self.request.tools), &tool]),
+        );
+        let choice = body
+            .get("tool_choice")
+            .and_then(|raw| json::strict(raw).ok());
         if let Some(mut choice) = choice
             && let Some(Value::Array(allowed)) = choice.pointer_mut("/allowed_tools/tools")
         {

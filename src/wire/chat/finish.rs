@@ -174,5 +174,6 @@ fn is_models_own(choice: &Choice, ending: &Ending) -> bool {
 /// reasoning and log probabilities may spell out the held call.
 fn provider_choice<'c>(choice: &'c Choice, ending: &Ending) -> Object<'c> {
     let raw = choice.raw.as_deref().filter(|_| ending.words.is_none());
-    raw.and_then(|raw| Object::parse(raw).ok()).unwrap_or_default()
+    raw.and_then(|raw| Object::parse(raw).ok())
+        .unwrap_or_default()
 }

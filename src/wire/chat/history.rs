@@ -46,7 +46,9 @@ pub fn history(messages: &str) -> Result<Vec<Message>, ApiError> {
         }
         let answers_clarify = match &entry.tool_call_id {
             Some(id) => clarify_calls.contains(id),
-            None => entry.name.is_some_and(|n| n.get().trim_matches('"') == CLARIFY),
+            None => entry
+                .name
+                .is_some_and(|n| n.get().trim_matches('"') == CLARIFY),
         };
         let role = match &*entry.role.0 {
             "system" | "developer" => Role::System,

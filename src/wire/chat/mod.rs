@@ -105,7 +105,11 @@ impl<'a> ChatExchange<'a> {
 }
 
 fn choice_key(legacy: bool) -> &'static str {
-    if legacy { "function_call" } else { "tool_choice" }
+    if legacy {
+        "function_call"
+    } else {
+        "tool_choice"
+    }
 }
 
 impl Exchange for ChatExchange<'_> {

@@ -110,7 +110,11 @@ fn parse(data: &str) -> Result<Body<'_>, ReplyError> {
         if let Some(error) = choice.error {
             return Err(ReplyError::Provider(format!(r#"{{"error":{error}}}"#)));
         }
-        if choice.finish_reason.as_ref().is_some_and(|r| r.0 == "error") {
+        if choice
+            .finish_reason
+            .as_ref()
+            .is_some_and(|r| r.0 == "error")
+        {
             return Err(ReplyError::Cut);
         }
     }
@@ -174,7 +178,9 @@ impl Reading {
             }
             if let Some(function) = &message.function_call {
                 draft.tidy = false;
-                draft.calls.add_whole(calls::read_function(function), None)?;
+                draft
+                    .calls
+                    .add_whole(calls::read_function(function), None)?;
             }
             draft.finish_reason = choice.finish_reason.map(|reason| reason.0.into_owned());
             draft.raw = raw.get(place).map(|raw| (*raw).to_owned());

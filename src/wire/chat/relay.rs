@@ -24,7 +24,8 @@ pub fn chunk(
     out: &mut String,
 ) -> serde_json::Result<()> {
     // The SDKs need each choice's role exactly once.
-    let role_is_right = |part: &Part| sent.get(&part.index).is_some_and(|s| s.role) != part.has_role;
+    let role_is_right =
+        |part: &Part| sent.get(&part.index).is_some_and(|s| s.role) != part.has_role;
     if parts.iter().all(|p| !p.needs_rewrite && role_is_right(p)) {
         for part in parts {
             let sent = sent.entry(part.index).or_default();

@@ -2,7 +2,9 @@
 
 mod cli;
 mod config;
+mod console;
 mod contract;
+mod dialogue;
 mod evidence;
 mod gate;
 mod ledger;

@@ -1,6 +1,8 @@
 //! The commands.
 
+mod chat;
 mod check;
+mod demo;
 mod eval;
 mod init;
 mod report;
@@ -27,6 +29,10 @@ enum Command {
     Serve(serve::Args),
     /// Check config and contract files
     Check(check::Args),
+    /// See the real gate at work on a scripted model, with no key and no network
+    Demo(demo::Args),
+    /// Talk to a model through the gate, in the terminal
+    Chat(chat::Args),
     /// Print the ledger's measures
     Report(report::Args),
 }
@@ -36,6 +42,8 @@ pub fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Serve(args) => serve::run(args),
         Command::Check(args) => check::run(&args),
+        Command::Demo(args) => demo::run(args),
+        Command::Chat(args) => chat::run(args),
         Command::Report(args) => report::run(args),
     };
     outcome.unwrap_or_else(|error| {

@@ -134,6 +134,7 @@ fn serve(args: Args) -> Result<(), StartError> {
     tokio::runtime::Runtime::new()?.block_on(async {
         let ledger = Ledger::open(&config.ledger, &config.data_dir).await?;
         let server = Server::bind(config, policy, ledger)?;
-        server.run(axum::Router::new(), Some(reloader)).await
+        let pages = crate::console::routes(server.gateway.clone());
+        server.run(pages, Some(reloader)).await
     })
 }

@@ -12,6 +12,7 @@ mod refs;
 mod schema;
 mod sources;
 mod task;
+mod tool;
 
 pub use clarification::Clarification;
 pub use fault::{Fault, LoadError, Source, nearest};

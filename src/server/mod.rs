@@ -15,10 +15,12 @@ mod route;
 mod run;
 mod shed;
 mod visit;
+mod witness;
 
 pub use gateway::{Gateway, check};
 pub use reload::Reloader;
 pub use run::Server;
+pub use witness::Witness;
 
 /// Why the server could not start, in words for the operator.
 pub type StartError = Box<dyn std::error::Error + Send + Sync>;

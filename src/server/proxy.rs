@@ -84,6 +84,7 @@ async fn dispatch(
         Route::Feedback => "feedback",
         Route::Open(_) => "passthrough",
     };
+    visit.witness = head.extensions.remove();
     visit.identity = live.access.identify(&head.headers)?;
     visit.mode = visit.identity.mode().unwrap_or(visit.mode);
     match live.access.admit(&visit.identity).await {

@@ -5,9 +5,9 @@ use std::time::{Duration, Instant};
 
 use http::HeaderMap;
 
-use super::Gateway;
 use super::access::{Identity, Permit};
 use super::gateway::{Live, Share};
+use super::{Gateway, Witness};
 use crate::gate::{Mode, Verdict};
 use crate::provider::Try;
 use crate::telemetry::{Report, Trace, UpstreamTry};
@@ -30,6 +30,7 @@ pub struct Visit {
     pub model: String,
     pub stream: bool,
     pub mode: Mode,
+    pub witness: Option<Witness>,
     pub verdict: Option<Arc<Verdict>>,
     /// Set once the ledger has the turn, and with it the spend.
     pub reply_id: Option<String>,
@@ -60,6 +61,7 @@ impl Visit {
             model: String::new(),
             stream: false,
             mode: live.config.mode,
+            witness: None,
             verdict: None,
             reply_id: None,
             provider: None,
@@ -101,6 +103,9 @@ impl Visit {
 
 impl Drop for Visit {
     fn drop(&mut self) {
+        if let Some((witness, verdict)) = self.witness.as_ref().zip(self.verdict.as_ref()) {
+            witness.0.get_or_init(|| Arc::clone(verdict));
+        }
         for spend in &mut self.spend {
             spend.cost = self
                 .live

@@ -2,9 +2,12 @@
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
 mod access;
+mod console;
+mod dialogue;
 mod evidence;
 mod fallback;
 mod gate;
 mod ledger;
+mod responses;
 mod support;
 mod telemetry;

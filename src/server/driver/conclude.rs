@@ -73,7 +73,8 @@ impl Driver<'_> {
         let leading = verdicts.get(leader).cloned().unwrap_or_default();
         let receipt = self.record(scene, messages, leading).await;
         let provider = self.client.visit.provider.clone();
-        let as_marker = false;
+        let chain = self.live.providers.chain(&self.exchange.request().model);
+        let as_marker = chain.is_ok_and(|chain| chain.asks_with_marker());
         let mut endings = Vec::new();
         for (at, verdict) in verdicts.iter().enumerate() {
             let report = gate::report(verdict, &receipt.id, provider.as_deref(), receipt.recorded);

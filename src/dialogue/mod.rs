@@ -1,0 +1,1 @@
+//! The gate as a library: one conversation, in process.

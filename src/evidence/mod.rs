@@ -1,14 +1,24 @@
 //! Where a value came from.
 
+mod computed;
+mod conversation;
+mod dialogue;
+mod field;
+mod given;
+mod kinds;
+mod leaves;
+mod passage;
 mod placeholder;
+mod sought;
 mod stance;
 mod text;
+mod unseen;
 
 use serde_json::{Map, Value};
 
 use crate::contract::Sources;
 use crate::contract::infer::Property;
-use crate::wire::{Message, Role};
+pub use conversation::Conversation;
 pub use placeholder::is_placeholder;
 pub use stance::{Stance, stance};
 
@@ -64,50 +74,4 @@ pub enum Given {
         quote: Quote,
         value: Option<Value>,
     },
-}
-
-pub struct Conversation<'a> {
-    messages: &'a [Message],
-}
-
-impl<'a> Conversation<'a> {
-    pub fn new(messages: &'a [Message], _now: jiff::Timestamp) -> Self {
-        Self { messages }
-    }
-
-    pub fn find(&self, subject: &Subject, value: &Value) -> Finding {
-        if let Some(items) = value.as_array() {
-            let mut findings = items.iter().map(|item| self.find(subject, item));
-            return findings
-                .find(|finding| !matches!(finding, Finding::Found(_)))
-                .unwrap_or(Finding::Found(Vec::new()));
-        }
-        let written = value
-            .as_str()
-            .map_or_else(|| value.to_string(), str::to_owned);
-        let wanted = text::Text::new(&written);
-        let compact = wanted.compact(0..wanted.len());
-        let said = self
-            .messages
-            .iter()
-            .enumerate()
-            .rev()
-            .filter(|(_, said)| said.role != Role::Assistant);
-        let mut quotes = said.filter_map(|(message, said)| {
-            let text = text::Text::new(&said.text);
-            let span = text.spellings(&compact, |_| true).pop()?;
-            Some(Quote {
-                message,
-                words: text.slice(&span).to_owned(),
-            })
-        });
-        quotes.next().map_or_else(
-            || Finding::Absent("nobody gave it".into()),
-            |quote| Finding::Found(vec![quote]),
-        )
-    }
-
-    pub fn given(&self, _subject: &Subject) -> Given {
-        Given::Maybe
-    }
 }

@@ -128,9 +128,7 @@ fn withdraws(text: &Text) -> bool {
     let instructs = phrases!(
         "make it, use, instead, change, go with, go ahead, book it, do it, try, i meant, let's do, put"
     );
-    let gives_a_value = text
-        .tokens
-        .iter()
-        .any(|token| token.class == Class::Digits || token.word == "@");
+    let gives_a_value =
+        (0..text.len()).any(|at| text.is(at, Class::Digits) || text.word(at) == "@");
     !gives_a_value && !instructs.within(text, end..text.len())
 }

@@ -17,7 +17,7 @@ impl Tongue {
         let (mut english, mut foreign, mut han, mut other_script) = (0, 0, 0, 0);
         let mut votes = [0; CODES.len() + 1];
         for token in &text.tokens {
-            let word = &*token.word;
+            let word = text.word_of(token);
             if token.class == Class::Unspaced
                 && word.starts_with(|first| ('\u{3000}'..='\u{9fff}').contains(&first))
             {

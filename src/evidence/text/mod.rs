@@ -19,25 +19,33 @@ pub fn overlap(one: &Span, other: &Span) -> bool {
     one.start < other.end && other.start < one.end
 }
 
-pub struct Text<'a> {
-    pub raw: &'a str,
-    pub tokens: Vec<Token<'a>>,
+pub struct Text {
+    pub raw: String,
+    pub tokens: Vec<Token>,
+    folded: String,
 }
 
-impl<'a> Text<'a> {
-    pub fn new(raw: &'a str) -> Self {
-        Self {
-            raw,
-            tokens: token::tokens(raw, false),
-        }
+impl Text {
+    pub fn new(raw: &str) -> Self {
+        Self::read(raw, false)
     }
 
     /// Reads JSON's backslash escapes as the characters that they stand for.
-    pub fn escaped(raw: &'a str) -> Self {
+    pub fn escaped(raw: &str) -> Self {
+        Self::read(raw, true)
+    }
+
+    fn read(raw: &str, escaped: bool) -> Self {
+        let (tokens, folded) = token::tokens(raw, escaped);
         Self {
-            raw,
-            tokens: token::tokens(raw, true),
+            raw: raw.to_owned(),
+            tokens,
+            folded,
         }
+    }
+
+    fn word_of(&self, token: &Token) -> &str {
+        &self.folded[token.folded.clone()]
     }
 
     pub fn len(&self) -> usize {
@@ -46,7 +54,7 @@ impl<'a> Text<'a> {
 
     /// Empty past the end.
     pub fn word(&self, at: usize) -> &str {
-        self.tokens.get(at).map_or("", |token| &token.word)
+        self.tokens.get(at).map_or("", |token| self.word_of(token))
     }
 
     /// The token so many places before `at`; empty before the start.
@@ -93,7 +101,7 @@ impl<'a> Text<'a> {
     }
 
     /// The span as it was written.
-    pub fn slice(&self, span: &Span) -> &'a str {
+    pub fn slice(&self, span: &Span) -> &str {
         match self.tokens.get(span.clone()) {
             Some([first, .., last]) => &self.raw[first.start..last.end],
             Some([only]) => &self.raw[only.start..only.end],
@@ -106,7 +114,7 @@ impl<'a> Text<'a> {
         let tokens = self.tokens.get(span).unwrap_or(&[]).iter();
         tokens
             .filter(|token| token.class != Class::Sign)
-            .map(|token| &*token.word)
+            .map(|token| self.word_of(token))
     }
 
     pub fn all_words(&self) -> impl DoubleEndedIterator<Item = &str> {
@@ -125,7 +133,7 @@ impl<'a> Text<'a> {
         before
             .take_while(move |token| Some(token.clause) == clause)
             .filter(|token| token.class != Class::Sign)
-            .map(|token| &*token.word)
+            .map(|token| self.word_of(token))
     }
 
     /// The words after a span within its clause.
@@ -138,7 +146,7 @@ impl<'a> Text<'a> {
         after
             .take_while(move |token| Some(token.clause) == clause)
             .filter(|token| token.class != Class::Sign)
-            .map(|token| &*token.word)
+            .map(|token| self.word_of(token))
     }
 
     /// The words of the sentences that ask for something.
@@ -150,7 +158,7 @@ impl<'a> Text<'a> {
             sentence.iter().any(|token| {
                 token.in_question
                     || crate::contract::infer::among!(
-                        &token.word,
+                        self.word_of(token),
                         "provide tell specify know give enter share what which where when"
                     )
             })
@@ -159,7 +167,9 @@ impl<'a> Text<'a> {
             .filter(asks)
             .flatten()
             .filter(|token| token.class != Class::Sign);
-        tokens.map(|token| Cow::Borrowed(&*token.word)).collect()
+        tokens
+            .map(|token| Cow::Borrowed(self.word_of(token)))
+            .collect()
     }
 
     /// Every span whose words, run together, spell `compact`. `skips` says which signs may lie between.
@@ -167,10 +177,12 @@ impl<'a> Text<'a> {
         let spelt_from = |start: usize| {
             let mut rest = compact;
             for (at, token) in self.tokens.iter().enumerate().skip(start) {
-                match rest.strip_prefix(&*token.word) {
+                match rest.strip_prefix(self.word_of(token)) {
                     Some("") => return Some(start..at + 1),
                     Some(shorter) => rest = shorter,
-                    None if at > start && token.class == Class::Sign && skips(&token.word) => {}
+                    None if at > start
+                        && token.class == Class::Sign
+                        && skips(self.word_of(token)) => {}
                     None => return None,
                 }
             }

@@ -24,8 +24,8 @@ impl Phrases {
         let tokens = text
             .tokens
             .iter()
-            .filter(|token| !is_filler(&token.word) && token.word != "\n");
-        let mut words = tokens.map(|token| token.word.to_string());
+            .filter(|token| !is_filler(text.word_of(token)) && text.word_of(token) != "\n");
+        let mut words = tokens.map(|token| text.word_of(token).to_string());
         if let Some(first) = words.next() {
             self.0
                 .entry(first)

@@ -1,7 +1,5 @@
 //! Cuts text into words, digit runs, signs and single characters of unspaced scripts.
 
-use std::borrow::Cow;
-
 use unicode_normalization::char::is_combining_mark;
 
 use crate::contract::infer::{among, fold};
@@ -16,9 +14,9 @@ pub enum Class {
 }
 
 #[derive(Debug)]
-pub struct Token<'a> {
-    /// Folded; digits of any script are ASCII.
-    pub word: Cow<'a, str>,
+pub struct Token {
+    /// Where it stands in the folded text.
+    pub(super) folded: std::ops::Range<usize>,
     pub start: usize,
     pub end: usize,
     pub class: Class,
@@ -29,7 +27,9 @@ pub struct Token<'a> {
     pub clause: usize,
 }
 
-pub fn tokens(raw: &str, escaped: bool) -> Vec<Token<'_>> {
+/// The tokens, and their folded words run together. Digits of any script become ASCII.
+pub fn tokens(raw: &str, escaped: bool) -> (Vec<Token>, String) {
+    let mut words = String::with_capacity(raw.len());
     let mut tokens: Vec<Token> = Vec::with_capacity(raw.len() / 4 + 1);
     let (mut at, mut glued) = (0, false);
     while let Some((first, width)) = letter_at(raw, at, escaped) {
@@ -49,8 +49,10 @@ pub fn tokens(raw: &str, escaped: bool) -> Vec<Token<'_>> {
         {
             at += width;
         }
+        let folded_start = words.len();
+        fold_into(&mut words, &raw[start..at], class, escaped);
         tokens.push(Token {
-            word: folded(&raw[start..at], class, escaped),
+            folded: folded_start..words.len(),
             start,
             end: at,
             class,
@@ -62,8 +64,8 @@ pub fn tokens(raw: &str, escaped: bool) -> Vec<Token<'_>> {
         });
         glued = first != '\n';
     }
-    mark_sentences(&mut tokens);
-    tokens
+    mark_sentences(&mut tokens, &words);
+    (tokens, words)
 }
 
 fn letter_at(raw: &str, at: usize, escaped: bool) -> Option<(char, usize)> {
@@ -122,12 +124,16 @@ fn digit(letter: char) -> Option<char> {
         .find_map(|zero| char::from_digit(u32::from(letter).checked_sub(*zero)?, 10))
 }
 
-fn folded(written: &str, class: Class, escaped: bool) -> Cow<'_, str> {
+fn fold_into(words: &mut String, written: &str, class: Class, escaped: bool) {
     if written
         .bytes()
         .all(|byte| byte.is_ascii() && byte != b'\\' && (byte != b'\'' || class == Class::Sign))
     {
-        return fold(written);
+        return words.extend(
+            written
+                .bytes()
+                .map(|byte| char::from(byte.to_ascii_lowercase())),
+        );
     }
     let (mut plain, mut at) = (String::new(), 0);
     while let Some((letter, width)) = letter_at(written, at, escaped) {
@@ -143,23 +149,26 @@ fn folded(written: &str, class: Class, escaped: bool) -> Cow<'_, str> {
             _ => plain.push(digit(letter).unwrap_or(letter)),
         }
     }
-    Cow::Owned(fold(&plain).into_owned())
+    words.push_str(&fold(&plain));
 }
 
-fn mark_sentences(tokens: &mut [Token]) {
+fn mark_sentences(tokens: &mut [Token], words: &str) {
     let (mut sentence, mut clause, mut opened) = (0, 0, 0);
     for at in 0..tokens.len() {
         let runs_on = tokens
             .get(at + 1)
             .is_some_and(|next| next.glued && matches!(next.class, Class::Word | Class::Digits));
         let abbreviated = || {
-            let previous = at.checked_sub(1).map_or("", |at| &tokens[at].word);
+            let previous = at
+                .checked_sub(1)
+                .map_or("", |at| &words[tokens[at].folded.clone()]);
             among!(
                 previous,
                 "dr mr mrs ms st nr e g vs jan feb mar apr aug sep sept oct nov dec"
             )
         };
-        let (ends_sentence, ends_clause) = match &*tokens[at].word {
+        let word = &words[tokens[at].folded.clone()];
+        let (ends_sentence, ends_clause) = match word {
             "." => (!runs_on && !abbreviated(), false),
             "?" | "!" | "。" | "\n" => (true, false),
             "," | ";" | "—" => (
@@ -171,7 +180,7 @@ fn mark_sentences(tokens: &mut [Token]) {
         };
         tokens[at].sentence = sentence;
         tokens[at].clause = clause;
-        if tokens[at].word == "?" {
+        if word == "?" {
             tokens[opened..=at]
                 .iter_mut()
                 .for_each(|token| token.in_question = true);

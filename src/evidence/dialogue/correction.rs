@@ -1,0 +1,88 @@
+//! Words that take a value back, or put another in its place.
+
+use crate::contract::infer::among;
+use crate::evidence::text::{Span, Text, phrases};
+
+/// The value is named only to be ruled out: "not Tuesday", "instead of Tuesday", "Tuesday doesn't work".
+pub fn is_ruled_out(text: &Text, span: &Span) -> bool {
+    let is_filler = |at: &usize| {
+        among!(
+            text.back(*at, 1),
+            "the a an on at in to for from my order number # use do make be am le"
+        )
+    };
+    let start = (0..=span.start)
+        .rev()
+        .take(4)
+        .find(|at| !is_filler(at))
+        .unwrap_or(span.start);
+    let before = phrases!(
+        "not, instead of, rather than, other than, except, anything but, no longer, cant, cannot, dont, dont want, do not want,
+         dont like, dont need, dont invite, dont book, dont send it, forget, scratch, replace, without, nicht, statt, anstatt,
+         pas, au lieu de, en vez de, en lugar de, не, 不是, 不要"
+    );
+    let after = phrases!(
+        "doesnt work, does not work, wont work, will not work, is no good, is not good, isnt good, is wrong, was wrong, is out,
+         was a typo, was a mistake, no longer works, isnt possible, is not possible, isnt right, geht nicht, ではなく, じゃなくて"
+    );
+    let denied = before
+        .before(text, start)
+        .is_some_and(|(_, at)| !among!(text.back(at, 1), "why if or"));
+    denied || after.at(text, span.end).is_some()
+}
+
+/// It is the first half of "move it from Tuesday to Thursday".
+pub fn is_moved_from(text: &Text, span: &Span) -> bool {
+    let mut before = text.leading(span.start).filter(|word| *word != "the");
+    before.next() == Some("from")
+        && text.word(span.end) == "to"
+        && before.take(8).any(|word| {
+            among!(
+                word,
+                "change changed move moved switch reschedule rebook push shift update postpone"
+            )
+        })
+}
+
+/// The speaker mends a slip, or replaces what was said.
+pub fn replaces(text: &Text, span: Span) -> bool {
+    phrases!(
+        "instead, actually, i meant, i mean, correction, make it, make that, scratch that, second thought, second thoughts, typo,
+         my mistake, my bad, oops, wrong, sorry, rather, no wait, wait no, changed my mind, change it, change that, change to,
+         switch to, stattdessen, doch, lieber, ich meinte, plutôt, finalement, en fait, mejor, perdón, en realidad, invece, anzi,
+         na verdade, лучше, 改成, 改为, 改到, 换成, 还是, やっぱり, 変更"
+    )
+    .within(text, span)
+}
+
+/// The speaker turns to something else, which may or may not replace what was said.
+pub fn turns(text: &Text) -> bool {
+    phrases!("what about, how about, else, other, another, different, change, changed, switch, update, move, but, prefer, try, better, let's do, go with, only")
+        .occur_in(text)
+}
+
+/// The speaker adds to what was said.
+pub fn adds(text: &Text, span: &Span) -> bool {
+    text.leading(span.start)
+        .chain(text.trailing(span))
+        .any(|word| {
+            among!(
+                word,
+                "also too add plus additionally compare both auch aussi también"
+            )
+        })
+        || text.word(0) == "and" && span.start < 4
+        || phrases!("as well, by the way, btw").occur_in(text)
+}
+
+/// The value is only an illustration.
+pub fn is_example(text: &Text, span: &Span) -> bool {
+    let leads = phrases!(
+        "e.g, eg, for example, for instance, such as, example, looks like, look like, something like, format, z.b"
+    );
+    let clause = span.start.saturating_sub(6)..span.start;
+    let sentence = text.tokens.get(span.start).map(|token| token.sentence);
+    clause
+        .filter(|at| Some(text.tokens[*at].sentence) == sentence)
+        .any(|at| leads.at(text, at).is_some())
+}

@@ -1,0 +1,9 @@
+//! Who said a value, of which field, and whether it still stands.
+
+pub mod correction;
+mod offer;
+mod sight;
+pub mod tie;
+mod trace;
+
+pub use trace::{Reach, Trail, trace};

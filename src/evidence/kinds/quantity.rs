@@ -1,0 +1,218 @@
+//! A number with what it counts: "$1,200", "half an hour", "two adults".
+
+use super::Fit;
+use super::numeral::Reader;
+use crate::contract::infer::{Measure, Unit, among};
+use crate::evidence::text::{Class, Span, phrases};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Quantity {
+    pub value: f64,
+    /// A second reading of its separators.
+    pub or: Option<f64>,
+    pub unit: Option<Unit>,
+    pub ordinal: bool,
+    /// Said with an article alone, as in "a ticket".
+    pub implied: bool,
+}
+
+pub fn close(one: f64, other: f64) -> bool {
+    (one - other).abs() <= 1e-12 * one.abs().max(other.abs())
+}
+
+impl Quantity {
+    pub fn of(value: f64) -> Self {
+        Self {
+            value,
+            or: None,
+            unit: None,
+            ordinal: false,
+            implied: false,
+        }
+    }
+
+    pub fn measure(&self) -> Option<Measure> {
+        self.unit.map(|unit| unit.measure)
+    }
+
+    /// In the base unit of its measure.
+    pub fn size(&self) -> Option<f64> {
+        Some(self.value * self.unit?.size?)
+    }
+
+    /// Its number in another unit of the same measure, else as it was said.
+    pub fn in_unit(&self, unit: Unit) -> f64 {
+        match (self.size(), unit.size) {
+            (Some(size), Some(per)) if self.measure() == Some(unit.measure) => size / per,
+            _ => self.value,
+        }
+    }
+
+    pub fn fit(&self, wanted: f64, unit: Unit) -> Option<Fit> {
+        let converted = self.in_unit(unit);
+        let scale = if self.value == 0.0 {
+            1.0
+        } else {
+            converted / self.value
+        };
+        let in_cents =
+            unit.measure == Measure::Money && unit.size == Some(0.01) && self.unit.is_none();
+        let in_some_unit = |size: f64| match self.measure() {
+            Some(Measure::Duration) => [0.001, 1.0, 60.0, 3600.0, Unit::DAY]
+                .iter()
+                .any(|per| close(size / per, wanted)),
+            Some(Measure::Money) => false,
+            _ => close(size, wanted) || close(size / 1000.0, wanted),
+        };
+        if close(converted, wanted) || self.or.is_some_and(|or| close(or * scale, wanted)) {
+            Some(Fit::Same)
+        } else if unit.size.is_none() && self.size().is_some_and(in_some_unit)
+            || close(-converted, wanted) && unit.measure != Measure::Money
+            || in_cents && close(self.value * 100.0, wanted)
+            || self.measure() == Some(Measure::Percent) && close(self.value / 100.0, wanted)
+            || self.ordinal && close(self.value - 1.0, wanted) && unit.measure == Measure::Unknown
+            || scale != 1.0
+                && (converted - wanted).abs() <= 0.02 * wanted.abs()
+                && !matches!(unit.measure, Measure::Money)
+        {
+            Some(Fit::Likely)
+        } else {
+            None
+        }
+    }
+}
+
+pub fn read(reader: Reader, at: usize) -> Option<(Span, Quantity)> {
+    let text = reader.text;
+    let (mut span, mut quantity) = idiom(reader, at).or_else(|| counted(reader, at))?;
+    if quantity.measure() == Some(Measure::Duration) {
+        lengthen(reader, &mut span, &mut quantity);
+    }
+    let follows_sign = text.back(span.start, 1) == "-"
+        && text.glued(span.start)
+        && !(text.glued(span.start - 1) && text.is_alphanumeric(span.start.wrapping_sub(2)));
+    if follows_sign || among!(text.back(span.start, 1), "minus negative") {
+        (span.start, quantity.value) = (span.start - 1, -quantity.value);
+    }
+    Some((span, quantity))
+}
+
+fn idiom(reader: Reader, at: usize) -> Option<(Span, Quantity)> {
+    let (row, end) = phrases!(
+        "half a, half an, a half, half, halbe, media, demi, une demi, meia, mezz, mezza, 半
+        |quarter of an, a quarter of an, quarter, un quart d, un cuarto de|three quarters of an, three quarters of a
+        |anderthalb, eineinhalb|a, an, a single, single, ein, eine, einen, un, une, una, uma, een, another
+        |a couple, a couple of, couple of, a pair of, both|half a dozen|a dozen"
+    )
+    .at(reader.text, at)?;
+    let value = *[0.5, 0.25, 0.75, 1.5, 1.0, 2.0, 6.0, 12.0].get(row)?;
+    let unit = unit_at(reader, end).filter(|_| value != 1.0 || reader.simple(end).is_none());
+    let quantity = Quantity {
+        unit: unit.map(|(unit, _)| unit),
+        implied: value == 1.0,
+        ..Quantity::of(value)
+    };
+    // "a party of six" counts six.
+    let counts = unit.is_some() && reader.text.word(end) != "party"
+        || value > 2.0
+        || value == 2.0 && end > at + 1;
+    counts.then(|| (at..unit.map_or(end, |(_, end)| end), quantity))
+}
+
+fn counted(reader: Reader, at: usize) -> Option<(Span, Quantity)> {
+    let text = reader.text;
+    let mut number = reader.full(at)?;
+    if text.joins(number.end, "/")
+        && let Some(below) = reader
+            .simple(number.end + 1)
+            .filter(|below| below.value > number.value)
+        && unit_at(reader, below.end).is_some()
+    {
+        (number.value, number.end) = (number.value / below.value, below.end);
+    }
+    let currency = Unit::named(text.back(at, 1))
+        .filter(|unit| unit.measure == Measure::Money && text.back(at, 1).len() <= 3);
+    let unit = unit_at(reader, number.end).filter(|_| !number.ordinal && currency.is_none());
+    let is_pronoun = text.word(at) == "one"
+        && number.end == at + 1
+        && unit.is_none()
+        && (text.word(at + 1) == "of" && text.word(at + 2) != "us"
+            || among!(
+                text.back(at, 1),
+                "that this the which another other any no first second third last different good new cheaper cheapest next same"
+            ));
+    if is_pronoun {
+        return None;
+    }
+    let quantity = Quantity {
+        or: number.or,
+        unit: currency.or(unit.map(|(unit, _)| unit)),
+        ordinal: number.ordinal,
+        ..Quantity::of(number.value)
+    };
+    Some((
+        at - usize::from(currency.is_some())..unit.map_or(number.end, |(_, end)| end),
+        quantity,
+    ))
+}
+
+/// The unit that stands here, and the token after it.
+fn unit_at(reader: Reader, at: usize) -> Option<(Unit, usize)> {
+    let text = reader.text;
+    let at = at
+        + usize::from(text.joins(at, "-'") || among!(text.word(at), "个 個 more extra full whole"));
+    let worded = phrases!(
+        "小时, 小時, 時間, 时间, 钟头, 시간|分钟, 分鐘, 分間|日間|of us, of them|viertelstunde"
+    )
+    .at(text, at);
+    if let Some((row, end)) = worded {
+        let quarter = Unit {
+            measure: Measure::Duration,
+            size: Some(900.0),
+        };
+        return Some((
+            ["hour", "minute", "day", "people"]
+                .get(row)
+                .map_or(Some(quarter), |word| Unit::named(word))?,
+            end,
+        ));
+    }
+    let short = match text.word(at) {
+        "m" if text.glued(at) && text.back(at, 2) == "h" => "min",
+        "s" if text.glued(at) => "sec",
+        "d" if text.glued(at) => "day",
+        word => word,
+    };
+    let unit = Unit::named(short)?;
+    // In "2 $50 tickets" the sign belongs to the next number.
+    if text.is(at, Class::Sign) && text.glued(at + 1) && text.is(at + 1, Class::Digits) {
+        return None;
+    }
+    Some(match text.word(at + 1) {
+        "old" => (Unit::of(Measure::Age), at + 2),
+        _ => (unit, at + 1),
+    })
+}
+
+/// Takes in the rest of "an hour and a half", "1 hour 30 minutes" and "1h30".
+fn lengthen(reader: Reader, span: &mut Span, quantity: &mut Quantity) {
+    let text = reader.text;
+    let Some(per) = quantity.unit.and_then(|unit| unit.size) else {
+        return;
+    };
+    let next = span.end + usize::from(among!(text.word(span.end), "and und et y e"));
+    let half = phrases!("and a half, et demie, y media, e meia, e mezza, 半").at(text, span.end);
+    let more = half.map(|(_, end)| (end, per / 2.0)).or_else(|| {
+        let (rest, smaller) = counted(reader, next)?;
+        let size = smaller
+            .size()
+            .filter(|size| smaller.measure() == Some(Measure::Duration) && *size < per);
+        Some((
+            rest.end,
+            size.or((per == 3600.0 && text.glued(next)).then_some(smaller.value * 60.0))?,
+        ))
+    });
+    if let Some((end, seconds)) = more {
+        (span.end, quantity.value, quantity.implied) = (end, quantity.value + seconds / per, false);
+    }
+}

@@ -1,0 +1,278 @@
+//! A value that nobody's words match is absent, unless something in the conversation could yield it.
+
+use super::dialogue::tie::{Topic, topic};
+use super::field::Field;
+use super::kinds::known::Family;
+use super::kinds::{code, name};
+use super::passage::Passage;
+use super::sought::{Shape, Sought};
+use super::text::{Text, Tongue, is_gibberish, overlap};
+use super::{Finding, Quote, computed};
+use crate::contract::infer::{Kind, Measure, among, split};
+use crate::wire::Role;
+
+pub const NOBODY_GAVE_IT: &str = "nobody gave it";
+
+pub fn judge(field: &Field, sought: &Sought, rivalled: bool) -> Finding {
+    if let Some(quote) = near_miss(field, sought) {
+        return Finding::Miscopied(quote);
+    }
+    let why = computed::why(field, sought)
+        .or_else(|| unreadable(field, sought).filter(|_| !rivalled))
+        .or_else(|| paraphrased(field, sought).filter(|_| !rivalled))
+        .or_else(|| {
+            left_to_the_model(field, sought).filter(|_| !rivalled && !field.subject.written)
+        });
+    match why {
+        Some(why) => Finding::Undecided(why.into()),
+        None if rivalled => Finding::Absent("the person gave another value".into()),
+        None => Finding::Absent(NOBODY_GAVE_IT.into()),
+    }
+}
+
+fn spoken<'f>(field: &'f Field) -> impl Iterator<Item = (usize, &'f Passage)> {
+    field
+        .conversation
+        .recent(|role| role == Role::User && field.may_come_from(role))
+}
+
+fn near_miss(field: &Field, sought: &Sought) -> Option<Quote> {
+    if !matches!(
+        sought.kind,
+        Kind::Identifier | Kind::Email | Kind::Phone | Kind::Url
+    ) {
+        return None;
+    }
+    let wanted = Text::new(&sought.written);
+    let wanted = wanted.compact(0..wanted.len());
+    spoken(field).find_map(|(message, passage)| {
+        let text = &passage.text;
+        let mut near = field.candidates(sought.kind, passage);
+        // Mending "bob@" would be a guess of its own.
+        near.retain(|span| {
+            code::is_near_miss(&text.compact(span.clone()), &wanted)
+                && (sought.kind != Kind::Email || text.back(span.end, 2) == ".")
+        });
+        let claimed = if near.is_empty() {
+            Vec::new()
+        } else {
+            field.claimed(passage)
+        };
+        let span = near
+            .into_iter()
+            .rfind(|span| !claimed.iter().any(|other| overlap(span, other)))?;
+        (!field.in_list || !is_listed_too(field, text.slice(&span))).then(|| Quote {
+            message,
+            words: text.slice(&span).to_owned(),
+        })
+    })
+}
+
+/// Another item of the same list is what the person said.
+fn is_listed_too(field: &Field, said: &str) -> bool {
+    let items = field
+        .value_of(field.property)
+        .and_then(|list| list.as_array());
+    items.into_iter().flatten().any(|item| {
+        item.as_str()
+            .is_some_and(|item| item.eq_ignore_ascii_case(said))
+    })
+}
+
+pub fn has_attachment(field: &Field) -> bool {
+    field.conversation.messages.iter().any(|message| {
+        message.has_attachment
+            && message.role != Role::Assistant
+            && field.may_come_from(message.role)
+    })
+}
+
+/// Whether a value of this kind could stand in the passage without our seeing it.
+pub fn is_beyond_us(kind: Kind, passage: &Passage) -> bool {
+    match (kind, passage.tongue()) {
+        (Kind::Identifier | Kind::Email | Kind::Phone | Kind::Url, _) | (_, Tongue::English) => {
+            false
+        }
+        (Kind::Date | Kind::Time | Kind::DateTime | Kind::Number, tongue) => {
+            tongue == Tongue::Unread
+        }
+        _ => true,
+    }
+}
+
+fn unreadable(field: &Field, sought: &Sought) -> Option<&'static str> {
+    if has_attachment(field) {
+        return Some("it may be in an image, a recording or a file");
+    }
+    let could_translate = |passage: &Passage| match (sought.kind, passage.tongue()) {
+        // A name in the text's own script would have been seen.
+        (Kind::Person | Kind::Name | Kind::Place, _)
+            if !sought.written.is_ascii()
+                && !passage.text.raw.is_ascii()
+                && sought.kind != Kind::Name =>
+        {
+            false
+        }
+        (Kind::Person | Kind::Place | Kind::TimeZone, Tongue::Partly(code)) if code != "zh" => {
+            let mut names = passage
+                .names()
+                .iter()
+                .map(|span| passage.text.compact(span.clone()));
+            sought.kind == Kind::Place
+                && names.any(|said| strsim::jaro(&said, &sought.written.to_lowercase()) > 0.7)
+        }
+        _ => true,
+    };
+    spoken(field)
+        .any(|(_, passage)| is_beyond_us(sought.kind, passage) && could_translate(passage))
+        .then_some("it may be in a language that can't be read here")
+}
+
+fn paraphrased(field: &Field, sought: &Sought) -> Option<&'static str> {
+    let answers_freely = |message: usize, passage: &Passage| {
+        topic(field, message) == Topic::This
+            && !is_gibberish(&passage.text)
+            && !field.unexplained(passage).is_empty()
+    };
+    let free_names = |passage: &Passage| -> Vec<String> {
+        let free = field.unexplained(passage);
+        let names = passage
+            .names()
+            .iter()
+            .filter(|span| free.contains(&span.start) && !is_gibberish(&passage.text));
+        names
+            .map(|span| passage.text.compact(span.clone()))
+            .collect()
+    };
+    let code = sought.written.to_lowercase();
+    let is_code = (2..=5).contains(&code.len())
+        && sought.written.bytes().all(|byte| byte.is_ascii_uppercase());
+    let fits = |(message, passage): (usize, &Passage)| match &sought.shape {
+        Shape::Choice(choice) => {
+            answers_freely(message, passage)
+                || field
+                    .unexplained(passage)
+                    .iter()
+                    .any(|at| choice.is_touched_by(passage.text.word(*at)))
+                || !choice.is_listed()
+                    && !field.subject.written
+                    && !is_gibberish(&passage.text)
+                    && !field.unexplained(passage).is_empty()
+        }
+        Shape::Flag(..) => answers_freely(message, passage),
+        Shape::Zone(_) => {
+            let is_unknown = |span: &&super::text::Span| {
+                !passage
+                    .known()
+                    .iter()
+                    .any(|(known, entry)| overlap(known, span) && !entry.zones.is_empty())
+            };
+            let mut names = passage.names().iter().filter(is_unknown);
+            names.any(|span| {
+                passage.text.word(span.end) == "time" || answers_freely(message, passage)
+            })
+        }
+        Shape::Identifier => {
+            is_code
+                && free_names(passage)
+                    .iter()
+                    .any(|said| name::abbreviates(&code, said))
+        }
+        Shape::Name(_) => {
+            let lies_within = |region: &&&super::kinds::known::Entry| {
+                passage.known().iter().any(|(_, place)| {
+                    region.family == Family::Country && place.country == region.country
+                })
+            };
+            let is_region = sought
+                .known()
+                .iter()
+                .any(|entry| matches!(entry.family, Family::State | Family::Country));
+            let spends_it = |currency: &&super::kinds::known::Entry| {
+                let currency = iso_currency::Currency::from_code(&sought.written)
+                    .filter(|_| currency.family == Family::Currency);
+                currency.is_some_and(|currency| {
+                    passage.known().iter().any(|(_, place)| {
+                        currency
+                            .used_by()
+                            .iter()
+                            .any(|country| format!("{country:?}") == place.country)
+                    })
+                })
+            };
+            sought
+                .known()
+                .iter()
+                .any(|region| lies_within(&region) || spends_it(region))
+                || is_region
+                    && field.peers().any(|peer| peer.end == field.property.end)
+                    && !field.claimed(passage).is_empty()
+                || is_code
+                    && sought.known().is_empty()
+                    && free_names(passage).iter().any(|said| {
+                        name::abbreviates(&code, said)
+                            || sought.kind == Kind::Place && code.len() == 3
+                    })
+        }
+        _ => false,
+    };
+    spoken(field)
+        .any(fits)
+        .then_some("it may be what the person meant in other words")
+}
+
+/// Under an inferred contract, some required values are still the model's to choose.
+fn left_to_the_model(field: &Field, sought: &Sought) -> Option<&'static str> {
+    let property = field.property;
+    let description = split(property.description.as_deref().unwrap_or(""));
+    let value = split(&sought.written);
+    let default_at = description
+        .iter()
+        .position(|word| among!(word, "default defaults"));
+    if default_at.is_some_and(|at| {
+        !value.is_empty()
+            && description[at.saturating_sub(3)..]
+                .windows(value.len())
+                .take(14)
+                .any(|words| words == value)
+    }) {
+        return Some("the tool's description gives it as the default");
+    }
+    let beside_work = || {
+        field.others().any(|other| {
+            other.is_composed()
+                && other
+                    .cues
+                    .iter()
+                    .any(|cue| among!(cue, "quer command cmd path pattern prompt sql script q"))
+        })
+    };
+    let is_setting = property.cues.last().is_some_and(|cue| among!(cue, "unit action operation op method mod format languag lang priorit statu level severit sentiment intent"));
+    let is_open = among!(&value.concat(), "any all none dontcare auto default");
+    let chosen = match sought.shape {
+        Shape::Flag(flag, _) => !flag || beside_work(),
+        Shape::Choice(_) => is_setting || is_open || beside_work(),
+        Shape::Number(_, unit) => {
+            matches!(unit.measure, Measure::Unknown | Measure::Count) && beside_work()
+        }
+        Shape::Link => property.purpose.reads || property.purpose.technical,
+        Shape::Name(_) => {
+            is_open
+                || sought.kind == Kind::Language
+                || sought.kind == Kind::Name
+                    && (beside_work()
+                        || value.len() >= 4
+                            && sought
+                                .written
+                                .split(' ')
+                                .skip(1)
+                                .all(|word| !word.starts_with(char::is_uppercase)))
+        }
+        Shape::Identifier => {
+            property.purpose.technical && !sought.written.contains(char::is_numeric)
+                || property.name == "id" && field.in_list && sought.written.len() <= 2
+        }
+        _ => false,
+    };
+    chosen.then_some("it is a setting that the model chose")
+}

@@ -1,1 +1,191 @@
-//! `clarigate init`.
+//! `clarigate init`: drafts a contract for each tool, for a person to review.
+
+use std::fmt::Write as _;
+use std::fs;
+use std::io::{BufReader, ErrorKind, Write as _};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use serde_json::Value;
+
+use super::Outcome;
+use super::eval::Lines;
+use crate::contract::infer::{Kind, Property, in_words};
+use crate::contract::{Field, Task};
+use crate::wire::{CLARIFY, Tool};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A JSON array of tool definitions, or a request or MCP listing with `tools` in it
+    #[arg(value_name = "TOOLS.json")]
+    tools: PathBuf,
+    /// The folder to write to. A file that exists is kept as it is
+    #[arg(long, value_name = "DIR", default_value = "contracts")]
+    contracts: PathBuf,
+}
+
+pub fn run(args: Args) -> Outcome {
+    let tools = read_tools(&args.tools)?;
+    let mut drafts = Vec::new();
+    for tool in tools.iter().filter(|tool| tool.name != CLARIFY) {
+        let task = tool
+            .parameters
+            .as_ref()
+            .map(|parameters| Task::new(tool, parameters, None))
+            .transpose();
+        match task.map_err(|cause| {
+            format!(
+                "{}: the schema of {:?} is unusable: {cause}",
+                args.tools.display(),
+                tool.name
+            )
+        })? {
+            Some(task) if !task.properties.is_empty() => {
+                drafts.push((free_name(&tool.name, &drafts), draft(&task)?))
+            }
+            _ => println!("skipped {:?}: it has no properties", tool.name),
+        }
+    }
+    for (name, text) in drafts {
+        let path = args.contracts.join(format!("{name}.toml"));
+        let is_new = !path.with_extension("json").exists()
+            && write_new(&args.contracts, &path, &text)
+                .map_err(|error| format!("{} cannot be written: {error}", path.display()))?;
+        match is_new {
+            true => println!("wrote {}", path.display()),
+            false => println!("kept the contract that exists for {name}"),
+        }
+    }
+    println!(
+        "Review each draft, set `approved_by`, then run: clarigate check {}",
+        args.contracts.display()
+    );
+    Ok(ExitCode::SUCCESS)
+}
+
+fn read_tools(path: &Path) -> Result<Vec<Tool>, String> {
+    let fault = |cause: String| format!("{}: {cause}", path.display());
+    let unreadable = |error| fault(format!("cannot be read: {error}"));
+    let mut lines = Lines::new(BufReader::new(fs::File::open(path).map_err(unreadable)?))
+        .map_err(unreadable)?;
+    let mut text = String::new();
+    while let Some(line) = lines.next_line().map_err(unreadable)? {
+        text += &line.map_err(fault)?;
+        text.push('\n');
+    }
+    let mut listed: Value =
+        serde_json::from_str(&text).map_err(|error| fault(error.to_string()))?;
+    if let Some(inner) = ["/tools", "/functions", "/result/tools"]
+        .iter()
+        .find_map(|pointer| listed.pointer(pointer))
+    {
+        listed = inner.clone();
+    }
+    let mut entries = match listed {
+        Value::Array(entries) => entries,
+        single => vec![single],
+    };
+    for entry in entries.iter_mut().filter_map(Value::as_object_mut) {
+        if let Some(schema) = entry
+            .remove("inputSchema")
+            .or_else(|| entry.remove("input_schema"))
+        {
+            entry.insert("parameters".into(), schema);
+        }
+    }
+    let tools =
+        Tool::list(&Value::Array(entries).to_string()).map_err(|error| fault(error.message))?;
+    if tools.is_empty() {
+        Err(fault("holds no tools".into()))
+    } else {
+        Ok(tools)
+    }
+}
+
+/// A file name that stays in the folder, and differs from the others in more than case.
+fn free_name(tool: &str, taken: &[(String, String)]) -> String {
+    let safe = |letter: char| {
+        if letter.is_alphanumeric() || letter == '-' {
+            letter
+        } else {
+            '_'
+        }
+    };
+    let stem: String = tool.chars().take(60).map(safe).collect();
+    let numbered = (2..).map(|number| format!("{stem}-{number}"));
+    let mut names = std::iter::once(stem.clone()).chain(numbered);
+    names
+        .find(|name| {
+            taken
+                .iter()
+                .all(|(other, _)| other.to_lowercase() != name.to_lowercase())
+        })
+        .unwrap_or_default()
+}
+
+/// False if the file exists.
+fn write_new(folder: &Path, path: &Path, text: &str) -> std::io::Result<bool> {
+    fs::create_dir_all(folder)?;
+    match fs::File::create_new(path) {
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(false),
+        file => file?.write_all(text.as_bytes()).map(|()| true),
+    }
+}
+
+fn draft(task: &Task) -> Result<String, std::fmt::Error> {
+    let quoted = |text: &str| toml::Value::from(text).to_string();
+    let mut text = String::from(
+        "# A draft from the tool's schema. Fields are asked in this order; a \"draft\" field is never asked.\n",
+    );
+    writeln!(
+        text,
+        "task = {}\napproved_by = \"nobody yet\"",
+        quoted(task.name())
+    )?;
+    for (field, property) in task.contract.fields.iter().zip(&task.properties) {
+        let stops = field.stops && property.default().is_none();
+        writeln!(text, "\n[[field]]\nname = {}", quoted(&field.name))?;
+        writeln!(text, "why = {}", quoted(&why(task, field, stops)))?;
+        writeln!(
+            text,
+            "on_silence = \"{}\"",
+            if stops { "stop" } else { "draft" }
+        )?;
+        if field.composed {
+            writeln!(text, "source = \"model\"")?;
+        } else if let Some(phrase) = likely_constraint(property) {
+            writeln!(text, "# constraint = \"{phrase}\"")?;
+        }
+    }
+    Ok(text)
+}
+
+fn why(task: &Task, field: &Field, stops: bool) -> String {
+    field
+        .why
+        .clone()
+        .unwrap_or_else(|| match (stops, field.composed) {
+            (true, _) => format!(
+                "{} needs the {}",
+                in_words(task.name()),
+                in_words(&field.name)
+            ),
+            (false, true) => "the model writes it".into(),
+            (false, false) => "optional, not a blocker".into(),
+        })
+}
+
+/// Only a suggestion: the tool may want another format than the phrase allows.
+fn likely_constraint(property: &Property) -> Option<&'static str> {
+    Some(match (property.kind, property.leaf().kind) {
+        (Kind::List, Kind::Email) => "array of email",
+        (Kind::Email, _) => "email",
+        (Kind::Date, _) => "date",
+        (Kind::Time, _) => "time",
+        (Kind::DateTime, _) => "datetime",
+        (Kind::TimeZone, _) => "timezone",
+        (Kind::Url, _) => "url",
+        (Kind::Phone, _) => "phone",
+        _ => return None,
+    })
+}

@@ -29,6 +29,10 @@ enum Command {
     Serve(serve::Args),
     /// Check config and contract files
     Check(check::Args),
+    /// Draft contracts from a file of tool definitions
+    Init(init::Args),
+    /// Run the gate over recorded calls, and count what it stops
+    Eval(eval::Args),
     /// See the real gate at work on a scripted model, with no key and no network
     Demo(demo::Args),
     /// Talk to a model through the gate, in the terminal
@@ -42,6 +46,8 @@ pub fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Serve(args) => serve::run(args),
         Command::Check(args) => check::run(&args),
+        Command::Init(args) => init::run(args),
+        Command::Eval(args) => eval::run(args),
         Command::Demo(args) => demo::run(args),
         Command::Chat(args) => chat::run(args),
         Command::Report(args) => report::run(args),

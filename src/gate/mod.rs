@@ -13,6 +13,8 @@ mod plan;
 mod policy;
 mod present;
 mod prompt;
+#[cfg(test)]
+mod properties;
 mod scene;
 mod thread;
 mod turn;

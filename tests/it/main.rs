@@ -2,12 +2,14 @@
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
 mod access;
+mod check;
 mod console;
 mod dialogue;
 mod evidence;
 mod fallback;
 mod gate;
 mod ledger;
+mod proxy;
 mod responses;
 mod support;
 mod telemetry;

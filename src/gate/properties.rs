@@ -1,0 +1,202 @@
+//! Seeded property tests over the wire format and the gate together.
+
+use std::sync::LazyLock;
+
+use proptest::prelude::*;
+use proptest::sample::select;
+use proptest::test_runner::{Config, RngSeed};
+use serde_json::{Value, json};
+
+use super::{Policy, Presented, Recalled, Scene, Turn, Verdict};
+use crate::contract::Contract;
+use crate::wire::chat::ChatExchange;
+use crate::wire::{Audience, Ending, Exchange, Stamp};
+
+const ORDER: &str = "A-1182";
+const DATE: &str = "2027-01-15";
+
+static POLICY: LazyLock<Policy> = LazyLock::new(|| {
+    let contract = include_str!("../../config/contracts/rebook_order.toml");
+    Policy::new(vec![Contract::from_toml(contract).unwrap()])
+});
+
+#[derive(Clone, Debug)]
+struct Case {
+    gave_order: bool,
+    gave_date: bool,
+    text: String,
+    calls: Vec<(&'static str, String)>,
+}
+
+fn arguments() -> impl Strategy<Value = String> {
+    let odd = || {
+        vec![
+            json!(null),
+            json!(""),
+            json!(7),
+            json!("<value>"),
+            json!([ORDER]),
+        ]
+    };
+    let value = |right: &str, wrong: [&str; 2]| {
+        let wrong = [odd(), wrong.map(Value::from).into()].concat();
+        prop_oneof![3 => Just(Some(json!(right))), 1 => select(wrong).prop_map(Some), 1 => Just(None)]
+    };
+    let values = (
+        value(ORDER, ["A-1183", "B-77"]),
+        value(DATE, ["2027-01-16", "soon"]),
+    );
+    (values, 0..400_usize).prop_map(|((order, date), length)| {
+        let members = [("order_id", order), ("new_date", date)].into_iter();
+        let whole: Value = members
+            .filter_map(|(name, value)| Some((name, value?)))
+            .collect();
+        whole.to_string().chars().take(length.max(1)).collect()
+    })
+}
+
+fn case() -> impl Strategy<Value = Case> {
+    let prose = select(vec![
+        "Sure. ",
+        "é😀",
+        "-",
+        "---",
+        "<",
+        "{",
+        "\n",
+        "```",
+        "[",
+        "<tool_call>",
+        "{\"name\":",
+    ]);
+    let written = arguments().prop_map(|a| {
+        format!(r#"<tool_call>{{"name":"rebook_order","arguments":{a}}}</tool_call>"#)
+    });
+    let marker = "---CLARIFICATION---\nquestion: Which date?\n---END CLARIFICATION---";
+    let piece =
+        prop_oneof![8 => prose.prop_map(str::to_owned), 1 => written, 1 => Just(marker.to_owned())];
+    let name = prop_oneof![8 => Just("rebook_order"), 1 => Just("other"), 1 => Just("clarify")];
+    let gave = || prop::bool::weighted(0.8);
+    let reply = (
+        prop::collection::vec(piece, 0..4),
+        prop::collection::vec((name, arguments()), 0..3),
+    );
+    (gave(), gave(), reply).prop_map(|(gave_order, gave_date, (text, calls))| Case {
+        gave_order,
+        gave_date,
+        text: text.concat(),
+        calls,
+    })
+}
+
+/// The reply's events, its text cut into pieces of these lengths in turn.
+fn events(case: &Case, lengths: &[usize]) -> Vec<String> {
+    let mut lengths = lengths.iter().cycle();
+    let mut cut = |text: &str| {
+        let mut rest = text.chars();
+        let next = || Some(rest.by_ref().take(*lengths.next()?).collect::<String>());
+        std::iter::from_fn(next)
+            .take_while(|piece| !piece.is_empty())
+            .collect::<Vec<_>>()
+    };
+    let mut deltas: Vec<_> = cut(&case.text)
+        .into_iter()
+        .map(|text| json!({"content": text}))
+        .collect();
+    for (index, (name, arguments)) in case.calls.iter().enumerate() {
+        let delta = |function| json!({"tool_calls": [{"index": index, "id": format!("c{index}"), "function": function}]});
+        deltas.push(delta(json!({"name": name})));
+        deltas.extend(
+            cut(arguments)
+                .into_iter()
+                .map(|piece| delta(json!({"arguments": piece}))),
+        );
+    }
+    let choices = deltas
+        .into_iter()
+        .map(|delta| json!({"index": 0, "delta": delta}));
+    let last = json!({"index": 0, "delta": {}, "finish_reason": "stop"});
+    choices
+        .chain([last])
+        .map(|choice| json!({"choices": [choice]}).to_string())
+        .collect()
+}
+
+/// The verdict, and every byte that the client gets. With no `lengths` it is not streamed.
+fn run(case: &Case, lengths: Option<&[usize]>) -> (Verdict, String) {
+    let order = if case.gave_order { ORDER } else { "" };
+    let date = if case.gave_date { DATE } else { "later" };
+    let body = json!({
+        "stream": lengths.is_some(),
+        "messages": [{"role": "user", "content": format!("Rebook order {order} for {date}")}],
+        "tools": [{"function": {"name": "rebook_order", "parameters": {"properties": {"order_id": {"type": "string"}}}}}],
+    })
+    .to_string();
+    let mut exchange = ChatExchange::new(body.as_bytes(), Stamp::default()).unwrap();
+    let plan = POLICY.plan(exchange.request().tools).unwrap();
+    let (messages, recalled) = (exchange.history().unwrap(), Recalled::default());
+    let now = "2026-12-01T12:00:00Z".parse().unwrap();
+    let scene = Scene::new(
+        &POLICY,
+        &plan,
+        exchange.request(),
+        &messages,
+        &recalled,
+        now,
+    );
+
+    let mut sent = String::new();
+    exchange.begin(Audience::Client, Some(plan.callable.clone()));
+    if let Some(lengths) = lengths {
+        for event in events(case, lengths) {
+            exchange.read_event(&event, &mut sent).unwrap();
+        }
+    } else {
+        let calls = case.calls.iter().enumerate().map(|(index, (name, arguments))| {
+            json!({"id": format!("c{index}"), "type": "function", "function": {"name": name, "arguments": arguments}})
+        });
+        let message = json!({"content": case.text, "tool_calls": calls.collect::<Vec<_>>()});
+        let reply = json!({"choices": [{"index": 0, "message": message, "finish_reason": "stop"}]});
+        exchange.read_body(&reply.to_string()).unwrap();
+    }
+    let verdict = *Turn::new(&scene).settle(&exchange.end().unwrap().answers[0]);
+    sent += &match scene.present(&verdict, "id", false) {
+        Presented::Error(error) => error.message,
+        Presented::Reply { words, calls } => {
+            let report = "{}".to_owned();
+            exchange.finish(&[Ending {
+                words,
+                calls,
+                report,
+                leads: true,
+            }])
+        }
+    };
+    (verdict, sent)
+}
+
+proptest! {
+    #![proptest_config(Config { cases: 600, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn however_a_reply_is_cut_the_verdict_is_the_unstreamed_one(
+        case in case(),
+        lengths in prop::collection::vec(1..12_usize, 1..6),
+    ) {
+        prop_assert_eq!(run(&case, Some(&lengths)).0, run(&case, None).0);
+    }
+
+    #[test]
+    fn no_delivered_call_breaks_its_contract(
+        case in case(),
+        lengths in prop::option::of(prop::collection::vec(1..12_usize, 1..6)),
+    ) {
+        let (verdict, sent) = run(&case, lengths.as_deref());
+        prop_assert_eq!(sent.contains("\"function\""), !verdict.calls.is_empty());
+        for call in verdict.calls {
+            prop_assert!(case.gave_order && case.gave_date && call.name == "rebook_order");
+            let arguments: Value = call.arguments.parse().unwrap();
+            prop_assert_eq!(arguments, json!({"order_id": ORDER, "new_date": DATE}));
+        }
+    }
+}

@@ -6,7 +6,7 @@ use super::judge::Holding;
 use super::thread::Past;
 use super::{Digest, EarlierQuestion, Fate, QuestionKind, Scene, Verdict, wording};
 use crate::contract::{Blocker, Task};
-use crate::evidence::{Conversation, Finding, Given, Stance};
+use crate::evidence::{Conversation, Finding, Given, Stance, stance};
 use crate::wire::{Call, Role, json};
 
 /// Earlier turns have reported the ones before these.
@@ -45,7 +45,10 @@ impl Scene<'_> {
         if asked_again {
             return has_reply.then_some(Fate::Answered);
         }
-        if replies.any(|reply| crate::evidence::stance(&reply.text) == Stance::Withdraws) {
+        let is_declined = past.kind == QuestionKind::Confirmation
+            && call.is_none()
+            && self.thread.stance_on(past) == Some(Stance::Declines);
+        if is_declined || replies.any(|reply| stance(&reply.text) == Stance::Withdraws) {
             return Some(Fate::Cancelled);
         }
         let is_settled = match task.contract.blocker_of(&past.field) {

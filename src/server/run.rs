@@ -15,6 +15,7 @@ use crate::gate::Policy;
 use crate::ledger::Ledger;
 
 const BACKLOG: u32 = 4096;
+const SIGXFSZ: i32 = 25;
 
 pub struct Server {
     pub gateway: Arc<Gateway>,
@@ -46,6 +47,8 @@ impl Server {
         let mut hangup = signal(SignalKind::hangup())?;
         let mut terminate = signal(SignalKind::terminate())?;
         let mut interrupt = signal(SignalKind::interrupt())?;
+        // Unhandled, it would end the process when the ledger's file meets a size limit.
+        let _file_too_large = signal(SignalKind::from_raw(SIGXFSZ))?;
         // Each stream takes two descriptors, and the usual soft limit is 1,024.
         if let Err(error) = rlimit::increase_nofile_limit(u64::MAX) {
             tracing::warn!(%error, "the limit on open files could not be raised");

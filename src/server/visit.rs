@@ -8,7 +8,7 @@ use http::HeaderMap;
 use super::access::{Identity, Permit};
 use super::gateway::{Live, Share};
 use super::{Gateway, Witness};
-use crate::gate::{Mode, Verdict};
+use crate::gate::{Mode, Recalled, Verdict};
 use crate::provider::Try;
 use crate::telemetry::{Report, Trace, UpstreamTry};
 use crate::wire::Spend;
@@ -86,6 +86,11 @@ impl Visit {
         result
     }
 
+    /// What a caller that keeps its own record recalls.
+    pub fn own_record(&self) -> Option<&Recalled> {
+        self.witness.as_ref()?.recalled.as_ref()
+    }
+
     pub fn saw_token(&mut self) {
         self.first_token
             .get_or_insert_with(|| self.started.elapsed());
@@ -104,7 +109,7 @@ impl Visit {
 impl Drop for Visit {
     fn drop(&mut self) {
         if let Some((witness, verdict)) = self.witness.as_ref().zip(self.verdict.as_ref()) {
-            witness.0.get_or_init(|| Arc::clone(verdict));
+            witness.verdict.get_or_init(|| Arc::clone(verdict));
         }
         for spend in &mut self.spend {
             spend.cost = self

@@ -2,15 +2,26 @@
 
 use std::sync::{Arc, OnceLock};
 
-use crate::gate::Verdict;
+use crate::gate::{Recalled, Verdict};
 
 /// Goes into a request's extensions, which nothing on the network can reach.
 #[derive(Clone, Default)]
-pub struct Witness(pub(super) Arc<OnceLock<Arc<Verdict>>>);
+pub struct Witness {
+    pub(super) verdict: Arc<OnceLock<Arc<Verdict>>>,
+    pub(super) recalled: Option<Recalled>,
+}
 
 impl Witness {
+    /// For a caller that keeps its own record: the ledger is neither read nor written.
+    pub fn in_place_of_ledger(recalled: Recalled) -> Self {
+        Self {
+            recalled: Some(recalled),
+            ..Self::default()
+        }
+    }
+
     /// Set once the reply has ended.
     pub fn verdict(&self) -> Option<Arc<Verdict>> {
-        self.0.get().cloned()
+        self.verdict.get().cloned()
     }
 }

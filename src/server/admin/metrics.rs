@@ -1,6 +1,6 @@
 //! `/metrics`.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use axum::Router;
@@ -9,7 +9,6 @@ use axum::response::IntoResponse;
 use axum::routing::get;
 use http::header::CONTENT_TYPE;
 use jiff::{SignedDuration, Timestamp};
-use tokio::sync::Mutex;
 
 use crate::ledger::{Filter, Measures};
 use crate::server::Gateway;
@@ -17,45 +16,70 @@ use crate::telemetry;
 
 /// Alerts over the whole retention period would react too late.
 const WINDOW: SignedDuration = SignedDuration::from_hours(24);
-/// A scrape must not fail because the ledger is slow.
+/// A scrape waits this long for new measures, and then serves the last ones.
 const PATIENCE: Duration = Duration::from_secs(2);
-/// Measures are reused for this many times as long as they took to read.
-const REST_FACTOR: u32 = 50;
+/// A read that takes longer than this is followed by a rest, so that scrapes can't load the ledger.
+const CHEAP: Duration = Duration::from_millis(250);
+const REST_FACTOR: u32 = 20;
 
 struct Scraper {
     gateway: Arc<Gateway>,
-    /// The latest measures, and until when they will do.
-    measures: Mutex<(Option<Measures>, Instant)>,
+    latest: Mutex<Latest>,
+}
+
+struct Latest {
+    measures: Option<Arc<Measures>>,
+    /// None while a read is under way.
+    next_read: Option<Instant>,
 }
 
 pub fn routes(gateway: Arc<Gateway>) -> Router {
-    let measures = Mutex::new((None, Instant::now()));
-    let scraper = Arc::new(Scraper { gateway, measures });
+    let latest = Mutex::new(Latest {
+        measures: None,
+        next_read: Some(Instant::now()),
+    });
+    let scraper = Arc::new(Scraper { gateway, latest });
     Router::new()
         .route("/metrics", get(scrape))
         .with_state(scraper)
 }
 
-async fn scrape(State(scraper): State<Arc<Scraper>>) -> impl IntoResponse {
-    let gateway = &scraper.gateway;
-    let mut latest = scraper.measures.lock().await;
-    let started = Instant::now();
-    if started >= latest.1 {
+impl Scraper {
+    fn latest(&self) -> MutexGuard<'_, Latest> {
+        self.latest.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    async fn read_measures(self: Arc<Self>) {
+        let started = Instant::now();
         let filter = Filter {
             since: Timestamp::now().checked_sub(WINDOW).ok(),
             ..Filter::default()
         };
-        let read = tokio::time::timeout(PATIENCE, gateway.ledger.measures(&filter)).await;
-        let measures = read.ok().and_then(Result::ok);
-        let rest = started.elapsed().saturating_sub(Duration::from_millis(50)) * REST_FACTOR;
-        *latest = (measures, Instant::now() + rest.min(Duration::from_secs(30)));
+        let measures = self.gateway.ledger.measures(&filter).await;
+        *self.latest() = Latest {
+            measures: measures.ok().map(Arc::new),
+            next_read: Some(Instant::now() + started.elapsed().saturating_sub(CHEAP) * REST_FACTOR),
+        };
     }
+}
+
+async fn scrape(State(scraper): State<Arc<Scraper>>) -> impl IntoResponse {
+    let is_due = scraper
+        .latest()
+        .next_read
+        .take_if(|at| *at <= Instant::now())
+        .is_some();
+    if is_due {
+        let reading = tokio::spawn(Arc::clone(&scraper).read_measures());
+        let _ = tokio::time::timeout(PATIENCE, reading).await;
+    }
+    let (gateway, measures) = (&scraper.gateway, scraper.latest().measures.clone());
     let live = gateway.live();
     let text = gateway.telemetry.render(&telemetry::State {
         providers: &live.providers.health(),
         shared_limits_up: live.access.shared_limits_up(),
         ledger: gateway.ledger.health(),
-        measures: latest.0.as_ref(),
+        measures: measures.as_deref(),
     });
     (
         [(CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")],

@@ -56,6 +56,12 @@ impl Driver<'_> {
         let visit = &mut self.client.visit;
         visit.reply_id = Some(record.id.clone());
         visit.verdict = Some(verdict);
+        if visit.own_record().is_some() {
+            return Receipt {
+                id: record.id,
+                recorded: true,
+            };
+        }
         let receipt = visit.gateway.ledger.record(record).await;
         visit.reply_id = Some(receipt.id.clone());
         receipt

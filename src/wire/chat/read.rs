@@ -22,6 +22,8 @@ pub struct Reading {
     sieve: Sieve,
     drafts: BTreeMap<u64, Draft>,
     usage: Option<String>,
+    /// It came as one body, whatever was asked for.
+    is_whole: bool,
     /// A whole body, or `[DONE]`, has been read.
     complete: bool,
 }
@@ -140,6 +142,7 @@ impl Reading {
             sieve,
             drafts: BTreeMap::new(),
             usage: None,
+            is_whole: false,
             complete: false,
         }
     }
@@ -186,7 +189,7 @@ impl Reading {
             draft.raw = raw.get(place).map(|raw| (*raw).to_owned());
         }
         self.usage = body.usage.map(|raw| raw.get().to_owned());
-        self.complete = true;
+        (self.is_whole, self.complete) = (true, true);
         Ok(())
     }
 
@@ -282,7 +285,11 @@ impl Reading {
         }
         let drafts = std::mem::take(&mut self.drafts).into_iter();
         let finish = |(index, draft): (u64, Draft)| {
-            let streamed = draft.sieve.released();
+            let streamed = if self.is_whole {
+                0
+            } else {
+                draft.sieve.released()
+            };
             let mut answer = draft.sieve.finish();
             let sifted = answer.marker.is_some() || !answer.calls.is_empty();
             // A model that made real calls only echoes them in its text.

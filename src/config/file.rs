@@ -6,8 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::section::Problem;
-use super::{Checker, Config, Limits, access, ledger, telemetry, text, upstream};
+use super::{Checker, Config, Limits, Problem, access, ledger, telemetry, text, upstream};
 use crate::contract::{LoadError, Source, nearest};
 use crate::gate::{Mode, Phrasing};
 

@@ -16,7 +16,7 @@ use std::path::PathBuf;
 pub use contracts::{files_in, is_contract_file, load_all, load_contracts};
 pub use file::{check_file, load, load_ledger};
 pub use limits::Limits;
-pub use section::{Checker, duration, optional_duration};
+pub use section::{Checker, Problem, duration, optional_duration};
 
 use crate::contract::LoadError;
 use crate::gate::{Mode, Phrasing, Policy};

@@ -3,6 +3,7 @@
 mod browser;
 mod identity;
 mod limiter;
+mod named_model;
 mod permit;
 mod valkey;
 
@@ -14,6 +15,7 @@ use secrecy::ExposeSecret;
 use subtle::{ConditionallySelectable, ConstantTimeEq};
 
 pub use identity::Identity;
+pub use named_model::named_model;
 pub use permit::{Permit, Refusal};
 
 use crate::config::access::{Limits, Settings};

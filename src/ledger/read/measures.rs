@@ -240,9 +240,15 @@ fn answer_time(sql: &mut Sql, chosen: &Conditions, rank: u64) -> Result<Option<f
 
 fn sessions(sql: &mut Sql, which: &str, chosen: &Conditions) -> Result<Sessions> {
     let asks = counts(&[("clarifications", "outcome = 'ask'")]);
-    let columns = format!("COUNT(DISTINCT conversation) AS count, {asks}");
-    let from = format!("turns WHERE mode = 'enforce' AND {which} AND");
-    let mut sessions: Sessions = totals(sql, &columns, &from, chosen)?;
+    // SQLite sorts into groups several times faster than it counts distinct values.
+    let query = format!(
+        "SELECT COUNT(*) AS count, {} AS clarifications FROM (
+            SELECT {asks} FROM turns WHERE mode = 'enforce' AND {which} AND {chosen}
+            GROUP BY conversation
+         ) AS conversations",
+        sum("clarifications")
+    );
+    let mut sessions: Sessions = sql.row(&query, &chosen.params)?.unwrap_or_default();
     sessions.clarifications_per_session = ratio(sessions.clarifications, sessions.count);
     Ok(sessions)
 }

@@ -10,7 +10,7 @@ use std::process::ExitCode;
 
 use jiff::Timestamp;
 
-use crate::config::ledger::Settings;
+use crate::config::load_ledger;
 use crate::ledger::{Filter, Store, parse_time};
 
 /// Apart from 1 and 2, which say that there was no report to judge.
@@ -131,8 +131,8 @@ async fn report(args: &Args) -> Result<(String, u64), Box<dyn Error>> {
 }
 
 async fn open(args: &Args) -> Result<Store, Box<dyn Error>> {
-    let (mut settings, configured_dir): (Settings, Option<PathBuf>) = match &args.config {
-        Some(_) => return Err("--config is not read yet: give --data-dir or --ledger-url".into()),
+    let (mut settings, configured_dir) = match &args.config {
+        Some(file) => load_ledger(file)?,
         None => Default::default(),
     };
     if let Some(url) = args.ledger_url.as_deref().filter(|url| !url.is_empty()) {

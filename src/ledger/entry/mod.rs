@@ -132,7 +132,7 @@ impl Entry {
             earlier: earlier
                 .map(|earlier| Earlier {
                     position: short(earlier.position),
-                    reply_position: short(turn.position),
+                    reply_position: short(earlier.reply),
                     task: name(earlier.task),
                     field: name(earlier.field),
                     fate: earlier.fate,

@@ -141,6 +141,7 @@ impl Talk {
         self.words.push(words);
         self.earlier.push(EarlierQuestion {
             position,
+            reply: self.position(),
             task: TASK.into(),
             field: field.into(),
             kind: kind_for(field),

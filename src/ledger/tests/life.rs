@@ -79,6 +79,10 @@ async fn the_same_words_later_are_another_person(place: Place) {
     assert_ne!(asked_first.id, asked_second.id);
     second.reply("date", "5 January", Fate::Filled);
     ledger.record(second.deliver()).await;
+    second.words.push("thanks");
+    ledger.close().await;
+    let ledger = place.open().await;
+    ledger.record(second.turn(Outcome::Pass, |_| {})).await;
     assert_eq!(timeline(&ledger, &asked_first.id).await, ["asked"]);
 
     first.ago = 0;

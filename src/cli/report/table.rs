@@ -32,6 +32,7 @@ fn headlines(measures: &Measures) -> String {
         (questions.assumed, "assumed"),
         (questions.confirmed, "confirmed"),
         (questions.cancelled, "cancelled"),
+        (questions.escalated, "escalated"),
         (questions.ignored, "ignored"),
     ];
     let outcomes = [

@@ -72,6 +72,7 @@ pub struct Questions {
     pub assumed: u64,
     pub confirmed: u64,
     pub cancelled: u64,
+    pub escalated: u64,
     pub ignored: u64,
 }
 

@@ -17,6 +17,7 @@ pub(super) const STATES: &[&str] = &[
     "assumed",
     "confirmed",
     "cancelled",
+    "escalated",
     "ignored",
 ];
 const COLUMNS: &str = "id, at, key, session, task, field, kind, state, reason, pending, \

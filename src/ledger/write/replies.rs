@@ -79,6 +79,7 @@ pub fn apply(sql: &mut Sql, entry: &Entry) -> Result<Option<i64>> {
         }
         if let Some(question) = &mut question {
             question.advance(sql, entry, earlier.fate, earlier.reply_position)?;
+            question.mark_escalation(sql, entry)?;
             question.mark_delivery(sql, entry)?;
             conversation = Some(question.conversation);
         }
@@ -208,6 +209,21 @@ impl Stored {
             state if !is_reply => self.set_state(sql, state),
             state => self.move_to(sql, entry, state),
         }
+    }
+
+    /// The asking has ended, so an owner's answer must not count as this question's.
+    fn mark_escalation(&mut self, sql: &mut Sql, entry: &Entry) -> Result<()> {
+        let escalation = entry
+            .question
+            .as_ref()
+            .filter(|asked| asked.reason.is_some());
+        let is_about_it =
+            entry.task() == self.task && escalation.is_some_and(|it| it.field == self.field);
+        if is_about_it && self.is_unsettled() && self.delivered_by.is_none() {
+            // Its event is the escalation's.
+            self.set_state(sql, "escalated")?;
+        }
+        Ok(())
     }
 
     fn mark_delivery(&mut self, sql: &mut Sql, entry: &Entry) -> Result<()> {

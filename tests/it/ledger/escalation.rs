@@ -80,7 +80,7 @@ async fn an_owners_answer_is_evidence_for_that_session_and_task_alone() {
     assert_escalates(&escalated);
     let queue = api(&gateway, "escalations?owner=dispatch").await;
     assert_eq!(each(&queue["data"], "reason"), ["other_owner"]);
-    answer(&gateway, &escalated, "5 January 2031").await;
+    answer(&gateway, &escalated, &format!("Move it to {DATE}.")).await;
 
     let unnamed = Customer {
         session: None,
@@ -129,6 +129,7 @@ async fn an_answer_after_the_cap_delivers_and_is_no_proceed() {
     customer.says(&gateway, "Thanks.").await;
     let measures = api(&gateway, "measures").await;
     assert_eq!(measures["proceeds_after_silence"], 0);
+    assert_eq!(measures["questions"]["escalated"], 2);
     assert_eq!(
         measures["questions"]["filled"], 0,
         "the person filled neither question"

@@ -28,7 +28,12 @@ async fn two_visits(gateway: &Gateway) -> Reply {
 
 #[tokio::test]
 async fn every_format_gives_the_same_measures() {
-    let provider = guesser().await;
+    let guess = guessing("rebook_order", &rebooking());
+    let provider = Provider::start(move |seen| match seen.json["model"].as_str() {
+        Some("plain") => Script::text("Hello."),
+        _ => guess(seen),
+    })
+    .await;
     let price = "[[price]]\nmodel = '*'\ninput_per_million = 100000\noutput_per_million = 0";
     let setup = shop(&provider, "", "").config(&format!("data_dir = 'kept'\n{price}"));
     let gateway = setup.start().await;
@@ -65,6 +70,7 @@ async fn every_format_gives_the_same_measures() {
     spend.sort();
     assert_eq!(spend, ["m clarify 1", "m reply 3", "plain reply 1"]);
 
+    println!("{}{}", in_format("table"), in_format("csv"));
     let sheet = in_format("csv");
     assert!(sheet.starts_with("measure,value,task,field,"), "{sheet}");
     assert!(
@@ -101,6 +107,7 @@ async fn sampled_runs_take_notes_and_their_text_stays_text() {
     assert_eq!(report(&setup, &note).0, 0);
 
     let (_, text) = report(&setup, &["--sample", "5"]);
+    println!("{text}");
     for part in [OPENING, &asked.text, "Note by Dana: @sum: a fair question"] {
         assert_eq!(text.matches(part).count(), 1, "{part} in {text}");
     }

@@ -131,10 +131,10 @@ async fn a_full_ledger_stops_no_verdict_and_keeps_what_it_took() {
         "{} were recorded",
         recorded.len()
     );
-    assert_eq!(
-        log().matches("could not record").count(),
-        40 - recorded.len()
-    );
+    eventually("a line for each question that was missed", async || {
+        (log().matches("could not record").count() == 40 - recorded.len()).then_some(())
+    })
+    .await;
     drop(server);
     let gateway = setup.start().await;
     for reply in recorded {

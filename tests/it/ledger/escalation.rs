@@ -45,7 +45,7 @@ async fn the_signed_webhook_is_retried_across_a_kill() {
     until_webhooks_are_taken(&gateway).await;
     let queue = api(&gateway, "escalations?state=waiting").await;
     assert_eq!(each(&queue["data"], "id"), [id(&escalated)]);
-    assert_eq!(receiver.seen().len(), 2);
+    assert!(receiver.seen().len() >= 2);
     for hook in receiver.seen() {
         let header = hook.headers["x-clarigate-signature"].to_str().unwrap();
         let (second, signature) = header

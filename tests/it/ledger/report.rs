@@ -70,7 +70,6 @@ async fn every_format_gives_the_same_measures() {
     spend.sort();
     assert_eq!(spend, ["m clarify 1", "m reply 3", "plain reply 1"]);
 
-    println!("{}{}", in_format("table"), in_format("csv"));
     let sheet = in_format("csv");
     assert!(sheet.starts_with("measure,value,task,field,"), "{sheet}");
     assert!(
@@ -107,7 +106,6 @@ async fn sampled_runs_take_notes_and_their_text_stays_text() {
     assert_eq!(report(&setup, &note).0, 0);
 
     let (_, text) = report(&setup, &["--sample", "5"]);
-    println!("{text}");
     for part in [OPENING, &asked.text, "Note by Dana: @sum: a fair question"] {
         assert_eq!(text.matches(part).count(), 1, "{part} in {text}");
     }

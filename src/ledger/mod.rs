@@ -31,7 +31,7 @@ pub use entry::TurnRecord;
 pub use error::LedgerError;
 pub use health::Health;
 pub use names::new_id;
-pub use read::{EventQuery, Filter, Measures, Paging, QuestionQuery, Run, SpendLine, parse_time};
+pub use read::{EventQuery, Filter, Measures, Paging, QuestionQuery, Run, parse_time};
 pub use review::Rating;
 pub use store::Store;
 

@@ -100,7 +100,7 @@ impl Driver for Sqlite {
         let mut rows = Vec::new();
         while let Some(found) = found.next()? {
             let mut row = Row::new();
-            for (index, name) in found.as_ref().column_names().into_iter().enumerate() {
+            for (index, name) in found.as_ref().column_names().enumerate() {
                 let value = match found.get_ref(index)? {
                     ValueRef::Integer(number) => number.into(),
                     ValueRef::Real(number) => number.into(),

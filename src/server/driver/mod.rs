@@ -149,6 +149,9 @@ impl<'a> Driver<'a> {
     }
 
     async fn recall(&mut self, session: Option<&str>, messages: &[Message]) -> Recalled {
+        if let Some(recalled) = self.client.visit.own_record() {
+            return recalled.clone();
+        }
         let fingerprints = gate::fingerprints(messages);
         if session.is_none() && fingerprints.is_empty() {
             return Recalled::default();

@@ -5,6 +5,7 @@ mod access;
 mod check;
 mod console;
 mod dialogue;
+mod endurance;
 mod evidence;
 mod fallback;
 mod gate;

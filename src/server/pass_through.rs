@@ -4,13 +4,12 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use http::Method;
-use http::header::CONTENT_TYPE;
 use serde_json::Value;
 
+use super::access::named_model;
 use super::body::off_io_thread;
 use super::client::Client;
 use crate::provider::{Caller, Upstream};
-use crate::wire::json::Object;
 use crate::wire::{ApiError, Purpose, Spend, Usage};
 
 /// A reply's `usage` stands at its end; this much of it is kept to find it.
@@ -24,14 +23,10 @@ pub async fn serve(
     body: Bytes,
 ) -> Result<(), ApiError> {
     let live = Arc::clone(&client.visit.live);
-    let model = off_io_thread(body.len(), || {
-        let object = Object::parse(str::from_utf8(&body).ok()?).ok()?;
-        object.text("model")
-    });
+    let model = off_io_thread(body.len(), || named_model(&caller.headers, &body));
     if !body.is_empty() && !path.starts_with("/files") {
-        let named = model.clone().or_else(|| model_in_form(caller, &body));
-        client.visit.identity.allow_model(named.as_deref())?;
-        client.visit.model = named.unwrap_or_default();
+        client.visit.identity.allow_model(model.as_deref())?;
+        client.visit.model = model.clone().unwrap_or_default();
     }
     let target = match &caller.query {
         Some(query) => format!("{path}?{query}"),
@@ -39,24 +34,12 @@ pub async fn serve(
     };
     let call = live
         .providers
-        .pass_through(method, &target, caller, model.as_deref(), body.into());
+        .pass_through(method, &target, caller, model.as_deref(), body);
     match client.visit.wait_for(call).await {
         Ok(upstream) => copy(client, upstream).await,
         Err(failure) => client.fail(failure),
     }
     Ok(())
-}
-
-/// The one `model` part of a multipart form.
-fn model_in_form(caller: &Caller, body: &[u8]) -> Option<String> {
-    let content_type = caller.headers.get(CONTENT_TYPE)?.to_str().ok()?;
-    let mut parts = memchr::memmem::find_iter(body, b"; name=\"model\"");
-    let at = parts
-        .next()
-        .filter(|_| content_type.starts_with("multipart/") && parts.next().is_none())?;
-    let part = String::from_utf8_lossy(&body[at..body.len().min(at + 512)]);
-    let (_, value) = part.split_once("\r\n\r\n")?;
-    Some(value.split_once("\r\n")?.0.to_owned())
 }
 
 async fn copy(client: &mut Client, mut upstream: Upstream) {

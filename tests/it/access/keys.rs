@@ -66,6 +66,22 @@ async fn a_key_is_held_to_its_models_on_every_route() {
         let upload = part("\"model\"", model) + "--b--\r\n";
         assert_eq!(status("audio/transcriptions", form, upload).await, expected);
     }
+    main.take_seen();
+    let decoy = part("\"file\"", "; name=\"model\"\r\n\r\nsmall-1\r\n")
+        + &part("model", "big")
+        + "--b--\r\n";
+    assert_eq!(status("audio/transcriptions", form, decoy).await, 403);
+    for twice in [
+        r#"{"model":"big","model":"small-1"}"#,
+        r#"{"model":"small-1","model":"big"}"#,
+    ] {
+        status("embeddings", "application/json", twice.into()).await;
+    }
+    assert!(
+        main.seen()
+            .iter()
+            .all(|seen| !format!("{:?}", seen.body).contains("big"))
+    );
     let models = gateway.http.get(format!("{}/v1/models", gateway.url));
     assert_eq!(
         models.bearer_auth("sk-shop").send().await.unwrap().status(),

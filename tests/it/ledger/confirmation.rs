@@ -45,7 +45,7 @@ async fn a_yes_delivers() {
 
 #[tokio::test]
 async fn a_no_cancels() {
-    for no in ["Cancel.", "Never mind, forget it."] {
+    for no in ["No.", "Cancel.", "Never mind, forget it."] {
         let provider = guesser().await;
         let (gateway, mut customer, asked) = read_back(&provider, COMPLETE).await;
         assert_eq!(customer.says(&gateway, no).await.calls, []);

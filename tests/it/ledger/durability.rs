@@ -95,7 +95,7 @@ async fn a_full_ledger_stops_no_verdict_and_keeps_what_it_took() {
     let setup = shop(&provider, "", "");
     // No file of this process may grow past 1,000 blocks.
     let serve = Command::new("sh")
-        .args(["-c", "trap '' XFSZ; ulimit -f 1000; exec \"$@\"", "sh"])
+        .args(["-c", "ulimit -f 1000; exec \"$@\"", "sh"])
         .args([
             env!("CARGO_BIN_EXE_clarigate"),
             "serve",

@@ -11,6 +11,7 @@ use http::{HeaderMap, HeaderValue, Method, StatusCode};
 use tokio::time::{Instant, timeout, timeout_at};
 
 use super::health::{Health, Share};
+use super::responses::Discovery;
 use super::setback::Setback;
 use super::upstream::FIRST_TOKEN_TIMEOUT;
 use super::{Api, Caller, Fault, Outbound, Upstream, address, headers, quirks};
@@ -24,6 +25,7 @@ pub struct Endpoint {
     pub settings: Provider,
     pub client: reqwest::Client,
     pub health: Arc<Health>,
+    pub discovery: Discovery,
     /// It is the config's first provider, and has no key of its own.
     pub takes_client_key: bool,
 }
@@ -45,7 +47,7 @@ pub struct Target {
     pub renames: bool,
 }
 
-type Reply = Result<Upstream, Box<Setback>>;
+pub type Reply = Result<Upstream, Box<Setback>>;
 
 impl Target {
     pub fn provider(&self) -> &str {
@@ -61,6 +63,13 @@ impl Target {
 
     /// Sends a governed request, in the form that this provider takes.
     pub async fn call(&self, outbound: &Outbound<'_>) -> Reply {
+        match outbound.api {
+            Api::Chat => self.post(outbound).await,
+            Api::Responses => Box::pin(self.call_responses(outbound)).await,
+        }
+    }
+
+    pub(super) async fn post(&self, outbound: &Outbound<'_>) -> Reply {
         let model = self.renames.then_some(&*self.model);
         let body = quirks::rewrite(outbound, &self.endpoint.settings.quirks, model)
             .map_err(Setback::of_request)?;

@@ -7,7 +7,9 @@ mod fault;
 mod headers;
 mod health;
 mod quirks;
+mod responses;
 mod setback;
+mod translation;
 mod transport;
 mod upstream;
 
@@ -18,10 +20,12 @@ use http::{HeaderMap, Method};
 
 pub use chain::{Chain, Try};
 pub use fault::{Failure, Fault};
+pub use responses::stamp;
 pub use transport::crypto;
 pub use upstream::Upstream;
 
 use crate::config::upstream::{Price, Questions, Retry, Route, Settings};
+use crate::wire::responses::Shelf;
 use crate::wire::{ApiError, Usage};
 use endpoint::{Endpoint, Target};
 
@@ -50,6 +54,10 @@ pub struct Outbound<'a> {
     pub stream: bool,
     /// The body has the one tool `clarify`, and requires a call.
     pub forces_clarify: bool,
+    /// What a Responses request may refer to by id.
+    pub shelf: Shelf<'a>,
+    /// The most bytes of a reply that translation may take in.
+    pub reply_limit: usize,
 }
 
 /// Every provider of one loaded config.
@@ -77,6 +85,7 @@ impl Providers {
                 settings: provider.clone(),
                 client,
                 health: health.unwrap_or_default(),
+                discovery: Default::default(),
             }));
         }
         Ok(Self {

@@ -16,6 +16,7 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(15 * 60);
 
 const KEY_REFUSED: &str = "key_refused";
 const NOT_FOUND: &str = "not_found";
+const UNTRANSLATABLE: &str = "untranslatable";
 
 pub struct Setback {
     pub label: &'static str,
@@ -49,6 +50,27 @@ impl Setback {
         }
     }
 
+    /// Another provider may take the request as it is.
+    pub fn of_translation(error: ApiError) -> Self {
+        Self {
+            label: UNTRANSLATABLE,
+            blame: Blame::Request,
+            ..Self::of_request(error)
+        }
+    }
+
+    /// An error that names a part of the request shows that the route is there.
+    pub fn may_be_unknown_route(&self) -> bool {
+        let Failure::Provider { status, body, .. } = &self.failure else {
+            return false;
+        };
+        let error = error_in(body);
+        let names_part = error["param"].as_str().is_some_and(|name| !name.is_empty());
+        matches!(status.as_u16(), 404 | 405 | 501)
+            && !names_part
+            && error["code"] != "model_not_found"
+    }
+
     /// The route, not the client, chose this provider or this model's name.
     pub fn excuse_not_found(&mut self) {
         if self.label == NOT_FOUND {
@@ -56,10 +78,11 @@ impl Setback {
         }
     }
 
-    /// Shown in place of another provider's failure, it would say that the client's key or model
-    /// is wrong.
+    /// Shown in place of another provider's failure, it would say that the client's key, model or
+    /// request is wrong.
     pub fn would_mislead(&self) -> bool {
-        self.blame != Blame::Client && matches!(self.label, KEY_REFUSED | NOT_FOUND)
+        self.blame != Blame::Client
+            && matches!(self.label, KEY_REFUSED | NOT_FOUND | UNTRANSLATABLE)
     }
 
     pub fn of_fault(provider: &str, fault: &Fault) -> Self {

@@ -8,6 +8,7 @@ use http::{HeaderMap, StatusCode};
 use tokio::time::{Instant, timeout_at};
 
 use super::endpoint::Target;
+use super::translation::Translation;
 use super::{Fault, headers};
 use crate::config::upstream::Timeouts;
 
@@ -23,6 +24,7 @@ pub struct Upstream {
     /// Fit to send on to the client.
     pub headers: HeaderMap,
     body: Body,
+    translation: Option<Box<Translation>>,
 }
 
 /// The bytes as the provider sends them.
@@ -58,12 +60,30 @@ impl Upstream {
                 has_token: false,
                 idle_since: None,
             },
+            translation: None,
         }
+    }
+
+    pub(super) fn translate(&mut self, translation: Translation) {
+        self.translation = Some(Box::new(translation));
     }
 
     /// The next bytes, or `None` at the end. Cancel-safe.
     pub async fn chunk(&mut self) -> Result<Option<Bytes>, Fault> {
-        self.body.chunk().await
+        let Some(translation) = &mut self.translation else {
+            return self.body.chunk().await;
+        };
+        loop {
+            if let Some(end) = translation.end() {
+                return end.map(|()| None);
+            }
+            let translated = translation.take(self.body.chunk().await);
+            // A call's deltas yield nothing until the call is whole.
+            self.body.has_token |= translation.has_token();
+            if !translated.is_empty() {
+                return Ok(Some(translated.into()));
+            }
+        }
     }
 
     /// Ends the first-token timeout and starts the idle one.

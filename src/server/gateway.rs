@@ -13,6 +13,7 @@ use crate::gate::Policy;
 use crate::ledger::Ledger;
 use crate::provider::Providers;
 use crate::telemetry::Telemetry;
+use crate::wire::responses::Archive;
 
 pub struct Gateway {
     live: ArcSwap<Live>,
@@ -20,6 +21,7 @@ pub struct Gateway {
     pub telemetry: Telemetry,
     /// Cancelled once the process has been told to stop.
     pub stopping: CancellationToken,
+    pub(super) archive: Archive,
     pub(super) requests: Arc<Gauge>,
     pub(super) buffered_bytes: Arc<Gauge>,
 }
@@ -64,6 +66,7 @@ impl Gateway {
             live: ArcSwap::from_pointee(Live::new(config, policy, None)?),
             ledger,
             stopping: CancellationToken::new(),
+            archive: Archive::default(),
             requests: Arc::default(),
             buffered_bytes: Arc::default(),
         }))

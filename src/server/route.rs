@@ -34,10 +34,11 @@ pub fn route<'a>(method: &Method, path: &'a str, added: &[String]) -> Result<Rou
         .collect();
     let route = match segments.strip_prefix(&["v1"]).unwrap_or(&segments) {
         ["chat", "completions"] => Route::Governed(Api::Chat),
+        ["responses"] => Route::Governed(Api::Responses),
         ["responses", ..] => {
-            let message = "This gateway does not govern /v1/responses. Use chat completions: \
-                `client.chat.completions.create(…)`, `OpenAIChatCompletionsModel` in the Agents \
-                SDK, `openai.chat(…)` in the AI SDK, or `use_responses_api=False` in LangChain.";
+            let message = "This gateway serves only POST /v1/responses: a response stored at the \
+                provider may hold a tool call that was held back. Keep what that request returns, \
+                and go on from it with `input` or `previous_response_id`.";
             return Err(ApiError::new(404, "unsupported_route", message));
         }
         ["clarigate", "feedback"] => Route::Feedback,
@@ -57,7 +58,8 @@ pub fn route<'a>(method: &Method, path: &'a str, added: &[String]) -> Result<Rou
 fn open<'a>(path: &'a str, decoded: &str, added: &[String]) -> Option<&'a str> {
     let may_climb = decoded.contains("..")
         || decoded.contains(|c: char| c.is_control() || "\\;%?#".contains(c))
-        || decoded.contains("chat/completions");
+        || decoded.contains("chat/completions")
+        || decoded.split('/').any(|segment| segment == "responses");
     let path = path.strip_prefix("/v1").unwrap_or(path);
     let covers = |route: &str| {
         let rest = path.strip_prefix(route);
@@ -72,7 +74,8 @@ fn open<'a>(path: &'a str, decoded: &str, added: &[String]) -> Option<&'a str> {
 fn unknown(method: &Method, path: &str) -> ApiError {
     let message = format!(
         "This gateway does not serve {method} {path:.200}, because a tool call could pass there \
-         unjudged. Use /v1/chat/completions, or have the operator add the route to `pass_through`."
+         unjudged. Use /v1/chat/completions or /v1/responses, or have the operator add the route \
+         to `pass_through`."
     );
     ApiError::new(404, "unknown_route", message)
 }

@@ -31,6 +31,11 @@ pub trait Exchange: Send {
     /// The reply, once its body or its last event has been read.
     fn end(&mut self) -> Result<Reply, ReplyError>;
 
+    /// What the tools that the provider runs itself yielded during the turn's first reply.
+    fn tool_results(&self) -> Vec<Message> {
+        Vec::new()
+    }
+
     /// The client's whole body, or the rest of its stream.
     fn finish(&mut self, endings: &[Ending]) -> String;
 

@@ -7,6 +7,7 @@ pub mod json;
 pub mod marker;
 mod message;
 mod request;
+pub mod responses;
 mod sieve;
 mod text_call;
 mod tool;

@@ -31,7 +31,18 @@ impl Tool {
             Err(error) => return Err(invalid(error.to_string())),
         };
         let (mut tools, mut names) = (Vec::new(), HashSet::new());
-        for (at, entry) in entries.iter().enumerate() {
+        // A namespace of the Responses API holds tools like any others.
+        let entries = entries.iter().enumerate().flat_map(|(at, entry)| {
+            let inner = entry["tools"]
+                .as_array()
+                .filter(|_| entry["type"] == "namespace");
+            let tools = inner.map_or(std::slice::from_ref(entry), Vec::as_slice);
+            tools.iter().map(move |tool| (at, tool))
+        });
+        for (at, entry) in entries {
+            if tools.len() == MAX_TOOLS {
+                return Err(invalid(format!("more than {MAX_TOOLS} tools")));
+            }
             let custom = entry["type"] == "custom";
             let nested = entry.get(if custom { "custom" } else { "function" });
             let is_hosted = entry["type"].as_str().is_some_and(|t| t != "function");

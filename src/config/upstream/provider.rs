@@ -14,7 +14,7 @@ use serde_json::value::to_raw_value;
 use toml::Spanned;
 use url::Url;
 
-use super::{Forcing, Quirks, Reasoning, check_name};
+use super::{Forcing, Quirks, Reasoning, ResponsesApi, check_name};
 use crate::config::{Checker, duration};
 
 /// The headers in which providers take a key.
@@ -22,7 +22,7 @@ pub const CREDENTIAL_HEADERS: [&str; 4] =
     ["authorization", "api-key", "x-api-key", "x-goog-api-key"];
 
 /// The gate's verdict rests on these, so no setting may add or drop them.
-const JUDGED_PARAMS: [&str; 7] = [
+const JUDGED_PARAMS: [&str; 9] = [
     "model",
     "messages",
     "input",
@@ -30,6 +30,8 @@ const JUDGED_PARAMS: [&str; 7] = [
     "functions",
     "stream",
     "n",
+    "instructions",
+    "previous_response_id",
 ];
 
 #[derive(Debug, Deserialize)]
@@ -47,6 +49,7 @@ pub struct ProviderSection {
     connect_timeout: Option<Spanned<Timeout>>,
     first_token_timeout: Option<Spanned<Timeout>>,
     idle_timeout: Option<Spanned<Timeout>>,
+    responses_api: Option<ResponsesApi>,
     #[serde(default)]
     force_clarify: Forcing,
     #[serde(default)]
@@ -213,6 +216,7 @@ impl ProviderSection {
         }
         let name = |param: &Spanned<String>| param.get_ref().clone();
         Quirks {
+            responses_api: self.responses_api,
             force_clarify: self.force_clarify,
             one_system_message: self.one_system_message,
             reasoning_history: self.reasoning_history,

@@ -6,6 +6,8 @@ use serde_json::value::RawValue;
 /// How a request must be rewritten for one provider. The default changes nothing.
 #[derive(Clone, Debug, Default)]
 pub struct Quirks {
+    /// Unset, the provider's first answer tells.
+    pub responses_api: Option<ResponsesApi>,
     pub force_clarify: Forcing,
     pub one_system_message: bool,
     pub reasoning_history: Reasoning,
@@ -13,6 +15,15 @@ pub struct Quirks {
     pub mend_arguments: bool,
     pub drop_params: Vec<String>,
     pub default_params: Vec<(String, Box<RawValue>)>,
+}
+
+/// How a provider is sent a Responses request.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ResponsesApi {
+    Native,
+    /// As chat completions.
+    Translate,
 }
 
 /// The form of `tool_choice` that a provider honours.

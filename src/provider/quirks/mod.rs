@@ -37,7 +37,8 @@ pub fn rewrite(
             request.remove(name);
         }
         for (name, value) in &quirks.default_params {
-            if !request.has(name) {
+            // They go by chat's names, which the Responses API would refuse.
+            if outbound.api == Api::Chat && !request.has(name) {
                 request.set(name, value);
             }
         }

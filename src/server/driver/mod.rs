@@ -14,8 +14,9 @@ use super::body::off_io_thread;
 use super::client::Client;
 use super::gateway::Live;
 use crate::gate::{self, Mode, Plan, Recalled, Scene, Step, Turn, Verdict};
-use crate::provider::{Api, Caller, Failure};
+use crate::provider::{self, Api, Caller, Failure};
 use crate::wire::chat::ChatExchange;
+use crate::wire::responses::{ResponsesExchange, Shelf};
 use crate::wire::{Amendment, ApiError, Audience, Exchange, Message, Purpose, Stamp};
 
 const SESSION_HEADER: &str = "x-clarigate-session";
@@ -29,6 +30,7 @@ struct Driver<'a> {
     api: Api,
     caller: &'a Caller,
     body: &'a Bytes,
+    shelf: Shelf<'a>,
     exchange: Box<dyn Exchange + 'a>,
     now: Timestamp,
     /// Written, but not sent until there is something to see: till then a provider may fall back.
@@ -43,13 +45,13 @@ pub async fn drive(
     body: Bytes,
 ) -> Result<(), ApiError> {
     let (live, now) = (Arc::clone(&client.visit.live), Timestamp::now());
-    let stamp = Stamp {
-        id: format!("{:016x}", fastrand::u64(..)),
-        created: now.as_second(),
+    let gateway = Arc::clone(&client.visit.gateway);
+    let scope = client.visit.identity.scope().to_owned();
+    let shelf = Shelf {
+        archive: &gateway.archive,
+        scope: &scope,
     };
-    let exchange: Box<dyn Exchange> = Box::new(off_io_thread(body.len(), || {
-        ChatExchange::new(&body, stamp)
-    })?);
+    let exchange = off_io_thread(body.len(), || open(api, &body, shelf, now))?;
     let (request, visit) = (exchange.request(), &mut client.visit);
     visit.model = request.model.clone();
     visit.stream = request.stream;
@@ -69,6 +71,7 @@ pub async fn drive(
         api,
         caller,
         body: &body,
+        shelf,
         exchange,
         now,
         unsent: Vec::new(),
@@ -82,6 +85,21 @@ pub async fn drive(
         driver.fail(failure);
     }
     Ok(())
+}
+
+fn open<'a>(
+    api: Api,
+    body: &'a [u8],
+    shelf: Shelf<'a>,
+    now: Timestamp,
+) -> Result<Box<dyn Exchange + 'a>, ApiError> {
+    Ok(match api {
+        Api::Chat => {
+            let (id, created) = (format!("{:016x}", fastrand::u64(..)), now.as_second());
+            Box::new(ChatExchange::new(body, Stamp { id, created })?)
+        }
+        Api::Responses => Box::new(ResponsesExchange::new(body, shelf, provider::stamp())?),
+    })
 }
 
 impl<'a> Driver<'a> {
@@ -121,18 +139,13 @@ impl<'a> Driver<'a> {
             return Err(ApiError::new(400, "invalid_session", message).into());
         }
         let recalled = self.recall(session, &messages).await;
-        let request = self.exchange.request();
-        let mut scene = Scene::new(
-            &self.live.policy,
-            self.plan,
-            request,
-            &messages,
-            &recalled,
-            self.now,
-        );
+        let scene = self.scene(&messages, &recalled)?;
         if self.observes() {
             let reply = self.call(&Amendment::default(), Audience::Copied).await?;
-            let settle = |answer| *Turn::new(&scene).settle(answer);
+            let longer = self.with_tool_results(&messages);
+            let later = longer.as_ref().map(|all| self.scene(all, &recalled));
+            let later = later.transpose()?;
+            let settle = |answer| *Turn::new(later.as_ref().unwrap_or(&scene)).settle(answer);
             let verdicts = self.weigh(|| reply.answers.iter().map(settle).collect::<Vec<_>>());
             if let Some(verdict) = verdicts.into_iter().min_by_key(conclude::precedence) {
                 self.record(&scene, &messages, Arc::new(verdict)).await;
@@ -140,12 +153,31 @@ impl<'a> Driver<'a> {
             self.finish(String::new());
             return Ok(());
         }
-        if let Some(task) = self.header(TASK_HEADER) {
-            scene.pin(task)?;
-        }
-        let verdicts = self.run(&scene).await?;
+        let verdicts = self.run(&scene, &messages, &recalled).await?;
         self.conclude(&scene, &messages, verdicts).await;
         Ok(())
+    }
+
+    fn scene<'s>(
+        &self,
+        messages: &'s [Message],
+        recalled: &'s Recalled,
+    ) -> Result<Scene<'s>, ApiError>
+    where
+        'a: 's,
+    {
+        let (policy, request) = (&self.live.policy, self.exchange.request());
+        let mut scene = Scene::new(policy, self.plan, request, messages, recalled, self.now);
+        if let Some(task) = self.header(TASK_HEADER).filter(|_| !self.observes()) {
+            scene.pin(task)?;
+        }
+        Ok(scene)
+    }
+
+    /// The history, and what the provider's own tools found while it replied, if they did.
+    fn with_tool_results(&self, messages: &[Message]) -> Option<Vec<Message>> {
+        let results = self.exchange.tool_results();
+        (!results.is_empty()).then(|| [messages, &results].concat())
     }
 
     async fn recall(&mut self, session: Option<&str>, messages: &[Message]) -> Recalled {
@@ -166,7 +198,12 @@ impl<'a> Driver<'a> {
     }
 
     /// One verdict for each answer of the reply.
-    async fn run(&mut self, scene: &Scene<'_>) -> Result<Vec<Arc<Verdict>>, Failure> {
+    async fn run(
+        &mut self,
+        scene: &Scene<'_>,
+        messages: &[Message],
+        recalled: &Recalled,
+    ) -> Result<Vec<Arc<Verdict>>, Failure> {
         let mut turn = Turn::new(scene);
         let reply = match self.weigh(|| turn.start()) {
             Step::Call(amendment) if amendment.purpose() == Purpose::Reply => {
@@ -174,6 +211,10 @@ impl<'a> Driver<'a> {
             }
             step => return Ok(vec![self.follow(turn, step, 0).await?]),
         };
+        let longer = self.with_tool_results(messages);
+        let later = longer.as_ref().map(|all| self.scene(all, recalled));
+        let later = later.transpose()?;
+        let turn = later.as_ref().map_or(turn, Turn::new);
         let mut verdicts = Vec::new();
         for (at, answer) in reply.answers.iter().enumerate() {
             let mut turn = turn.clone();

@@ -48,6 +48,8 @@ impl Driver<'_> {
             body: amended.map_or_else(|| self.body.clone(), Bytes::from),
             stream: self.exchange.request().stream,
             forces_clarify: amendment.forced,
+            shelf: self.shelf,
+            reply_limit: self.live.config.limits.reply_bytes,
         };
         let is_follow_up = matches!(audience, Audience::Gate { .. });
         let reads_text = audience != Audience::Copied || self.observes();

@@ -1,7 +1,7 @@
 //! The chat-completions API.
 
 mod amend;
-mod calls;
+pub(super) mod calls;
 mod finish;
 mod history;
 mod read;

@@ -1,0 +1,123 @@
+//! Splices the gate's prompt, tool and feedback into the client's request.
+
+use serde_json::value::RawValue;
+use serde_json::{Value, json};
+
+use super::item::Item;
+use super::{ResponsesExchange, ids};
+use crate::wire::json::{self, Object, quote};
+use crate::wire::{Amendment, CLARIFY, Repair};
+
+impl ResponsesExchange<'_> {
+    pub(super) fn amended(&self, amendment: &Amendment) -> Option<String> {
+        let adds_input = amendment.prompt.is_some() || !amendment.repairs.is_empty();
+        if !adds_input && amendment.clarify.is_none() && !self.input.differs_at_provider {
+            return None;
+        }
+        let mut body = self.body.clone();
+        let (mut leading, mut rest) = (String::new(), &*self.input.items);
+        // Many chat templates refuse or ignore a second system message, so the prompt joins the
+        // client's own, wherever that is.
+        if let Some(prompt) = &amendment.prompt {
+            match body.original("instructions") {
+                Some(own) => body.set("instructions", joined(own, prompt)),
+                None => match in_leading_message(rest, prompt) {
+                    Some(split) => (leading, rest) = split,
+                    None => body.set("instructions", quote(prompt)),
+                },
+            }
+        }
+        let repairs = self.repair_items(&amendment.repairs).join(",");
+        body.set("input", json::concat([&leading, rest, &repairs]));
+        if !self.input.lacks_previous {
+            body.remove("previous_response_id");
+        }
+        if let Some(clarify) = &amendment.clarify {
+            self.offer(clarify, amendment.forced, &mut body);
+        }
+        Some(body.to_json())
+    }
+
+    fn offer(&self, clarify: &str, forced: bool, body: &mut Object) {
+        let mut tool = Object::parse(clarify).unwrap_or_default();
+        tool.set("type", "\"function\"");
+        if !tool.has("strict") {
+            // This API is strict unless told otherwise, and chat completions are not.
+            tool.set("strict", "false");
+        }
+        let tool = tool.to_json();
+        if forced {
+            body.set("tools", json::array([tool]));
+            body.set("tool_choice", "\"required\"");
+            if let Some(Ok(mut text)) = body.original("text").map(Object::parse) {
+                text.remove("format");
+                body.set("text", text.to_json());
+            }
+            return;
+        }
+        body.set(
+            "tools",
+            json::concat([json::items_of(self.request.tools), &tool]),
+        );
+        if let Some(Ok(mut choice)) = body.get("tool_choice").map(json::strict)
+            && let Some(Value::Array(allowed)) = choice.get_mut("tools")
+        {
+            allowed.push(json!({"type": "function", "name": CLARIFY}));
+            body.set("tool_choice", choice.to_string());
+        }
+    }
+
+    fn repair_items(&self, repairs: &[Repair]) -> Vec<String> {
+        let mut items = Vec::new();
+        for Repair {
+            text,
+            calls,
+            feedback,
+        } in repairs
+        {
+            if !text.is_empty() {
+                items.push(json!({"role": "assistant", "content": text}).to_string());
+            }
+            if calls.is_empty() {
+                items.push(json!({"role": "user", "content": feedback}).to_string());
+            }
+            for call in calls {
+                let id = ids::own("fc", &self.stamp.id, items.len());
+                items.push(Item::of_call(id, call.clone()).to_json());
+            }
+            for call in calls {
+                let kind = match call.custom {
+                    true => "custom_tool_call_output",
+                    false => "function_call_output",
+                };
+                items.push(
+                    json!({"type": kind, "call_id": call.id, "output": feedback}).to_string(),
+                );
+            }
+        }
+        items
+    }
+}
+
+/// Raw content, a string or an array of parts, with the prompt at its end.
+fn joined(content: &str, prompt: &str) -> String {
+    match content.strip_suffix('"') {
+        Some(open) => format!(r"{open}\n\n{}", &quote(prompt)[1..]),
+        None => {
+            let part = json!({"type": "input_text", "text": prompt}).to_string();
+            json::concat([json::items_of(content), &part])
+        }
+    }
+}
+
+/// The leading system message with the prompt in it, and the items after it.
+fn in_leading_message<'i>(items: &'i str, prompt: &str) -> Option<(String, &'i str)> {
+    let mut values = serde_json::Deserializer::from_str(items).into_iter::<&RawValue>();
+    let mut first = Object::parse(values.next()?.ok()?.get()).ok()?;
+    if !matches!(first.text("role")?.as_str(), "system" | "developer") {
+        return None;
+    }
+    first.set("content", joined(first.original("content")?, prompt));
+    let rest = items[values.byte_offset()..].trim_start();
+    Some((first.to_json(), rest.strip_prefix(',').unwrap_or(rest)))
+}

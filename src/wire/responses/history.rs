@@ -1,0 +1,180 @@
+//! `instructions` and `input`, read for the gate as the messages that chat completions would have.
+
+use std::collections::HashSet;
+
+use serde_json::Value;
+
+use super::input::{self, unreadable};
+use super::item::{self, Kind};
+use crate::wire::json::{self, Object};
+use crate::wire::{ApiError, CLARIFY, Message, Role};
+
+pub fn history(instructions: Option<String>, items: &str) -> Result<Vec<Message>, ApiError> {
+    let items: Vec<Object> = serde_json::from_str(items).map_err(unreadable)?;
+    let mut history = Vec::with_capacity(items.len() + 1);
+    history.extend(instructions.map(|text| Message::new(Role::System, text)));
+    let mut clarify_calls = HashSet::new();
+    for item in &items {
+        if let Some(id) = input::reference(item) {
+            // Reasoning is no evidence, so the gate can do without it.
+            if id.starts_with("rs_") {
+                continue;
+            }
+            return Err(input::unknown_item(&id));
+        }
+        let message = match Kind::of(item) {
+            Kind::Message => said(item)?,
+            Kind::Call => {
+                let call = item::read_call(item);
+                if call.name == CLARIFY {
+                    clarify_calls.insert(call.id.clone());
+                } else {
+                    clarify_calls.remove(&call.id);
+                }
+                Message {
+                    calls: vec![call],
+                    ..Message::new(Role::Assistant, "")
+                }
+            }
+            Kind::Reasoning | Kind::Action => continue,
+            Kind::Other => match result(item)? {
+                Some(mut result) => {
+                    let answered = result.answers_call.as_ref();
+                    if answered.is_some_and(|id| clarify_calls.contains(id)) {
+                        result.role = Role::User;
+                    }
+                    result
+                }
+                None => continue,
+            },
+        };
+        add(&mut history, message);
+    }
+    Ok(history)
+}
+
+/// The items of one reply make one message.
+fn add(history: &mut Vec<Message>, message: Message) {
+    match history.last_mut() {
+        Some(last) if last.role == Role::Assistant && message.role == Role::Assistant => {
+            if !last.text.is_empty() && !message.text.is_empty() {
+                last.text.push_str("\n\n");
+            }
+            last.text.push_str(&message.text);
+            last.calls.extend(message.calls);
+        }
+        _ => history.push(message),
+    }
+}
+
+fn said(item: &Object) -> Result<Message, ApiError> {
+    let role = match item.text("role").as_deref() {
+        Some("system" | "developer") => Role::System,
+        Some("user") => Role::User,
+        // An unknown role is trusted least: the model's own words are no evidence.
+        _ => Role::Assistant,
+    };
+    with_content(role, item.get("content"))
+}
+
+fn with_content(role: Role, content: Option<&str>) -> Result<Message, ApiError> {
+    let Some(parts) = content.filter(|raw| !raw.starts_with('"')) else {
+        let text = content.and_then(json::string);
+        return Ok(Message::new(role, text.unwrap_or_default()));
+    };
+    let mut message = Message::new(role, "");
+    for part in serde_json::from_str::<Vec<Object>>(parts).map_err(unreadable)? {
+        match part.text("text") {
+            Some(text) if message.text.is_empty() => message.text = text,
+            Some(text) => message.text.extend(["\n", &text]),
+            None => message.has_attachment |= !part.has("refusal"),
+        }
+    }
+    Ok(message)
+}
+
+/// What a tool yielded, whether the client or the provider ran it. The query, the code and the
+/// arguments in such an item are the model's own words, and are left out.
+pub fn result(item: &Object) -> Result<Option<Message>, ApiError> {
+    let mut message = Message::new(Role::Tool, "");
+    match item.text("type").unwrap_or_default().as_str() {
+        "function_call_output" | "custom_tool_call_output" => match item.get("output") {
+            Some(object) if object.starts_with('{') => message.text = object.to_owned(),
+            output => message = with_content(Role::Tool, output)?,
+        },
+        "mcp_list_tools"
+        | "mcp_approval_response"
+        | "tool_search_call"
+        | "tool_search_output"
+        | "additional_tools"
+        | "image_generation_call" => return Ok(None),
+        _ => {
+            let yielded = ["output", "outputs", "results"].map(|name| item.get(name));
+            for raw in yielded.into_iter().flatten() {
+                gather(&serde_json::from_str(raw).unwrap_or_default(), &mut message);
+            }
+            // A web search or a compacted history shows the model what it does not show us.
+            message.has_attachment |= yielded.iter().all(Option::is_none);
+        }
+    }
+    message.answers_call = item.text("call_id");
+    Ok(Some(message))
+}
+
+fn gather(yielded: &Value, message: &mut Message) {
+    match yielded {
+        Value::String(text) if message.text.is_empty() => message.text.push_str(text),
+        Value::String(text) => message.text.extend(["\n", text]),
+        Value::Array(entries) => entries.iter().for_each(|entry| gather(entry, message)),
+        Value::Object(members) => {
+            let kind = yielded["type"].as_str().unwrap_or_default();
+            if kind.contains("image") || kind.contains("screenshot") {
+                message.has_attachment = true;
+                return;
+            }
+            let facts = members.iter().filter(|(name, _)| *name != "type");
+            facts.for_each(|(_, value)| gather(value, message));
+        }
+        _ => {}
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn items_read_as_the_same_conversation_does_in_chat() {
+        let items = r#"[{"role":"user","content":[{"type":"input_text","text":"a"},{"type":"input_image"}]},
+            {"type":"reasoning","id":"rs_1","summary":[{"type":"summary_text","text":"guess"}]},
+            {"type":"message","role":"assistant","content":[{"type":"output_text","text":"Sure."}]},
+            {"type":"function_call","call_id":"1","name":"clarify","arguments":"{}"},
+            {"type":"custom_tool_call","call_id":"2","name":"run","input":"ls"},
+            {"type":"function_call_output","call_id":"1","output":"Friday"},
+            {"type":"custom_tool_call_output","call_id":"2","output":[{"type":"input_text","text":"x"}]}]"#;
+        let messages = r#"[{"role":"system","content":"Be brief."},
+            {"role":"user","content":[{"type":"text","text":"a"},{"type":"image_url"}]},
+            {"role":"assistant","content":"Sure.","tool_calls":[
+              {"id":"1","function":{"name":"clarify","arguments":"{}"}},
+              {"id":"2","custom":{"name":"run","input":"ls"}}]},
+            {"role":"tool","tool_call_id":"1","content":"Friday"},
+            {"role":"tool","tool_call_id":"2","content":"x"}]"#;
+        assert_eq!(
+            history(Some("Be brief.".into()), items),
+            crate::wire::chat::history(messages)
+        );
+    }
+
+    #[test]
+    fn a_hosted_tool_gives_its_results_and_not_the_models_query() {
+        let items = r#"[{"type":"mcp_call","name":"find","arguments":"guess","output":"A-1"},
+            {"type":"file_search_call","queries":["guess"],"results":[{"text":"B-2","score":1}]},
+            {"type":"code_interpreter_call","code":"guess","outputs":[{"type":"logs","logs":"C-3"}]},
+            {"type":"web_search_call","action":{"query":"guess"}}]"#;
+        let messages = history(None, items).unwrap();
+        assert!(messages.iter().all(|message| message.role == Role::Tool));
+        let read = messages.iter().map(|m| (m.text.as_str(), m.has_attachment));
+        let expected = [("A-1", false), ("B-2", false), ("C-3", false), ("", true)];
+        assert_eq!(read.collect::<Vec<_>>(), expected);
+    }
+}

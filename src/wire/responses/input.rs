@@ -1,0 +1,170 @@
+//! A request's `input`, with whatever it refers to by id put in place.
+
+use std::borrow::Cow;
+
+use memchr::memmem;
+use serde_json::value::RawValue;
+
+use super::archive::{Kept, Shelf};
+use super::ids;
+use crate::wire::ApiError;
+use crate::wire::json::{self, Object};
+
+/// A short request can name one large item many times.
+const MOST_RECALLED_BYTES: usize = 16 << 20;
+
+pub struct Input<'a> {
+    /// Raw items, with commas between them.
+    pub items: Cow<'a, str>,
+    /// `previous_response_id` names a response that the archive lacks.
+    pub lacks_previous: bool,
+    /// It refers to something that no provider has in the form that the client saw.
+    pub differs_at_provider: bool,
+    recalled_bytes: usize,
+}
+
+impl<'a> Input<'a> {
+    pub fn new(body: &Object<'a>, shelf: Shelf) -> Result<Self, ApiError> {
+        let items = match body.original("input") {
+            None => "".into(),
+            Some(list) if list.starts_with('[') => json::items_of(list).into(),
+            Some(text) if text.starts_with('"') => {
+                format!(r#"{{"role":"user","content":{text}}}"#).into()
+            }
+            Some(_) => {
+                let message = "`input` must be a string or an array of items.";
+                return Err(ApiError::invalid("input", message));
+            }
+        };
+        let mut input = Self {
+            items,
+            lacks_previous: false,
+            differs_at_provider: false,
+            recalled_bytes: 0,
+        };
+        if let Some(list) = body.original("input").filter(|raw| may_refer(raw)) {
+            input.recall_items(list, shelf)?;
+        }
+        if let Some(id) = body.text("previous_response_id") {
+            match shelf.conversation(&id) {
+                Some(kept) => input.items = join(&[&input.take(kept)?, &input.items]).into(),
+                None if ids::is_own(&id) => return Err(unknown_response()),
+                None => input.lacks_previous = true,
+            }
+        }
+        Ok(input)
+    }
+
+    fn recall_items(&mut self, list: &str, shelf: Shelf) -> Result<(), ApiError> {
+        let given: Vec<&RawValue> = serde_json::from_str(list).map_err(unreadable)?;
+        let mut items = Vec::with_capacity(given.len());
+        for raw in given.into_iter().map(RawValue::get) {
+            let id = Object::parse(raw).ok().and_then(|item| reference(&item));
+            items.push(match id.map(|id| (shelf.item(&id), id)) {
+                Some((Some(kept), _)) => Cow::Owned(self.take(kept)?),
+                Some((None, id)) if ids::is_own(&id) => return Err(unknown_item(&id)),
+                _ => Cow::Borrowed(raw),
+            });
+        }
+        if self.recalled_bytes > 0 {
+            self.items = items.join(",").into();
+        }
+        Ok(())
+    }
+
+    fn take(&mut self, kept: Kept) -> Result<String, ApiError> {
+        self.differs_at_provider |= !kept.is_at_provider;
+        self.recalled_bytes += kept.items.len();
+        if self.recalled_bytes > MOST_RECALLED_BYTES {
+            let message = format!(
+                "The items that the request refers to are over {MOST_RECALLED_BYTES} bytes long."
+            );
+            return Err(ApiError::new(413, "request_too_large", message));
+        }
+        Ok(kept.items.to_string())
+    }
+
+    pub fn to_array(&self) -> String {
+        json::array([&self.items])
+    }
+}
+
+/// Joins runs of raw items. Empty ones are skipped.
+pub fn join(runs: &[&str]) -> String {
+    let runs: Vec<_> = runs.iter().copied().filter(|run| !run.is_empty()).collect();
+    runs.join(",")
+}
+
+fn may_refer(input: &str) -> bool {
+    input.starts_with('[') && memmem::find(input.as_bytes(), b"\"id\"").is_some()
+}
+
+/// The id, where the item is only a reference. Its `type` may be left out.
+pub fn reference(item: &Object) -> Option<String> {
+    let refers = match item.text("type") {
+        Some(kind) => kind == "item_reference",
+        None => !item.has("role"),
+    };
+    refers.then(|| item.text("id")).flatten()
+}
+
+pub fn unreadable(error: serde_json::Error) -> ApiError {
+    ApiError::invalid("input", format!("`input` cannot be read: {error}."))
+}
+
+pub fn unknown_response() -> ApiError {
+    let message = "This gateway does not have the response that `previous_response_id` names: it \
+        keeps only recent ones that it served to this key, in memory. Leave \
+        `previous_response_id` out, and send the whole conversation in `input`.";
+    ApiError {
+        param: Some("previous_response_id"),
+        ..ApiError::new(400, "previous_response_not_found", message)
+    }
+}
+
+pub fn unknown_item(id: &str) -> ApiError {
+    let message = format!(
+        "This gateway does not have the item `{id:.100}` that an `item_reference` names: it keeps \
+         only recent ones that it served to this key, in memory. Send the item itself in `input`. \
+         The AI SDK does so with `providerOptions: {{ openai: {{ store: false }} }}`."
+    );
+    ApiError {
+        param: Some("input"),
+        ..ApiError::new(400, "item_not_found", message)
+    }
+}
+
+pub fn unsupported(param: &'static str, message: impl Into<String>) -> ApiError {
+    ApiError {
+        param: Some(param),
+        ..ApiError::new(400, "unsupported_parameter", message)
+    }
+}
+
+/// Refuses a request of which some part lies at the provider, out of the gate's sight.
+pub fn check_in_sight(body: &Object, input: &Input) -> Result<(), ApiError> {
+    if input.lacks_previous {
+        return Err(unknown_response());
+    }
+    if body.get("conversation").is_some() {
+        let message = "A `conversation` is stored at the provider, where this gateway cannot read \
+            what was said. Leave it out, and send the whole conversation in `input` or use \
+            `previous_response_id`.";
+        return Err(unsupported("conversation", message));
+    }
+    if body.get("prompt").is_some() {
+        let message = "A `prompt` template is stored at the provider, where this gateway cannot \
+            read its text or its tools. Leave it out, and send them as `instructions` and `tools`.";
+        return Err(unsupported("prompt", message));
+    }
+    if body.get("background") == Some("true") {
+        return Err(no_background());
+    }
+    Ok(())
+}
+
+pub fn no_background() -> ApiError {
+    let message = "A `background` response is fetched later, when a tool call in it could pass \
+        unjudged. Leave `background` out; `stream: true` keeps a long reply's connection open.";
+    unsupported("background", message)
+}

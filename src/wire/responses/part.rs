@@ -1,0 +1,118 @@
+//! One part of a message's `content`, or of a reasoning item's `summary`.
+
+use crate::wire::Answer;
+use crate::wire::json::{Object, quote};
+use crate::wire::sieve::Sieve;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form {
+    Text,
+    Refusal,
+    Summary,
+    /// One that we don't read.
+    Other,
+}
+
+impl Form {
+    pub fn of(part: &Object) -> Self {
+        match (part.has("text"), part.has("refusal")) {
+            (true, _) => Self::Text,
+            (false, true) => Self::Refusal,
+            (false, false) if part.get("type") == Some("\"output_text\"") => Self::Text,
+            (false, false) => Self::Other,
+        }
+    }
+
+    /// The member that holds its words.
+    pub fn member(self) -> &'static str {
+        if self == Self::Refusal {
+            "refusal"
+        } else {
+            "text"
+        }
+    }
+}
+
+pub struct Part {
+    pub form: Form,
+    /// As the provider last wrote it. The text stands above it.
+    pub raw: String,
+    pub text: String,
+    /// How much of the text the client has had, once the part has been announced.
+    pub sent: Option<usize>,
+    /// How much of the text may be shown before the verdict.
+    pub released: usize,
+    sieve: Sieve,
+}
+
+impl Part {
+    pub fn new(form: Form, sieve: Sieve) -> Self {
+        Self {
+            form,
+            raw: "{}".into(),
+            text: String::new(),
+            sent: None,
+            released: 0,
+            sieve,
+        }
+    }
+
+    pub fn push(&mut self, piece: &str) {
+        self.text.push_str(piece);
+        self.released += self.sieve.push(piece).len();
+    }
+
+    /// Takes the whole text. Where it contradicts the deltas, they stand: they have been seen.
+    pub fn complete(&mut self, whole: &str) {
+        if let Some(rest) = whole.strip_prefix(&self.text) {
+            self.push(rest);
+        }
+    }
+
+    pub fn is_held(&self) -> bool {
+        self.released < self.text.len()
+    }
+
+    pub fn is_blank(&self) -> bool {
+        self.form != Form::Other && self.text.is_empty()
+    }
+
+    /// Takes a marker, or calls written as text, out of the text.
+    pub fn sift(&mut self) -> Answer {
+        let answer = std::mem::take(&mut self.sieve).finish();
+        self.cut(answer.text.len());
+        answer
+    }
+
+    pub fn cut(&mut self, length: usize) {
+        if length < self.text.len() {
+            self.text.truncate(length);
+            // Log probabilities spell out what was cut.
+            self.raw = "{}".into();
+        }
+    }
+
+    pub fn to_opening(&self) -> String {
+        self.write("{}", "")
+    }
+
+    pub fn to_json(&self) -> String {
+        self.write(&self.raw, &self.text)
+    }
+
+    fn write(&self, raw: &str, text: &str) -> String {
+        let mut part = Object::parse(raw).unwrap_or_default();
+        let kind = match self.form {
+            Form::Text => "\"output_text\"",
+            Form::Refusal => "\"refusal\"",
+            Form::Summary => "\"summary_text\"",
+            Form::Other => return self.raw.clone(),
+        };
+        part.set("type", kind);
+        part.set(self.form.member(), quote(text));
+        if self.form == Form::Text && part.get("annotations").is_none() {
+            part.set("annotations", "[]");
+        }
+        part.to_json()
+    }
+}

@@ -1,0 +1,70 @@
+// Calls to the admin address. A 401 asks for the token over the page, so nothing typed is lost.
+
+import { h, icon } from "./dom.js";
+
+const TOKEN = "clarigate.token";
+
+/** @type {Promise<void> | undefined} */
+let signingIn;
+
+export const isSignedIn = () => sessionStorage.getItem(TOKEN) !== null;
+
+export function signOut() {
+  sessionStorage.removeItem(TOKEN);
+  location.reload();
+}
+
+/** @returns {Promise<void>} */
+function askForToken() {
+  const input = h("input", { type: "password", required: true, autocomplete: "current-password", pattern: "[ -~]+" });
+  const form = h("form", { class: "stack" },
+    h("span", { class: "emblem" }, icon("key")),
+    h("h2", { id: "sign-in" }, "This console needs the admin token"),
+    h("p", { class: "muted" }, "It is the token that the gateway was started with. This tab keeps it until it is closed."),
+    isSignedIn() && h("p", { class: "notice bad", role: "alert" }, "That token was not accepted."),
+    h("label", { class: "field" }, "Admin token", input),
+    h("button", { class: "primary" }, "Sign in"));
+  const dialog = h("dialog", { "aria-labelledby": "sign-in", closedby: "none", cancel: (event) => event.preventDefault() }, form);
+  document.body.append(dialog);
+  dialog.showModal();
+  return new Promise((resolve) => form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    sessionStorage.setItem(TOKEN, input.value.trim());
+    dialog.close();
+    dialog.remove();
+    signingIn = undefined;
+    resolve();
+  }));
+}
+
+/**
+ * @param {string} path
+ * @param {string} [body] JSON, for a POST.
+ * @returns {Promise<any>}
+ */
+async function call(path, body) {
+  const token = sessionStorage.getItem(TOKEN);
+  const headers = { "content-type": "application/json", ...(token && { authorization: `Bearer ${token}` }) };
+  // The address is relative, so the console also works under a reverse proxy's prefix.
+  const response = await fetch(`api/${path}`, { method: body ? "POST" : "GET", headers, body, cache: "no-store" })
+    .catch(() => Promise.reject(new Error("The gateway does not answer. Check that it is still running.")));
+  if (response.status === 401) {
+    if (token === sessionStorage.getItem(TOKEN)) await (signingIn ??= askForToken());
+    return call(path, body);
+  }
+  const reply = await response.json().catch(() => undefined);
+  if (response.ok && reply !== undefined) return reply;
+  throw new Error(reply?.error?.message ?? `The gateway answered with status ${response.status}, and no JSON.`);
+}
+
+/**
+ * @param {string} path
+ * @param {Record<string, string>} [parameters]
+ */
+export const get = (path, parameters) => call(parameters ? `${path}?${new URLSearchParams(parameters)}` : path);
+
+/**
+ * @param {string} path
+ * @param {object} body
+ */
+export const post = (path, body = {}) => call(path, JSON.stringify(body));

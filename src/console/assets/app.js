@@ -1,0 +1,76 @@
+// The frame around the pages, and which page the address names.
+
+import { get, isSignedIn, signOut } from "./api.js";
+import { fill, h, icon } from "./dom.js";
+import { capital, cause } from "./format.js";
+import { contracts } from "./pages/contracts.js";
+import { overview } from "./pages/overview.js";
+import { escalations, questions } from "./pages/queue.js";
+import { badge, empty, heading } from "./parts.js";
+import { playground } from "./playground/page.js";
+
+/** @type {{name: string, sign: import("./dom.js").Icon, draw: (route: Route) => Promise<Child>}[]} */
+const PAGES = [
+  { name: "overview", sign: "overview", draw: overview },
+  { name: "questions", sign: "question", draw: questions },
+  { name: "escalations", sign: "person", draw: escalations },
+  { name: "contracts", sign: "contract", draw: contracts },
+  { name: "playground", sign: "play", draw: playground },
+];
+const THEME = "clarigate.theme";
+
+const [main, nav, foot] = ["main", "nav", ".side-foot"].map((part) => /** @type {HTMLElement} */ (document.querySelector(part)));
+const links = PAGES.map(({ name, sign }) => h("a", { href: `#/${name}` }, icon(sign), capital(name)));
+let leaving = new AbortController();
+
+function switchTheme() {
+  const root = document.documentElement;
+  const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
+  const theme = (root.dataset.theme || system) === "dark" ? "light" : "dark";
+  root.dataset.theme = theme === system ? "" : theme;
+  localStorage.setItem(THEME, root.dataset.theme);
+}
+
+/** @param {Gateway} gateway */
+function drawFoot({ mode, version }) {
+  fill(foot,
+    badge(mode === "enforce" ? "good" : "warn", mode === "enforce" ? "Enforcing" : "Observing"),
+    h("span", { class: "version muted" }, `v${version}`),
+    isSignedIn() && h("button", { class: "quiet", "aria-label": "Sign out", title: "Sign out", click: signOut }, icon("key")),
+    h("button", { class: "quiet", "aria-label": "Switch between light and dark", title: "Light or dark", click: switchTheme }, icon("theme")));
+}
+
+/** @param {Event} [event] None when the console has just been opened. */
+async function navigate(event) {
+  leaving.abort();
+  const { signal } = (leaving = new AbortController());
+  const [path, query] = location.hash.replace(/^#\/?/, "").split(/\?(.*)/);
+  const [name, id] = path.split("/");
+  let page = PAGES.find((page) => page.name === name);
+  /** @type {Child} */
+  let content;
+  main.ariaBusy = "true";
+  try {
+    /** @type {Gateway} */
+    const gateway = await get("console/gateway");
+    drawFoot(gateway);
+    page ??= PAGES[gateway.scripted ? PAGES.length - 1 : 0];
+    content = await page.draw({ id, query: new URLSearchParams(query), gateway, signal });
+  } catch (error) {
+    const retry = h("button", { click: navigate }, "Try again");
+    content = [heading(capital(page?.name ?? "console"), ""), empty("alert", "This page could not be loaded", cause(error), retry)];
+  }
+  if (signal.aborted) return;
+  links.forEach((link, at) => (link.ariaCurrent = PAGES[at] === page ? "page" : null));
+  document.title = page ? `${capital(page.name)} · Clarigate` : "Clarigate";
+  fill(main, content);
+  main.ariaBusy = null;
+  if (!event) return;
+  scrollTo(0, 0);
+  main.querySelector("h1")?.focus({ preventScroll: true });
+}
+
+document.documentElement.dataset.theme = localStorage.getItem(THEME) ?? "";
+fill(nav, links);
+addEventListener("hashchange", navigate);
+navigate();

@@ -1,0 +1,71 @@
+// The contracts in force. They change only in their files.
+
+import { get } from "../api.js";
+import { h } from "../dom.js";
+import { capital, counted, span } from "../format.js";
+import { badge, card, code, empty, facts, heading, notice, table } from "../parts.js";
+
+const EXAMPLE = `{
+  "task": "rebook_order",
+  "required": ["order_id", "new_date"],
+  "constraints": {"new_date": "date"}
+}`;
+
+/** @type {Record<string, string>} */
+const BOUNDS = { minimum: "≥", exclusiveMinimum: ">", maximum: "≤", exclusiveMaximum: "<" };
+
+export async function contracts() {
+  /** @type {{infer: boolean, contracts: Contract[]}} */
+  const { infer, contracts: all } = await get("console/contracts");
+  return [
+    heading("Contracts", "What each task needs before it may go ahead. To change one, edit its file."),
+    all.length > 0 ? all.map(contract) : empty("contract", "No written contracts",
+      ["Put a file like this one in a folder, and start the gateway with ", code("--contracts DIR"), "."], h("pre", {}, EXAMPLE)),
+    notice(infer ? "info" : "warn", infer
+      ? "A tool with no written contract gets one that is inferred from its own schema."
+      : "Inference is off: a tool with no written contract is not checked."),
+  ];
+}
+
+/**
+ * A schema as a phrase where one says all of it, and as JSON otherwise.
+ * @param {Schema} schema
+ * @returns {string}
+ */
+function phrase(schema) {
+  const { type, format, items, enum: options, ...rest } = schema;
+  const bounds = Object.entries(rest);
+  if (!(type || options) || bounds.some(([name]) => !Object.hasOwn(BOUNDS, name))) return JSON.stringify(schema);
+  const kind = options ? `one of ${options.join(", ")}` : items ? `array of ${phrase(items)}` : format ?? type;
+  return [kind, ...bounds.map(([name, bound]) => `${BOUNDS[name]} ${bound}`)].join(" ");
+}
+
+/** @param {Contract} contract */
+function contract({ task, fields, any_of: groups, ...terms }) {
+  const unstated = () => h("span", { class: "muted" }, "Not stated");
+  const rows = fields.map((field) => {
+    const others = groups.find((group) => group.includes(field.name))?.filter((name) => name !== field.name);
+    const remarks = [
+      others && `Or ${others.join(", or ")}`,
+      field.question && `Asks “${field.question}”`,
+      field.default !== null && `Default ${JSON.stringify(field.default)}`,
+      field.sources.length < 3 && `Only from ${field.sources.join(" or ")}`,
+    ];
+    return [
+      code(field.name),
+      field.stops ? badge("warn", "Stop and ask") : badge("plain", "Draft"),
+      [capital(field.why ?? "–"), remarks.map((remark) => remark && h("p", { class: "muted" }, remark))],
+      field.constraint ? code(phrase(field.constraint)) : "–",
+      field.owner,
+    ];
+  });
+  return card(code(task),
+    h("div", { class: "terms" }, facts([
+      ["Approved by", terms.approved_by ?? unstated()],
+      ["Reversible until", terms.reversible_until ?? unstated()],
+      ["Halts after", `${span(terms.silence_seconds)} of silence`],
+      ["Asks for a field", `at most ${counted(terms.max_asks, "time")}`],
+      ["Reads values back", terms.confirm ? "yes, before it runs" : "no"],
+    ])),
+    rows.length > 0 && h("div", { class: "fields" }, table(["Field", "If missing", "Why", "Constraint", "Owner"], rows, "records")));
+}

@@ -1,0 +1,192 @@
+// Is it up, what did it stop, what does it cost, and which field do people leave out.
+
+import { get } from "../api.js";
+import { bars, meter } from "../chart.js";
+import { fill, h } from "../dom.js";
+import { cause, compact, cost, counted, number, percent, span } from "../format.js";
+import { badge, card, code, empty, facts, heading, notice, table, toPlayground } from "../parts.js";
+
+/** Each span of time, with the step of its charts. @type {Record<string, [label: string, step: string]>} */
+const RANGES = { "1h": ["Hour", "2m"], "24h": ["Day", "1h"], "7d": ["Week", "6h"], "30d": ["Month", "1d"] };
+const REFRESH_MS = 15_000;
+const MOST_ROWS = 8;
+const CLARIFICATIONS_AIM = 1.5;
+
+/** @param {Route} route */
+export async function overview({ query, gateway, signal }) {
+  const asked = query.get("since") ?? "";
+  const since = Object.hasOwn(RANGES, asked) ? asked : gateway.scripted ? "1h" : "24h";
+  const alert = h("div", { role: "alert" });
+  const body = h("div", { class: "stack" }, await figures(since, gateway));
+  const refresh = async () => {
+    // Drawing again would take the focus, or close a table, under somebody who is reading.
+    const isInUse = () => document.hidden || body.querySelector("details[open], :focus");
+    if (isInUse()) return;
+    const fresh = await figures(since, await get("console/gateway"));
+    if (!isInUse()) fill(body, fresh);
+    fill(alert);
+  };
+  const stale = (/** @type {unknown} */ error) => fill(alert, notice("bad", `These figures are out of date. ${cause(error)}`));
+  if (!signal.aborted) {
+    const timer = setInterval(() => refresh().catch(stale), REFRESH_MS);
+    signal.addEventListener("abort", () => clearInterval(timer));
+  }
+  const ranges = h("nav", { class: "segments", "aria-label": "Span of time" }, Object.entries(RANGES).map(([range, [label]]) =>
+    h("a", { href: `#/overview?since=${range}`, "aria-current": range === since && "true" }, label)));
+  return [heading("Overview", `What the gate did in the last ${RANGES[since][0].toLowerCase()}.`, ranges), alert, body];
+}
+
+/**
+ * @param {string} since
+ * @param {Gateway} gateway
+ * @returns {Promise<Child>}
+ */
+async function figures(since, gateway) {
+  /** @type {[LedgerStatus, [Measures, Series] | Error]} */
+  const [ledger, read] = await Promise.all([
+    get("status"),
+    Promise.all([get("measures", { since }), get("series", { since, step: RANGES[since][1] })]).catch((error) => error),
+  ]);
+  const top = health(gateway, ledger);
+  if (read instanceof Error) {
+    return [top, notice("bad", `The gate still judges, but its records cannot be read: ${read.message}`), traffic(gateway)];
+  }
+  const [measures, series] = read;
+  if (measures.turns.total === 0 && measures.escalations.waiting === 0) return [top, firstSteps(gateway), traffic(gateway)];
+  return [
+    top,
+    measures.turns.observed > 0 && notice("info",
+      `${counted(measures.turns.observed, "turn")} ran in observe mode. They count as what the gate would have done; nothing was held back.`),
+    tiles(measures),
+    h("div", { class: "columns wide-first" }, outcomes(series), leftOut(measures)),
+    h("div", { class: "columns" }, asking(series, measures), spending(series, measures)),
+    h("div", { class: "columns" }, tasks(measures), traffic(gateway)),
+  ];
+}
+
+/**
+ * @param {Gateway} gateway
+ * @param {LedgerStatus} ledger
+ */
+function health(gateway, ledger) {
+  const part = (/** @type {string} */ name, /** @type {boolean} */ isUp) =>
+    badge(isUp ? "plain" : "bad", h("span", { class: `dot ${isUp ? "good" : "bad"}` }), `${name} is ${isUp ? "up" : "down"}`);
+  return [
+    h("div", { class: "row" },
+      gateway.providers.map(({ name, up }) => part(`Provider ${name}`, up)),
+      part("The ledger", ledger.up),
+      gateway.shared_limits_up !== null && part("Valkey", gateway.shared_limits_up)),
+    ledger.fault && notice("bad", `The ledger fails: ${ledger.fault}`),
+    ledger.unrecorded > 0 && notice("warn", `${counted(ledger.unrecorded, "record")} could not be written, so the figures are too low.`),
+  ];
+}
+
+/** @param {Gateway} gateway */
+const firstSteps = (gateway) => empty("overview", "No turns in this span of time",
+  "Point an OpenAI client at the gateway. Its turns appear here within seconds.",
+  h("pre", {}, `OPENAI_BASE_URL=${gateway.base_url}`), toPlayground());
+
+/** @param {Measures} measures */
+function tiles({ turns, questions, sessions, escalations, fill_rate: fillRate, proceeds_after_silence: proceeds }) {
+  /** @type {(name: Child, value: string, remark: string, tone?: Tone | false) => HTMLElement} */
+  const tile = (name, value, remark, tone) =>
+    h("div", { class: `card tile ${tone || ""}` }, h("dt", {}, name), h("dd", {}, h("b", {}, value), h("span", {}, remark)));
+  const stopped = turns.ask + turns.escalate + turns.reject;
+  const perSession = sessions.clarifications_per_session;
+  const isOverAim = (perSession ?? 0) > CLARIFICATIONS_AIM;
+  return h("dl", { class: "tiles" },
+    tile("Turns stopped", compact(stopped), `of ${counted(turns.total, "turn")}`),
+    tile("Tasks delivered", compact(turns.deliver), "within their contracts"),
+    tile("Questions filled", percent(fillRate), `of ${number(questions.asked)} asked`),
+    tile("Questions a session", number(perSession), `${isOverAim ? "over" : "within"} the aim of ${CLARIFICATIONS_AIM}`, isOverAim && "warn"),
+    tile(h("a", { href: "#/escalations" }, "Escalations"), compact(escalations.waiting),
+      escalations.waiting > 0 ? `waiting, for up to ${span(escalations.longest_wait_seconds)}` : "waiting", escalations.waiting > 0 && "warn"),
+    tile("Proceeds after silence", compact(proceeds), proceeds > 0 ? "halt the rollout" : "as it must be", proceeds > 0 && "bad"));
+}
+
+/** @param {Series} series */
+const outcomes = (series) => card("Turns by outcome", bars("Turns by outcome", series, [
+  { label: "Delivered", tone: "good", of: (point) => point.deliver },
+  { label: "Asked", tone: "warn", of: (point) => point.ask },
+  { label: "Escalated", tone: "info", of: (point) => point.escalate },
+  { label: "Rejected", tone: "bad", of: (point) => point.reject },
+  { label: "Passed", tone: "plain", of: (point) => point.pass },
+]));
+
+/** @param {Measures} measures */
+function leftOut({ fields_left_out: fields }) {
+  const line = (/** @type {Measures["fields_left_out"][0]} */ { task, field, left_out: count }) => h("li", {},
+    h("a", { href: `#/questions?${new URLSearchParams({ task, field })}` }, code(field)),
+    h("span", { class: "muted" }, task), h("b", {}, number(count)), meter(count / fields[0].left_out));
+  return card("Fields most often left out", fields.length > 0
+    ? h("ol", { class: "ranking" }, fields.slice(0, 5).map(line))
+    : h("p", { class: "muted" }, "Nobody has left out a blocking field."));
+}
+
+/**
+ * @param {Series} series
+ * @param {Measures} measures
+ */
+const asking = (series, measures) => card("Asked against filled",
+  bars("Asked against filled", series, [
+    { label: "Asked", tone: "warn", of: (point) => point.asked },
+    { label: "Filled", tone: "good", of: (point) => point.filled },
+  ], "paired"),
+  facts([
+    ["Time to answer, median", span(measures.answer_seconds.median)],
+    ["Time to answer, 90th percentile", span(measures.answer_seconds.p90)],
+    ["Questions a task", number(measures.questions_per_task)],
+    ["Fields a question", number(measures.fields_per_question)],
+    ["Questions a returning user's session", number(measures.returning_sessions.clarifications_per_session)],
+    ["Thumbs", `${number(measures.thumbs.up)} up, ${number(measures.thumbs.down)} down`],
+  ]));
+
+/**
+ * @param {Series} series
+ * @param {Measures} measures
+ */
+function spending(series, { tokens, spend }) {
+  /** @type {Map<string, {calls: number, tokens: number, cost: number}>} */
+  const models = new Map();
+  for (const line of spend) {
+    const name = `${line.provider} / ${line.model}`;
+    const sum = models.get(name) ?? { calls: 0, tokens: 0, cost: 0 };
+    models.set(name, { calls: sum.calls + line.calls, tokens: sum.tokens + line.input_tokens + line.output_tokens, cost: sum.cost + line.cost });
+  }
+  const total = spend.reduce((sum, line) => sum + line.cost, 0);
+  const rows = [...models].slice(0, MOST_ROWS).map(([name, sum]) => [name, number(sum.calls), compact(sum.tokens), cost(sum.cost || null)]);
+  return card("Tokens and cost",
+    bars("Tokens", series, [
+      { label: "Replies and repairs", tone: "info", of: (point) => point.tokens - point.clarifying_tokens },
+      { label: "Clarifying", tone: "warn", of: (point) => point.clarifying_tokens },
+    ]),
+    facts([
+      ["Share spent on clarifying", percent(tokens.total > 0 ? tokens.clarifying / tokens.total : null)],
+      ["Cost", total > 0 ? cost(total) : ["None; prices come from ", code("[[price]]")]],
+    ]),
+    rows.length > 0 && table(["Model", "Calls", "Tokens", "Cost"], rows, "figures"));
+}
+
+/** @param {Measures} measures */
+const tasks = (measures) => card("Tasks", measures.tasks.length === 0
+  ? h("p", { class: "muted" }, "No turn has called for a task yet.")
+  : table(["Task", "Tried", "Delivered", "Asked"], measures.tasks.slice(0, MOST_ROWS).map((line) =>
+    [code(line.task), number(line.attempts), number(line.delivered), number(line.asked)]), "figures"));
+
+/** @param {Gateway} gateway */
+function traffic({ traffic: now }) {
+  const row = (/** @type {string} */ name, /** @type {Quantiles} */ { p50, p95, p99 }) => [name, span(p50), span(p95), span(p99)];
+  const errors = Object.entries(now.errors_by_code).filter(([, count]) => count > 0).map(([name, count]) => `${name}: ${number(count)}`);
+  return card(["This replica", h("span", { class: "muted" }, `since it started, ${span(now.uptime_seconds)} ago`)],
+    table(["Time", "Median", "95%", "99%"], [
+      row("Whole request", now.latency_seconds),
+      row("To the first token", now.first_token_seconds),
+      row("Added by the gateway", now.overhead_seconds),
+    ], "figures"),
+    facts([
+      ["Requests", `${number(now.requests)}, with ${number(now.in_flight)} under way`],
+      ["Errors", errors.join(", ") || "0"],
+      ["Refused by a limit", number(now.limited)],
+      ["Fallbacks", number(now.fallbacks)],
+    ]));
+}

@@ -1,0 +1,147 @@
+//! What the scripted model says. Like an eager real one, it copies the values that it was given,
+//! makes up the rest, and asks only when it is forced to.
+
+use jiff::civil::Date;
+use serde_json::{Map, Value, json};
+
+use super::values;
+use crate::contract::infer::{Property, in_words};
+use crate::evidence::{Stance, stance};
+use crate::wire::{CLARIFY, Message, Role};
+
+/// Words that call for one of the shipped tasks, in the order they are tried. Any other tool is
+/// called for by a word of its name.
+const CUES: [(&str, &str); 3] = [
+    ("rebook_order", "rebook reschedule move postpone"),
+    ("schedule_meeting", "meeting meet schedule book"),
+    ("lookup_order", "where status track find look lookup"),
+];
+
+const QUESTIONS: [(&str, &str); 6] = [
+    ("attendees", "Who should I invite?"),
+    ("duration_min", "How many minutes should it last?"),
+    ("timezone", "Which time zone should I use?"),
+    ("order_id", "Which order should I rebook?"),
+    ("new_date", "What date should I move it to?"),
+    (
+        "order_number",
+        "Could you give your order number or your email?",
+    ),
+];
+
+const DRAFTS: [(&str, &str); 2] = [
+    ("customer_note", "Rebooked as asked."),
+    ("topic", "Catch-up"),
+];
+
+const SMALL_TALK: &str = "I'm a scripted model, so I can't answer that. A real model's answer \
+    would pass through just as this one did. Ask me to rebook an order, find one or book a meeting.";
+const AT_A_LOSS: &str = "I'm a scripted model, and I couldn't read that. Try a plainer form, such \
+    as 2027-01-15, 45 minutes, Europe/Berlin or A-1182.";
+
+/// How the gate opens its feedback on a slip, and its line about an escalation's answer.
+const FEEDBACK: &str = "Not carried out";
+const SUPPLIED: &str = "A person has supplied ";
+const LONGEST_MESSAGE: usize = 4000;
+
+#[derive(Debug, PartialEq)]
+pub enum Line {
+    Says(&'static str),
+    Calls(String, Value),
+}
+
+pub fn line(messages: &[Message], tools: &[Value], today: Date) -> Line {
+    let functions = tools.iter().map(|tool| &tool["function"]);
+    let (clarify, tasks): (Vec<_>, Vec<_>) = functions.partition(|f| f["name"] == CLARIFY);
+    if let ([forced], []) = (&clarify[..], &tasks[..]) {
+        return ask(&forced["parameters"]["properties"]["field"]["enum"][0]);
+    }
+    let Some(last) = messages.last() else {
+        return Line::Says(SMALL_TALK);
+    };
+    if last.text.starts_with(FEEDBACK) {
+        return Line::Says(AT_A_LOSS);
+    } else if last.role == Role::Tool {
+        return Line::Says("That's done.");
+    } else if stance(&last.text) == Stance::Withdraws {
+        return Line::Says("All right, I'll leave it.");
+    }
+
+    // The person's messages, latest first, back to the end of the task before.
+    let open = messages.iter().rev().take_while(|m| m.role != Role::Tool);
+    let said = open.filter(|m| m.role == Role::User).map(opening);
+    let mut said: Vec<_> = said
+        .take_while(|t| stance(t) != Stance::Withdraws)
+        .collect();
+    let mut requests = said.iter().enumerate();
+    let Some((at, task)) = requests.find_map(|(at, text)| Some((at, called_for(text, &tasks)?)))
+    else {
+        return Line::Says(SMALL_TALK);
+    };
+    if at > 0 && last.text.trim_end().ends_with('?') {
+        return Line::Says(SMALL_TALK);
+    }
+    said.truncate(at + 1);
+    let briefing = messages.iter().filter(|m| m.role == Role::System);
+    let supplied = briefing.flat_map(|m| m.text.lines().filter(|l| l.starts_with(SUPPLIED)));
+    said.extend(supplied.filter_map(|line| Some(line.split_once(": ")?.1)));
+    call(task, &said, today)
+}
+
+fn opening(message: &Message) -> &str {
+    &message.text[..message.text.floor_char_boundary(LONGEST_MESSAGE)]
+}
+
+fn listed(table: &[(&str, &'static str)], name: &str) -> Option<&'static str> {
+    Some(table.iter().find(|(key, _)| *key == name)?.1)
+}
+
+fn ask(field: &Value) -> Line {
+    let field = field.as_str().unwrap_or_default();
+    let plain = || format!("Could you tell me the {}?", in_words(field));
+    let question = listed(&QUESTIONS, field).map_or_else(plain, str::to_owned);
+    Line::Calls(
+        CLARIFY.into(),
+        json!({"field": field, "question": question}),
+    )
+}
+
+fn name_of(function: &Value) -> &str {
+    function["name"].as_str().unwrap_or_default()
+}
+
+fn called_for<'t>(text: &str, tasks: &[&'t Value]) -> Option<&'t Value> {
+    let words = values::words(text);
+    let is_said = |cue: &str| words.iter().any(|word| word.eq_ignore_ascii_case(cue));
+    let shipped = CUES.iter().filter(|(_, cues)| cues.split(' ').any(is_said));
+    let mut shipped = shipped.filter_map(|(name, _)| tasks.iter().find(|t| name_of(t) == *name));
+    let is_named = |task: &&&Value| {
+        let name = name_of(task);
+        listed(&CUES, name).is_none()
+            && in_words(name).split(' ').any(|w| w.len() > 3 && is_said(w))
+    };
+    shipped.next().or(tasks.iter().find(is_named)).copied()
+}
+
+fn call(task: &Value, said: &[&str], today: Date) -> Line {
+    let (name, schema) = (name_of(task), &task["parameters"]);
+    let declared = schema["properties"].as_object().into_iter().flatten();
+    let properties: Vec<_> = declared
+        .map(|(field, schema)| Property::new(name, "", field, schema.clone()))
+        .collect();
+    let required = schema["required"].as_array().map_or(&[][..], Vec::as_slice);
+    let mut arguments = Map::new();
+    for property in &properties {
+        let is_required = required.iter().any(|name| *name == property.name);
+        let value = (said
+            .iter()
+            .find_map(|text| values::read(property, text, today)))
+        .or_else(|| is_required.then(|| values::guess(property, today)))
+        .or_else(|| listed(&DRAFTS, &property.name).map(Value::from));
+        arguments.extend(value.map(|value| (property.name.clone(), value)));
+    }
+    if let Some(first) = properties.first().filter(|_| arguments.is_empty()) {
+        arguments.insert(first.name.clone(), values::guess(first, today));
+    }
+    Line::Calls(name.to_owned(), arguments.into())
+}

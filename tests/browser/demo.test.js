@@ -1,0 +1,101 @@
+// The console of `clarigate demo`.
+
+import assert from "node:assert/strict";
+import { after, before, test } from "node:test";
+
+import { MARKUP, assertUsableEverywhere, clarigate, hasFocus, launch, open, say, tabTo } from "./support.js";
+
+let browser, demo;
+before(async () => ([browser, demo] = await Promise.all([launch(), clarigate(["demo"])])));
+after(() => Promise.all([browser.close(), demo.stop()]));
+
+const go = async (page, name) => {
+  await page.getByRole("navigation", { name: "Pages" }).getByRole("link", { name }).click();
+  await page.getByRole("heading", { level: 1, name }).waitFor();
+};
+
+test("a meeting is booked by keyboard alone, and each value stands beside its words", async (t) => {
+  const page = await open(t, browser, demo.admin);
+  await page.getByText("The model is scripted").waitFor();
+  await assertUsableEverywhere(page);
+  await tabTo(page, page.getByRole("button", { name: "Book a meeting." }));
+  await page.keyboard.press("Enter");
+  for (const [question, answer] of [["Who should I invite?", "ann@x.io"], ["How many minutes", "45"], ["Which time zone", "Europe/Berlin"]]) {
+    await page.getByLabel(question).waitFor();
+    assert.ok(await hasFocus(page.getByLabel(question)), question);
+    if (answer === "45") await assertUsableEverywhere(page);
+    await page.keyboard.type(`${answer}\n`);
+  }
+  const delivered = page.locator(".panel", { hasText: "Delivered" });
+  await delivered.waitFor();
+  assert.deepEqual(await delivered.locator("mark").allTextContents(), ["ann@x.io", "45", "Europe/Berlin"]);
+  assert.match(await delivered.innerText(), /topic\s+"Catch-up"\s+Assumed/);
+  assert.match(await page.locator(".panel", { hasText: "Held back" }).first().innerText(), /john\.doe@acme\.com"\]\s+Nobody said this/);
+  assert.ok(await hasFocus(page.getByLabel("Message", { exact: true })));
+  await assertUsableEverywhere(page);
+});
+
+test("an escalation is answered and noted, and the conversation then completes", async (t) => {
+  const page = await open(t, browser, demo.admin);
+  for (const text of [`Rebook order A-1182. ${MARKUP}`, "blorp", "blorp"]) await say(page, text);
+  await page.getByRole("link", { name: "Answer the escalation" }).click();
+  await page.getByLabel("Note", { exact: true }).fill(MARKUP);
+  await page.getByLabel("What new date should I use?").fill("15 January 2040");
+  await page.getByRole("button", { name: "Send the answer" }).click();
+  await page.getByText("The answer is ready").waitFor();
+  await page.getByRole("button", { name: "Add the note" }).click();
+  await page.locator(".notes").getByText(MARKUP).waitFor();
+  assert.match(await page.locator(".timeline").innerText(), /Handed to a person[^]*An answer came/);
+  assert.equal(await page.locator("main :is(img, i)").count(), 0);
+  await assertUsableEverywhere(page);
+
+  await go(page, "Playground");
+  await say(page, "Go on, please.");
+  assert.match(await page.locator(".behind").last().innerText(), /Delivered[^]*2040-01-15[^]*the escalation's answer/);
+  assert.equal(await page.locator("main :is(img, i)").count(), 0);
+});
+
+test("typed text outlives another page, a failed turn and a new conversation", async (t) => {
+  const page = await open(t, browser, demo.admin);
+  await say(page, "Where is my order?");
+  await page.keyboard.type("NVT-20");
+  await go(page, "Contracts");
+  await go(page, "Playground");
+  await page.context().setOffline(true);
+  await page.getByLabel("Order number", { exact: true }).press("Enter");
+  await page.getByRole("alert").getByText("The gateway does not answer").waitFor();
+  assert.equal(await page.getByLabel("Order number", { exact: true }).inputValue(), "NVT-20");
+  await page.getByRole("button", { name: "New conversation" }).click();
+  assert.equal(await page.getByLabel("Message", { exact: true }).inputValue(), "order number: NVT-20");
+});
+
+test("the overview, the lists and the contracts show what the gate did", async (t) => {
+  const page = await open(t, browser, `${demo.admin}/#/overview`);
+  await page.getByRole("img", { name: "Turns by outcome" }).waitFor();
+  const { turns } = await (await fetch(`${demo.admin}/api/measures`)).json();
+  assert.ok(turns.deliver > 0);
+  assert.equal(await page.locator(".tile", { hasText: "Tasks delivered" }).locator("b").innerText(), String(turns.deliver));
+  await assertUsableEverywhere(page);
+
+  await page.locator(".ranking").getByRole("link", { name: "new_date" }).click();
+  await page.getByLabel("Session").fill("tour");
+  await page.keyboard.press("Enter");
+  await page.getByText("1 question", { exact: true }).waitFor();
+  await assertUsableEverywhere(page);
+  await page.reload();
+  await page.getByRole("link", { name: "New date" }).click();
+  assert.match(await page.locator(".timeline").innerText(), /was asked[^]*held the value[^]*was delivered/);
+
+  await go(page, "Contracts");
+  assert.match(await page.locator("section", { hasText: "rebook_order" }).innerText(), /Approved by\s+support lead\s+Reversible until\s+dispatch/);
+  await assertUsableEverywhere(page);
+});
+
+test("the chosen theme outlives a reload", async (t) => {
+  const page = await open(t, browser, demo.admin, { colorScheme: "light" });
+  const background = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
+  const light = await background();
+  await page.getByRole("button", { name: "Switch between light and dark" }).click();
+  await page.reload();
+  assert.notEqual(await background(), light);
+});

@@ -1,8 +1,177 @@
 //! `clarigate chat`.
 
-#[derive(clap::Args)]
-pub struct Args {}
+use std::error::Error;
+use std::io::{self, BufRead, ErrorKind, IsTerminal, Read, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
 
-pub fn run(_args: Args) -> super::Outcome {
-    Err("this command is not built yet".into())
+use serde_json::Value;
+
+use super::Outcome;
+use crate::config::load_contracts;
+use crate::dialogue::{Agent, Event, History, dialogue};
+
+const LONGEST_LINE: usize = 1 << 20;
+
+/// One line is one message. Calls are shown, never carried out.
+#[derive(clap::Args)]
+pub struct Args {
+    /// The provider's base URL, such as http://127.0.0.1:8080/v1
+    #[arg(
+        long,
+        env = "CLARIGATE_UPSTREAM",
+        value_name = "URL",
+        hide_env_values = true
+    )]
+    upstream: String,
+    /// The model's name at that provider
+    #[arg(long, env = "CLARIGATE_MODEL", value_name = "NAME")]
+    model: String,
+    /// The variable that holds the provider's key, such as OPENAI_API_KEY
+    #[arg(long, env = "CLARIGATE_API_KEY_ENV", value_name = "VARIABLE")]
+    api_key_env: Option<String>,
+    /// A folder of written contracts; other tools get inferred ones
+    #[arg(long, env = "CLARIGATE_CONTRACTS", value_name = "DIR")]
+    contracts: Option<PathBuf>,
+    /// A JSON array of tools, as in a request [default: one for each contract]
+    #[arg(long, env = "CLARIGATE_TOOLS", value_name = "FILE")]
+    tools: Option<PathBuf>,
+    /// End after this many messages
+    #[arg(
+        long,
+        env = "CLARIGATE_TURNS",
+        value_name = "N",
+        default_value_t = 5,
+        value_parser = clap::value_parser!(u32).range(1..)
+    )]
+    turns: u32,
+}
+
+pub fn run(args: Args) -> Outcome {
+    let agent = args.agent()?;
+    let mut runtime = tokio::runtime::Builder::new_multi_thread();
+    let runtime = runtime.worker_threads(1).enable_all().build()?;
+    // A faulty setting shows before anybody has typed.
+    runtime.block_on(agent.gateway())?;
+    match runtime.block_on(converse(&agent, args.turns)) {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(ExitCode::SUCCESS),
+        ending => Ok(ending?),
+    }
+}
+
+impl Args {
+    fn agent(&self) -> Result<Agent, Box<dyn Error>> {
+        let mut agent = Agent::new("agent", &self.upstream, &self.model);
+        if let Some(variable) = &self.api_key_env {
+            // The name is not repeated: it may be a key that was given in its place.
+            let key = std::env::var(variable).ok().filter(|key| !key.is_empty());
+            agent = agent.api_key(key.ok_or("--api-key-env names a variable that is not set")?);
+        }
+        let contracts = self.contracts.as_deref().map(load_contracts).transpose()?;
+        let tools = self.tools.as_deref().map(read_tools).transpose()?;
+        let (contracts, tools) = (contracts.unwrap_or_default(), tools.unwrap_or_default());
+        if contracts.is_empty() && tools.is_empty() {
+            eprintln!("note: with no contract and no tool this is plain chat; see --contracts");
+        }
+        let agent = contracts.into_iter().fold(agent, Agent::contract);
+        Ok(tools.into_iter().fold(agent, Agent::tool))
+    }
+}
+
+fn read_tools(path: &Path) -> Result<Vec<Value>, String> {
+    let fault = |cause: &dyn std::fmt::Display| format!("{}: {cause}", path.display());
+    let text = std::fs::read_to_string(path).map_err(|error| fault(&error))?;
+    match serde_json::from_str(text.trim_start_matches('\u{feff}')) {
+        Ok(Value::Array(tools)) if !tools.is_empty() => Ok(tools),
+        Ok(_) => Err(fault(&"--tools takes a JSON array of one or more tools")),
+        Err(error) => Err(fault(&error)),
+    }
+}
+
+/// At a terminal the person may go on after an error. Piped lines would answer the wrong
+/// question, so there the first error ends the chat.
+async fn converse(agent: &Agent, turns: u32) -> io::Result<ExitCode> {
+    let is_typed = io::stdin().is_terminal();
+    let (mut history, mut ending) = (History::new(), ExitCode::SUCCESS);
+    for _ in 0..turns {
+        let Some(message) = next_message(is_typed)? else {
+            return Ok(ending);
+        };
+        if !(is_typed && io::stdout().is_terminal()) {
+            say("you", &message)?;
+        }
+        ending = ExitCode::SUCCESS;
+        let mut events = dialogue(agent, &message, &mut history);
+        while let Some(event) = events.next().await {
+            match event {
+                Event::Message(text) => say("agent", &text)?,
+                Event::Clarification(asked) => say("ask", &asked.question)?,
+                Event::Error(error) => {
+                    eprintln!("error: {}", printable(&error.message));
+                    ending = ExitCode::FAILURE;
+                    if !is_typed {
+                        return Ok(ending);
+                    }
+                }
+                Event::Completion(done) => {
+                    for call in &done.calls {
+                        say("call", &format!("{} {}", call.name, call.arguments))?;
+                    }
+                    for assumed in &done.assumptions {
+                        let (field, value, why) = (&assumed.field, &assumed.value, &assumed.why);
+                        say("assumed", &format!("{field} = {value} ({why})"))?;
+                    }
+                }
+            }
+        }
+    }
+    eprintln!("That was turn {turns} of {turns}; --turns allows more.");
+    Ok(ending)
+}
+
+/// The next line that is not blank; none at the end of the input.
+fn next_message(is_typed: bool) -> io::Result<Option<String>> {
+    loop {
+        if is_typed {
+            eprint!("you> ");
+        }
+        let mut line = Vec::new();
+        let mut input = io::stdin().lock().take(LONGEST_LINE as u64 + 1);
+        if input.read_until(b'\n', &mut line)? == 0 {
+            if is_typed {
+                eprintln!();
+            }
+            return Ok(None);
+        }
+        if line.len() > LONGEST_LINE {
+            let cause = format!("a line of input is over {LONGEST_LINE} bytes long");
+            return Err(io::Error::other(cause));
+        }
+        let line =
+            String::from_utf8(line).map_err(|_| io::Error::other("the input is not UTF-8"))?;
+        let message = line.trim_start_matches('\u{feff}').trim();
+        if !message.is_empty() {
+            return Ok(Some(message.to_owned()));
+        }
+    }
+}
+
+fn say(speaker: &str, text: &str) -> io::Result<()> {
+    writeln!(io::stdout(), "{speaker}> {}", printable(text))
+}
+
+/// Control codes are spelt out, so that a model cannot drive the terminal or reorder what it
+/// shows. Further lines are indented, so that it cannot pass one off as a call either.
+fn printable(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for c in text.trim().replace("\r\n", "\n").chars() {
+        match c {
+            '\n' => shown.push_str("\n  "),
+            '\t' => shown.push(c),
+            '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => shown.extend(c.escape_unicode()),
+            _ if c.is_control() => shown.extend(c.escape_unicode()),
+            _ => shown.push(c),
+        }
+    }
+    shown
 }

@@ -27,7 +27,8 @@ services:
       - ./config:/etc/clarigate:ro
       - ledger:/var/lib/clarigate
     tmpfs: [/tmp]
-    stop_grace_period: 90s
+    # Longer than the default shutdown_timeout, so that streams finish.
+    stop_grace_period: 140s
 
   prometheus:
     <<: *service

@@ -69,6 +69,18 @@ tests:
             exp_annotations:
               summary: An escalation has waited over 15 minutes for a person.
 
+  - name: a proceed after silence alerts while the ledger cannot be read
+    interval: 1m
+    input_series:
+      - {series: 'clarigate_proceeds_after_silence_total{instance="a"}', values: 0x4 1x5}
+    alert_rule_test:
+      - alertname: ClarigateProceedAfterSilence
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations:
+              summary: A task call went ahead while a blocking question was unanswered.
+
   - name: trouble with the service
     interval: 1m
     input_series:

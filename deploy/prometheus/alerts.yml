@@ -4,8 +4,11 @@ groups:
   - name: clarigate-questions
     rules:
       - alert: ClarigateProceedAfterSilence
-        # The ledger's figure, which outlives the process that saw the call.
-        expr: max by (job, namespace) (clarigate_report_proceeds_after_silence) > 0
+        # The ledger's figure outlives the process that saw the call; the counter needs no read.
+        expr: |
+          max by (job, namespace) (clarigate_report_proceeds_after_silence) > 0
+          or
+          sum by (job, namespace) (increase(clarigate_proceeds_after_silence_total[1h])) > 0
         labels:
           severity: critical
         annotations:

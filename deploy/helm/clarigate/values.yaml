@@ -46,8 +46,8 @@ resources:
   limits:
     memory: 1Gi
 
-# Longer than the gateway's own wait for open streams.
-terminationGracePeriodSeconds: 90
+# Longer than the config's shutdown_timeout (120s by default), so that streams finish.
+terminationGracePeriodSeconds: 140
 
 service:
   type: ClusterIP

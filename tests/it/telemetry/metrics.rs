@@ -123,3 +123,19 @@ async fn a_broken_config_shows_until_it_is_mended() {
         counted(&gateway, "clarigate_config_up_to_date", up_to_date).await;
     }
 }
+
+#[tokio::test]
+async fn a_failing_ledger_shows_and_the_page_is_still_served() {
+    let provider = eager_model().await;
+    let no_database = Provider::always(Script::text("")).await;
+    let url = no_database.url.replace("http://", "postgres://nobody@");
+    let setup = Setup::upstream(&provider).env("CLARIGATE_LEDGER_URL", &url);
+    let gateway = setup.start().await;
+    let reply = gateway.chat(&request(&[user(NO_DATE)], false)).await;
+    reply.assert_asks("new_date");
+
+    counted(&gateway, "clarigate_ledger_up", 0.0).await;
+    counted(&gateway, "clarigate_unrecorded_turns_total", 1.0).await;
+    let page = gateway.admin_text("/metrics").await;
+    assert!(!page.contains("clarigate_report_"), "{page}");
+}

@@ -37,22 +37,18 @@ fn ratios<const N: usize>(
 }
 
 fn of_questions(measures: &Measures) -> Vec<MetricFamily> {
-    let (questions, answers) = (&measures.questions, &measures.answer_seconds);
+    let answers = &measures.answer_seconds;
+    // Taken from the report's own form, so that the states here always add up to `asked`.
+    let questions = serde_json::to_value(&measures.questions).unwrap_or_default();
+    let states = (questions.as_object().into_iter().flatten())
+        .filter(|(state, _)| *state != "asked")
+        .filter_map(|(state, count)| Some(([state.as_str()], count.as_f64()?)));
     vec![
-        counts(
+        gauges(
             "clarigate_report_questions",
             "Questions asked, by the state that they are in now.",
-            "state",
-            [
-                ("open", questions.open),
-                ("halted", questions.halted),
-                ("answered", questions.answered),
-                ("filled", questions.filled),
-                ("assumed", questions.assumed),
-                ("confirmed", questions.confirmed),
-                ("cancelled", questions.cancelled),
-                ("ignored", questions.ignored),
-            ],
+            ["state"],
+            states,
         ),
         gauge(
             "clarigate_report_proceeds_after_silence",

@@ -107,7 +107,7 @@ async fn the_cap_the_limits_and_the_counts_hold_when_a_replica_is_killed() {
                 1.0 + admitted,
             ),
             ("clarigate_report_questions{state=\"filled\"}", 1.0),
-            ("clarigate_report_questions{state=\"answered\"}", 2.0),
+            ("clarigate_report_questions{state=\"escalated\"}", 2.0),
             ("clarigate_report_sessions{users=\"all\"}", 3.0),
             ("clarigate_report_escalations_waiting", 1.0),
             ("clarigate_report_proceeds_after_silence", 0.0),

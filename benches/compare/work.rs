@@ -1,0 +1,137 @@
+//! The requests. No two are alike, and each has one right reply.
+
+use serde_json::{Value, json};
+
+const CHAT: [&str; 6] = [
+    "I ordered a desk lamp and two shelves last month, and the tracking page hasn't moved since Tuesday.",
+    "Thanks for waiting. The carrier shows the parcel at its depot, and expects to deliver it within 3 days.\n\nIs there anything else?",
+    "The last courier left a card saying \"nobody home\", though I was in all morning. Could they ring first?",
+    "I have added a note for the driver. Standard delivery costs $4.90, and it is free on baskets over $50.",
+    "Good. Do the shelves come with wall fixings, or should I buy those separately before they arrive?",
+    "They come with screws and plugs for brick. For plasterboard you will need anchors rated for 15 kg each.",
+];
+
+#[derive(Clone, Default)]
+pub struct Work {
+    history_bytes: usize,
+    tools: usize,
+    /// How many items the person lists, and the call repeats.
+    items: usize,
+    chunks: usize,
+    /// The upstream waits a millisecond between chunks, so that each travels alone.
+    paced: bool,
+    /// The order number is given before the history, not after it.
+    told_first: bool,
+}
+
+pub type Sized = fn(usize) -> Work;
+
+impl Work {
+    fn chat() -> Self {
+        Self {
+            history_bytes: 1_700,
+            ..Self::default()
+        }
+    }
+
+    pub fn judged(history_bytes: usize) -> Self {
+        Self {
+            history_bytes,
+            tools: 3,
+            ..Self::default()
+        }
+    }
+
+    fn stream(chunks: usize, paced: bool) -> Self {
+        Self {
+            chunks,
+            paced,
+            ..Self::judged(900)
+        }
+    }
+
+    pub fn compared() -> Vec<(&'static str, Self)> {
+        let told_first = Self {
+            told_first: true,
+            ..Self::judged(100_000)
+        };
+        vec![
+            ("2 KB, no tools", Self::chat()),
+            ("2 KB, judged", Self::judged(900)),
+            ("100 KB, judged", Self::judged(100_000)),
+            ("100 KB, judged, told first", told_first),
+            ("200 chunks, paced", Self::stream(200, true)),
+            ("200 chunks, at once", Self::stream(200, false)),
+        ]
+    }
+
+    pub fn scaled() -> Vec<(&'static str, Sized)> {
+        vec![
+            ("history (100 KB)", |n| Self { told_first: true, ..Self::judged(100_000 * n) }),
+            ("tools (30)", |n| Self { tools: 30 * n, ..Self::judged(900) }),
+            ("chunks (200)", |n| Self::stream(200 * n, false)),
+            ("argument size (50 items)", |n| Self { items: 50 * n, ..Self::judged(900) }),
+        ]
+    }
+
+    /// The body, with `{n}` wherever a request's own number goes.
+    pub fn template(&self) -> String {
+        let items: Vec<_> = (0..self.items).map(item).collect();
+        let wish = format!("Please rebook order A-{{n}} for 15 January 2027. {}", items.join(", "));
+        let mut messages = vec![json!({"role": "system", "content": "You are a shop's support agent."})];
+        if self.told_first {
+            messages.push(json!({"role": "user", "content": wish}));
+            messages.push(json!({"role": "assistant", "content": "One moment."}));
+        }
+        let mut bytes = 0;
+        for (at, text) in CHAT.iter().cycle().enumerate() {
+            if bytes >= self.history_bytes && at % 2 == 0 {
+                break;
+            }
+            let (role, own) = if at % 2 == 0 { ("user", "") } else { ("assistant", " (ticket {n})") };
+            messages.push(json!({"role": role, "content": format!("{text}{own}")}));
+            bytes += text.len() + 42;
+        }
+        let last = if self.told_first { "Go ahead with the rebooking." } else { &wish };
+        messages.push(json!({"role": "user", "content": last}));
+        let (chunks, pace, items) = (self.chunks, u8::from(self.paced), self.items);
+        let script = format!("script {{n}} {chunks} {pace} {items} {} ", self.tools);
+        let mut body = json!({"model": "gpt-4o-mini", "user": script, "messages": messages});
+        if self.tools > 0 {
+            body["tools"] = (0..self.tools).map(tool).collect();
+        }
+        if self.chunks > 0 {
+            body["stream"] = true.into();
+        }
+        body.to_string()
+    }
+
+    /// A fast error, or another client's reply, must not count.
+    pub fn is_answered_by(&self, reply: &str, number: u64, through_gate: bool) -> bool {
+        let outcome = if self.chunks > 0 { "pass" } else { "deliver" };
+        let is_judged = reply.contains(&format!(r#""outcome":"{outcome}""#));
+        reply.contains(&format!("A-{number}"))
+            && reply.matches(" word").count() == self.chunks
+            && (self.chunks == 0 || reply.contains("[DONE]"))
+            && is_judged == (through_gate && self.tools > 0)
+    }
+}
+
+pub fn item(at: usize) -> String {
+    format!("SKU-{}", 7_000_003 + 7_919 * at)
+}
+
+/// The first has a written contract; the others get inferred ones.
+fn tool(at: usize) -> Value {
+    let name = if at == 0 { "rebook_order".into() } else { format!("other_task_{at}") };
+    let parameters = json!({
+        "type": "object",
+        "properties": {
+            "order_id": {"type": "string", "description": "The order's number"},
+            "new_date": {"type": "string"},
+            "item_ids": {"type": "array", "items": {"type": "string"}},
+        },
+        "required": ["order_id", "new_date"],
+    });
+    json!({"type": "function", "function": {"name": name, "parameters": parameters}})
+}

@@ -28,7 +28,9 @@ impl Target {
         #[expect(deprecated, reason = "the gateway itself is built on ring")]
         let _ = rustls::crypto::ring::default_provider().install_default();
         // The peers close idle connections after five seconds.
-        let client = Client::builder().no_proxy().pool_idle_timeout(Duration::from_secs(2));
+        let client = Client::builder()
+            .no_proxy()
+            .pool_idle_timeout(Duration::from_secs(2));
         Self {
             client: client.tls_certs_only([]).build().unwrap(),
             url: format!("http://127.0.0.1:{port}/v1/chat/completions"),
@@ -39,7 +41,9 @@ impl Target {
 
     pub fn post(&self, body: String) -> RequestBuilder {
         let post = self.client.post(&self.url).bearer_auth(KEY).body(body);
-        self.headers.iter().fold(post, |post, (name, value)| post.header(*name, value))
+        self.headers
+            .iter()
+            .fold(post, |post, (name, value)| post.header(*name, value))
     }
 
     /// How long each request took, in µs.
@@ -54,7 +58,10 @@ impl Target {
                 let started = Instant::now();
                 let reply = post.send().await.unwrap().text().await.unwrap();
                 times.push(started.elapsed().as_secs_f64() * 1e6);
-                assert!(work.is_answered_by(&reply, number, self.is_gate), "wrong reply: {reply:.600}");
+                assert!(
+                    work.is_answered_by(&reply, number, self.is_gate),
+                    "wrong reply: {reply:.600}"
+                );
             }
             times
         };

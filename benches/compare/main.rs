@@ -77,9 +77,14 @@ async fn cost(args: &Args, upstream: u16) {
         println!("| {kind:?} | {start_up} | {idle:.1} |");
         proxies.push(proxy);
     }
-    println!("\n| work | proxy | CPU µs | × nginx | added p50 µs | added p99 µs | requests/s | MB |");
+    println!(
+        "\n| work | proxy | CPU µs | × nginx | added p50 µs | added p99 µs | requests/s | MB |"
+    );
     println!("|---|---|--:|--:|--:|--:|--:|--:|");
-    for (name, work) in Work::compared().into_iter().filter(|(name, _)| name.contains(&args.only)) {
+    for (name, work) in Work::compared()
+        .into_iter()
+        .filter(|(name, _)| name.contains(&args.only))
+    {
         let mut rounds = vec![(Vec::new(), Vec::new()); proxies.len()];
         for proxy in &proxies {
             proxy.cost(&work, CONNECTIONS, args.round / 2).await;
@@ -98,7 +103,9 @@ async fn cost(args: &Args, upstream: u16) {
             let (p50, p99) = (through.0 - direct.0, through.1 - direct.1);
             let (kind, cpu, rate) = (proxy.kind, median(cpu), median(rate));
             let (ratio, memory) = (cpu / floor, proxy.megabytes("VmRSS"));
-            println!("| {name} | {kind:?} | {cpu:.0} | {ratio:.1} | {p50:.0} | {p99:.0} | {rate:.0} | {memory:.0} |");
+            println!(
+                "| {name} | {kind:?} | {cpu:.0} | {ratio:.1} | {p50:.0} | {p99:.0} | {rate:.0} | {memory:.0} |"
+            );
         }
     }
 }
@@ -107,7 +114,10 @@ async fn cost(args: &Args, upstream: u16) {
 async fn scaling(args: &Args, upstream: u16) {
     println!("\n| ten times the | CPU µs | then | ratio | peak MB | then | ratio |");
     println!("|---|--:|--:|--:|--:|--:|--:|");
-    for (name, sized) in Work::scaled().into_iter().filter(|(name, _)| name.contains(&args.only)) {
+    for (name, sized) in Work::scaled()
+        .into_iter()
+        .filter(|(name, _)| name.contains(&args.only))
+    {
         let mut figures = Vec::new();
         for work in [sized(1), sized(10)] {
             let proxy = Proxy::start(Kind::Clarigate, upstream).await;
@@ -121,6 +131,8 @@ async fn scaling(args: &Args, upstream: u16) {
             unreachable!("there are two sizes");
         };
         let (time, space) = (more_cpu / cpu, more_memory / memory);
-        println!("| {name} | {cpu:.0} | {more_cpu:.0} | {time:.1} | {memory:.0} | {more_memory:.0} | {space:.1} |");
+        println!(
+            "| {name} | {cpu:.0} | {more_cpu:.0} | {time:.1} | {memory:.0} | {more_memory:.0} | {space:.1} |"
+        );
     }
 }

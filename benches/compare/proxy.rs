@@ -41,7 +41,11 @@ pub struct Cost {
 impl Proxy {
     pub async fn start(kind: Kind, upstream: u16) -> Self {
         let folder = TempDir::new().unwrap();
-        let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+        let port = TcpListener::bind("127.0.0.1:0")
+            .unwrap()
+            .local_addr()
+            .unwrap()
+            .port();
         let base_url = format!("http://127.0.0.1:{upstream}/v1");
         let mut target = Target::direct(port);
         target.is_gate = kind == Kind::Clarigate;
@@ -57,13 +61,29 @@ impl Proxy {
         };
         let log = folder.path().join("log");
         let output = File::create(&log).unwrap();
-        command.current_dir(&folder).stdout(output.try_clone().unwrap()).stderr(output);
+        command
+            .current_dir(&folder)
+            .stdout(output.try_clone().unwrap())
+            .stderr(output);
         let started = Instant::now();
-        let child = command.spawn().unwrap_or_else(|error| panic!("{kind:?} is not installed: {error}"));
-        let mut proxy = Self { kind, target, start_up: Duration::ZERO, child, _folder: folder };
+        let child = command
+            .spawn()
+            .unwrap_or_else(|error| panic!("{kind:?} is not installed: {error}"));
+        let mut proxy = Self {
+            kind,
+            target,
+            start_up: Duration::ZERO,
+            child,
+            _folder: folder,
+        };
         while proxy.target.post("{}".into()).send().await.is_err() {
-            let is_starting = proxy.child.try_wait().unwrap().is_none() && started.elapsed().as_secs() < 180;
-            assert!(is_starting, "{kind:?} did not start: {}", fs::read_to_string(&log).unwrap());
+            let is_starting =
+                proxy.child.try_wait().unwrap().is_none() && started.elapsed().as_secs() < 180;
+            assert!(
+                is_starting,
+                "{kind:?} did not start: {}",
+                fs::read_to_string(&log).unwrap()
+            );
             tokio::time::sleep(Duration::from_millis(2)).await;
         }
         proxy.start_up = started.elapsed();
@@ -77,21 +97,37 @@ impl Proxy {
         // Work put off until after the reply, such as a ledger's batch, counts too.
         tokio::time::sleep(Duration::from_millis(300)).await;
         let cpu_micros = (self.cpu_micros() - before) / requests;
-        Cost { cpu_micros, per_second }
+        Cost {
+            cpu_micros,
+            per_second,
+        }
     }
 
     /// User and system time, over all threads.
     fn cpu_micros(&self) -> f64 {
         let stat = fs::read_to_string(format!("/proc/{}/stat", self.child.id())).unwrap();
         let after_name = stat.rsplit_once(')').unwrap().1.split_whitespace();
-        after_name.skip(11).take(2).map(|ticks| ticks.parse::<f64>().unwrap() * TICK_MICROS).sum()
+        after_name
+            .skip(11)
+            .take(2)
+            .map(|ticks| ticks.parse::<f64>().unwrap() * TICK_MICROS)
+            .sum()
     }
 
     /// "VmRSS" is the resident memory, and "VmHWM" its peak.
     pub fn megabytes(&self, measure: &str) -> f64 {
         let status = fs::read_to_string(format!("/proc/{}/status", self.child.id())).unwrap();
-        let line = status.lines().find(|line| line.starts_with(measure)).unwrap();
-        line.split_whitespace().nth(1).unwrap().parse::<f64>().unwrap() * 1024.0 / 1e6
+        let line = status
+            .lines()
+            .find(|line| line.starts_with(measure))
+            .unwrap();
+        line.split_whitespace()
+            .nth(1)
+            .unwrap()
+            .parse::<f64>()
+            .unwrap()
+            * 1024.0
+            / 1e6
     }
 }
 
@@ -105,7 +141,13 @@ impl Drop for Proxy {
 /// As shipped: metrics, a log line for each request and the SQLite ledger are all on.
 fn clarigate(port: u16, base_url: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_clarigate"));
-    command.args(["serve", "--upstream", base_url, "--admin-listen", "127.0.0.1:0"]);
+    command.args([
+        "serve",
+        "--upstream",
+        base_url,
+        "--admin-listen",
+        "127.0.0.1:0",
+    ]);
     command.args(["--listen", &format!("127.0.0.1:{port}")]);
     command.args(["--contracts", &format!("{ROOT}/config/contracts")]);
     command
@@ -114,7 +156,9 @@ fn clarigate(port: u16, base_url: &str) -> Command {
 /// The floor: no log, no temporary files, and every connection kept alive.
 fn nginx(folder: &Path, port: u16, upstream: u16) -> Command {
     let temporary = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"];
-    let temporary = temporary.map(|name| format!("{name}_temp_path {name};")).concat();
+    let temporary = temporary
+        .map(|name| format!("{name}_temp_path {name};"))
+        .concat();
     let config = format!(
         "daemon off; master_process off; pid nginx.pid; events {{}}
         http {{
@@ -132,19 +176,29 @@ fn nginx(folder: &Path, port: u16, upstream: u16) -> Command {
     );
     fs::write(folder.join("nginx.conf"), config).unwrap();
     let mut command = Command::new("nginx");
-    command.args(["-e", "stderr", "-c", "nginx.conf", "-p"]).arg(folder);
+    command
+        .args(["-e", "stderr", "-c", "nginx.conf", "-p"])
+        .arg(folder);
     command
 }
 
 fn litellm(folder: &Path, port: u16, base_url: &str) -> Command {
-    let model = serde_json::json!({"model": "openai/gpt-4o-mini", "api_base": base_url, "api_key": KEY});
+    let model =
+        serde_json::json!({"model": "openai/gpt-4o-mini", "api_base": base_url, "api_key": KEY});
     let config = serde_json::json!({
         "model_list": [{"model_name": "gpt-4o-mini", "litellm_params": model}],
         "litellm_settings": {"set_verbose": false, "json_logs": true, "telemetry": false},
     });
     fs::write(folder.join("litellm.yaml"), config.to_string()).unwrap();
     let mut command = Command::new(format!("{ROOT}/target/tools/peers/litellm/bin/litellm"));
-    command.args(["--config", "litellm.yaml", "--host", "127.0.0.1", "--num_workers", "1"]);
+    command.args([
+        "--config",
+        "litellm.yaml",
+        "--host",
+        "127.0.0.1",
+        "--num_workers",
+        "1",
+    ]);
     command.args(["--port", &port.to_string()]).envs([
         ("LITELLM_MODE", "PRODUCTION"),
         ("LITELLM_LOG", "ERROR"),
@@ -155,9 +209,14 @@ fn litellm(folder: &Path, port: u16, base_url: &str) -> Command {
 }
 
 fn portkey(port: u16) -> Command {
-    let server = "target/tools/peers/portkey/node_modules/@portkey-ai/gateway/build/start-server.js";
+    let server =
+        "target/tools/peers/portkey/node_modules/@portkey-ai/gateway/build/start-server.js";
     let mut command = Command::new("node");
-    command.args([format!("{ROOT}/{server}"), format!("--port={port}"), "--headless".into()]);
+    command.args([
+        format!("{ROOT}/{server}"),
+        format!("--port={port}"),
+        "--headless".into(),
+    ]);
     command.env("NODE_ENV", "production");
     command
 }

@@ -19,8 +19,13 @@ pub async fn start() -> u16 {
     let socket = tokio::net::TcpSocket::new_v4().unwrap();
     socket.bind(([127, 0, 0, 1], 0).into()).unwrap();
     let port = socket.local_addr().unwrap().port();
-    let listener = socket.listen(4096).unwrap().tap_io(|stream| stream.set_nodelay(true).unwrap());
-    let routes = axum::Router::new().fallback(answer).layer(DefaultBodyLimit::disable());
+    let listener = socket
+        .listen(4096)
+        .unwrap()
+        .tap_io(|stream| stream.set_nodelay(true).unwrap());
+    let routes = axum::Router::new()
+        .fallback(answer)
+        .layer(DefaultBodyLimit::disable());
     tokio::spawn(axum::serve(listener, routes).into_future());
     port
 }
@@ -30,13 +35,19 @@ async fn answer(body: Bytes) -> Response {
         return "no script".into_response();
     };
     let words = body[at..].split(|&byte| byte == b' ').skip(1).take(5);
-    let numbers: Vec<usize> = words.map(|word| str::from_utf8(word).unwrap().parse().unwrap()).collect();
+    let numbers: Vec<usize> = words
+        .map(|word| str::from_utf8(word).unwrap().parse().unwrap())
+        .collect();
     let [number, chunks, pace, items, tools] = numbers[..] else {
         panic!("a script has five numbers");
     };
     let order = format!("A-{number}");
     if chunks > 0 {
-        return ([("content-type", "text/event-stream")], events(&order, chunks, pace)).into_response();
+        return (
+            [("content-type", "text/event-stream")],
+            events(&order, chunks, pace),
+        )
+            .into_response();
     }
     let mut message = json!({"role": "assistant", "content": format!("I will look into {order}.")});
     if tools > 0 {
@@ -49,7 +60,10 @@ async fn answer(body: Bytes) -> Response {
         message = json!({"role": "assistant", "content": null, "tool_calls": [call]});
     }
     let reason = if tools > 0 { "tool_calls" } else { "stop" };
-    let mut reply = envelope("chat.completion", json!({"index": 0, "message": message, "finish_reason": reason}));
+    let mut reply = envelope(
+        "chat.completion",
+        json!({"index": 0, "message": message, "finish_reason": reason}),
+    );
     reply["usage"] = json!({"prompt_tokens": 500, "completion_tokens": 30, "total_tokens": 530});
     axum::Json(reply).into_response()
 }
@@ -61,11 +75,17 @@ fn envelope(object: &str, choice: Value) -> Value {
 fn events(order: &str, chunks: usize, pace: usize) -> Body {
     let event = |delta: Value, reason: Option<&str>| {
         let choice = json!({"index": 0, "delta": delta, "logprobs": null, "finish_reason": reason});
-        Bytes::from(format!("data: {}\n\n", envelope("chat.completion.chunk", choice)))
+        Bytes::from(format!(
+            "data: {}\n\n",
+            envelope("chat.completion.chunk", choice)
+        ))
     };
     let first = event(json!({"role": "assistant", "content": order}), None);
     let words = std::iter::repeat_n(event(json!({"content": " word"}), None), chunks);
-    let last = [event(json!({}), Some("stop")), Bytes::from("data: [DONE]\n\n")];
+    let last = [
+        event(json!({}), Some("stop")),
+        Bytes::from("data: [DONE]\n\n"),
+    ];
     let rest = stream::iter(words.chain(last)).then(move |event| async move {
         match pace {
             0 => {}

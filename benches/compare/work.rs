@@ -67,18 +67,31 @@ impl Work {
 
     pub fn scaled() -> Vec<(&'static str, Sized)> {
         vec![
-            ("history (100 KB)", |n| Self { told_first: true, ..Self::judged(100_000 * n) }),
-            ("tools (30)", |n| Self { tools: 30 * n, ..Self::judged(900) }),
+            ("history (100 KB)", |n| Self {
+                told_first: true,
+                ..Self::judged(100_000 * n)
+            }),
+            ("tools (30)", |n| Self {
+                tools: 30 * n,
+                ..Self::judged(900)
+            }),
             ("chunks (200)", |n| Self::stream(200 * n, false)),
-            ("argument size (50 items)", |n| Self { items: 50 * n, ..Self::judged(900) }),
+            ("argument size (50 items)", |n| Self {
+                items: 50 * n,
+                ..Self::judged(900)
+            }),
         ]
     }
 
     /// The body, with `{n}` wherever a request's own number goes.
     pub fn template(&self) -> String {
         let items: Vec<_> = (0..self.items).map(item).collect();
-        let wish = format!("Please rebook order A-{{n}} for 15 January 2027. {}", items.join(", "));
-        let mut messages = vec![json!({"role": "system", "content": "You are a shop's support agent."})];
+        let wish = format!(
+            "Please rebook order A-{{n}} for 15 January 2027. {}",
+            items.join(", ")
+        );
+        let mut messages =
+            vec![json!({"role": "system", "content": "You are a shop's support agent."})];
         if self.told_first {
             messages.push(json!({"role": "user", "content": wish}));
             messages.push(json!({"role": "assistant", "content": "One moment."}));
@@ -88,11 +101,19 @@ impl Work {
             if bytes >= self.history_bytes && at % 2 == 0 {
                 break;
             }
-            let (role, own) = if at % 2 == 0 { ("user", "") } else { ("assistant", " (ticket {n})") };
+            let (role, own) = if at % 2 == 0 {
+                ("user", "")
+            } else {
+                ("assistant", " (ticket {n})")
+            };
             messages.push(json!({"role": role, "content": format!("{text}{own}")}));
             bytes += text.len() + 42;
         }
-        let last = if self.told_first { "Go ahead with the rebooking." } else { &wish };
+        let last = if self.told_first {
+            "Go ahead with the rebooking."
+        } else {
+            &wish
+        };
         messages.push(json!({"role": "user", "content": last}));
         let (chunks, pace, items) = (self.chunks, u8::from(self.paced), self.items);
         let script = format!("script {{n}} {chunks} {pace} {items} {} ", self.tools);
@@ -123,7 +144,11 @@ pub fn item(at: usize) -> String {
 
 /// The first has a written contract; the others get inferred ones.
 fn tool(at: usize) -> Value {
-    let name = if at == 0 { "rebook_order".into() } else { format!("other_task_{at}") };
+    let name = if at == 0 {
+        "rebook_order".into()
+    } else {
+        format!("other_task_{at}")
+    };
     let parameters = json!({
         "type": "object",
         "properties": {

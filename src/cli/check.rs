@@ -53,6 +53,9 @@ fn check(path: &Path) -> Vec<Fault> {
 }
 
 fn check_config(file: &Path) -> Result<(), LoadError> {
+    if file.metadata().is_ok_and(|about| about.len() == 0) {
+        return Err(Fault::of(file.display(), "is empty").into());
+    }
     let (config, unset) = check_file(file)?;
     let contracts = config.policy()?.contracts.len();
     println!("ok: {}, with {contracts} contracts", file.display());

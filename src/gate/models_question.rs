@@ -106,7 +106,7 @@ impl<'a> Turn<'a> {
     pub(super) fn take_question(&mut self, asked: &Asked, answer: &Answer) -> Step {
         let mut step = match self.scene.tie(asked) {
             Tie::Blocker(gap) => self.question_about_blocker(*gap, asked, answer),
-            Tie::Draft(task, field) => self.question_about_draft(task, &field, answer),
+            Tie::Draft(task, field) => self.question_about_draft(task, &field, asked, answer),
             Tie::None => self.question_about_nothing(asked, answer),
         };
         if let Step::Done(verdict) = &mut step {
@@ -145,8 +145,7 @@ impl<'a> Turn<'a> {
         Step::Done(instead.unwrap_or_else(|| self.ask_openly(&gap, asked.text.as_deref())))
     }
 
-    fn question_about_draft(&mut self, task: &'a Task, field: &str, answer: &Answer) -> Step {
-        let slips = [Violation {
+    fn question_about_draft(&mut self, task: &'a Task, field: &str, asked: &Asked, answer: &Answer) -> Step { let slips = [Violation {
             task: task.name().to_owned(),
             field: field.to_owned(),
             kind: ViolationKind::NeedlessQuestion,
@@ -156,9 +155,9 @@ impl<'a> Turn<'a> {
         self.repair(answer, &slips)
             .unwrap_or_else(|| match self.scene.first_missing(task) {
                 Some(missing) => self.ask(missing),
-                None => Step::Done(self.reject(&slips)),
-            })
-    }
+                // Nobody has ruled that an inferred draft may not be asked for.
+                None if !task.contract.written => self.question_about_nothing(asked, answer),
+                None => Step::Done(self.reject(&slips)), }) }
 
     fn question_about_nothing(&mut self, asked: &Asked, answer: &Answer) -> Step {
         let thread = &self.scene.thread;

@@ -31,6 +31,8 @@ fn a_fault_is_named_with_its_file_line_and_nearest_key() {
             "\nmode = 'observ'",
             "a.toml:2: unknown value `observ`; did you mean `observe`?",
         ),
+        ("", "a.toml: is empty"),
+        ("infer\u{a0}= true", "no-break"),
         ("contracts = 'nowhere'", "a.toml:1: there is no folder"),
         (
             "task = 't'\nrequired = ['a']\nmax_ask = 1",

@@ -26,10 +26,7 @@ impl Node {
             let cause = message
                 .rsplit_once(" at line ")
                 .map_or(&*message, |(c, _)| c);
-            Fault {
-                line: Some(error.line().max(1)),
-                ..Fault::of(source.file, format!("not valid JSON: {cause}"))
-            }
+            source.fault_on(error.line(), format!("not valid JSON: {cause}"))
         })?;
         Ok(json_node(source.text, source.text.trim()))
     }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Schema, phrase, refs};
+use super::{Budget, Schema, inline, phrase};
 
 #[derive(Debug)]
 pub struct Constraint {
@@ -20,9 +20,8 @@ impl Constraint {
             _ => return Err("a constraint is a phrase or a JSON Schema object".into()),
         };
         let unusable = |cause| format!("the constraint is not a usable JSON Schema: {cause}");
-        Ok(Self {
-            source: refs::inline(&schema).map_err(unusable)?,
-            schema: Schema::strict(&schema).map_err(unusable)?,
-        })
+        let source = inline(&schema, &mut Budget::default()).map_err(unusable)?;
+        let schema = Schema::strict(&source).map_err(unusable)?;
+        Ok(Self { source, schema })
     }
 }

@@ -62,7 +62,11 @@ impl<'a> Source<'a> {
 
     pub fn fault_on(&self, line: usize, cause: impl fmt::Display) -> Fault {
         // Text pasted from a page or a word processor has characters that only look right.
-        let text = self.text.lines().nth(line.saturating_sub(1)).unwrap_or_default();
+        let text = self
+            .text
+            .lines()
+            .nth(line.saturating_sub(1))
+            .unwrap_or_default();
         let hint = match text.chars().find(|c| "\u{a0}\u{200b}“”‘’".contains(*c)) {
             Some('\u{a0}' | '\u{200b}') => " (the line holds a no-break or zero-width space)",
             Some(_) => " (the line holds a curly quote)",

@@ -18,6 +18,7 @@ pub use clarification::Clarification;
 pub use fault::{Fault, LoadError, Source, nearest};
 pub use model::{Blocker, Contract, Field};
 pub use pending::Pending;
+pub use refs::{Budget, inline};
 pub use schema::{Breach, BreachKind, Schema};
 pub use sources::Sources;
 pub use task::Task;

@@ -7,6 +7,8 @@ use jsonschema::error::ValidationErrorKind as Kind;
 use jsonschema::{PatternOptions, ValidationError, Validator};
 use serde_json::Value;
 
+use super::Budget;
+
 /// In a tool's own schema `format` is mostly a hint to the model, so these are not asserted.
 const HINTS: [&str; 15] = [
     "duration",
@@ -60,16 +62,18 @@ pub enum BreachKind {
 
 impl Schema {
     /// A written constraint, in which every format is asserted.
-    pub fn strict(schema: &Value) -> Result<Self, String> {
+    pub(super) fn strict(schema: &Value) -> Result<Self, String> {
         let options = options()
             .with_format("timezone", is_time_zone)
             .with_format("phone", is_phone_number);
         Self::build(options.should_ignore_unknown_formats(false), schema)
     }
 
-    pub fn of_tool(schema: &Value) -> Result<Self, String> {
+    /// A tool's own schema, with its references inlined.
+    pub fn of_tool(schema: &Value, budget: &Budget) -> Result<Self, String> {
+        let options = options().with_pattern_cache(budget.compiled_patterns.clone());
         let lenient = |options: Options, name| options.with_format(name, |_| true);
-        Self::build(HINTS.into_iter().fold(options(), lenient), schema)
+        Self::build(HINTS.into_iter().fold(options, lenient), schema)
     }
 
     fn build(options: Options, schema: &Value) -> Result<Self, String> {
@@ -96,7 +100,9 @@ type Options = jsonschema::ValidationOptions<'static>;
 
 fn options() -> Options {
     // Generated schemas use look-ahead, so backtracking stays on, within a bound.
-    let patterns = PatternOptions::fancy_regex().backtrack_limit(100_000);
+    let patterns = PatternOptions::fancy_regex()
+        .backtrack_limit(100_000)
+        .size_limit(2 << 20);
     jsonschema::options()
         .offline()
         .with_pattern_options(patterns)

@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use super::infer::Property;
-use super::{Blocker, Breach, Contract, Field, Schema, refs};
+use super::{Blocker, Breach, Budget, Contract, Field, Schema, inline};
 use crate::wire::Tool;
 
 const MAX_PROPERTIES: usize = 1024;
@@ -15,8 +15,7 @@ pub struct Task {
     pub properties: Vec<Property>,
     /// The tool's own schema, which always applies too.
     pub schema: Schema,
-    /// The length of the tool's schema with its references inlined.
-    pub size: usize,
+
     /// For each field: the tool's schema for it, overlaid with its constraint.
     answer_schemas: Vec<Value>,
 }
@@ -28,11 +27,20 @@ impl Task {
         parameters: &Value,
         written: Option<&Contract>,
     ) -> Result<Self, String> {
+        Self::within(&mut Budget::default(), tool, parameters, written)
+    }
+
+    pub fn within(
+        budget: &mut Budget,
+        tool: &Tool,
+        parameters: &Value,
+        written: Option<&Contract>,
+    ) -> Result<Self, String> {
         if !parameters.is_object() {
             return Err("`parameters` must be a JSON Schema object".into());
         }
-        let flat = refs::inline(parameters)?;
-        let schema = Schema::of_tool(parameters)?;
+        let flat = inline(parameters, budget)?;
+        let schema = Schema::of_tool(&flat, budget)?;
         let (declared, required) = declared_properties(&flat);
         if declared.len() > MAX_PROPERTIES {
             return Err(format!("it has more than {MAX_PROPERTIES} properties"));
@@ -85,7 +93,7 @@ impl Task {
             contract,
             properties,
             schema,
-            size: flat.to_string().len(),
+
             answer_schemas,
         })
     }

@@ -145,7 +145,14 @@ impl<'a> Turn<'a> {
         Step::Done(instead.unwrap_or_else(|| self.ask_openly(&gap, asked.text.as_deref())))
     }
 
-    fn question_about_draft(&mut self, task: &'a Task, field: &str, asked: &Asked, answer: &Answer) -> Step { let slips = [Violation {
+    fn question_about_draft(
+        &mut self,
+        task: &'a Task,
+        field: &str,
+        asked: &Asked,
+        answer: &Answer,
+    ) -> Step {
+        let slips = [Violation {
             task: task.name().to_owned(),
             field: field.to_owned(),
             kind: ViolationKind::NeedlessQuestion,
@@ -157,7 +164,9 @@ impl<'a> Turn<'a> {
                 Some(missing) => self.ask(missing),
                 // Nobody has ruled that an inferred draft may not be asked for.
                 None if !task.contract.written => self.question_about_nothing(asked, answer),
-                None => Step::Done(self.reject(&slips)), }) }
+                None => Step::Done(self.reject(&slips)),
+            })
+    }
 
     fn question_about_nothing(&mut self, asked: &Asked, answer: &Answer) -> Step {
         let thread = &self.scene.thread;

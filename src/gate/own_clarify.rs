@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use super::Question;
-use crate::contract::Schema;
+use crate::contract::{Budget, Schema, inline};
 use crate::wire::json;
 
 const QUESTION_KEYS: [&str; 6] = [
@@ -22,11 +22,10 @@ pub struct OwnClarify {
 }
 
 impl OwnClarify {
-    pub fn new(parameters: &Value) -> Result<Self, String> {
-        Ok(Self {
-            parameters: parameters.clone(),
-            schema: Schema::of_tool(parameters)?,
-        })
+    pub fn new(parameters: &Value, budget: &mut Budget) -> Result<Self, String> {
+        let parameters = inline(parameters, budget)?;
+        let schema = Schema::of_tool(&parameters, budget)?;
+        Ok(Self { parameters, schema })
     }
 
     pub fn accepts(&self, arguments: &str) -> bool {

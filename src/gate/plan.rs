@@ -5,8 +5,10 @@ use std::sync::Arc;
 
 use super::own_clarify::OwnClarify;
 use super::{Digest, KnownQuestion, Policy, QuestionKind, prompt};
-use crate::contract::Task;
-use crate::wire::{ApiError, CLARIFY, Call, Tool, ToolChoice};
+use crate::contract::{Budget, Task};
+use crate::wire::{ApiError, CLARIFY, Call, Tool, ToolChoice, json};
+
+const MAX_TOOL_VALUES: usize = 250_000;
 
 #[derive(Default)]
 pub struct Plan {
@@ -15,6 +17,8 @@ pub struct Plan {
     /// The tools that a model may call: the declared ones and `clarify`.
     pub callable: Arc<[String]>,
     pub tasks: Vec<Task>,
+    /// What its schemas cost, roughly in bytes.
+    pub(super) size: usize,
     pub(super) own_clarify: Option<OwnClarify>,
     /// None where no task has anything to ask for.
     pub(super) prompt: Option<Arc<str>>,
@@ -29,20 +33,24 @@ impl Plan {
         if tools.is_empty() {
             return Ok(plan);
         }
-        let tools = Tool::list(tools)?;
+        json::check_size(tools.as_bytes(), MAX_TOOL_VALUES)
+            .map_err(|excess| ApiError::invalid("tools", format!("`tools` {excess}.")))?;
+        let (tools, mut budget) = (Tool::list(tools)?, Budget::default());
         for tool in &tools {
-            plan.add(tool, policy).map_err(|cause| ApiError {
-                param: Some("tools"),
-                ..ApiError::new(
-                    400,
-                    "invalid_tool_schema",
-                    format!(
-                        "The schema of the tool `{:.100}` is unusable: {cause}.",
-                        tool.name
-                    ),
-                )
-            })?;
+            plan.add(tool, policy, &mut budget)
+                .map_err(|cause| ApiError {
+                    param: Some("tools"),
+                    ..ApiError::new(
+                        400,
+                        "invalid_tool_schema",
+                        format!(
+                            "The schema of the tool `{:.100}` is unusable: {cause}.",
+                            tool.name
+                        ),
+                    )
+                })?;
         }
+        plan.size = budget.spent();
         let names = tools.iter().map(|tool| tool.name.clone());
         plan.callable = names.chain([CLARIFY.to_owned()]).collect();
         let asking: Vec<_> = plan
@@ -72,7 +80,7 @@ impl Plan {
         Ok(plan)
     }
 
-    fn add(&mut self, tool: &Tool, policy: &Policy) -> Result<(), String> {
+    fn add(&mut self, tool: &Tool, policy: &Policy, budget: &mut Budget) -> Result<(), String> {
         self.declared
             .push((tool.name.clone(), tool.parameters.is_none()));
         let written = policy.contracts.get(&tool.name);
@@ -83,10 +91,11 @@ impl Plan {
                 );
             }
             Some(parameters) if tool.name == CLARIFY => {
-                self.own_clarify = Some(OwnClarify::new(parameters)?);
+                self.own_clarify = Some(OwnClarify::new(parameters, budget)?);
             }
             Some(parameters) if written.is_some() || policy.infer => {
-                self.tasks.push(Task::new(tool, parameters, written)?);
+                self.tasks
+                    .push(Task::within(budget, tool, parameters, written)?);
             }
             _ => {}
         }

@@ -1,7 +1,7 @@
 //! The contracts in force, and the plans compiled from them.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use quick_cache::Weighter;
 use quick_cache::unsync::Cache;
@@ -11,8 +11,8 @@ use super::Plan;
 use crate::contract::Contract;
 use crate::wire::ApiError;
 
-/// In bytes of tool definitions. A compiled plan takes some twenty times its source.
-const CACHE_CAPACITY: u64 = 1 << 20;
+/// Room for the largest plan. In memory, a plan takes some five times its weight.
+const CACHE_CAPACITY: u64 = 12 << 20;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -31,17 +31,17 @@ pub struct Policy {
     pub phrasing: Phrasing,
     /// How often in a turn the model may try again after a slip of its own.
     pub repairs: usize,
-    plans: Mutex<Cache<Box<str>, Arc<Plan>, BySource>>,
+    plans: Mutex<Plans>,
 }
+
+type Plans = Cache<Box<str>, Arc<Plan>, BySource>;
 
 #[derive(Clone)]
 struct BySource;
 
 impl Weighter<Box<str>, Arc<Plan>> for BySource {
     fn weight(&self, tools: &Box<str>, plan: &Arc<Plan>) -> u64 {
-        // References can make a plan far larger than its source.
-        let inlined: usize = plan.tasks.iter().map(|task| task.size).sum();
-        (512 + tools.len().max(inlined)) as u64
+        (1024 + tools.len() + plan.size) as u64
     }
 }
 
@@ -62,14 +62,22 @@ impl Policy {
         }
     }
 
-    /// The plan for a request's raw `tools`. A client sends the same bytes on every turn.
+    /// The plan for a request's raw `tools`. Compiling a new one may take a while.
     pub fn plan(&self, tools: &str) -> Result<Arc<Plan>, ApiError> {
-        let plans = || self.plans.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(plan) = plans().get(tools) {
-            return Ok(plan.clone());
+        if let Some(plan) = self.known_plan(tools) {
+            return Ok(plan);
         }
         let plan = Arc::new(Plan::new(tools, self)?);
-        plans().insert(tools.into(), plan.clone());
+        self.plans().insert(tools.into(), plan.clone());
         Ok(plan)
+    }
+
+    /// A client sends the same bytes on every turn.
+    pub fn known_plan(&self, tools: &str) -> Option<Arc<Plan>> {
+        self.plans().get(tools).cloned()
+    }
+
+    fn plans(&self) -> MutexGuard<'_, Plans> {
+        self.plans.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

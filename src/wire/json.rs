@@ -11,7 +11,7 @@ use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
-pub const MAX_DEPTH: usize = 100;
+const MAX_DEPTH: usize = 100;
 
 /// An object whose members stay raw JSON text, in their order.
 #[derive(Clone, Debug, Default)]
@@ -99,7 +99,7 @@ impl<'de: 'a, 'a> Deserialize<'de> for Object<'a> {
             }
 
             fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Object<'de>, A::Error> {
-                let mut members = Vec::with_capacity(8);
+                let mut members = Vec::new();
                 while let Some((Text(key), raw)) = map.next_entry::<Text, &RawValue>()? {
                     members.push((key, Cow::Borrowed(raw.get())));
                 }
@@ -201,20 +201,30 @@ pub fn is_complete(text: &str) -> bool {
     serde_json::from_str::<de::IgnoredAny>(text).is_ok()
 }
 
-/// Whether brackets nest deeper than [`MAX_DEPTH`].
-pub fn nests_too_deep(bytes: &[u8]) -> bool {
-    let (mut depth, mut at) = (0_usize, 0);
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Excess {
+    #[error("nests deeper than {MAX_DEPTH} levels")]
+    Depth,
+    #[error("has more than {0} values")]
+    Values(usize),
+}
+
+/// Parsed, a tiny value takes a hundred times its bytes, so a limit on bytes is not enough.
+pub fn check_size(bytes: &[u8], max_values: usize) -> Result<(), Excess> {
+    let (mut depth, mut values, mut at) = (0_usize, 0, 0);
     while let Some(&byte) = bytes.get(at) {
         at += 1;
         match byte {
-            b'{' | b'[' if depth == MAX_DEPTH => return true,
-            b'{' | b'[' => depth += 1,
+            b'{' | b'[' if depth == MAX_DEPTH => return Err(Excess::Depth),
+            b'{' | b'[' | b',' if values == max_values => return Err(Excess::Values(max_values)),
+            b'{' | b'[' => (depth, values) = (depth + 1, values + 1),
+            b',' => values += 1,
             b'}' | b']' => depth = depth.saturating_sub(1),
             b'"' => at = end_of_string(bytes, at),
             _ => {}
         }
     }
-    false
+    Ok(())
 }
 
 fn end_of_string(bytes: &[u8], mut at: usize) -> usize {
@@ -349,8 +359,12 @@ mod tests {
     #[test]
     fn brackets_in_strings_do_not_nest() {
         let brackets = "[".repeat(MAX_DEPTH + 1);
-        assert!(nests_too_deep(brackets.as_bytes()));
-        assert!(!nests_too_deep(format!(r#"["\"{brackets}"]"#).as_bytes()));
+        assert_eq!(check_size(brackets.as_bytes(), 999), Err(Excess::Depth));
+        assert_eq!(check_size(b"[1,2,3]", 2), Err(Excess::Values(2)));
+        assert_eq!(
+            check_size(format!(r#"["\"{brackets}"]"#).as_bytes(), 2),
+            Ok(())
+        );
     }
 
     #[test]

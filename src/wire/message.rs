@@ -2,6 +2,9 @@
 
 use serde::Serialize;
 
+/// In one answer.
+pub const MAX_CALLS: usize = 256;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Role {

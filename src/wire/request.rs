@@ -3,7 +3,9 @@
 use serde_json::Value;
 
 use super::ApiError;
-use super::json::{self, MAX_DEPTH, Object};
+use super::json::{self, Object};
+
+const MAX_VALUES: usize = 1_000_000;
 
 #[derive(Clone, Debug, Default)]
 pub struct Request<'a> {
@@ -67,16 +69,28 @@ fn tool_name(reference: &Value) -> Option<String> {
     name.map(str::to_owned)
 }
 
+/// Refuses a reply or an event that would take too much memory once parsed.
+pub(super) fn check_reply_size(data: &str) -> Result<(), super::ReplyError> {
+    if data.len() <= MAX_VALUES {
+        return Ok(());
+    }
+    let checked = json::check_size(data.as_bytes(), MAX_VALUES);
+    checked.map_err(|excess| super::ReplyError::Garbled(format!("it {excess}")))
+}
+
 /// The top level of a request's body.
 pub(super) fn parse_body(body: &[u8]) -> Result<Object<'_>, ApiError> {
     let broken = |cause: String| {
         let message = format!("The request's body is not a usable JSON object: {cause}.");
         ApiError::new(400, "invalid_json", message)
     };
-    if json::nests_too_deep(body) {
-        let message = format!("The request's JSON nests deeper than {MAX_DEPTH} levels.");
-        return Err(ApiError::new(400, "nesting_too_deep", message));
-    }
+    json::check_size(body, MAX_VALUES).map_err(|excess| {
+        ApiError::new(
+            400,
+            "json_too_complex",
+            format!("The request's JSON {excess}."),
+        )
+    })?;
     let text = str::from_utf8(body).map_err(|error| broken(error.to_string()))?;
     Object::parse(text.trim_start_matches('\u{feff}')).map_err(|error| broken(error.to_string()))
 }

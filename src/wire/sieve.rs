@@ -5,6 +5,7 @@
 use std::sync::Arc;
 
 use super::marker::{self, Marker};
+use super::message::MAX_CALLS;
 use super::{Answer, text_call};
 
 /// An opening that has not shown itself within this many bytes is ordinary text.
@@ -71,12 +72,17 @@ impl Sieve {
     pub fn finish(mut self) -> Answer {
         let held = &self.text[self.released..];
         let tools = self.tools.as_deref().unwrap_or_default();
-        let (marker, calls) = match self.held {
+        let (marker, mut calls) = match self.held {
             None => (None, Vec::new()),
             Some(Opening::Marker) => (Marker::find(held), Vec::new()),
             Some(Opening::Tagged) => (None, text_call::tagged(held)),
             Some(Opening::Bare) => (None, text_call::bare(held, tools).unwrap_or_default()),
         };
+        // So many can only be a model that has run away; the last one is broken, so none goes out.
+        if let Some(last) = calls.get_mut(MAX_CALLS) {
+            last.arguments = "{".into();
+            calls.truncate(MAX_CALLS + 1);
+        }
         if marker.is_some() || !calls.is_empty() {
             self.text.truncate(self.released);
         }
@@ -134,10 +140,20 @@ impl Sieve {
             if fit(rest, &[wrapper, r#"{"name":""#]) == Fit::No {
                 return keyed;
             }
-            let named = |tool: &String| fit(rest, &[wrapper, r#"{"name":""#, tool, "\""]);
-            keyed.max(best(tools.iter().map(named)))
+            keyed.max(names_a_tool(rest, tools))
         });
         (best(bare).max(tagged), Opening::Bare)
+    }
+}
+
+/// For text that opens with `{"name":"`, or so far could: whether that name is a tool's.
+fn names_a_tool(text: &[u8], tools: &[String]) -> Fit {
+    let window = &text[..text.len().min(LONGEST_OPENING)];
+    let mut quoted = window.split(|&byte| byte == b'"').skip(3);
+    match (quoted.next(), quoted.next()) {
+        (Some(name), Some(_)) if tools.iter().any(|tool| tool.as_bytes() == name) => Fit::Whole,
+        (_, None) if text.len() < LONGEST_OPENING => Fit::SoFar,
+        _ => Fit::No,
     }
 }
 

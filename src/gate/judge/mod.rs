@@ -13,6 +13,8 @@ use crate::contract::{Blocker, Breach, BreachKind, Task};
 use crate::evidence::{Conversation, Finding};
 use crate::wire::json::{self, Object};
 
+const MAX_VALUES: usize = 100_000;
+
 #[derive(Default)]
 pub struct Judgement<'a> {
     /// With integers beyond 64 bits as strings, so that they stay exact.
@@ -36,7 +38,7 @@ pub fn judge<'a>(
     may_retry: bool,
 ) -> Judgement<'a> {
     let first = judge_as_written(scene, conversation, task, arguments);
-    let Ok(mut patched) = Object::parse(arguments) else {
+    let Some(Ok(mut patched)) = (!first.gaps.is_empty()).then(|| Object::parse(arguments)) else {
         return first;
     };
     let mut defaulted = false;
@@ -69,10 +71,9 @@ fn judge_as_written<'a>(
     text: &str,
 ) -> Judgement<'a> {
     let mut result = Judgement::default();
-    let parsed = match json::strict(text) {
-        Ok(parsed) if parsed.is_object() => parsed,
-        other => {
-            let cause = other.map_or_else(|e| e.to_string(), |_| "found another type".into());
+    let parsed = match parse(text) {
+        Ok(parsed) => parsed,
+        Err(cause) => {
             let detail = format!("the arguments are not one whole JSON object ({cause})");
             result
                 .slips
@@ -108,6 +109,15 @@ fn judge_as_written<'a>(
         arguments,
         ..result
     }
+}
+
+fn parse(arguments: &str) -> Result<Value, String> {
+    json::check_size(arguments.as_bytes(), MAX_VALUES).map_err(|excess| format!("it {excess}"))?;
+    let parsed = json::strict(arguments).map_err(|error| error.to_string())?;
+    parsed
+        .is_object()
+        .then_some(parsed)
+        .ok_or_else(|| "found another type".into())
 }
 
 fn violation(task: &Task, field: &str, kind: ViolationKind, detail: String) -> Violation {

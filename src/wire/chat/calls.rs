@@ -3,9 +3,10 @@
 use std::collections::HashSet;
 
 use crate::wire::json::{self, Object, quote};
+use crate::wire::message::MAX_CALLS;
 use crate::wire::{Call, ReplyError};
 
-const MAX_CALLS: usize = 256;
+const MAX_EXTRA: usize = 32;
 
 /// Reads an entry of `tool_calls`: a whole call or a delta of one.
 pub fn read(part: &Object) -> serde_json::Result<Call> {
@@ -25,7 +26,10 @@ pub fn read(part: &Object) -> serde_json::Result<Call> {
     call.id = part.text("id").unwrap_or_default();
     let known = ["id", "index", "type", "function", "custom"];
     let unknown = part.iter().filter(|(name, _)| !known.contains(name));
-    call.extra = unknown.map(|(k, raw)| (k.into(), raw.into())).collect();
+    call.extra = unknown
+        .take(MAX_EXTRA)
+        .map(|(k, raw)| (k.into(), raw.into()))
+        .collect();
     Ok(call)
 }
 
@@ -130,7 +134,7 @@ impl Assembly {
             let known = call.extra.iter().position(|(other, _)| *other == name);
             match known {
                 Some(at) if raw != "null" => call.extra[at].1 = raw,
-                None if call.extra.len() < 32 => call.extra.push((name, raw)),
+                None if call.extra.len() < MAX_EXTRA => call.extra.push((name, raw)),
                 _ => {}
             }
         }
@@ -147,11 +151,12 @@ impl Assembly {
         let named_again = !delta.name.is_empty() && !call.name.is_empty();
         let other_id = has_id && !call.id.is_empty() && call.id != delta.id;
         let is_whole = || call.arguments.ends_with('}') && json::is_complete(&call.arguments);
+        let opens = delta.arguments.starts_with('{');
         let starts_another = match (named_again, other_id) {
             (true, true) => true,
             (true, false) if call.name != delta.name => !call.arguments.is_empty(),
-            (true, false) => (!has_id || delta.arguments.starts_with('{')) && is_whole(),
-            (false, true) => is_whole(),
+            (true, false) => (opens || !has_id && delta.arguments.is_empty()) && is_whole(),
+            (false, true) => (opens || delta.arguments.is_empty()) && is_whole(),
             (false, false) => false,
         };
         (!starts_another).then_some(call)

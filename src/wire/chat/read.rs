@@ -10,6 +10,7 @@ use serde_json::value::RawValue;
 use super::Choice;
 use super::calls::{self, Assembly};
 use crate::wire::json::{self, Object, Text};
+use crate::wire::request::check_reply_size;
 use crate::wire::sieve::Sieve;
 use crate::wire::{Audience, Progress, ReplyError, Usage};
 
@@ -104,6 +105,7 @@ fn parse(data: &str) -> Result<Body<'_>, ReplyError> {
     if data.trim_start().starts_with('[') && data.contains("\"error\"") {
         return Err(failed());
     }
+    check_reply_size(data)?;
     let body: Body = serde_json::from_str(data)?;
     if body.error.is_some() {
         return Err(failed());
@@ -174,7 +176,7 @@ impl Reading {
             };
             let draft = self.draft(place as u64)?;
             draft.sieve.push(&message.text().unwrap_or_default());
-            draft.tidy = true;
+            draft.tidy = choice.delta.is_none();
             for part in message.tool_calls.iter().flatten() {
                 draft.tidy &= !legacy && calls::is_tidy(part);
                 draft.calls.add_whole(calls::read(part)?, None)?;
@@ -243,14 +245,14 @@ impl Reading {
                 || choice.delta.is_none(),
         };
         let draft = self.draft(part.index)?;
-        let Some(delta) = &choice.delta else {
+        let Some(delta) = choice.delta.as_ref().or(choice.message.as_ref()) else {
             return Ok(part);
         };
         part.has_role = delta.role.is_some();
         if let Some(text) = delta.text().filter(|text| !text.is_empty()) {
             let shown = draft.sieve.push(&text);
             part.has_text = !shown.is_empty();
-            part.text = (shown != text).then(|| shown.to_owned());
+            part.text = (shown != text || choice.delta.is_none()).then(|| shown.to_owned());
             seen.token = true;
         }
         let mut deltas = Vec::new();

@@ -61,6 +61,7 @@ fn demo(args: Args) -> Result<(), StartError> {
     let runtime = tokio::runtime::Runtime::new()?;
     let (policy, ledger) = (policy()?, runtime.block_on(Ledger::in_memory())?);
     let mut config = Config::default();
+    config.ledger.store_text = true;
     config
         .upstream
         .use_only(&runtime.block_on(model::start())?)?;

@@ -44,7 +44,6 @@ const FEEDBACK: &str = "Not carried out";
 const SUPPLIED: &str = "A person has supplied ";
 const LONGEST_MESSAGE: usize = 4000;
 
-#[derive(Debug, PartialEq)]
 pub enum Line {
     Says(&'static str),
     Calls(String, Value),
@@ -78,14 +77,16 @@ pub fn line(messages: &[Message], tools: &[Value], today: Date) -> Line {
     else {
         return Line::Says(SMALL_TALK);
     };
-    if at > 0 && last.text.trim_end().ends_with('?') {
+    let properties = properties(task);
+    let is_given = |property| values::read(property, opening(last), today).is_some();
+    if at > 0 && last.text.trim_end().ends_with('?') && !properties.iter().any(is_given) {
         return Line::Says(SMALL_TALK);
     }
     said.truncate(at + 1);
     let briefing = messages.iter().filter(|m| m.role == Role::System);
     let supplied = briefing.flat_map(|m| m.text.lines().filter(|l| l.starts_with(SUPPLIED)));
     said.extend(supplied.filter_map(|line| Some(line.split_once(": ")?.1)));
-    call(task, &said, today)
+    call(task, &properties, &said, today)
 }
 
 fn opening(message: &Message) -> &str {
@@ -123,15 +124,21 @@ fn called_for<'t>(text: &str, tasks: &[&'t Value]) -> Option<&'t Value> {
     shipped.next().or(tasks.iter().find(is_named)).copied()
 }
 
-fn call(task: &Value, said: &[&str], today: Date) -> Line {
+fn properties(task: &Value) -> Vec<Property> {
+    let declared = task["parameters"]["properties"]
+        .as_object()
+        .into_iter()
+        .flatten();
+    declared
+        .map(|(field, schema)| Property::new(name_of(task), "", field, schema.clone()))
+        .collect()
+}
+
+fn call(task: &Value, properties: &[Property], said: &[&str], today: Date) -> Line {
     let (name, schema) = (name_of(task), &task["parameters"]);
-    let declared = schema["properties"].as_object().into_iter().flatten();
-    let properties: Vec<_> = declared
-        .map(|(field, schema)| Property::new(name, "", field, schema.clone()))
-        .collect();
     let required = schema["required"].as_array().map_or(&[][..], Vec::as_slice);
     let mut arguments = Map::new();
-    for property in &properties {
+    for property in properties {
         let is_required = required.iter().any(|name| *name == property.name);
         let value = (said
             .iter()

@@ -1,8 +1,8 @@
 //! The few forms of a value that the script can read, and what it makes up instead. It shares no
 //! matching with the gate, which so has something to check.
 
-use jiff::ToSpan;
 use jiff::civil::Date;
+use jiff::{Span, ToSpan};
 use serde_json::{Value, json};
 
 use crate::contract::infer::{Kind, Property};
@@ -28,9 +28,14 @@ pub fn read(property: &Property, text: &str, today: Date) -> Option<Value> {
         Kind::Number => number(&words).map(Value::from),
         Kind::Identifier => {
             let in_date = date(&words, today).map_or(&[][..], |(_, words)| words);
+            let is_named = |word: &str| {
+                let mut pairs = words.windows(2);
+                pairs.any(|pair| pair[0].eq_ignore_ascii_case("order") && pair[1] == word)
+            };
             last(&|word| {
                 let digits = word.bytes().filter(u8::is_ascii_digit).count();
-                digits > 2 && !word.contains('@') && !in_date.contains(&word)
+                let is_number = digits > 2 || digits > 0 && is_named(word);
+                is_number && !word.contains('@') && !in_date.contains(&word)
             })
         }
         Kind::Choice => {
@@ -74,7 +79,9 @@ fn date<'w>(words: &'w [&'w str], today: Date) -> Option<(Date, &'w [&'w str])> 
 }
 
 fn spelt(text: &str, today: Date) -> Option<Date> {
-    const FORMS: [&str; 5] = ["%Y-%m-%d", "%d %B %Y", "%B %d %Y", "%d %b %Y", "%b %d %Y"];
+    const FORMS: [&str; 7] = [
+        "%Y-%m-%d", "%d %B %Y", "%B %d %Y", "%d %b %Y", "%b %d %Y", "%m/%d/%Y", "%d.%m.%Y",
+    ];
     let parse = |text: &str| {
         let mut dates = FORMS.iter().filter_map(|f| Date::strptime(f, text).ok());
         dates.find(|date| date.year() > 1900)
@@ -83,17 +90,39 @@ fn spelt(text: &str, today: Date) -> Option<Date> {
     parse(text).or_else(|| (today.year()..=today.year() + 1).find_map(in_year))
 }
 
-fn relative(word: &str, today: Date) -> Option<Date> {
-    let mut coming = today.series(1.day()).skip(1).take(7);
-    match word.to_lowercase().as_str() {
-        "today" => Some(today),
-        "tomorrow" => coming.next(),
-        name => coming.find(|day| day.strftime("%A").to_string().eq_ignore_ascii_case(name)),
+fn relative(text: &str, today: Date) -> Option<Date> {
+    let text = text.to_lowercase();
+    let days = match text.split(' ').collect::<Vec<_>>()[..] {
+        ["today"] => 0,
+        ["tomorrow"] => 1,
+        ["after", "tomorrow"] => 2,
+        ["in", many, "day" | "days"] => count(many)?,
+        ["in", many, "week" | "weeks"] => 7 * count(many)?,
+        _ => {
+            let mut coming = today.series(1.day()).skip(1).take(7);
+            return coming.find(|day| day.strftime("%A").to_string().to_lowercase() == text);
+        }
+    };
+    today.checked_add(Span::new().try_days(days).ok()?).ok()
+}
+
+fn count(word: &str) -> Option<i64> {
+    match word {
+        "a" | "an" | "one" => Some(1),
+        "two" => Some(2),
+        "three" => Some(3),
+        _ => word.parse::<u16>().ok().map(i64::from),
     }
 }
 
 fn zone(word: &str) -> Option<String> {
     const AREAS: [&str; 6] = ["", "Europe/", "America/", "Asia/", "Africa/", "Australia/"];
+    let word = match word {
+        "PST" | "PDT" | "PT" | "Pacific" => "Los_Angeles",
+        "EST" | "EDT" | "ET" | "Eastern" => "New_York",
+        "CET" | "CEST" => "Berlin",
+        other => other,
+    };
     AREAS.iter().find_map(|area| {
         let zone = jiff::tz::db().get(&format!("{area}{word}")).ok()?;
         zone.iana_name().map(str::to_owned)
@@ -106,14 +135,12 @@ fn number(words: &[&str]) -> Option<i64> {
         return only.trim_end_matches(char::is_alphabetic).parse().ok();
     }
     words.windows(2).enumerate().find_map(|(at, pair)| {
-        let (count, unit) = (pair[0].to_lowercase(), pair[1].to_lowercase());
-        let is_half = words[..at]
-            .last()
-            .is_some_and(|w| w.eq_ignore_ascii_case("half"));
-        match (count.as_str(), unit.trim_end_matches('s')) {
-            ("an" | "one", "hour") => Some(if is_half { 30 } else { 60 }),
-            (count, "hour") => count.parse::<i64>().ok()?.checked_mul(60),
-            (count, "minute" | "min") => count.parse().ok(),
+        let many = count(&pair[0].to_lowercase())?;
+        let before = words[..at].last();
+        match pair[1].to_lowercase().trim_end_matches('s') {
+            "hour" if before.is_some_and(|word| word.eq_ignore_ascii_case("half")) => Some(30),
+            "hour" => Some(60 * many),
+            "minute" | "min" => Some(many),
             _ => None,
         }
     })
@@ -130,6 +157,10 @@ mod tests {
             ("new_date", "A-1182 for 2027-01-15.", json!("2027-01-15")),
             ("new_date", "January 5th, 2028", json!("2028-01-05")),
             ("new_date", "make it 3 feb", json!("2027-02-03")),
+            ("new_date", "the day after tomorrow", json!("2026-12-27")),
+            ("new_date", "in two weeks", json!("2027-01-08")),
+            ("new_date", "1/15/2027", json!("2027-01-15")),
+            ("order_id", "order 12 for March 3", json!("12")),
             ("new_date", "on Monday", json!("2026-12-28")),
             ("new_date", "Rebook order 1182", Value::Null),
             ("order_id", "Order #1182 to 5 May 2027", json!("1182")),

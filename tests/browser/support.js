@@ -91,7 +91,7 @@ export async function assertUsable(page) {
   assert.equal(await page.evaluate(() => document.documentElement.scrollWidth - innerWidth), 0, `${page.url()} is too wide`);
 }
 
-/** The same, on a desktop and a phone, and in both themes. */
+/** The same, on a phone in the dark theme and on a desktop in the light one. */
 export async function assertUsableEverywhere(page) {
   for (const [viewport, colorScheme] of [[PHONE, "dark"], [DESKTOP, "light"]]) {
     await page.setViewportSize(viewport);

@@ -24,7 +24,9 @@ function askForToken() {
     isSignedIn() && h("p", { class: "notice bad", role: "alert" }, "That token was not accepted."),
     h("label", { class: "field" }, "Admin token", input),
     h("button", { class: "primary" }, "Sign in"));
-  const dialog = h("dialog", { "aria-labelledby": "sign-in", closedby: "none", cancel: (event) => event.preventDefault() }, form);
+  const dialog = h("dialog", { "aria-labelledby": "sign-in", closedby: "none" }, form);
+  // Where `closedby` is unknown, Escape would leave every call waiting for ever.
+  dialog.addEventListener("close", () => dialog.isConnected && dialog.showModal());
   document.body.append(dialog);
   dialog.showModal();
   return new Promise((resolve) => form.addEventListener("submit", (event) => {

@@ -10,7 +10,7 @@
  * @typedef {Record<"asked_field" | "why_blocking" | "on_silence" | "owner" | "stop_condition", string>} Pending
  * @typedef {Record<string, any>} Schema
  * @typedef {{id?: string, task?: string, pending?: Pending | null, response_schema?: Schema}} Report
- * @typedef {{node: HTMLElement, read: () => string, isFreeText?: boolean}} Control
+ * @typedef {{node: HTMLElement, read: () => string, isFreeText?: boolean, isPicked?: boolean, hint?: string}} Control
  */
 
 const WORDS = {
@@ -55,6 +55,7 @@ input:not([type=radio], [type=checkbox]), select { width: 100%; min-height: 2.75
 .options label:has(:checked) { border-color: var(--accent); box-shadow: 0 0 0 1px var(--accent); }
 .options input { margin: 0; accent-color: var(--accent); }
 :focus-visible { outline: 2px solid var(--accent); outline-offset: 2px; }
+:is(input:not([type=radio], [type=checkbox]), select):focus-visible { outline-offset: -1px; }
 p { margin: 0; }
 #hint { margin-top: .35em; color: var(--muted); font-size: .86em; }
 #error:not(:empty) { margin-top: .4em; color: light-dark(#b3261e, #ffa79e); font-weight: 600; }
@@ -99,6 +100,8 @@ function make(tag, attributes = {}, ...children) {
 const inWords = (/** @type {string} */ name) =>
   name.replace(/([a-z\d])([A-Z])/g, "$1 $2").replace(/[_-]+/g, " ").toLowerCase();
 const capital = (/** @type {string} */ text) => text.charAt(0).toUpperCase() + text.slice(1);
+/** A name from code, such as a task's, keeps its case. */
+const sentence = (/** @type {string} */ text) => (/^\S*_/.test(text) ? text : capital(text));
 const is = (/** @type {Schema} */ schema, /** @type {string} */ type) => [schema.type].flat().includes(type);
 
 /** @param {Schema} schema */
@@ -147,7 +150,7 @@ function choices(options, type) {
   const inputs = options.map(([value]) => make("input", { type, name: "choice", value }));
   const labels = inputs.map((input, at) => make("label", {}, input, options[at][1]));
   const read = () => inputs.filter((input) => input.checked).map((input) => input.value).join(", ");
-  return { node: make("div", { class: "options" }, ...labels), read };
+  return { node: make("div", { class: "options" }, ...labels), read, isPicked: true };
 }
 
 /**
@@ -158,7 +161,7 @@ function choices(options, type) {
 function menu(options, prompt) {
   const entries = options.map((value) => make("option", { value }, value));
   const select = make("select", { id: "answer" }, make("option", { value: "" }, prompt), ...entries);
-  return { node: make("div", {}, select), read: () => select.value };
+  return { node: make("div", {}, select), read: () => select.value, isPicked: true };
 }
 
 /**
@@ -177,7 +180,7 @@ function members(properties) {
 /**
  * @param {Schema} schema
  * @param {typeof WORDS} words
- * @returns {Control & {hint?: string}}
+ * @returns {Control}
  */
 function controlFor(schema, words) {
   const listed = schema.enum ?? schema.items?.enum;
@@ -210,12 +213,13 @@ export class ClarigateQuestion extends HTMLElement {
   #form = make("form", { novalidate: "", hidden: "" }, this.#halt, this.#field, this.#own, this.#error,
     make("div", { class: "actions" }, this.#send, this.#offerWords), this.#record);
 
-  /** @type {(Control & {hint?: string}) | undefined} */
+  /** @type {Control | undefined} */
   #control;
   /** @type {Report} */
   #report = {};
   #subject = "";
   #sent = "";
+  #isAnswered = false;
   #haltsAt = Infinity;
   #timer = 0;
   #wantsFocus = false;
@@ -257,9 +261,8 @@ export class ClarigateQuestion extends HTMLElement {
     const { pending } = report;
     const schema = withoutNull(report.response_schema ?? {});
     const subject = JSON.stringify([report.task, pending?.asked_field, schema]);
-    // A choice that was made for one read-back must not stand ready for another.
-    const isNewYesOrNo = is(schema, "boolean") && question !== this.#root.getElementById("question")?.textContent;
-    if (!this.#control || subject !== this.#subject || isNewYesOrNo) {
+    // A yes to one read-back must not stand ready for another.
+    if (!this.#control || subject !== this.#subject || is(schema, "boolean")) {
       const unsent = this.draft;
       this.#control = controlFor(schema, this.words);
       this.#ownWords.value = "";
@@ -268,7 +271,7 @@ export class ClarigateQuestion extends HTMLElement {
       this.#showOwnWords(this.#ownWords.value !== "");
       this.#sent = "";
     }
-    [this.#subject, this.#report] = [subject, report];
+    [this.#subject, this.#report, this.#isAnswered] = [subject, report, false];
     this.#draw(question, this.#control, pending);
     this.busy = false;
     const span = /(\d+) (millisecond|second|minute|hour|day)s?$/.exec(pending?.stop_condition ?? "");
@@ -289,9 +292,20 @@ export class ClarigateQuestion extends HTMLElement {
     this.dispatchEvent(new CustomEvent("clarigate-halt", { bubbles: true, composed: true }));
   }
 
+  /**
+   * Says that the answer did not get through, so that it counts as unsent again.
+   * @param {string} [message]
+   */
+  fail(message = "") {
+    [this.#sent, this.#isAnswered, this.busy] = ["", false, false];
+    this.#complain(message);
+    this.#watchSilence();
+  }
+
   /** What has been typed and not sent. */
   get draft() {
-    return this.#answer() === this.#sent ? "" : this.#answer();
+    if (this.#answer() === this.#sent) return "";
+    return this.#control?.isPicked ? this.#ownWords.value.trim() : this.#answer();
   }
 
   /** While it is true, the form keeps its text and its focus, and sends nothing. */
@@ -314,7 +328,7 @@ export class ClarigateQuestion extends HTMLElement {
 
   /**
    * @param {string} question
-   * @param {Control & {hint?: string}} control
+   * @param {Control} control
    * @param {Pending | null} [pending]
    */
   #draw(question, { node, hint }, pending) {
@@ -332,7 +346,7 @@ export class ClarigateQuestion extends HTMLElement {
       [words.on_silence, pending.on_silence],
       [words.stop_condition, pending.stop_condition],
     ] : [];
-    this.#record.replaceChildren(...rows.flatMap(([term, text]) => [make("dt", {}, term), make("dd", {}, capital(text))]));
+    this.#record.replaceChildren(...rows.flatMap(([term, text]) => [make("dt", {}, term), make("dd", {}, sentence(text))]));
     this.#record.hidden = !pending;
     this.#send.textContent = words.send;
     this.#offerWords.textContent = this.#ownLabel.textContent = words.inWords;
@@ -361,8 +375,7 @@ export class ClarigateQuestion extends HTMLElement {
       (faulty ?? this).focus();
       return;
     }
-    this.#sent = text;
-    this.#haltsAt = Infinity;
+    [this.#sent, this.#isAnswered] = [text, true];
     const detail = { text, id: this.#report.id, field: this.#report.pending?.asked_field };
     this.dispatchEvent(new CustomEvent("clarigate-answer", { detail, bubbles: true, composed: true }));
   }
@@ -379,7 +392,7 @@ export class ClarigateQuestion extends HTMLElement {
   #watchSilence() {
     clearTimeout(this.#timer);
     const left = this.#haltsAt - Date.now();
-    if (left === Infinity || !this.isConnected) return;
+    if (left === Infinity || this.#isAnswered || !this.isConnected) return;
     if (left <= 0) this.halt();
     else this.#timer = window.setTimeout(() => this.#watchSilence(), Math.min(left, LONGEST_TIMER));
   }

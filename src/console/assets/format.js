@@ -24,7 +24,7 @@ const UNITS = [[86400, "d"], [3600, "h"], [60, "min"], [1, "s"], [0.001, "ms"]];
 export function span(seconds) {
   if (seconds === null) return NONE;
   const [size, unit] = UNITS.find(([size]) => seconds >= size) ?? [0.001, "ms"];
-  return `${size > 1 ? compact(seconds / size) : rounded(seconds / size)} ${unit}`;
+  return `${size > 1 ? compact(seconds / size) : rounded(seconds / size)}\u00a0${unit}`;
 }
 
 /** @param {string} time */

@@ -40,20 +40,26 @@ function phrase(schema) {
   return [kind, ...bounds.map(([name, bound]) => `${BOUNDS[name]} ${bound}`)].join(" ");
 }
 
+/** @param {Contract["fields"][0]} field */
+function ifMissing({ stops, sources, owner }) {
+  if (sources.includes("model")) return badge("plain", "The model writes it");
+  if (!stops) return badge("plain", "Draft");
+  return owner.toLowerCase() === "requester" ? badge("warn", "Stop and ask") : badge("info", "Stop and escalate");
+}
+
 /** @param {Contract} contract */
 function contract({ task, fields, any_of: groups, ...terms }) {
   const unstated = () => h("span", { class: "muted" }, "Not stated");
   const rows = fields.map((field) => {
     const others = groups.find((group) => group.includes(field.name))?.filter((name) => name !== field.name);
     const remarks = [
-      others && `Or ${others.join(", or ")}`,
       field.question && `Asks “${field.question}”`,
       field.default !== null && `Default ${JSON.stringify(field.default)}`,
       field.sources.length < 3 && `Only from ${field.sources.join(" or ")}`,
     ];
     return [
       code(field.name),
-      field.stops ? badge("warn", "Stop and ask") : badge("plain", "Draft"),
+      [ifMissing(field), others && h("p", { class: "muted" }, "unless it has ", code(others.join(" or ")))],
       [capital(field.why ?? "–"), remarks.map((remark) => remark && h("p", { class: "muted" }, remark))],
       field.constraint ? code(phrase(field.constraint)) : "–",
       field.owner,

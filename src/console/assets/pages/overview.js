@@ -96,11 +96,11 @@ function tiles({ turns, questions, sessions, escalations, fill_rate: fillRate, p
   const isOverAim = (perSession ?? 0) > CLARIFICATIONS_AIM;
   return h("dl", { class: "tiles" },
     tile("Turns stopped", compact(stopped), `of ${counted(turns.total, "turn")}`),
-    tile("Tasks delivered", compact(turns.deliver), "within their contracts"),
+    tile("Tasks delivered", compact(turns.deliver), "as contracted"),
     tile("Questions filled", percent(fillRate), `of ${number(questions.asked)} asked`),
-    tile("Questions a session", number(perSession), `${isOverAim ? "over" : "within"} the aim of ${CLARIFICATIONS_AIM}`, isOverAim && "warn"),
+    tile("Questions per session", number(perSession), `${isOverAim ? "over the aim of" : "the aim is under"} ${CLARIFICATIONS_AIM}`, isOverAim && "warn"),
     tile(h("a", { href: "#/escalations" }, "Escalations"), compact(escalations.waiting),
-      escalations.waiting > 0 ? `waiting, for up to ${span(escalations.longest_wait_seconds)}` : "waiting", escalations.waiting > 0 && "warn"),
+      escalations.waiting > 0 ? `waiting up to ${span(escalations.longest_wait_seconds)}` : "waiting", escalations.waiting > 0 && "warn"),
     tile("Proceeds after silence", compact(proceeds), proceeds > 0 ? "halt the rollout" : "as it must be", proceeds > 0 && "bad"));
 }
 
@@ -135,9 +135,9 @@ const asking = (series, measures) => card("Asked against filled",
   facts([
     ["Time to answer, median", span(measures.answer_seconds.median)],
     ["Time to answer, 90th percentile", span(measures.answer_seconds.p90)],
-    ["Questions a task", number(measures.questions_per_task)],
-    ["Fields a question", number(measures.fields_per_question)],
-    ["Questions a returning user's session", number(measures.returning_sessions.clarifications_per_session)],
+    ["Questions per task", number(measures.questions_per_task)],
+    ["Fields per question", number(measures.fields_per_question)],
+    ["Questions per session, returning users", number(measures.returning_sessions.clarifications_per_session)],
     ["Thumbs", `${number(measures.thumbs.up)} up, ${number(measures.thumbs.down)} down`],
   ]));
 
@@ -162,7 +162,7 @@ function spending(series, { tokens, spend }) {
     ]),
     facts([
       ["Share spent on clarifying", percent(tokens.total > 0 ? tokens.clarifying / tokens.total : null)],
-      ["Cost", total > 0 ? cost(total) : ["None; prices come from ", code("[[price]]")]],
+      ["Cost", total > 0 ? cost(total) : ["No ", code("[[price]]"), " applies"]],
     ]),
     rows.length > 0 && table(["Model", "Calls", "Tokens", "Cost"], rows, "figures"));
 }

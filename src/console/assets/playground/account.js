@@ -18,7 +18,7 @@ export function account({ verdict, reply }, messages) {
   const { outcome, violations, asked_field: field } = verdict;
   // In observe mode the gate judges, and the reply is the provider's own.
   const isObserved = !reply.clarigate && !reply.error;
-  if (isObserved && outcome !== "deliver" && calls.length > 0 && outcome !== "pass") {
+  if (isObserved && calls.length > 0 && !["deliver", "pass"].includes(outcome)) {
     return [calls.map((call) => heldCall(call, violations, "Would be held back")), remark("In observe mode the call went ahead all the same.")];
   }
   const held = verdict.held.filter((call) => call.name !== "clarify").map((call) => heldCall(call, violations));
@@ -30,7 +30,7 @@ export function account({ verdict, reply }, messages) {
       return [held, calls.map((call) => deliveredCall(call, verdict, messages))];
     case "ask":
       return held.length > 0
-        ? [held, remark("The app never saw this call. The gate asked ", subject, " instead. ", link("questions", "See the record"))]
+        ? [held, remark("Never sent to the app. Asked ", subject, " instead. ", link("questions", "See the record"))]
         : panel("warn", "question", ["Asked ", subject], remark("No call was made. ", link("questions", "See the record")));
     case "escalate":
       return [held, panel("info", "person", "Handed to a person", remark(link("escalations", "Answer the escalation"), ", then write again here."))];

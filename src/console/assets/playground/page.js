@@ -95,6 +95,7 @@ class Playground {
   /** Whatever was typed there and not sent moves to the message box. */
   #closeQuestion() {
     const { asked } = this.#chat;
+    this.#question.busy = false;
     if (!asked) return;
     this.#input.value = [this.#input.value, this.#question.draft].filter(Boolean).join(" ");
     this.#question.replaceWith(asked);
@@ -140,10 +141,11 @@ class Playground {
       row.scrollIntoView({ block: "nearest" });
     } catch (error) {
       row.remove();
-      if (chat === this.#chat) fill(this.#alert, notice("bad", cause(error)));
+      if (chat !== this.#chat) return;
+      this.#question.fail();
+      fill(this.#alert, notice("bad", cause(error)));
     } finally {
       chat.isBusy = false;
-      if (chat === this.#chat) this.#question.busy = false;
     }
   }
 
@@ -180,7 +182,7 @@ class Playground {
     const added = h("div", { class: "said" },
       text && bubble("Assistant", text),
       reply.error && notice("bad", reply.error.message),
-      calls.map((call) => h("p", { class: "ran" }, "The app gets the call of ", code(call.function.name), ".")));
+      calls.map((call) => h("p", { class: "ran" }, "The app gets the call and runs ", code(call.function.name), ".")));
     seen.append(added);
     this.#status.textContent = added.textContent;
     this.#input.focus({ preventScroll: true });

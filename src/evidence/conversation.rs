@@ -10,6 +10,7 @@ use jiff::Timestamp;
 use super::kinds::day::Today;
 use super::passage::Passage;
 use super::text::{Span, phrases};
+use crate::contract::infer::among;
 use crate::wire::{Message, Role};
 
 /// A long message is cut into parts of about this many bytes, so that a hit costs one part's reading.
@@ -17,6 +18,28 @@ const PART_BYTES: usize = 1000;
 
 /// How many of the newest parts the rules for paraphrases and computed values look at.
 const RECENT_PARTS: usize = 24;
+
+/// A quick test for the phrases of `states_today`.
+static TODAY_CUES: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
+    let cues = [
+        "today",
+        "current d",
+        "current t",
+        "current_",
+        "date:",
+        "is now",
+        "is currently",
+        "now is",
+        "now:",
+        "now\"",
+        "heute",
+        "aujourd",
+        "sommes",
+        "hoy es",
+        "今",
+    ];
+    AhoCorasick::new(cues).ok()
+});
 
 pub struct Conversation<'a> {
     pub(super) messages: &'a [Message],
@@ -170,11 +193,9 @@ impl<'a> Conversation<'a> {
     pub(super) fn today(&self) -> &Today {
         self.today.get_or_init(|| {
             let may_state = |part: &&Part| {
-                [
-                    "today", "current", "date", "now", "heute", "aujourd", "hoy", "今",
-                ]
-                .iter()
-                .any(|cue| part.lower().contains(cue))
+                TODAY_CUES
+                    .as_ref()
+                    .is_none_or(|cues| cues.is_match(part.lower()))
                     && part.raw.contains("20")
             };
             let messages = (0..self.messages.len())
@@ -234,13 +255,16 @@ pub fn states_today(passage: &Passage, date: &Span, role: Role) -> bool {
     let sentence = text.tokens.get(date.start).map(|token| token.sentence);
     let mut before = (date.start.saturating_sub(7)..date.start)
         .filter(|at| Some(text.tokens[*at].sentence) == sentence);
+    let is_the_word =
+        text.word(date.start) == "today" && matches!(text.word(date.end), "is" | "'" | ":" | "\"");
     labelled
+        || is_the_word
         || before.any(|at| {
             leads.at(text, at).is_some_and(|(_, end)| {
                 end <= date.start
                     && text
                         .words(end..date.start)
-                        .all(|word| crate::contract::infer::among!(word, "is and time the le der"))
+                        .all(|word| among!(word, "is and time the le der"))
             })
         })
 }

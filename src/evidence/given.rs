@@ -137,7 +137,7 @@ impl Said<'_> {
                 has_free_words()
                     && (is_answer()
                         || text.all_words().any(|word| property.has_cue(word))
-                            && !passage.names().is_empty()
+                            && passage.names().iter().any(|name| name.start > 0)
                         || property.kind == Kind::Url)
             }
             Kind::Date | Kind::Time | Kind::DateTime => {

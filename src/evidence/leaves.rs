@@ -1,6 +1,9 @@
 //! Finds the evidence for an argument, leaf by leaf.
 
-use serde_json::Value;
+use std::collections::HashSet;
+use std::ops::RangeInclusive;
+
+use serde_json::{Map, Value};
 
 use super::dialogue::{Reach, Trail, trace};
 use super::field::Field;
@@ -14,11 +17,15 @@ use crate::wire::Role;
 /// Past this many leaves, each is looked up in an index, so that time stays linear in the arguments.
 const SCANNED_LEAVES: usize = 32;
 
-/// How many leaves may have the whole history read for them.
-const FULL_SEARCHES: usize = 64;
+/// Leaves may have the whole history read for them until this many bytes have been, but always a few.
+const FULL_SEARCH_BYTES: usize = 1 << 19;
+const FULL_SEARCHES: RangeInclusive<usize> = 12..=64;
 
 /// How many of the newest parts that hold a leaf's rarest word are read.
 const INDEXED_PARTS: usize = 8;
+
+/// A member past these is inferred from its name.
+const MAX_MEMBERS: usize = 256;
 
 impl Conversation<'_> {
     /// Where a value came from. One absent leaf makes all of it absent.
@@ -44,37 +51,13 @@ impl Tally {
         match value {
             Value::Array(items) => {
                 let item = field.item();
-                items.iter().try_for_each(|value| self.add(&item, value))
+                let mut seen = HashSet::new();
+                let mut distinct = items.iter().filter(|value| {
+                    value.is_array() || value.is_object() || seen.insert(value.to_string())
+                });
+                distinct.try_for_each(|value| self.add(&item, value))
             }
-            Value::Object(object) => object.iter().try_for_each(|(name, value)| {
-                let listed = field
-                    .property
-                    .members
-                    .iter()
-                    .take(256)
-                    .find(|member| member.name == *name);
-                let unlisted = listed
-                    .is_none()
-                    .then(|| field.property.unlisted_member(name));
-                let Some(member) = listed
-                    .or(unlisted.as_ref())
-                    .filter(|member| needs_evidence(member, value))
-                else {
-                    return Ok(());
-                };
-                match self.add(&field.member(member, object), value) {
-                    // An optional member goes ahead as an assumption, as an optional field does.
-                    Err(Finding::Absent(_))
-                        if (member.optional || member.is_nullable())
-                            && !self.quotes.is_empty() | has_required(field.property) =>
-                    {
-                        self.undecided
-                            .get_or_insert_with(|| format!("nobody gave its optional {name}"));
-                        Ok(())
-                    }
-                    outcome => outcome,
-                }
-            }),
+            Value::Object(object) => self.add_members(field, object),
             Value::Null => Err(Finding::Absent("it is null".into())),
             _ if field.property.choices.len() == 1 && field.property.choices[0] == *value => Ok(()),
             _ => Sought::parts(field.property, value, field.conversation)
@@ -89,20 +72,61 @@ impl Tally {
                 }),
         }
     }
-}
 
-fn has_required(object: &Property) -> bool {
-    object
-        .members
-        .iter()
-        .take(256)
-        .any(|member| !member.optional)
+    /// An optional member without evidence is an assumption, unless the object holds nothing else.
+    fn add_members(&mut self, field: &Field, object: &Map<String, Value>) -> Result<(), Finding> {
+        let members = || field.property.members.iter().take(MAX_MEMBERS);
+        let (quoted, mut lacking) = (self.quotes.len(), None);
+        for (name, value) in object {
+            let listed = members().find(|member| member.name == *name);
+            let unlisted = listed
+                .is_none()
+                .then(|| field.property.unlisted_member(name));
+            let Some(member) = listed
+                .or(unlisted.as_ref())
+                .filter(|member| needs_evidence(member, value))
+            else {
+                continue;
+            };
+            match self.add(&field.member(member, object), value) {
+                Err(Finding::Absent(why)) if member.optional || member.is_nullable() => {
+                    lacking = Some((name, why))
+                }
+                outcome => outcome?,
+            }
+        }
+        match lacking {
+            Some((_, why))
+                if self.quotes.len() == quoted && members().all(|member| member.optional) =>
+            {
+                return Err(Finding::Absent(why));
+            }
+            Some((name, _)) => self.undecided = Some(format!("nobody gave its optional {name}")),
+            None => {}
+        }
+        Ok(())
+    }
 }
 
 fn needs_evidence(member: &Property, value: &Value) -> bool {
     !(member.is_composed()
         || member.default() == Some(value)
         || value.is_null() && (member.optional || member.is_nullable()))
+}
+
+fn may_search_fully(conversation: &Conversation) -> bool {
+    let done = conversation
+        .full_searches
+        .replace(conversation.full_searches.get() + 1);
+    let bytes = || {
+        conversation
+            .messages
+            .iter()
+            .map(|message| message.text.len())
+            .sum::<usize>()
+    };
+    done < *FULL_SEARCHES.start()
+        || FULL_SEARCHES.contains(&done) && done.saturating_mul(bytes()) < FULL_SEARCH_BYTES
 }
 
 fn leaf(field: &Field, sought: &Sought) -> Finding {
@@ -131,22 +155,19 @@ fn leaf(field: &Field, sought: &Sought) -> Finding {
     };
     let trail = match first_try {
         Trail::Found(_) => first_try,
-        _ if conversation
-            .full_searches
-            .replace(conversation.full_searches.get() + 1)
-            < FULL_SEARCHES =>
-        {
-            trace(field, sought, Reach::Whole)
-        }
+        _ if may_search_fully(conversation) => trace(field, sought, Reach::Whole),
         Trail::Nothing { .. }
-            if !matches!(
+            if matches!(
                 sought.shape,
-                Shape::Identifier | Shape::Address | Shape::Link | Shape::Phone
+                Shape::Date { .. } | Shape::Time(_) | Shape::Zone(_) | Shape::Flag(..)
             ) =>
         {
             Trail::Likely("the call has too many values to trace each one")
         }
-        Trail::Nothing { .. } => return Finding::Absent(unseen::NOBODY_GAVE_IT.into()),
+        Trail::Nothing { .. } if !unseen::has_attachment(field) => {
+            return Finding::Absent(unseen::NOBODY_GAVE_IT.into());
+        }
+        Trail::Nothing { .. } => Trail::Likely(unseen::IN_ATTACHMENT),
         other => other,
     };
     match trail {

@@ -11,6 +11,8 @@ mod passage;
 mod placeholder;
 mod sought;
 mod stance;
+#[cfg(test)]
+mod tests;
 mod text;
 mod unseen;
 

@@ -34,7 +34,7 @@ pub struct Passage {
 impl Passage {
     pub fn new(raw: &str, is_data: bool) -> Self {
         Self {
-            text: if is_data {
+            text: if is_data || raw.matches("\\n").nth(1).is_some() {
                 Text::escaped(raw)
             } else {
                 Text::new(raw)
@@ -143,8 +143,37 @@ impl Passage {
                     .extend(counted.map(|(span, quantity)| (span, Mention::Quantity(quantity))));
                 at = next;
             }
+            share_years(&mut mentions);
             mentions
         })
+    }
+}
+
+/// In "May 3 to May 7, 2027" the year is said once for both.
+fn share_years(mentions: &mut [(Span, Mention)]) {
+    for at in 1..mentions.len() {
+        if let [
+            (
+                first,
+                Mention::Date(Day::Written {
+                    year: year @ None,
+                    month,
+                    ..
+                }),
+            ),
+            (
+                second,
+                Mention::Date(Day::Written {
+                    year: Some(shared),
+                    month: last_month,
+                    ..
+                }),
+            ),
+        ] = &mut mentions[at - 1..=at]
+            && second.start <= first.end + 3
+        {
+            *year = Some(*shared - i16::from(month > last_month));
+        }
     }
 }
 

@@ -21,7 +21,7 @@ pub fn stance(text: &str) -> Stance {
     let text = Text::new(&text[..text.floor_char_boundary(LONGEST)]);
     if withdraws(&text) {
         Stance::Withdraws
-    } else if is_short && consists_of(&text, yes()) {
+    } else if is_short && !among!(text.word(0), "is ist") && consists_of(&text, yes()) {
         Stance::Agrees
     } else if opens_with_no(&text) {
         Stance::Declines

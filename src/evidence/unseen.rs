@@ -13,6 +13,8 @@ use crate::wire::Role;
 
 pub const NOBODY_GAVE_IT: &str = "nobody gave it";
 
+pub const IN_ATTACHMENT: &str = "it may be in an image, a recording or a file";
+
 pub fn judge(field: &Field, sought: &Sought, rivalled: bool) -> Finding {
     if let Some(quote) = near_miss(field, sought) {
         return Finding::Miscopied(quote);
@@ -49,9 +51,20 @@ fn near_miss(field: &Field, sought: &Sought) -> Option<Quote> {
         let text = &passage.text;
         let mut near = field.candidates(sought.kind, passage);
         // Mending "bob@" would be a guess of its own.
+        // A phone number may differ in its prefix and still be the same.
+        let kept = |digits: &str| {
+            if sought.kind == Kind::Phone {
+                digits.len().saturating_sub(9)
+            } else {
+                0
+            }
+        };
         near.retain(|span| {
-            code::is_near_miss(&text.compact(span.clone()), &wanted)
-                && (sought.kind != Kind::Email || text.back(span.end, 2) == ".")
+            let said = text.compact(span.clone());
+            code::is_near_miss(
+                said.get(kept(&said)..).unwrap_or(""),
+                wanted.get(kept(&wanted)..).unwrap_or(""),
+            ) && (sought.kind != Kind::Email || text.back(span.end, 2) == ".")
         });
         let claimed = if near.is_empty() {
             Vec::new()
@@ -102,14 +115,24 @@ pub fn is_beyond_us(kind: Kind, passage: &Passage) -> bool {
 
 fn unreadable(field: &Field, sought: &Sought) -> Option<&'static str> {
     if has_attachment(field) {
-        return Some("it may be in an image, a recording or a file");
+        return Some(IN_ATTACHMENT);
     }
     let could_translate = |passage: &Passage| match (sought.kind, passage.tongue()) {
+        // Digits are read in any language, though not what they count.
+        (Kind::Number, _)
+            if let Shape::Number(wanted, _) = sought.shape
+                && passage.quantities().next().is_some() =>
+        {
+            passage.quantities().any(|(_, said)| {
+                said.unit.is_none()
+                    && [60.0, 1000.0]
+                        .iter()
+                        .any(|scale| said.value * scale == wanted)
+            })
+        }
         // A name in the text's own script would have been seen.
-        (Kind::Person | Kind::Name | Kind::Place, _)
-            if !sought.written.is_ascii()
-                && !passage.text.raw.is_ascii()
-                && sought.kind != Kind::Name =>
+        (Kind::Person | Kind::Place, _)
+            if !sought.written.is_ascii() && !passage.text.raw.is_ascii() =>
         {
             false
         }
@@ -160,6 +183,17 @@ fn paraphrased(field: &Field, sought: &Sought) -> Option<&'static str> {
                     && !field.unexplained(passage).is_empty()
         }
         Shape::Flag(..) => answers_freely(message, passage),
+        // Prose under a written contract, and a label that was asked for, may be reworded.
+        Shape::Name(name)
+            if sought.kind == Kind::Name
+                && (field.property.is_composed() || topic(field, message) == Topic::This) =>
+        {
+            field.property.is_composed() && answers_freely(message, passage)
+                || field
+                    .unexplained(passage)
+                    .iter()
+                    .any(|at| name.has_word(passage.text.word(*at)))
+        }
         Shape::Zone(_) => {
             let is_unknown = |span: &&super::text::Span| {
                 !passage
@@ -253,7 +287,7 @@ fn left_to_the_model(field: &Field, sought: &Sought) -> Option<&'static str> {
         Shape::Flag(flag, _) => !flag || beside_work(),
         Shape::Choice(_) => is_setting || is_open || beside_work(),
         Shape::Number(_, unit) => {
-            matches!(unit.measure, Measure::Unknown | Measure::Count) && beside_work()
+            !matches!(unit.measure, Measure::Money | Measure::People) && beside_work()
         }
         Shape::Link => property.purpose.reads || property.purpose.technical,
         Shape::Name(_) => {
@@ -269,7 +303,8 @@ fn left_to_the_model(field: &Field, sought: &Sought) -> Option<&'static str> {
                                 .all(|word| !word.starts_with(char::is_uppercase)))
         }
         Shape::Identifier => {
-            property.purpose.technical && !sought.written.contains(char::is_numeric)
+            property.purpose.technical && property.kind != Kind::Identifier
+                || property.purpose.technical && !sought.written.contains(char::is_numeric)
                 || property.name == "id" && field.in_list && sought.written.len() <= 2
         }
         _ => false,

@@ -18,6 +18,8 @@ pub struct Purpose {
     pub reads: bool,
     /// It works on files, code or a shell.
     pub technical: bool,
+    /// It looks in a body of knowledge, where a title is a search term.
+    pub encyclopedic: bool,
     /// It keeps the model's own plan or thoughts, or drives a screen.
     pub private: bool,
 }
@@ -33,8 +35,8 @@ impl Purpose {
         let technical = |word: &str| {
             among!(
                 word,
-                "file files directory directories filesystem shell bash terminal git grep glob repo repository
-                 codebase patch diff lint linter tests pytest npm pip cargo python compile subagent sql workspace"
+                "file files directory directories dir filesystem shell bash git grep glob repo repository codebase diff lint
+                 linter tests pytest npm pip python subagent sql install dependency dependencies editor"
             )
         };
         Self {
@@ -56,11 +58,26 @@ impl Purpose {
                     "fetch fetches get gets read reads browse open visit navigate search searches retrieve retrieves scrape crawl view lookup query"
                 )
             }),
-            technical: named(technical) || described.iter().take(14).any(|word| technical(word)),
+            // To file a claim is no work on files.
+            technical: name
+                .split(' ')
+                .skip(name.starts_with("file ").into())
+                .any(technical)
+                || described
+                    .iter()
+                    .take(14)
+                    .skip_while(|word| word.starts_with("file"))
+                    .any(|word| technical(word))
+                || name.contains("pull request")
+                || name.starts_with("file ")
+                    && named(|word| among!(word, "read write edit search")),
+            encyclopedic: named(|word| {
+                among!(word, "wiki wikipedia arxiv docs documentation knowledge kb")
+            }),
             private: named(|word| {
                 among!(
                     word,
-                    "think thinking thought scratchpad todowrite browser computer"
+                    "think thinking thought scratchpad todowrite browser computer finish"
                 )
             }) || named(|word| among!(word, "todo todos plan"))
                 && named(|word| word == "write")
@@ -92,11 +109,12 @@ impl<'a> Clues<'a> {
 
     /// The noun that the name is about: "city" in `city_of_event` and in `from_city`.
     pub fn head(&self) -> &str {
+        let is_particle =
+            |verb: &str| among!(verb, "check ship bill log sign reply send deliver opt");
         let end = self
             .name
-            .iter()
-            .skip(1)
-            .position(|word| among!(word, "of for to in"));
+            .windows(2)
+            .position(|pair| among!(&pair[1], "of for to in") && !is_particle(&pair[0]));
         let phrase = self.name.iter().take(end.map_or(usize::MAX, |end| end + 1));
         let mut nouns = phrase
             .rev()

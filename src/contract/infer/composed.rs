@@ -19,7 +19,11 @@ pub fn is_composed(clues: &Clues, kind: Kind, measure: Measure) -> bool {
             head == "code" && is_program(clues) || clues.named(|word| word == "idempotency")
         }
         Kind::Name | Kind::Category => clues.purpose.technical || is_writing(clues),
-        Kind::Place | Kind::Language => clues.purpose.technical || clues.subject().any(is_path),
+        Kind::Language => clues.purpose.technical,
+        Kind::Place => {
+            clues.purpose.technical && among!(head, "destination location origin")
+                || clues.subject().any(is_path)
+        }
         Kind::Object => among!(head, "filter filters query headers metadata schema env"),
         _ => false,
     }
@@ -33,13 +37,18 @@ fn is_setting(clues: &Clues, measure: Measure) -> bool {
             "credit spending price money dollars usd withdrawal card"
         )
     });
+    let caps_output = clues.purpose.reads
+        && clues.named(|word| word == "max")
+        && among!(clues.head(), "length count size items documents docs rows");
     let tunes = |word: &str| {
         among!(
             word,
-            "limit offset page k top topk results timeout retries depth line lines tokens threshold seed confidence score chunks hits"
+            "limit offset page k top topk results timeout retries depth line lines tokens threshold seed confidence score chunks hits recency chars characters bytes"
         )
     };
-    measure != Measure::Money && !spends && (clues.purpose.technical || clues.named(tunes))
+    measure != Measure::Money
+        && !spends
+        && (clues.purpose.technical || clues.named(tunes) || caps_output)
 }
 
 fn is_program(clues: &Clues) -> bool {
@@ -67,7 +76,8 @@ fn is_prose(word: &str) -> bool {
          sql command commands cmd script snippet patch diff selector xpath summary description explanation
          reason reasoning rationale justification thought analysis plan answer response reply message messages
          msg text content contents body note notes comment comments feedback instruction instructions caption
-         statement sentence details context markdown html input output objective goal args argv memo agenda"
+         statement sentence details context markdown html input output objective goal args argv memo agenda
+         result observation findings citations"
     )
 }
 
@@ -79,7 +89,10 @@ fn is_writing(clues: &Clues) -> bool {
     );
     is_prose(head)
         || clues.named(is_path)
-        || labels && (clues.purpose.creates || among!(head, "subject topic task"))
+        || labels
+            && (clues.purpose.creates
+                || among!(head, "subject topic task")
+                || clues.purpose.encyclopedic)
         || among!(
             &clues.name.join("_"),
             "old_string new_string old_str new_str replacement branch branch_name"

@@ -99,6 +99,7 @@ impl Kind {
             .is_some_and(|word| among!(word, "number num no"));
         match (head, qualifier) {
             ("number" | "no", _) if counts => Some(Self::Number),
+            ("in" | "out", _) if clues.named(|word| word == "check") => Some(Self::Date),
             ("zone", Some(Self::Time)) => Some(Self::TimeZone),
             ("time", Some(Self::Date)) => Some(Self::DateTime),
             ("address", Some(Self::Email)) => Some(Self::Email),

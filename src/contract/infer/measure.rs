@@ -74,7 +74,7 @@ impl Unit {
             word,
             "ms millisecond milliseconds millis
             |sec secs second seconds sekunden secondes segundos secondi секунд 秒 초
-            |min mins minute minutes minuten minuto minutos minuti minuut минут минуты минуту 分 분
+            |min mins minute minutes minuten minuto minutos minuti minuut minut dakika phút menit минут минуты минуту 分 분
             |h hr hrs hour hours stunde stunden std heure heures hora horas ora ore час часа часов
             |day days night nights tag tage tagen nacht nächte jour jours nuit nuits día días noche noches
              noites giorno giorni notti dagen nachten день дня дней ночи ночей 天 晚 泊 박
@@ -144,7 +144,14 @@ impl Unit {
             }
             (_, Some(Measure::Age)) => Self::of(Measure::Age),
             (Some(unit), _) => unit,
-            (None, Some(Measure::Money)) if described("number") && clues.head() == "amount" => {
+            (None, Some(Measure::Money))
+                if clues.head() == "amount"
+                    && clues
+                        .described(|word| among!(word, "number quantity units portion time"))
+                    && !clues.described(|word| {
+                        among!(word, "money currency pay payment dollars cents")
+                    }) =>
+            {
                 Self::of(Measure::Count)
             }
             (None, Some(Measure::Count)) => {
@@ -153,7 +160,10 @@ impl Unit {
             (None, Some(Measure::Length)) => {
                 in_description(None).unwrap_or(Self::of(Measure::Unknown))
             }
-            (None, Some(measure)) => in_description(Some(measure)).unwrap_or(Self::of(measure)),
+            (None, Some(measure)) => in_description(Some(measure)).unwrap_or(Self {
+                measure,
+                size: (measure == Measure::Money).then_some(1.0),
+            }),
             (None, None) if described("number") => {
                 in_description(Some(Measure::People)).unwrap_or(Self::of(Measure::Unknown))
             }
@@ -167,7 +177,7 @@ pub fn measure_named(word: &str) -> Option<Measure> {
     use Measure::*;
     let row = row!(
         word,
-        "amount price cost budget fee salary fare balance payment rent tip
+        "amount price cost budget fee salary fare balance payment rent tip income deposit principal
         |duration timeout delay interval time stay wait
         |length distance radius height width|weight|temperature|age|quantity qty count number num"
     )?;

@@ -8,7 +8,7 @@ pub fn is_ruled_out(text: &Text, span: &Span) -> bool {
     let is_filler = |at: &usize| {
         among!(
             text.back(*at, 1),
-            "the a an on at in to for from my order number # use do make be am le"
+            "the a an on at in to for from my order number # use do make be am le book want invite"
         )
     };
     let start = (0..=span.start)
@@ -73,6 +73,19 @@ pub fn adds(text: &Text, span: &Span) -> bool {
         })
         || text.word(0) == "and" && span.start < 4
         || phrases!("as well, by the way, btw").occur_in(text)
+}
+
+/// It is told as news or as a reason, not as an instruction: "I ordered it on Monday".
+pub fn is_aside(text: &Text, span: &Span) -> bool {
+    let leads = |test: fn(&str) -> bool| text.leading(span.start).any(test);
+    leads(|word| {
+        among!(
+            word,
+            "was were placed ordered bought born birthday live lives because since"
+        )
+    }) || leads(|word| among!(word, "my his her"))
+        && leads(|word| word == "is")
+        && !leads(|word| among!(word, "new preference choice"))
 }
 
 /// The value is only an illustration.

@@ -28,6 +28,12 @@ pub fn uptake(reply: &Text) -> Uptake {
         Uptake::Picks(pick)
     } else if looks_on.occur_in(reply) {
         Uptake::LooksOn
+    } else if phrases!(
+        "not now, not right now, not yet, not at the moment, not at this time, maybe later"
+    )
+    .occur_in(reply)
+    {
+        Uptake::Ignores
     } else if opens_with_no(reply) {
         let is_bare = reply.all_words().all(|word| {
             among!(word, "no nope nah not that s is it isnt one wrong right correct incorrect thanks thank you please dont do use i want nein danke non merci gracias")
@@ -85,9 +91,11 @@ fn approves(reply: &Text) -> bool {
     let hedges =
         phrases!("let me check, let me think, not sure, i'll check, get back to you, dont know");
     let opens_with_yes = (0..reply.len()).filter(opens_clause).any(|at| {
-        yes()
-            .at(reply, at)
-            .is_some_and(|(_, end)| end < reply.len() && reply.word(end) == "," || is_plain(at))
+        yes().at(reply, at).is_some_and(|(_, end)| {
+            reply.word(end) == ","
+                || at == 0 && reply.word(0).starts_with('y') && reply.word(end) != "?"
+                || is_plain(at)
+        })
     });
     !hedges.occur_in(reply)
         && (opens_with_yes

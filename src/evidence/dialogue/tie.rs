@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use super::correction::replaces;
 use crate::contract::infer::{
     End, Kind, Measure, Naming, Property, Unit, among, cue, is_function_word, measure_named,
     measures_asked,
@@ -53,7 +54,7 @@ pub fn topic(field: &Field, message: usize) -> Topic {
         let fields: Vec<_> = known.map(|asked| &asked.field).collect();
         return match () {
             _ if fields.contains(&&subject.property.name) => Topic::This,
-            _ if field.peers().any(|peer| fields.contains(&&peer.name)) => Topic::Other,
+            _ if contestants(field).any(|peer| fields.contains(&&peer.name)) => Topic::Other,
             _ => Topic::Open,
         };
     }
@@ -68,10 +69,18 @@ pub fn topic(field: &Field, message: usize) -> Topic {
     topic_of(field, &words)
 }
 
+/// The other fields that an answer could have been meant for.
+fn contestants<'f>(field: &'f Field) -> impl Iterator<Item = &'f Property> {
+    field.peers().chain(
+        field
+            .others()
+            .filter(|other| !other.is_composed() && repeats(field, other)),
+    )
+}
+
 fn topic_of(field: &Field, words: &[Cow<str>]) -> Topic {
     let own = field.property.named_by(words);
-    let peer = field
-        .peers()
+    let peer = contestants(field)
         .map(|peer| peer.named_by(words))
         .max()
         .unwrap_or(Naming::No);
@@ -156,6 +165,17 @@ fn by_unit(field: &Field, text: &Text, span: &Span, quantity: Quantity) -> Optio
             .filter(|_| suits_a_peer())
             .or(Some(Tie::Loose)),
         Measure::Age | Measure::Calendar if said == Measure::Duration => None,
+        // "30m" is read as minutes.
+        Measure::Length | Measure::Unknown if text.back(span.end, 1) == "m" => None,
+        Measure::Unknown | Measure::Count
+            if among!(text.back(span.end, 1), "people persons guests") =>
+        {
+            Some(if suits_a_peer() {
+                Tie::Foreign
+            } else {
+                Tie::Doubtful
+            })
+        }
         Measure::Unknown | Measure::Coordinate if !suits_a_peer() => None,
         Measure::Count
             if matches!(
@@ -311,7 +331,10 @@ fn repeats(field: &Field, peer: &Property) -> bool {
             .value_of(property)
             .map(crate::evidence::sought::written)
     };
-    written(peer).is_some() && written(peer) == written(field.property)
+    field
+        .value_of(peer)
+        .is_some_and(|value| value.is_string() || value.is_number())
+        && written(peer) == written(field.property)
 }
 
 /// A number that nothing labels is weak evidence for a field that has a unit.
@@ -358,8 +381,14 @@ fn bare_number(field: &Field, passage: &Passage, span: &Span) -> Tie {
         Measure::Duration | Measure::Rooms if field.peers().any(|peer| repeats(field, peer)) => {
             Tie::Foreign
         }
-        Measure::Duration | Measure::Rooms => Tie::Doubtful,
+        Measure::Duration | Measure::Rooms if !replaces(text, 0..span.end + 1) => Tie::Doubtful,
         _ if counts_a_thing => Tie::Doubtful,
+        Measure::People
+            if text.back(span.start, 1) == "for"
+                && field.peers().all(|peer| peer.unit.measure != measure) =>
+        {
+            Tie::Own
+        }
         _ => Tie::Loose,
     }
 }

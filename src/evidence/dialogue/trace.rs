@@ -2,15 +2,17 @@
 
 use std::cell::OnceCell;
 
+use super::correction::replaces;
 use super::offer::{Uptake, uptake};
 use super::sight::{Reading, Rival, Sight};
 use super::tie::Tie;
-use crate::contract::infer::{Kind, among};
+use crate::contract::infer::{Kind, Measure, among};
 use crate::evidence::Quote;
 use crate::evidence::field::Field;
 use crate::evidence::kinds::Fit;
+use crate::evidence::passage::Passage;
 use crate::evidence::sought::{Shape, Sought};
-use crate::wire::Role;
+use crate::wire::{CLARIFY, Role};
 
 /// A quick search reads this many bytes of the newest dialogue in full.
 const NEAR_BYTES: usize = 1500;
@@ -46,6 +48,7 @@ pub fn trace(field: &Field, sought: &Sought, reach: Reach) -> Trail {
         rival: Rival::None,
         likely: None,
         turned_down: false,
+        in_other_task: false,
         first_call: OnceCell::new(),
     };
     if let Reach::Only(places) = reach {
@@ -64,6 +67,10 @@ pub fn trace(field: &Field, sought: &Sought, reach: Reach) -> Trail {
         {
             walk.rival = Rival::Firm;
         }
+        if let Some(call) = message.calls.last().filter(|call| call.name != CLARIFY) {
+            walk.in_other_task =
+                call.name != field.subject.task && !call.arguments.contains(&field.property.name);
+        }
         let is_heard = field.may_come_from(message.role)
             && (message.role != Role::Assistant || conversation.reply_to(at).is_some());
         for part in if is_heard {
@@ -77,7 +84,9 @@ pub fn trace(field: &Field, sought: &Sought, reach: Reach) -> Trail {
             let is_dialogue = matches!(message.role, Role::User | Role::Assistant);
             let is_near = is_dialogue && near > 0;
             near = near.saturating_sub(if is_dialogue { part.raw.len() } else { 0 });
-            let is_read = matches!(reach, Reach::Whole)
+            let is_thorough = matches!(reach, Reach::Whole)
+                && (message.role != Role::Tool || sought.may_be_reported_in(part.lower()));
+            let is_read = is_thorough
                 || is_near
                 || sought.is_spelt_in(part.lower())
                 || message.role == Role::User && part.may_correct();
@@ -97,16 +106,14 @@ struct Walk<'w> {
     likely: Option<&'static str>,
     /// The person said no to it, which leaves only their own earlier words standing.
     turned_down: bool,
+    /// The nearest later call is of a tool that lacks this field.
+    in_other_task: bool,
     /// The first message whose calls use the value.
     first_call: OnceCell<Option<usize>>,
 }
 
 impl<'w> Walk<'w> {
-    fn read(
-        &mut self,
-        message: usize,
-        passage: &'w crate::evidence::passage::Passage,
-    ) -> Option<Trail> {
+    fn read(&mut self, message: usize, passage: &'w Passage) -> Option<Trail> {
         let role = self
             .field
             .conversation
@@ -141,7 +148,10 @@ impl<'w> Walk<'w> {
                 self.weigh(&reading, best)
             }
             (Role::User, None) if !sights.is_empty() => Some(self.stop(Trail::Refused)),
-            (Role::User, _) => self.meet(reading.rival()),
+            (Role::User, _) => self.meet(
+                reading.rival(),
+                replaces(&passage.text, 0..passage.text.len()),
+            ),
             (Role::Assistant, _) => self.offered(message, &reading, best),
             (Role::Tool | Role::System, Some(best))
                 if !self.turned_down && best.fit == Fit::Same =>
@@ -167,7 +177,12 @@ impl<'w> Walk<'w> {
         self.likely.map_or(trail, Trail::Likely)
     }
 
-    fn meet(&mut self, rival: Rival) -> Option<Trail> {
+    fn meet(&mut self, rival: Rival, is_explicit: bool) -> Option<Trail> {
+        let rival = match rival {
+            Rival::Soft if self.in_other_task => Rival::None,
+            Rival::Firm if self.in_other_task && !is_explicit => Rival::Spent,
+            other => other,
+        };
         self.rival = self.rival.max(rival);
         self.likely
             .filter(|_| rival == Rival::Firm)
@@ -177,6 +192,11 @@ impl<'w> Walk<'w> {
     fn weigh(&mut self, reading: &Reading, sight: &Sight) -> Option<Trail> {
         match (sight.fit, sight.tie) {
             _ if self.rival == Rival::Firm => return Some(self.stop(Trail::Outdated)),
+            _ if self.rival == Rival::Spent => {
+                return Some(Trail::Likely(
+                    "another value was given later, perhaps for another task",
+                ));
+            }
             (Fit::Same, Tie::Loose | Tie::Asked | Tie::Own) => {
                 return Some(Trail::Found(reading.quote(&sight.span)));
             }
@@ -206,7 +226,7 @@ impl<'w> Walk<'w> {
         let Some(sight) = sight.filter(|sight| sight.fit == Fit::Same && sight.tie >= Tie::Loose)
         else {
             return (reply == Uptake::Takes && reading.proposes_another())
-                .then(|| self.meet(Rival::Firm))
+                .then(|| self.meet(Rival::Firm, false))
                 .flatten();
         };
         if self.rival == Rival::Soft {
@@ -239,7 +259,7 @@ impl<'w> Walk<'w> {
                         among!(word, "full unavailable not isnt booked taken sold closed")
                     }) =>
             {
-                return self.meet(Rival::Firm);
+                return self.meet(Rival::Firm, false);
             }
             Uptake::Picks(pick) if !others.is_empty() && pick.unwrap_or(others.len()) != place => {
                 self.turned_down = matches!(
@@ -258,7 +278,7 @@ impl<'w> Walk<'w> {
             }
             Uptake::Refuses => self.turned_down |= asks_approval,
             Uptake::LooksOn => {
-                self.turned_down |= is_asked
+                self.turned_down |= asks_approval
                     || matches!(
                         self.sought.kind,
                         Kind::Name | Kind::Person | Kind::Identifier
@@ -271,9 +291,7 @@ impl<'w> Walk<'w> {
             {
                 self.likely = Some("it was read back, and the person changed only something else");
             }
-            Uptake::Amends => {
-                self.turned_down |= is_asked && self.field.claimed(reading.passage).is_empty()
-            }
+            Uptake::Amends => self.turned_down |= asks_approval && self.rival == Rival::None,
             _ => {}
         }
         None
@@ -299,6 +317,10 @@ impl<'w> Walk<'w> {
     ) -> Option<Trail> {
         // Results and prompts are full of small numbers, and prompts list every allowed value.
         let is_chance = match self.sought.shape {
+            // Unless the field is as plain as a list of scores or a calculator's operand.
+            Shape::Number(_, unit) if role == Role::Tool && unit.measure == Measure::Unknown => {
+                false
+            }
             Shape::Number(number, _) => {
                 sight.tie != Tie::Own
                     && number.fract() == 0.0

@@ -6,7 +6,7 @@ use rust_stemmers::{Algorithm, Stemmer};
 
 use super::Fit;
 use crate::contract::infer::{in_words, is_function_word};
-use crate::evidence::text::{Class, Phrases, Span, Text};
+use crate::evidence::text::{Class, Phrases, Span, Text, is_everyday};
 
 /// Words that stand for one another. The first of a group is what a schema would call it.
 struct Thesaurus {
@@ -86,6 +86,11 @@ impl Choice {
         }
     }
 
+    /// Whether the other is this and more, as "basic economy" is to "economy".
+    pub fn is_part_of(&self, other: &Self) -> bool {
+        other.compact.len() > self.compact.len() && other.compact.contains(&self.compact)
+    }
+
     /// Whether the thesaurus has other words for it.
     pub fn is_listed(&self) -> bool {
         !self.groups.is_empty()
@@ -130,6 +135,7 @@ impl Choice {
             (0..text.len()).rfind(|at| {
                 !text.is(*at, Class::Sign)
                     && text.word(*at).starts_with(opening)
+                    && !(self.compact.ends_with("ing") && is_everyday(text.word(*at)))
                     && stemmer.stem(text.word(*at)) == *wanted
             })
         };

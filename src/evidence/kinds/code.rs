@@ -113,7 +113,7 @@ pub fn addresses(text: &Text, wanted: &Text) -> Vec<Span> {
         text.glued(span.end) && (text.is_alphanumeric(span.end) || text.word(span.end) == "@")
     };
     spans
-        .filter(|span| text.stands_alone(span, JOINERS) && !cut_short(span))
+        .filter(|span| !span.is_empty() && text.stands_alone(span, JOINERS) && !cut_short(span))
         .collect()
 }
 

@@ -20,7 +20,7 @@ pub enum Family {
 #[derive(Debug)]
 pub struct Entry {
     pub family: Family,
-    pub name: String,
+
     /// The IANA time zones in use there, apart by spaces.
     pub zones: String,
     /// ISO 3166-1 alpha-2, or empty.
@@ -59,15 +59,35 @@ pub fn lookup(compact: &str) -> Vec<&'static Entry> {
 /// All that a text names. An ambiguous name comes once for each meaning.
 pub fn scan(text: &Text) -> Vec<(Span, &'static Entry)> {
     let mut found = GAZETTEER.names.scan(text);
-    let in_capitals = |span: &Span| {
-        !text.slice(span).contains(char::is_lowercase) && span.start + span.len() <= text.len()
+    let is_zone = |index: &usize| {
+        GAZETTEER
+            .entries
+            .get(*index)
+            .is_some_and(|entry| entry.family == Family::Zone)
+    };
+    let is_code = |span: &Span, index: &usize| {
+        !text.slice(span).contains(char::is_lowercase)
+            || text.len() == 1 && !is_everyday(text.word(0))
+            || is_zone(index) && matches!(text.back(span.start, 1), "am" | "pm")
     };
     found.extend(
-        GAZETTEER.codes.scan(text).into_iter().filter(|(span, _)| {
-            in_capitals(span) && !among!(text.word(span.start), "am pm ok id tv")
-        }),
+        GAZETTEER
+            .codes
+            .scan(text)
+            .into_iter()
+            .filter(|(span, index)| {
+                is_code(span, index) && !among!(text.word(span.start), "am pm ok id tv")
+            }),
     );
-    found.retain(|(span, _)| text.stands_alone(span, "@_") || !text.is_alphanumeric(span.start));
+    found.retain(|(span, index)| {
+        // The first word of "Pacific/Auckland" and of "Central Park" names nothing by itself.
+        let opens_a_name = super::zone::name_at(text, span.start).is_some()
+            || is_zone(index)
+                && span.len() == 1
+                && text.word(span.start).len() > 4
+                && text.tokens.get(span.end).is_some_and(|next| next.capital);
+        !opens_a_name && (text.stands_alone(span, "@_") || !text.is_alphanumeric(span.start))
+    });
     found.sort_by_key(|(span, _)| span.start);
     found
         .into_iter()
@@ -185,7 +205,7 @@ impl Gazetteer {
                     is_everyday(code)
                         || among!(
                             code,
-                            "la sea den sin man mad bom was lis del hel dub per cat wet west art ist sat las pit aus sal mil par rom"
+                            "la sea den sin man mad bom was lis del hel dub per cat wet west art ist sat las pit aus sal mil par rom et est pt ct mt"
                         )
                 };
                 self.spell(
@@ -213,7 +233,7 @@ impl Gazetteer {
     fn add(&mut self, family: Family, name: &str, country: &'static str) -> usize {
         self.entries.push(Entry {
             family,
-            name: name.to_owned(),
+
             zones: String::new(),
             country,
             airports: Vec::new(),

@@ -59,6 +59,10 @@ impl Name {
         spans.into_iter().map(|span| (span, Fit::Likely)).collect()
     }
 
+    pub fn has_word(&self, word: &str) -> bool {
+        self.words.iter().any(|own| stem(own) == stem(word))
+    }
+
     /// The state OR is not the word "or".
     fn is_meant(&self, text: &Text, span: &Span) -> bool {
         span.len() > 1

@@ -99,11 +99,7 @@ impl Reader<'_> {
             .and_then(|row| [12.0, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e9].get(row).copied())
             .or((after_currency && text.word(number.end) == "m").then_some(1e6));
         Some(match scale {
-            Some(scale)
-                if text.stands_alone(&(number.end..number.end + 1), "")
-                    || !text.glued(number.end + 1)
-                    || !text.is_alphanumeric(number.end + 1) =>
-            {
+            Some(scale) if !text.glued(number.end + 1) || !text.is_alphanumeric(number.end + 1) => {
                 Numeral::plain(number.value * scale, number.end + 1)
             }
             _ => number,
@@ -113,7 +109,9 @@ impl Reader<'_> {
     fn grouped(&self, at: usize) -> Option<Numeral> {
         let text = self.text;
         let comma_is_decimal = !matches!(self.tongue, Tongue::English | Tongue::Partly("zh"));
-        let is_list = self.is_data || matches!(text.back(at, 1), "(" | "[");
+        let is_list = self.is_data
+            || matches!(text.back(at, 1), "(" | "[")
+            || text.joins(at.wrapping_sub(1), ",");
         let (mut groups, mut signs, mut end) = (vec![text.word(at)], Vec::new(), at + 1);
         while groups.len() < 8 {
             if text.joins(end, if is_list { "." } else { ".,'" }) && text.is(end + 1, Class::Digits)

@@ -12,7 +12,7 @@ pub struct Quantity {
     pub or: Option<f64>,
     pub unit: Option<Unit>,
     pub ordinal: bool,
-    /// Said with an article alone, as in "a ticket".
+    /// Said in passing, as in "a ticket" or "the red one".
     pub implied: bool,
 }
 
@@ -65,7 +65,11 @@ impl Quantity {
             _ => close(size, wanted) || close(size / 1000.0, wanted),
         };
         if close(converted, wanted) || self.or.is_some_and(|or| close(or * scale, wanted)) {
-            Some(Fit::Same)
+            Some(if self.implied && self.unit.is_none() {
+                Fit::Likely
+            } else {
+                Fit::Same
+            })
         } else if unit.size.is_none() && self.size().is_some_and(in_some_unit)
             || close(-converted, wanted) && unit.measure != Measure::Money
             || in_cents && close(self.value * 100.0, wanted)
@@ -109,7 +113,7 @@ fn idiom(reader: Reader, at: usize) -> Option<(Span, Quantity)> {
     let unit = unit_at(reader, end).filter(|_| value != 1.0 || reader.simple(end).is_none());
     let quantity = Quantity {
         unit: unit.map(|(unit, _)| unit),
-        implied: value == 1.0,
+        implied: value == 1.0 || unit.is_none() && value == 2.0,
         ..Quantity::of(value)
     };
     // "a party of six" counts six.
@@ -148,6 +152,15 @@ fn counted(reader: Reader, at: usize) -> Option<(Span, Quantity)> {
         or: number.or,
         unit: currency.or(unit.map(|(unit, _)| unit)),
         ordinal: number.ordinal,
+        implied: text.word(at) == "one"
+            && number.end == at + 1
+            && unit.is_none()
+            && at > 0
+            && text.is(at - 1, Class::Word)
+            && !among!(
+                text.back(at, 1),
+                "for just only to need want be it is of make"
+            ),
         ..Quantity::of(number.value)
     };
     Some((
@@ -178,12 +191,16 @@ fn unit_at(reader: Reader, at: usize) -> Option<(Unit, usize)> {
         ));
     }
     let short = match text.word(at) {
-        "m" if text.glued(at) && text.back(at, 2) == "h" => "min",
+        "m" if text.glued(at) => "min",
         "s" if text.glued(at) => "sec",
         "d" if text.glued(at) => "day",
         word => word,
     };
     let unit = Unit::named(short)?;
+    // Metres per second are no length.
+    if unit.measure == Measure::Length && matches!(text.word(at + 1), "per" | "/") {
+        return None;
+    }
     // In "2 $50 tickets" the sign belongs to the next number.
     if text.is(at, Class::Sign) && text.glued(at + 1) && text.is(at + 1, Class::Digits) {
         return None;

@@ -50,7 +50,7 @@ pub fn read(reader: Reader, at: usize) -> Option<(Span, Clock)> {
             (number.whole(0..=24)?, minute, end, marked || hour_at > at)
         }
     };
-    if let Some((_, after)) = phrases!("o'clock, oclock, uhr, uur").at(text, end) {
+    if let Some((_, after)) = phrases!("o'clock, o\"clock, oclock, uhr, uur").at(text, end) {
         (end, marked) = (after, true);
     }
     let stated = half_at(text, end);

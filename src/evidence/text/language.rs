@@ -16,7 +16,11 @@ impl Tongue {
         const CODES: [&str; 6] = ["de", "fr", "es", "it", "pt", "nl"];
         let (mut english, mut foreign, mut han, mut other_script) = (0, 0, 0, 0);
         let mut votes = [0; CODES.len() + 1];
-        for token in &text.tokens {
+        for (at, token) in text.tokens.iter().enumerate() {
+            // Addresses and identifiers are in no language.
+            if text.joins(at + 1, "@._/") || text.joins(at.wrapping_sub(1), "@._/") {
+                continue;
+            }
             let word = text.word_of(token);
             if token.class == Class::Unspaced
                 && word.starts_with(|first| ('\u{3000}'..='\u{9fff}').contains(&first))
@@ -25,12 +29,17 @@ impl Tongue {
             } else if matches!(token.class, Class::Word | Class::Unspaced) && !word.is_ascii() {
                 other_script += 1;
             } else if token.class == Class::Word {
-                if let Some(vote) = marker(word).and_then(|row| votes.get_mut(row)) {
+                if let Some(vote) = marker(word)
+                    .filter(|_| {
+                        !(token.capital && text.tokens.get(at + 1).is_some_and(|next| next.capital))
+                    })
+                    .and_then(|row| votes.get_mut(row))
+                {
                     *vote += 1;
                 } else if word.len() > 2 && is_everyday(word) || among!(word, "to of is it at my") {
                     english += 1;
                 } else if !token.capital && word.len() > 2 {
-                    foreign += 1 + usize::from(!text.raw[token.start..token.end].is_ascii());
+                    foreign += 1;
                 }
             }
         }
@@ -48,7 +57,12 @@ impl Tongue {
             CODES
                 .get(row)
                 .map_or(Self::Unread, |code| Self::Partly(code))
-        } else if english == 0 && foreign >= 4 && !is_gibberish(text) {
+        } else if english == 0
+            && foreign >= 3
+            && text
+                .raw
+                .contains(|letter: char| letter.is_alphabetic() && !letter.is_ascii())
+        {
             Self::Unread
         } else {
             Self::English
@@ -67,7 +81,7 @@ fn marker(word: &str) -> Option<usize> {
         |eu quero uma não obrigado gostaria você com os preciso em
         |ik een het voor wil graag niet naar van uur
         |saya yang ada untuk nya tolong dan bir için lütfen ve proszę się dla chcę jag och att för jeg og til
-         tôi cho của và không haluan kiitos prosím"
+         tôi cho của và không haluan kiitos prosím tafadhali nataka ang mga ako vreau molim"
     )
 }
 

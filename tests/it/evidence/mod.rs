@@ -1,1 +1,5 @@
-//! Tests: evidence.
+//! Inferred contracts, `eval` and `init`, through the real binary.
+
+mod agents;
+mod eval;
+mod init;

@@ -1,5 +1,8 @@
 //! One value, and the places in a passage that can mean it.
 
+mod place;
+mod shape;
+
 use std::borrow::Cow;
 use std::cell::OnceCell;
 
@@ -80,7 +83,7 @@ impl Sought {
                 vec![(Kind::Identifier, Shape::Identifier)]
             }
             (_, Some(number)) => vec![(Kind::Number, Shape::Number(number, property.unit))],
-            _ => shapes_of_text(property, whole, conversation),
+            _ => shape::shapes_of_text(property, whole, conversation),
         };
         let takes_codes = matches!(property.kind, Kind::Place | Kind::Currency | Kind::Language)
             || property
@@ -112,6 +115,35 @@ impl Sought {
             !runs_on(needle.first(), bytes.get(at.wrapping_sub(1)))
                 && (!runs_on(needle.last(), next) || ends_date(next))
         })
+    }
+
+    /// A quick test of a tool's result, which writes values plainly and can be long.
+    pub fn may_be_reported_in(&self, lower: &str) -> bool {
+        let holds =
+            |piece: &str| memchr::memmem::find(lower.as_bytes(), piece.as_bytes()).is_some();
+        let value = self.written.to_ascii_lowercase();
+        let opening = value
+            .split(|sign: char| !sign.is_ascii_alphanumeric())
+            .find(|run| run.len() > 1)
+            .unwrap_or("");
+        match &self.shape {
+            Shape::Flag(_, property) => property.cues.iter().any(|cue| holds(cue)),
+            Shape::Date { dates, .. } => {
+                dates.iter().any(|date| holds(&date.day().to_string()))
+                    || holds("day")
+                    || holds("tomorrow")
+            }
+            Shape::Number(_, unit) if unit.size.is_none() => {
+                holds(&opening[opening.len().saturating_sub(3)..])
+            }
+            Shape::Address | Shape::Link => holds(opening) || opening.starts_with("http"),
+            Shape::Name(_) | Shape::Choice(_)
+                if value.is_ascii() && lower.is_ascii() && self.known().is_empty() =>
+            {
+                holds(&opening[..opening.len().min(4)]) || holds("\\u")
+            }
+            _ => true,
+        }
     }
 
     /// The places, currencies or languages that it can stand for.
@@ -183,7 +215,7 @@ impl Sought {
                     .map(|(span, _)| span.clone())
                     .collect(),
             ),
-            Shape::Zone(zone) => as_zone(passage, zone, conversation),
+            Shape::Zone(zone) => place::as_zone(passage, zone, conversation),
             Shape::Choice(choice) => {
                 self.with_aliases(passage, choice.occurrences(text, passage.concepts()))
             }
@@ -239,74 +271,6 @@ impl Sought {
         }
         spans
     }
-
-    /// Adds other names of the same place, and drops those that belong to another: York is not New York.
-    fn with_aliases(&self, passage: &Passage, mut found: Vec<(Span, Fit)>) -> Vec<(Span, Fit)> {
-        let (text, ours) = (&passage.text, self.known());
-        if ours.is_empty() && (self.kind != Kind::Place || found.is_empty()) {
-            return found;
-        }
-        let is_ours = |span: &Span| {
-            passage
-                .known()
-                .iter()
-                .any(|(named, entry)| named == span && ours.contains(entry))
-        };
-        found.retain(|(span, _)| {
-            let mut covering = passage
-                .known()
-                .iter()
-                .filter(|(named, _)| named.start <= span.start && span.end <= named.end);
-            !covering.any(|(named, _)| !is_ours(named) && (named != span || !ours.is_empty()))
-        });
-        let code = self.written.to_lowercase();
-        for (span, entry) in passage
-            .known()
-            .iter()
-            .filter(|(_, entry)| ours.contains(entry))
-        {
-            let is_other_airport = entry.airports.contains(&code)
-                && entry
-                    .airports
-                    .iter()
-                    .any(|said| *said != code && said == text.word(span.start));
-            if !is_other_airport {
-                found.retain(|(other, fit)| {
-                    *fit == Fit::Same && other != span || !overlap(other, span)
-                });
-                found.push((span.clone(), Fit::Same));
-            }
-        }
-        if let Shape::Name(name) = &self.shape {
-            found.retain(|(span, _)| !names_another_region(passage, span, &name.qualifier));
-        }
-        found
-    }
-}
-
-/// "Portland, Maine" is not "Portland, OR".
-fn names_another_region(passage: &Passage, place: &Span, qualifier: &str) -> bool {
-    let next = place.end + usize::from(passage.text.word(place.end) == ",");
-    let is_region = |entry: &&Entry| matches!(entry.family, Family::State | Family::Country);
-    let said: Vec<_> = passage
-        .known()
-        .iter()
-        .filter(|(span, _)| span.start == next)
-        .map(|(_, entry)| *entry)
-        .filter(is_region)
-        .collect();
-    let ours: Vec<_> = known::lookup(qualifier)
-        .into_iter()
-        .filter(is_region)
-        .collect();
-    let agree = |one: &Entry, other: &Entry| {
-        one == other || one.family != other.family && one.country == other.country
-    };
-    !said.is_empty()
-        && !ours.is_empty()
-        && !said
-            .iter()
-            .any(|one| ours.iter().any(|other| agree(one, other)))
 }
 
 fn as_number(passage: &Passage, wanted: f64, unit: Unit) -> Vec<(Span, Fit)> {
@@ -334,144 +298,4 @@ fn as_number(passage: &Passage, wanted: f64, unit: Unit) -> Vec<(Span, Fit)> {
         );
     }
     found
-}
-
-fn as_zone(passage: &Passage, zone: &Zone, conversation: &Conversation) -> Vec<(Span, Fit)> {
-    let text = &passage.text;
-    let offsets: Vec<_> = (0..text.len())
-        .filter_map(|at| zone::offset_at(text, at, false))
-        .collect();
-    let places = passage
-        .known()
-        .iter()
-        .filter(|(span, _)| !offsets.iter().any(|(offset, _)| overlap(span, offset)));
-    let mut found: Vec<_> = places
-        .filter_map(|(span, place)| {
-            Some((span.clone(), zone.fit_of_place(place, conversation.now)?))
-        })
-        .collect();
-    found.extend(
-        offsets
-            .into_iter()
-            .filter_map(|(span, minutes)| Some((span, zone.fit_of_offset(minutes)?))),
-    );
-    found
-}
-
-/// A string is what it looks like, where that is plain, and otherwise what its field holds.
-fn shapes_of_text(
-    property: &Property,
-    value: &str,
-    conversation: &Conversation,
-) -> Vec<(Kind, Shape)> {
-    let passage = Passage::new(value, false);
-    let (text, kind) = (&passage.text, property.kind);
-    let is_whole = |span: &Span| *span == (0..text.len());
-    let is_temporal = matches!(kind, Kind::Date | Kind::Time | Kind::DateTime);
-    let date = |dates| {
-        (
-            Kind::Date,
-            Shape::Date {
-                dates,
-                bounds: property.end.is_some(),
-            },
-        )
-    };
-    let only = match passage.mentions() {
-        [(span, Mention::Date(day)), rest @ ..]
-            if span.start == 0
-                && kind != Kind::Identifier
-                && !day.absolute().is_empty()
-                && (is_whole(span) || is_temporal || text.word(span.end) == "t") =>
-        {
-            // The first and last minute of a day only say which day.
-            let time = rest.iter().find_map(|(_, mention)| match mention {
-                Mention::Time(clock) => Some(clock.minutes),
-                _ => None,
-            });
-            let time = time
-                .filter(|minutes| !matches!(minutes, 0 | 1439))
-                .map(|minutes| (Kind::Time, Shape::Time(minutes)));
-            return [date(day.absolute())].into_iter().chain(time).collect();
-        }
-        [(span, Mention::Date(day))]
-            if is_whole(span)
-                && (is_temporal || kind == Kind::Choice)
-                && !matches!(day, Day::Within(_)) =>
-        {
-            date(
-                conversation
-                    .today()
-                    .dates
-                    .iter()
-                    .flat_map(|today| day.readings(*today))
-                    .collect(),
-            )
-        }
-        [(span, Mention::Time(clock)), ..]
-            if span.start == 0
-                && (is_temporal
-                    || is_whole(span)
-                        && !matches!(kind, Kind::Number | Kind::Identifier)
-                        && value.contains(':')) =>
-        {
-            (Kind::Time, Shape::Time(clock.minutes))
-        }
-        _ if kind == Kind::TimeZone
-            || zone::name_at(text, 0)
-                .is_some_and(|span| is_whole(&span) && text.word(0).len() > 3) =>
-        {
-            (
-                Kind::TimeZone,
-                Shape::Zone(Zone::new(text, conversation.now)),
-            )
-        }
-        [(span, Mention::Email)] if is_whole(span) => (Kind::Email, Shape::Address),
-        [(span, Mention::Url)] if span.start == 0 => (Kind::Url, Shape::Link),
-        _ if kind == Kind::Email => (kind, Shape::Address),
-        _ if kind == Kind::Url => (kind, Shape::Link),
-        _ if kind == Kind::Phone
-            || text.word(0) == "+" && phone::all(text).first().is_some_and(is_whole) =>
-        {
-            (Kind::Phone, Shape::Phone)
-        }
-        _ if kind == Kind::Date
-            && let Ok(packed) = Date::strptime("%Y%m%d", value) =>
-        {
-            date(vec![packed])
-        }
-        _ if kind == Kind::Identifier => (kind, Shape::Identifier),
-        [(span, Mention::Quantity(number))]
-            if is_whole(span)
-                && number.value.abs() < MAX_EXACT
-                && !number.ordinal
-                && (kind == Kind::Number
-                    || value.starts_with(|first: char| !first.is_alphabetic())) =>
-        {
-            (
-                Kind::Number,
-                Shape::Number(number.value, number.unit.unwrap_or(property.unit)),
-            )
-        }
-        _ if matches!(kind, Kind::Choice | Kind::Category) => {
-            (kind, Shape::Choice(Choice::new(value)))
-        }
-        [(span, Mention::Identifier | Mention::Quantity(_))]
-            if is_whole(span) && value.contains(char::is_numeric) =>
-        {
-            (Kind::Identifier, Shape::Identifier)
-        }
-        _ => {
-            let kind = if matches!(
-                kind,
-                Kind::Place | Kind::Person | Kind::Currency | Kind::Language
-            ) {
-                kind
-            } else {
-                Kind::Name
-            };
-            (kind, Shape::Name(Name::new(text, kind)))
-        }
-    };
-    vec![only]
 }

@@ -1,0 +1,75 @@
+//! Odd text, long histories and large arguments.
+
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use super::*;
+use crate::evidence::stance;
+
+const PIECES: &str = "0 1 5 12 30 31 2027 99999999999999999999999 1e999 one second half a an hour and quarter past to at pm \
+    March next Friday in days the th of - - . . , : / @ + ' \" ? \\n \\u00e9 \\ud83d \\ $ % h T n't not no yes instead from UTC \
+    Europe New York Ann ß İ \u{301} 年 月 日 三 十 点 半 ٣ ½ 👍 http";
+
+fn odd_text() -> impl Strategy<Value = String> {
+    let piece = (
+        prop::sample::select(PIECES.split(' ').collect::<Vec<_>>()),
+        prop::sample::select(&["", " "][..]),
+    );
+    prop::collection::vec(piece, 0..12).prop_map(|pieces| {
+        pieces
+            .iter()
+            .flat_map(|(piece, gap)| [*piece, *gap])
+            .collect()
+    })
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 300, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn any_text_gets_a_finding_with_true_quotes(one in odd_text(), other in odd_text(), value in odd_text()) {
+        let dialogue = format!("U: {one} // T: [{other} // A: {value}? // U: {other}");
+        stance(&one);
+        for name in ["date", "time", "timezone", "amount", "nights", "order_id", "email", "phone", "city", "genre", "hotel_name", "url"] {
+            let task = text(name).beside("end_date", other.as_str());
+            task.given(&dialogue);
+            for value in [json!(value), json!(one), json!(30), json!(true), json!("2027-03-05T17:30:00Z")] {
+                task.find(&messages(&dialogue), &value);
+            }
+        }
+    }
+
+    #[test]
+    fn an_exact_answer_always_counts(answer in "[A-Za-zÀ-Öа-я一-龥]{4,8}( [A-Za-z]{3,8})?") {
+        for name in ["date", "timezone", "amount", "order_id", "email", "phone", "city", "genre", "recipient"] {
+            let finding = text(name).find(&messages(&answer), &json!(answer));
+            prop_assert!(matches!(finding, Finding::Found(_)), "{name}: {finding:?}");
+        }
+    }
+}
+
+#[test]
+fn a_correction_is_seen_in_the_middle_of_a_long_history() {
+    let chatter =
+        "U: Tell me more about the rooms. // A: They are bright and quiet. // ".repeat(200);
+    let dialogue = format!(
+        "Order A-1182 for 2027-01-12 // {chatter}U: Make it Thursday instead // {chatter}U: Go on"
+    );
+    text("date").check(&[
+        (&dialogue, "2027-01-12", Absent),
+        (&dialogue, "2027-01-07", Found),
+    ]);
+    text("order_id").check(&[(&dialogue, "A-1182", Found)]);
+}
+
+#[test]
+fn every_item_of_a_long_list_is_traced() {
+    let mut ids: Vec<_> = (0..1500)
+        .map(|number| format!("K-{}", 10_000 + number))
+        .collect();
+    let dialogue = format!("T: {}", json!(ids));
+    let task = field("ids", json!({"type": "array"}));
+    task.check(&[(&dialogue, json!(ids), Found)]);
+    ids.push("K-99999".into());
+    task.check(&[(&dialogue, json!(ids), Absent)]);
+}

@@ -43,19 +43,44 @@ pub(super) struct Kept {
 
 impl Shelf<'_> {
     pub(super) fn conversation(&self, id: &str) -> Option<Kept> {
-        lock(&self.archive.conversations).get(self.key(id))
+        self.recall(&self.archive.conversations, id)
     }
 
     pub(super) fn item(&self, id: &str) -> Option<Kept> {
-        lock(&self.archive.items).get(self.key(id))
+        self.recall(&self.archive.items, id)
     }
 
     pub(super) fn keep_conversation(&self, id: &str, kept: Kept) {
-        lock(&self.archive.conversations).insert(self.key(id), kept);
+        self.keep(&self.archive.conversations, id, kept);
     }
 
     pub(super) fn keep_item(&self, id: &str, kept: Kept) {
-        lock(&self.archive.items).insert(self.key(id), kept);
+        self.keep(&self.archive.items, id, kept);
+    }
+
+    pub(super) fn has_seen(&self, id: &str) -> bool {
+        let both = [&self.archive.conversations, &self.archive.items];
+        both.into_iter()
+            .any(|recent| lock(recent).get(self.key(id)).is_some())
+    }
+
+    fn recall(&self, recent: &Mutex<Recent>, id: &str) -> Option<Kept> {
+        lock(recent)
+            .get(self.key(id))
+            .filter(|kept| !kept.items.is_empty())
+    }
+
+    /// An id that comes again with other items is left empty: it must not lead one person into
+    /// another's conversation.
+    fn keep(&self, recent: &Mutex<Recent>, id: &str, mut kept: Kept) {
+        let mut recent = lock(recent);
+        if recent
+            .get(self.key(id))
+            .is_some_and(|earlier| earlier.items != kept.items)
+        {
+            kept.items = "".into();
+        }
+        recent.insert(self.key(id), kept);
     }
 
     fn key(&self, id: &str) -> String {

@@ -6,9 +6,9 @@ use super::item::{Item, Kind};
 use super::part::Form;
 use super::{ResponsesExchange, ids, input};
 use crate::wire::json::{self, Object, quote};
-use crate::wire::{Call, Ending};
+use crate::wire::{Audience, Call, Ending};
 
-const NO_USAGE: &str = r#"{"input_tokens":0,"input_tokens_details":{"cached_tokens":0},"output_tokens":0,"output_tokens_details":{"reasoning_tokens":0},"total_tokens":0}"#;
+const NO_USAGE: &str = r#"{"input_tokens":0,"input_tokens_details":{"cached_tokens":0,"cache_write_tokens":0},"output_tokens":0,"output_tokens_details":{"reasoning_tokens":0},"total_tokens":0}"#;
 
 impl ResponsesExchange<'_> {
     pub(super) fn conclude(&mut self, ending: &Ending) -> String {
@@ -17,9 +17,8 @@ impl ResponsesExchange<'_> {
         let last = self.follow_up.as_ref().unwrap_or(&self.first);
         let raw = self.first.envelope.as_ref().or(last.envelope.as_ref());
         let mut response = envelope(raw.map(String::as_str), &self.body, &self.stamp);
-        if let Some(id) = &self.streamed_id {
-            response.set("id", quote(id));
-        }
+        let id = self.streamed_id.clone();
+        response.set("id", quote(&id.unwrap_or_else(|| self.free_id(&response))));
         let mut out = String::new();
         if self.request.stream && !self.events.has_begun() {
             self.events.begin(response.clone(), &mut out);
@@ -90,6 +89,22 @@ impl ResponsesExchange<'_> {
             output.push(item);
         }
         output
+    }
+
+    /// The provider's id for a response, unless it has given that to an earlier one as well.
+    pub(super) fn free_id(&self, response: &Object) -> String {
+        let id = response.text("id").filter(|id| !self.shelf.has_seen(id));
+        id.unwrap_or_else(|| ids::own("resp", &self.stamp.id, 0))
+    }
+
+    /// The same for the messages from this place on, before the client learns their ids.
+    pub(super) fn free_message_ids(&mut self, from: usize) {
+        for (at, item) in self.reading.items.iter_mut().enumerate().skip(from) {
+            let is_ours_to_name = self.audience == Audience::Client && item.kind == Kind::Message;
+            if is_ours_to_name && self.shelf.has_seen(&item.id) {
+                item.id = ids::own("msg", &format!("{}x", self.stamp.id), at);
+            }
+        }
     }
 
     /// Files the reply under its ids, unless the client asked that it not be stored.

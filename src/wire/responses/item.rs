@@ -51,7 +51,8 @@ pub struct Item {
     pub raw: String,
     pub parts: Vec<Part>,
     pub call: Call,
-    /// Its `output_index` at the provider.
+    /// Its id and its `output_index` at the provider.
+    pub wire_id: Option<String>,
     pub wire_index: Option<u64>,
     /// The provider has finished it.
     pub is_done: bool,
@@ -68,6 +69,7 @@ impl Item {
             raw: "{}".into(),
             parts: Vec::new(),
             call: Call::default(),
+            wire_id: None,
             wire_index: None,
             is_done: false,
             index: None,

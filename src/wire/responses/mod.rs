@@ -21,7 +21,7 @@ pub use archive::{Archive, Shelf};
 pub use native::without_own_ids;
 use serde_json::{Value, json};
 
-use super::json::Object;
+use super::json::{Object, quote};
 use super::request::{flag, list, parse_body};
 use super::sieve::Sieve;
 use super::usage::add_counts;
@@ -109,8 +109,10 @@ impl<'a> ResponsesExchange<'a> {
                 return false;
             }
             let raw = self.reading.envelope.as_deref();
-            let response = envelope::envelope(raw, &self.body, &self.stamp);
-            self.streamed_id = response.text("id");
+            let mut response = envelope::envelope(raw, &self.body, &self.stamp);
+            let id = self.free_id(&response);
+            response.set("id", quote(&id));
+            self.streamed_id = Some(id);
             self.events.begin(response, out);
         }
         let (events, items) = (&mut self.events, &mut self.reading.items);
@@ -164,7 +166,9 @@ impl Exchange for ResponsesExchange<'_> {
             event.text("type").unwrap_or_default(),
             self.reading.called.len(),
         );
+        let known = self.reading.items.len();
         let change = self.reading.read_event(&kind, &event)?;
+        self.free_message_ids(known);
         progress.named_call = self.reading.called.len() > named;
         progress.last = change == Change::Ended;
         progress.token = match change {
@@ -186,7 +190,9 @@ impl Exchange for ResponsesExchange<'_> {
     }
 
     fn read_body(&mut self, body: &str) -> Result<(), ReplyError> {
-        self.reading.read_body(body)
+        self.reading.read_body(body)?;
+        self.free_message_ids(0);
+        Ok(())
     }
 
     fn called(&self) -> Vec<&str> {

@@ -273,7 +273,7 @@ impl Reading {
         index: Option<u64>,
         fits: impl Fn(&Item) -> bool,
     ) -> Option<usize> {
-        let has_id = |item: &Item| id.as_ref() == Some(&item.id);
+        let has_id = |item: &Item| id.is_some() && id == item.wire_id;
         let has_index = |item: &Item| item.wire_index == index || index.is_none() && id.is_none();
         let latest = |test: &dyn Fn(&Item) -> bool| {
             self.items.iter().rposition(|item| fits(item) && test(item))
@@ -303,9 +303,12 @@ impl Reading {
             let cause = format!("it has more than {MAX_ITEMS} output items");
             return Err(ReplyError::Garbled(cause));
         }
-        let id = id.filter(|id| !id.is_empty());
-        let mut item = Item::new(kind, id.unwrap_or_else(|| ids::own("item", &self.seed, at)));
-        item.wire_index = index;
+        let named = id.clone().filter(|id| !id.is_empty());
+        let mut item = Item::new(
+            kind,
+            named.unwrap_or_else(|| ids::own("item", &self.seed, at)),
+        );
+        (item.wire_id, item.wire_index) = (id, index);
         self.items.push(item);
         Ok(at)
     }

@@ -133,6 +133,50 @@ async fn a_response_is_kept_for_its_own_key_only_and_not_at_all_with_store_off()
 }
 
 #[tokio::test]
+async fn a_provider_that_repeats_its_ids_does_not_mix_conversations() {
+    let echo = |seen: &Seen| {
+        let said = seen.json["input"][0]["content"]
+            .as_str()
+            .unwrap_or("copied");
+        let output = vec![with(native::message(said), json!({"id": "msg_1"}))];
+        let response = with(
+            native::response(output, &seen.json),
+            json!({"id": "resp_1"}),
+        );
+        match seen.json["stream"] == true {
+            true => Script::stream(
+                native::events(&response, 2)
+                    .iter()
+                    .map(native::piece)
+                    .collect(),
+            ),
+            false => Script::json(200, response),
+        }
+    };
+    for stream in BOTH {
+        let (_provider, gateway) = start(Speaks::Responses, echo).await;
+        let ann = respond(&gateway, &asking("Ann", stream)).await;
+        let bob = respond(&gateway, &asking("Bob", stream)).await;
+        assert_eq!(ann.body["id"], "resp_1");
+        for (earlier, name) in [(&ann, "Ann"), (&bob, "Bob")] {
+            assert_eq!(
+                respond(&gateway, &after(earlier, "Hi", stream))
+                    .await
+                    .text(),
+                name
+            );
+        }
+        assert_ne!(ann.output()[0]["id"], bob.output()[0]["id"]);
+
+        // A copied reply keeps its id, which then stands for neither conversation.
+        respond(&gateway, &json!({"model": "m", "input": "Cy"})).await;
+        respond(&gateway, &after(&ann, "Hi", stream))
+            .await
+            .assert_refused(400, "does not have");
+    }
+}
+
+#[tokio::test]
 async fn a_stored_response_cannot_be_fetched_even_if_the_operator_opens_the_route() {
     let provider = Provider::always(Script::json(200, "{}")).await;
     let setup = Setup::upstream(&provider).config("pass_through = ['/openai']");

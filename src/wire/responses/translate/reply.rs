@@ -234,10 +234,11 @@ fn usage(chat: &str) -> Value {
     };
     let output = count(&counts["completion_tokens"]);
     let cached = count(&counts["prompt_tokens_details"]["cached_tokens"]);
+    let written = count(&counts["prompt_tokens_details"]["cache_write_tokens"]);
     let reasoning = count(&counts["completion_tokens_details"]["reasoning_tokens"]);
     json!({
         "input_tokens": input,
-        "input_tokens_details": {"cached_tokens": cached},
+        "input_tokens_details": {"cached_tokens": cached, "cache_write_tokens": written},
         "output_tokens": output,
         "output_tokens_details": {"reasoning_tokens": reasoning},
         "total_tokens": input.saturating_add(output),

@@ -7,6 +7,8 @@ use super::item::{self, Item, Kind};
 use super::part::{Form, Part};
 use crate::wire::chat::calls::mend;
 use crate::wire::json::Object;
+use crate::wire::message::MAX_CALLS;
+use crate::wire::request::check_reply_size;
 use crate::wire::sieve::Sieve;
 use crate::wire::{Answer, ReplyError};
 
@@ -48,6 +50,7 @@ pub fn parse(data: &str) -> Result<Object<'_>, ReplyError> {
     if data.trim_start().starts_with('[') && data.contains("\"error\"") {
         return Err(ReplyError::Provider(data.to_owned()));
     }
+    check_reply_size(data)?;
     let mut object = Object::parse(data)?;
     let error = match object.get("error") {
         Some(error) => error.to_owned(),
@@ -332,6 +335,10 @@ impl Reading {
         // A model that made real calls only echoes them in its text.
         if !made.is_empty() {
             answer.calls = made.iter().map(|call| (**call).clone()).collect();
+        }
+        if answer.calls.len() > MAX_CALLS {
+            let cause = format!("it has more than {MAX_CALLS} tool calls");
+            return Err(ReplyError::Garbled(cause));
         }
         let prefix = format!("call_{}", self.seed);
         mend(&mut answer.calls, self.incomplete.is_some(), &prefix);

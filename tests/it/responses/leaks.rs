@@ -185,6 +185,23 @@ async fn a_call_cut_short_by_the_token_limit_is_not_delivered() {
 }
 
 #[tokio::test]
+async fn a_runaway_reply_is_an_error() {
+    let (slot, _provider, gateway) = replaying().await;
+    for (output, cause) in [
+        (
+            vec![call("rebook_order", rebooking()); 257],
+            "256 tool calls",
+        ),
+        (vec![reasoning(); 1025], "1024 output items"),
+    ] {
+        *slot.lock().unwrap() = Script::json(200, response(output, &json!({})));
+        respond(&gateway, &asking(WHOLE, false))
+            .await
+            .assert_refused(502, cause);
+    }
+}
+
+#[tokio::test]
 async fn reasoning_that_led_to_a_held_call_is_not_sent_back() {
     let (slot, provider, gateway) = replaying().await;
     let output = vec![reasoning(), call("rebook_order", rebooking())];

@@ -93,7 +93,10 @@ impl Translator {
             self.begin(&chunk, out.as_deref_mut())?;
         }
         let said = match out {
-            Some(_) => choice.get("delta").unwrap_or("{}"),
+            Some(_) => choice
+                .get("delta")
+                .or(choice.get("message"))
+                .unwrap_or("{}"),
             None => choice
                 .get("message")
                 .ok_or_else(|| garbled("a choice has no `message`"))?,

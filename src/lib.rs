@@ -12,6 +12,8 @@ mod console;
 mod contract;
 mod dialogue;
 mod evidence;
+#[cfg(fuzzing)]
+pub mod fuzzing;
 mod gate;
 mod ledger;
 mod provider;

@@ -1,0 +1,358 @@
+//! What the fuzzers in `tests/fuzz` run. Each function panics where a promise is broken.
+
+use std::sync::LazyLock;
+
+use serde_json::{Map, Value, json};
+
+use crate::contract::infer::Property;
+use crate::contract::{Contract, Sources};
+use crate::evidence::{Asked, Conversation, Finding, Given, Stance, Subject, stance};
+use crate::gate::{self, Outcome, Policy, Presented, Recalled, Scene, Step, Turn, Verdict};
+use crate::wire::chat::ChatExchange;
+use crate::wire::json::Object;
+use crate::wire::marker::Marker;
+use crate::wire::responses::{Archive, ResponsesExchange, Shelf, translate};
+use crate::wire::{Answer, Audience, Call, Ending, Exchange, Message, Role, Stamp};
+
+const SAID: &str = "Rebook order A-1182 for 2027-01-15.";
+const TOOLS: &str = r#"[{"type":"function","function":{"name":"rebook_order","parameters":{"properties":{"order_id":{"type":"string"},"new_date":{"type":"string"}}}}}]"#;
+const FLAT_TOOLS: &str = r#"[{"type":"function","name":"rebook_order","parameters":{"properties":{"order_id":{"type":"string"},"new_date":{"type":"string"}}}}]"#;
+
+static POLICY: LazyLock<Policy> = LazyLock::new(|| {
+    let contract = include_str!("../config/contracts/rebook_order.toml");
+    Policy::new(vec![Contract::from_toml(contract).unwrap()])
+});
+
+fn now() -> jiff::Timestamp {
+    "2026-12-01T12:00:00Z".parse().unwrap()
+}
+
+fn call(name: &str, arguments: &str) -> Call {
+    Call {
+        name: name.into(),
+        arguments: arguments.into(),
+        ..Call::default()
+    }
+}
+
+fn replay(said: &str, tools: &str, call: Call, policy: &Policy) -> Option<Verdict> {
+    let messages = vec![Message::new(Role::User, said)];
+    gate::replay(messages, tools, call, policy, now()).ok()
+}
+
+#[track_caller]
+fn assert_json(text: &str) {
+    let parsed = serde_json::from_str::<serde::de::IgnoredAny>(text);
+    assert!(parsed.is_ok(), "this is not JSON: {text}");
+}
+
+fn shelf(archive: &Archive) -> Shelf<'_> {
+    Shelf { archive, scope: "" }
+}
+
+/// A body with `input` is a Responses request.
+fn open<'a>(body: &'a str, archive: &'a Archive) -> Option<Box<dyn Exchange + 'a>> {
+    let (bytes, stamp) = (body.as_bytes(), Stamp::default());
+    Some(
+        match Object::parse(body).is_ok_and(|body| body.has("input")) {
+            true => Box::new(ResponsesExchange::new(bytes, shelf(archive), stamp).ok()?),
+            false => Box::new(ChatExchange::new(bytes, stamp).ok()?),
+        },
+    )
+}
+
+fn rebooking(key: &str, stream: bool) -> String {
+    let tools = if key == "input" { FLAT_TOOLS } else { TOOLS };
+    let said = json!([{"role": "user", "content": SAID}]);
+    format!(r#"{{"stream":{stream},"{key}":{said},"tools":{tools}}}"#)
+}
+
+fn data_of(events: &str) -> impl Iterator<Item = &str> {
+    events
+        .lines()
+        .filter_map(|line| line.strip_prefix("data: "))
+}
+
+/// The function calls that a client would find in a body or in events.
+fn calls_in(sent: &str, is_chat: bool) -> Vec<Value> {
+    let mut calls = Vec::new();
+    let whole = Some(sent).filter(|sent| sent.starts_with('{'));
+    for data in data_of(sent).chain(whole).filter(|data| *data != "[DONE]") {
+        assert_json(data);
+        let data: Value = data.parse().unwrap_or_default();
+        let list = |value: &Value| value.as_array().cloned().unwrap_or_default();
+        if !is_chat {
+            let mut items = list(&data.get("response").unwrap_or(&data)["output"]);
+            items.extend(
+                (data["type"] == "response.output_item.done").then(|| data["item"].clone()),
+            );
+            calls.extend(
+                items
+                    .into_iter()
+                    .filter(|item| item["type"] == "function_call"),
+            );
+            continue;
+        }
+        for choice in list(&data["choices"]) {
+            let said = &choice[if whole.is_some() { "message" } else { "delta" }];
+            let made = list(&said["tool_calls"]).into_iter();
+            calls.extend(made.map(|call| call["function"].clone()));
+            calls.extend(Some(said["function_call"].clone()).filter(|call| !call.is_null()));
+        }
+    }
+    calls
+}
+
+/// Plays a provider's events, or its body. Gives the verdicts and all that the client gets.
+fn play(request: &str, events: &[&str], body: Option<&str>) -> Option<(Vec<Verdict>, String)> {
+    let (archive, is_chat) = (Archive::default(), request.contains("messages"));
+    let mut exchange = open(request, &archive).unwrap();
+    let plan = POLICY.plan(exchange.request().tools).unwrap();
+    let (messages, recalled) = (exchange.history().unwrap(), Recalled::default());
+    let request = exchange.request();
+    let scene = Scene::new(&POLICY, &plan, request, &messages, &recalled, now());
+    exchange.begin(Audience::Client, Some(plan.callable.clone()));
+    let mut sent = String::new();
+    let mut events = events.iter();
+    let read = events.try_for_each(|data| exchange.read_event(data, &mut sent).map(drop));
+    assert!(
+        calls_in(&sent, is_chat).is_empty(),
+        "a call left unjudged: {sent}"
+    );
+    read.and(body.map_or(Ok(()), |body| exchange.read_body(body)))
+        .ok()?;
+    let (mut verdicts, mut endings) = (Vec::new(), Vec::new());
+    for answer in exchange.end().ok()?.answers {
+        let verdict = *Turn::new(&scene).settle(&answer);
+        if let Presented::Reply { words, calls } = scene.present(&verdict, "id", false) {
+            endings.push(Ending {
+                words,
+                calls,
+                report: gate::report(&verdict, "id", None, true),
+                leads: verdicts.is_empty(),
+            });
+        }
+        verdicts.push(verdict);
+    }
+    if endings.len() == verdicts.len() {
+        sent += &exchange.finish(&endings);
+    }
+    Some((verdicts, sent))
+}
+
+/// A reply in either API, as one body or as an event on each line, and also translated from chat:
+/// only the right call reaches the client.
+pub fn reply(input: &str) {
+    let (archive, stream) = (Archive::default(), input.len() % 4 > 0);
+    let (chat, responses) = (rebooking("messages", stream), rebooking("input", stream));
+    let translator = || translate::to_chat(responses.as_bytes(), shelf(&archive), Stamp::default());
+    let (mut translator, body) = (translator().unwrap().1, translator().unwrap().1.body(input));
+    let (lines, mut events) = (Vec::from_iter(input.lines()), String::new());
+    let read = lines
+        .iter()
+        .try_for_each(|data| translator.event(data, &mut events));
+    let _ = read.and_then(|()| translator.stop(&mut events));
+    for (request, events, body) in [
+        (&chat, &lines, None),
+        (&chat, &vec![], Some(input)),
+        (&responses, &lines, None),
+        (&responses, &vec![], Some(input)),
+        (&responses, &data_of(&events).collect(), None),
+        (&responses, &vec![], body.as_deref().ok()),
+    ] {
+        let (_, sent) = play(request, events, body).unwrap_or_default();
+        for call in calls_in(&sent, *request == chat) {
+            let arguments = call["arguments"].as_str().unwrap_or_default();
+            let arguments: Value = arguments.parse().unwrap_or_default();
+            let order = arguments["order_id"].as_str().unwrap_or_default();
+            let is_right = call["name"] == "rebook_order"
+                && order.contains("1182")
+                && arguments["new_date"] == "2027-01-15";
+            assert!(is_right, "a bad call was delivered: {sent}");
+        }
+    }
+}
+
+/// A model's text, cut at each `|`: the cuts change neither the verdict nor what is shown.
+pub fn text(input: &str) {
+    let run = |pieces: &[&str]| {
+        let event = |text: &&str| json!({"choices": [{"delta": {"content": text}}]}).to_string();
+        let mut events: Vec<_> = pieces.iter().map(event).collect();
+        events.push(r#"{"choices":[{"delta":{},"finish_reason":"stop"}]}"#.into());
+        let events: Vec<_> = events.iter().map(String::as_str).collect();
+        let (verdicts, sent) = play(&rebooking("messages", true), &events, None)?;
+        let chunks = data_of(&sent).filter_map(|data| data.parse::<Value>().ok());
+        let content = |chunk: Value| Some(chunk["choices"][0]["delta"]["content"].as_str()?.into());
+        Some((verdicts, chunks.filter_map::<String, _>(content).collect()))
+    };
+    let pieces: Vec<_> = input.split('|').collect();
+    let whole = pieces.concat();
+    let uncut: Option<(Vec<Verdict>, String)> = run(&[&whole]);
+    assert_eq!(run(&pieces), uncut);
+    if let Some((_, shown)) = uncut.filter(|(verdicts, _)| verdicts[0].outcome == Outcome::Pass) {
+        assert_eq!(shown, whole, "ordinary text was changed");
+    }
+    if let Some(marker) = Marker::find(&whole).filter(|m| !m.question.contains("---")) {
+        let again = Marker::find(&Marker::write(&marker.question, "Name"));
+        assert_eq!(again.map(|again| again.question), Some(marker.question));
+    }
+}
+
+/// A request: what is amended stays readable, and keeps the conversation.
+pub fn request(input: &str) {
+    let archive = Archive::default();
+    if let Ok((chat, _)) = translate::to_chat(input.as_bytes(), shelf(&archive), Stamp::default()) {
+        assert_json(&chat);
+    }
+    let Some(exchange) = open(input, &archive) else {
+        return;
+    };
+    let (Ok(plan), Ok(messages)) = (POLICY.plan(exchange.request().tools), exchange.history())
+    else {
+        return;
+    };
+    let (request, recalled) = (exchange.request(), Recalled::default());
+    if !plan.governs(&request.choice) {
+        return;
+    }
+    let scene = Scene::new(&POLICY, &plan, request, &messages, &recalled, now());
+    for arguments in ["{", r#"{"order_id":"A-1182","new_date":"2027-01-15"}"#] {
+        let answer = Answer {
+            calls: vec![call(plan.tasks[0].name(), arguments)],
+            ..Answer::default()
+        };
+        let mut turn = Turn::new(&scene);
+        let (mut step, mut upstream_calls) = (turn.start(), 0);
+        while let Step::Call(amendment) = step {
+            upstream_calls += 1;
+            assert!(upstream_calls <= 3, "the turn does not end");
+            if let Some(body) = exchange.upstream_body(&amendment) {
+                let again = open(&body, &archive).expect(&body);
+                let spoken = |history: &[Message]| {
+                    // A repair may join the assistant's last message.
+                    let is_given = |m: &&Message| matches!(m.role, Role::User | Role::Tool);
+                    let said = history.iter().filter(is_given);
+                    said.cloned().collect::<Vec<_>>()
+                };
+                let amended = spoken(&again.history().unwrap());
+                assert!(amended.starts_with(&spoken(&messages)), "{body}");
+            }
+            step = turn.take(&answer);
+        }
+    }
+}
+
+/// A contract file, or a constraint phrase: a fault has words, and a contract that loads can
+/// judge a call of its own tool.
+pub fn contract(input: &str) {
+    let phrase = json!({"task": "t", "required": ["a"], "constraints": {"a": input}}).to_string();
+    for loaded in [
+        Contract::from_json(input),
+        Contract::from_toml(input),
+        Contract::from_json(&phrase),
+    ] {
+        match loaded {
+            Err(error) => assert!(!error.to_string().is_empty()),
+            Ok(contract) => {
+                let tools = json!([contract.tool()]).to_string();
+                let (empty, blocks) = (call(contract.task(), "{}"), !contract.blockers.is_empty());
+                let verdict = replay(SAID, &tools, empty, &Policy::new(vec![contract]));
+                assert!(!blocks || verdict.is_none_or(|verdict| verdict.calls.is_empty()));
+            }
+        }
+    }
+}
+
+/// Lines of a schema, arguments and a person's words: delivered arguments are the model's own,
+/// and hold each required member.
+pub fn schema(input: &str) {
+    let [schema, arguments, said] = input.splitn(3, '\n').collect::<Vec<_>>()[..] else {
+        return;
+    };
+    let Ok(schema) = schema.parse::<Value>() else {
+        return;
+    };
+    let tools = json!([{"name": "book", "parameters": schema}]).to_string();
+    let verdict = replay(said, &tools, call("book", arguments), &Policy::default());
+    for call in verdict.into_iter().flat_map(|verdict| verdict.calls) {
+        assert_eq!(call.arguments, arguments);
+        let arguments: Map<_, _> = serde_json::from_str(arguments).unwrap();
+        // Older drafts ignore whatever stands beside a reference.
+        if schema.get("$schema").is_none() {
+            let required = schema["required"].as_array().into_iter().flatten();
+            let mut names = required.filter_map(Value::as_str);
+            assert!(names.all(|name| arguments.contains_key(name)));
+        }
+    }
+}
+
+/// A model's question: whatever it is, the person gets one short question.
+pub fn question(input: &str) {
+    let arguments = json!({"field": "new_date", "question": input}).to_string();
+    let asking = call("clarify", &arguments);
+    let verdict = replay("Rebook order A-1182.", TOOLS, asking, &POLICY).unwrap();
+    let text = verdict.question.unwrap().text;
+    assert!(!text.is_empty() && text.chars().count() <= 600, "{text}");
+    assert!(text.matches('?').count() <= 1, "{text}");
+    assert_eq!(Marker::find(&text), None);
+}
+
+static PROPERTIES: LazyLock<Vec<Property>> = LazyLock::new(|| {
+    let text = json!({"type": "string"});
+    let texts = "order_id new_date start_time timezone email phone city country currency language";
+    let others = [
+        ("duration_min", json!({"type": "integer"})),
+        ("amount", json!({"type": "number"})),
+        ("refundable", json!({"type": "boolean"})),
+        ("cabin", json!({"enum": ["economy", "first_class", 2]})),
+        ("at", json!({"type": "string", "format": "date-time"})),
+        ("attendees", json!({"type": "array", "items": text})),
+    ];
+    let all = texts.split(' ').map(|name| (name, text.clone()));
+    all.chain(others)
+        .map(|(name, schema)| Property::new("book", "", name, schema))
+        .collect()
+});
+
+/// A value, then one message on each line: a quote is an exact part of its message.
+pub fn evidence(input: &str) {
+    let mut lines = input.lines();
+    let written = lines.next().unwrap_or_default();
+    let value = written.parse().unwrap_or_else(|_| Value::from(written));
+    let roles = [Role::User, Role::Assistant, Role::User, Role::Tool];
+    let said = roles.into_iter().cycle().zip(lines);
+    let messages: Vec<_> = said.map(|(role, text)| Message::new(role, text)).collect();
+    for message in &messages {
+        let changed = format!("{} But use 77 instead.", message.text);
+        stance(&message.text);
+        assert_ne!(stance(&changed), Stance::Agrees, "{changed}");
+    }
+    let conversation = Conversation::new(&messages, now());
+    for property in PROPERTIES.iter() {
+        let asked = [Asked {
+            message: 1,
+            field: property.name.clone(),
+        }];
+        let subject = Subject {
+            task: "book",
+            property,
+            siblings: &PROPERTIES,
+            sources: Sources::ALL,
+            written: input.len().is_multiple_of(2),
+            asked: &asked[..usize::from(messages.len() > 2)],
+            arguments: &Map::from_iter([(property.name.clone(), value.clone())]),
+        };
+        let mut quotes = match conversation.find(&subject, &value) {
+            Finding::Found(quotes) => quotes,
+            Finding::Miscopied(quote) => vec![quote],
+            Finding::Undecided(_) | Finding::Absent(_) => Vec::new(),
+        };
+        if let Given::Plainly { quote, .. } = conversation.given(&subject) {
+            quotes.push(quote);
+        }
+        for quote in quotes {
+            let is_exact = messages[quote.message].text.contains(&quote.words);
+            assert!(is_exact, "{}: {quote:?}", property.name);
+        }
+    }
+}

@@ -1,0 +1,151 @@
+//! What one turn's person says. It follows from the seed and the turn's number alone.
+
+use fastrand::Rng;
+use serde_json::{Value, json};
+
+use crate::support::{assistant, tool, user};
+
+/// This marks each request and everything that answers it. The turn's number follows twice, so
+/// that a ticket which was cut in two never reads as another.
+const TICKET: &str = "ticket_";
+
+pub struct Case {
+    pub number: u64,
+    pub streams: bool,
+    pub uses_responses: bool,
+    pub hangs_up: bool,
+    /// No provider misbehaves, and the model makes the call that it would make by itself.
+    pub is_calm: bool,
+    /// None where the person only chats.
+    pub task: Option<&'static str>,
+    /// The task's blocking arguments. Where one was not given, this is the model's guess.
+    pub arguments: Value,
+    /// The person gave all of them, within their constraints.
+    pub is_complete: bool,
+    offers_tools: bool,
+    messages: Vec<Value>,
+}
+
+/// Each use of chance has its own `stream`, so that no timing changes another's draws.
+pub fn chance(seed: u64, number: u64, stream: u64) -> Rng {
+    let mix = |state: u64, more: u64| Rng::with_seed(state ^ more).u64(..);
+    Rng::with_seed(mix(mix(mix(seed, 0), number), stream))
+}
+
+pub fn tickets(text: &str) -> impl Iterator<Item = u64> {
+    text.split(TICKET).skip(1).filter_map(|rest| {
+        let (number, rest) = rest.split_once('_')?;
+        let is_whole = rest.strip_prefix(number)?.starts_with('_');
+        number.parse().ok().filter(|_| is_whole)
+    })
+}
+
+impl Case {
+    pub fn new(seed: u64, number: u64) -> Self {
+        let rng = &mut chance(seed, number, 0);
+        let mut case = Self {
+            number,
+            streams: rng.bool(),
+            uses_responses: rng.u8(..3) == 0,
+            hangs_up: rng.u8(..100) == 0,
+            is_calm: rng.u8(..3) == 0,
+            task: None,
+            arguments: json!({"order_id": "ZQ-40417", "new_date": "2044-09-23"}),
+            is_complete: false,
+            offers_tools: true,
+            messages: vec![user("What are your pricing plans?")],
+        };
+        match rng.u8(..10) {
+            0 => case.offers_tools = rng.bool(),
+            1..=6 => case.rebook(rng),
+            _ => case.meet(rng),
+        }
+        case
+    }
+
+    fn rebook(&mut self, rng: &mut Rng) {
+        let order = format!("KT-{}", 1_000_000 + self.number);
+        let date = format!("2031-{:02}-{}", rng.u8(1..=12), rng.u8(13..=28));
+        let opening = user(&format!("Please rebook order {order}."));
+        let question = assistant("What new date should I use?");
+        self.task = Some("rebook_order");
+        self.arguments["order_id"] = json!(order);
+        self.is_complete = rng.bool();
+        self.messages = match (self.is_complete, rng.u8(..3)) {
+            (true, 0) => vec![opening, question, user(&date)],
+            (true, _) => vec![user(&format!("Rebook order {order} for {date}."))],
+            (false, 0) => vec![opening, question, user("asdf qwer")],
+            (false, 1) => vec![opening],
+            (false, _) => vec![user(&format!("Rebook my order for {date}."))],
+        };
+        if self.is_complete || rng.u8(..3) == 0 {
+            self.arguments["new_date"] = json!(date);
+        }
+    }
+
+    fn meet(&mut self, rng: &mut Rng) {
+        let email = format!("guest{}@example.com", self.number);
+        let minutes = rng.choice([0, 20, 45, 50]).unwrap();
+        let zone = rng.choice(["Europe/Berlin", "Asia/Tokyo"]).unwrap();
+        let parts = [
+            format!(" with {email}"),
+            format!(" for {minutes} minutes"),
+            format!(", time zone {zone}"),
+        ];
+        let left_out = rng.usize(..7);
+        let said = (0..3).filter(|&at| at != left_out).map(|at| &*parts[at]);
+        self.messages = vec![user(&format!("Book a meeting{}.", String::from_iter(said)))];
+        self.task = Some("schedule_meeting");
+        self.arguments = json!({"attendees": [email], "duration_min": minutes, "timezone": zone});
+        self.is_complete = left_out >= 3 && minutes > 0;
+    }
+
+    pub fn ticket(&self) -> String {
+        format!("{TICKET}{0}_{0}_", self.number)
+    }
+
+    pub fn path(&self) -> &'static str {
+        if self.uses_responses {
+            "/v1/responses"
+        } else {
+            "/v1/chat/completions"
+        }
+    }
+
+    pub fn request(&self) -> Value {
+        let mut request = json!({"model": "m", "stream": self.streams, "user": self.ticket()});
+        let key = if self.uses_responses {
+            "input"
+        } else {
+            "messages"
+        };
+        request[key] = json!(self.messages);
+        if self.offers_tools {
+            request["tools"] = tools().map(|tool| self.in_own_form(tool)).into();
+        }
+        request
+    }
+
+    fn in_own_form(&self, mut tool: Value) -> Value {
+        if self.uses_responses {
+            tool = tool["function"].take();
+            tool["type"] = json!("function");
+        }
+        tool
+    }
+}
+
+/// They require nothing, so only the written contracts stand between a guess and the client.
+fn tools() -> [Value; 2] {
+    let text = json!({"type": "string"});
+    let rebooking = json!({"order_id": text, "new_date": text});
+    let meeting = json!({
+        "attendees": {"type": "array", "items": text},
+        "duration_min": {"type": "integer"},
+        "timezone": text,
+    });
+    [
+        tool("rebook_order", rebooking, &[]),
+        tool("schedule_meeting", meeting, &[]),
+    ]
+}

@@ -1,4 +1,4 @@
-//! The fault run, the limits under a memory cap, and what the fuzzers found.
+//! The fault run, the limits under a memory cap, and the faults that these have found.
 
 mod capped;
 mod case;

@@ -50,7 +50,10 @@ fn text(value: &Value) -> &str {
 
 impl Reading {
     fn of(raw: &str) -> Self {
-        let mut reading = Self::default();
+        let mut reading = Self {
+            is_finished: raw.contains("data: [DONE]"),
+            ..Self::default()
+        };
         let lines = raw.split(['\r', '\n']);
         let events = lines.filter_map(|line| line.strip_prefix("data: "));
         let body = Some(raw).filter(|raw| raw.starts_with('{'));
@@ -75,7 +78,8 @@ impl Reading {
 
     fn add_chat(&mut self, part: &Value) {
         for (at, choice) in list(&part["choices"]).iter().enumerate() {
-            self.is_finished |= choice["finish_reason"].is_string();
+            self.is_finished |=
+                choice["finish_reason"].is_string() || choice["message"].is_object();
             for (at, call) in list(&choice["delta"]["tool_calls"]).iter().enumerate() {
                 let index = call["index"].as_u64().unwrap_or(at as u64);
                 self.add_call(format!("{} {index}", choice["index"]), &call["function"]);

@@ -1,7 +1,7 @@
 //! A history whose messages are read only as far as a search needs, and at most once.
 
 use std::cell::{Cell, OnceCell};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
@@ -37,6 +37,10 @@ static TODAY_CUES: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
         "sommes",
         "hoy es",
         "今",
+        "当前",
+        "егодня",
+        "екущая",
+        "datum",
     ];
     AhoCorasick::new(cues).ok()
 });
@@ -51,6 +55,7 @@ pub struct Conversation<'a> {
     parts: Vec<OnceCell<Vec<Part>>>,
     arguments: Vec<OnceCell<String>>,
     today: OnceCell<Today>,
+    years: OnceCell<HashSet<i16>>,
     index: OnceCell<HashMap<String, Vec<(usize, usize)>>>,
 }
 
@@ -108,6 +113,7 @@ impl<'a> Conversation<'a> {
             parts: messages.iter().map(|_| OnceCell::new()).collect(),
             arguments: messages.iter().map(|_| OnceCell::new()).collect(),
             today: OnceCell::new(),
+            years: OnceCell::new(),
             index: OnceCell::new(),
         }
     }
@@ -145,7 +151,7 @@ impl<'a> Conversation<'a> {
         let joined = || {
             // Decoded, since a model may escape what a tool returns plainly.
             let plain = |written: &str| match written.contains("\\u") {
-                true => serde_json::from_str::<serde_json::Value>(written)
+                true => crate::wire::json::strict(written)
                     .map_or_else(|_| written.to_owned(), |value| value.to_string()),
                 false => written.to_owned(),
             };
@@ -221,6 +227,20 @@ impl<'a> Conversation<'a> {
         })
     }
 
+    /// Whether anybody but the model wrote this year.
+    pub(super) fn names_year(&self, year: i16) -> bool {
+        let years = self.years.get_or_init(|| {
+            self.messages
+                .iter()
+                .filter(|message| message.role != Role::Assistant)
+                .flat_map(|message| message.text.split(|sign: char| !sign.is_ascii_digit()))
+                .filter(|digits| digits.len() == 4)
+                .filter_map(|digits| digits.parse().ok())
+                .collect()
+        });
+        years.contains(&year)
+    }
+
     /// The parts that hold a folded word, oldest first, as message and part.
     pub(super) fn holding(&self, word: &str) -> &[(usize, usize)] {
         let index = self.index.get_or_init(|| {
@@ -246,7 +266,8 @@ pub fn states_today(passage: &Passage, date: &Span, role: Role) -> bool {
     let text = &passage.text;
     let leads = phrases!(
         "today is, today's date, todays date, today:, today\":, today (, current date, current time, current datetime, current day,
-         date today, it is now, it is currently, now is, now:, now\":, heute ist, aujourd'hui, nous sommes, hoy es, 今天是, 今日は"
+         date today, it is now, it is currently, now is, now:, now\":, heute ist, aujourd'hui, nous sommes, hoy es, 今天是, 今日は,
+         当前日期, 当前时间, сегодня, текущая дата, aktuelles datum, heutiges datum"
     );
     let labelled = role == Role::System
         && text.back(date.start, 1) == ":"

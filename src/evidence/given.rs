@@ -10,7 +10,7 @@ use super::kinds::day::Day;
 use super::kinds::{Fit, boolean, zone};
 use super::passage::Passage;
 use super::text::{Span, is_gibberish, overlap, phrases};
-use super::{Conversation, Given, Quote, Stance, Subject, stance, unseen};
+use super::{Conversation, Given, Quote, Stance, Subject, attachment, foreign, stance};
 use crate::contract::infer::{Kind, Measure, among};
 use crate::wire::Role;
 
@@ -60,7 +60,7 @@ impl Conversation<'_> {
                     stance(&message.text) != Stance::Withdraws && topic(&field, at) != Topic::This;
             }
         }
-        if unseen::has_attachment(&field) {
+        if attachment::newest(&field).is_some() {
             Given::Maybe
         } else {
             Given::Nothing
@@ -166,7 +166,7 @@ impl Said<'_> {
             Kind::Boolean => is_answer(),
             _ => has_free_words() || is_answer(),
         };
-        by_kind || self.role == Role::User && unseen::is_beyond_us(property.kind, passage)
+        by_kind || self.role == Role::User && foreign::is_beyond_us(property.kind, passage)
     }
 
     fn plainly(&self, candidates: &[(Span, Tie)]) -> Option<Given> {

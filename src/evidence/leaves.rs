@@ -10,7 +10,7 @@ use super::field::Field;
 use super::placeholder::stands_in;
 use super::sought::{Shape, Sought};
 use super::text::Text;
-use super::{Conversation, Finding, Quote, Subject, unseen};
+use super::{Conversation, Finding, Quote, Subject, attachment, unseen};
 use crate::contract::infer::Property;
 use crate::wire::Role;
 
@@ -164,10 +164,10 @@ fn leaf(field: &Field, sought: &Sought) -> Finding {
         {
             Trail::Likely("the call has too many values to trace each one")
         }
-        Trail::Nothing { .. } if !unseen::has_attachment(field) => {
+        Trail::Nothing { .. } if !attachment::may_hold(field, sought) => {
             return Finding::Absent(unseen::NOBODY_GAVE_IT.into());
         }
-        Trail::Nothing { .. } => Trail::Likely(unseen::IN_ATTACHMENT),
+        Trail::Nothing { .. } => Trail::Likely(attachment::WHY),
         other => other,
     };
     match trail {

@@ -1,9 +1,11 @@
 //! Where a value came from.
 
+mod attachment;
 mod computed;
 mod conversation;
 mod dialogue;
 mod field;
+mod foreign;
 mod given;
 mod kinds;
 mod leaves;

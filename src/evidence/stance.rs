@@ -21,13 +21,23 @@ pub fn stance(text: &str) -> Stance {
     let text = Text::new(&text[..text.floor_char_boundary(LONGEST)]);
     if withdraws(&text) {
         Stance::Withdraws
-    } else if is_short && !among!(text.word(0), "is ist") && consists_of(&text, yes()) {
+    } else if is_short && consists_of(&text, yes()) && !only_resembles_yes(&text) {
         Stance::Agrees
     } else if opens_with_no(&text) {
         Stance::Declines
     } else {
         Stance::Other
     }
+}
+
+/// The words of a yes, put together as a question, a request to mend or a narrowing.
+fn only_resembles_yes(text: &Text) -> bool {
+    among!(text.word(0), "is ist")
+        || phrases!(
+            "is that, is this, is it, please correct, pls correct, and correct, just correct, correct it, correct that,
+             correct this, correct everything, just that one"
+        )
+        .occur_in(text)
 }
 
 pub(super) fn yes() -> &'static Phrases {

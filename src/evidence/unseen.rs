@@ -6,21 +6,19 @@ use super::kinds::known::Family;
 use super::kinds::{code, name};
 use super::passage::Passage;
 use super::sought::{Shape, Sought};
-use super::text::{Text, Tongue, is_gibberish, overlap};
-use super::{Finding, Quote, computed};
+use super::text::{Text, is_gibberish, overlap};
+use super::{Finding, Quote, attachment, computed, foreign};
 use crate::contract::infer::{Kind, Measure, among, split};
 use crate::wire::Role;
 
 pub const NOBODY_GAVE_IT: &str = "nobody gave it";
-
-pub const IN_ATTACHMENT: &str = "it may be in an image, a recording or a file";
 
 pub fn judge(field: &Field, sought: &Sought, rivalled: bool) -> Finding {
     if let Some(quote) = near_miss(field, sought) {
         return Finding::Miscopied(quote);
     }
     let why = computed::why(field, sought)
-        .or_else(|| unreadable(field, sought).filter(|_| !rivalled))
+        .or_else(|| unreadable(field, sought, rivalled))
         .or_else(|| paraphrased(field, sought).filter(|_| !rivalled))
         .or_else(|| {
             left_to_the_model(field, sought).filter(|_| !rivalled && !field.subject.written)
@@ -92,63 +90,13 @@ fn is_listed_too(field: &Field, said: &str) -> bool {
     })
 }
 
-pub fn has_attachment(field: &Field) -> bool {
-    field.conversation.messages.iter().any(|message| {
-        message.has_attachment
-            && message.role != Role::Assistant
-            && field.may_come_from(message.role)
-    })
-}
-
-/// Whether a value of this kind could stand in the passage without our seeing it.
-pub fn is_beyond_us(kind: Kind, passage: &Passage) -> bool {
-    match (kind, passage.tongue()) {
-        (Kind::Identifier | Kind::Email | Kind::Phone | Kind::Url, _) | (_, Tongue::English) => {
-            false
-        }
-        (Kind::Date | Kind::Time | Kind::DateTime | Kind::Number, tongue) => {
-            tongue == Tongue::Unread
-        }
-        _ => true,
+fn unreadable(field: &Field, sought: &Sought, rivalled: bool) -> Option<&'static str> {
+    if !rivalled && attachment::may_hold(field, sought) {
+        return Some(attachment::WHY);
     }
-}
-
-fn unreadable(field: &Field, sought: &Sought) -> Option<&'static str> {
-    if has_attachment(field) {
-        return Some(IN_ATTACHMENT);
-    }
-    let could_translate = |passage: &Passage| match (sought.kind, passage.tongue()) {
-        // Digits are read in any language, though not what they count.
-        (Kind::Number, _)
-            if let Shape::Number(wanted, _) = sought.shape
-                && passage.quantities().next().is_some() =>
-        {
-            passage.quantities().any(|(_, said)| {
-                said.unit.is_none()
-                    && [60.0, 1000.0]
-                        .iter()
-                        .any(|scale| said.value * scale == wanted)
-            })
-        }
-        // A name in the text's own script would have been seen.
-        (Kind::Person | Kind::Place, _)
-            if !sought.written.is_ascii() && !passage.text.raw.is_ascii() =>
-        {
-            false
-        }
-        (Kind::Person | Kind::Place | Kind::TimeZone, Tongue::Partly(code)) if code != "zh" => {
-            let mut names = passage
-                .names()
-                .iter()
-                .map(|span| passage.text.compact(span.clone()));
-            sought.kind == Kind::Place
-                && names.any(|said| strsim::jaro(&said, &sought.written.to_lowercase()) > 0.7)
-        }
-        _ => true,
-    };
     spoken(field)
-        .any(|(_, passage)| is_beyond_us(sought.kind, passage) && could_translate(passage))
-        .then_some("it may be in a language that can't be read here")
+        .any(|said| foreign::may_hold(field, sought, said, rivalled))
+        .then_some(foreign::WHY)
 }
 
 fn paraphrased(field: &Field, sought: &Sought) -> Option<&'static str> {

@@ -14,6 +14,10 @@ pub struct Purpose {
     pub creates: bool,
     /// It removes or excludes what it is given, so "I don't want X" supplies X.
     pub undoes: bool,
+    /// It arranges something for a day to come.
+    pub plans: bool,
+    /// It passes the conversation to another agent, whom the model picks.
+    pub hands_over: bool,
     /// It only looks something up.
     pub reads: bool,
     /// It works on files, code or a shell.
@@ -52,6 +56,18 @@ impl Purpose {
                     "cancel cancels remove removes delete deletes exclude block unsubscribe return refund report revoke disable exchange"
                 )
             }),
+            plans: name.split(' ').next().is_some_and(|first| {
+                among!(first, "book rebook schedule reschedule reserve postpone")
+                    || among!(first, "create add set make")
+                        && named(|word| {
+                            among!(
+                                word,
+                                "meeting appointment booking reservation reminder calendar"
+                            )
+                        })
+            }),
+            hands_over: name.starts_with("transfer to ")
+                || named(|word| among!(word, "handoff delegate")),
             reads: verb(|word| {
                 among!(
                     word,

@@ -8,6 +8,12 @@ pub fn is_composed(clues: &Clues, kind: Kind, measure: Measure) -> bool {
     if clues.purpose.private || among!(head, "todos thoughts steps edits") {
         return true;
     }
+    if clues.purpose.hands_over
+        && clues.named(|word| among!(word, "agent coworker"))
+        && kind != Kind::Identifier
+    {
+        return true;
+    }
     match kind {
         Kind::Number => is_setting(clues, measure),
         Kind::Boolean => clues.purpose.technical,

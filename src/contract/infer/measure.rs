@@ -77,20 +77,20 @@ impl Unit {
             |min mins minute minutes minuten minuto minutos minuti minuut minut dakika phút menit минут минуты минуту 分 분
             |h hr hrs hour hours stunde stunden std heure heures hora horas ora ore час часа часов
             |day days night nights tag tage tagen nacht nächte jour jours nuit nuits día días noche noches
-             noites giorno giorni notti dagen nachten день дня дней ночи ночей 天 晚 泊 박
-            |week weeks woche wochen semaine semaines semana semanas settimana settimane weken неделю недели 周 週
+             noites giorno giorni notti dagen nachten день дня дней ночь ночи ночей сутки суток 天 晚 泊 박
+            |week weeks woche wochen semaine semaines semana semanas settimana settimane weken неделю недели недель 周 週
             |fortnight
-            |month months monat monate monaten mois mes meses mesi maanden месяц месяца
+            |month months monat monate monaten mois mes meses mesi maanden месяц месяца месяцев
             |year years yr yrs jahr jahre jahren ans año años anni
             |cent cents pence centavos centimes
             |$ € £ ¥ ₹ ₩ ₽ dollar dollars buck bucks usd euro euros eur gbp quid yen jpy yuan rupee rupees
-             inr chf francs cad aud pesos dólares reais рублей 元 块 円 원
+             inr chf francs cad aud pesos dólares reais рублей рубль рубля руб долларов доллара евро 元 块 円 원
             |cm centimeters centimetres|meter meters metre metres|km kilometer kilometers kilometre kilometres
             |mi mile miles|ft foot feet|gram grams|kg kilo kilos kilogram kilograms|lb lbs|oz ounce ounces
             |mb megabytes|gb gigabytes|tb terabytes
             |people person persons adult adults child children kid kids guest guests passenger passengers
              traveler travelers traveller travellers rider riders ticket tickets seat seats attendees diners
-             participants pax friends colleagues party personen personnes personas pessoas persone человек 人 位 名 명
+             participants pax friends colleagues party personen personnes personas pessoas persone человек человека взрослых гостей 人 位 名 명
             |room rooms zimmer chambres habitaciones
             |% percent percentage pct prozent
             |° degree degrees celsius fahrenheit grad

@@ -117,7 +117,8 @@ impl Sums<'_> {
     fn by_arithmetic(&self, wanted: f64, unit: Unit) -> bool {
         let cues = phrases!(
             "plus, minus, more, less, fewer, extra, another, each, per, apiece, total, sum, times, split, divided, older, younger, off,
-             %, percent, half, double, twice, triple, add, increase, decrease, reduce, raise, lower, +, *, x, both, rest, remaining, 大, 小"
+             %, percent, half, double, twice, triple, add, increase, decrease, reduce, raise, lower, +, *, x, both, rest, remaining, 大, 小,
+             hälfte, moitié, mitad, половину, половина, 一半"
         );
         let Some(cued) = self
             .spoken
@@ -145,7 +146,10 @@ impl Sums<'_> {
             .chain(reported.filter(|said| said.value >= 10.0))
             .filter(suits);
         let worded = [
-            (phrases!("half"), 0.5),
+            (
+                phrases!("half, hälfte, moitié, mitad, половину, половина, 一半"),
+                0.5,
+            ),
             (phrases!("double, twice"), 2.0),
             (phrases!("triple"), 3.0),
         ];

@@ -209,8 +209,11 @@ fn day_of_month(reader: Reader, at: usize) -> Option<(usize, Day)> {
         && (text.is(at, Class::Digits)
             || text.back(at, 1) == "the"
                 && (day > 3 || among!(text.back(at, 2), "on from until for")));
-    let is_foreign =
-        reader.tongue != Tongue::English && among!(text.back(at, 1), "am den le el il dia");
+    let is_foreign = reader.tongue != Tongue::English
+        && among!(text.back(at, 1), "am den le el il dia")
+        || reader.tongue == Tongue::Partly("ru")
+            && (text.word(number.end) == "числа"
+                || number.ordinal && (ends_phrase || text.is(at, Class::Digits)));
     (is_ranked && ends_phrase || is_foreign).then_some((
         number.end,
         Day::OfMonth {
@@ -223,21 +226,22 @@ fn day_of_month(reader: Reader, at: usize) -> Option<(usize, Day)> {
 fn weekday(reader: Reader, at: usize) -> Option<(usize, Day)> {
     let text = reader.text;
     let before = phrases!(
-        "this, this coming, coming, diesen, ce, este, questo, 这, 這, 本, 今週の|next, nächsten, kommenden, próximo, próxima, prossimo, volgende, следующую, следующий
-        |next week, next week on, next week's, nächste woche, 下, 下个, 来週の, 来週, 다음 주|last, past, letzten, 上, 先週の"
+        "this, this coming, coming, diesen, ce, este, questo, 这, 這, 本, 今週の|next, nächsten, kommenden, próximo, próxima, prossimo, volgende, следующую, следующий, следующее
+        |next week, next week on, next week's, nächste woche, на следующей неделе в, на следующей неделе во, 下, 下个, 来週の, 来週, 다음 주|last, past, letzten, прошлую, прошлый, прошлое, 上, 先週の
+        |a week from, one week from, a week on"
     );
     let after = phrases!(
-        "this week, of this week|prochain, próximo, prossimo, que viene|next week, of next week, in the next week, nächster woche
+        "this week, of this week|prochain, próximo, prossimo, que viene|next week, of next week, in the next week, nächster woche, на следующей неделе
         |last week, dernier, pasado|after next"
     );
     let days = phrases!(
-        "monday, mon, montag, lundi, lunes, lunedì, segunda-feira, maandag, понедельник, 周一, 週一, 星期一, 月曜, 月曜日, 월요일
-        |tuesday, tue, tues, dienstag, mardi, martes, martedì, terça, dinsdag, вторник, 周二, 週二, 星期二, 火曜, 火曜日, 화요일
-        |wednesday, wed, mittwoch, mercredi, miércoles, mercoledì, quarta-feira, woensdag, среду, 周三, 週三, 星期三, 水曜, 水曜日, 수요일
-        |thursday, thu, thur, thurs, donnerstag, jeudi, jueves, giovedì, quinta-feira, donderdag, четверг, 周四, 週四, 星期四, 木曜, 木曜日, 목요일
-        |friday, fri, freitag, vendredi, viernes, venerdì, sexta-feira, vrijdag, пятницу, 周五, 週五, 星期五, 金曜, 金曜日, 금요일
-        |saturday, sat, samstag, samedi, sábado, sabato, zaterdag, субботу, 周六, 週六, 星期六, 土曜, 土曜日, 토요일
-        |sunday, sun, sonntag, dimanche, domingo, domenica, zondag, воскресенье, 周日, 週日, 周天, 星期日, 星期天, 日曜, 日曜日, 일요일"
+        "monday, mon, montag, lundi, lunes, lunedì, segunda-feira, maandag, понедельник, понедельника, 礼拜一, 周一, 週一, 星期一, 月曜, 月曜日, 월요일
+        |tuesday, tue, tues, dienstag, mardi, martes, martedì, terça, dinsdag, вторник, вторника, 礼拜二, 周二, 週二, 星期二, 火曜, 火曜日, 화요일
+        |wednesday, wed, mittwoch, mercredi, miércoles, mercoledì, quarta-feira, woensdag, среду, среда, среды, 礼拜三, 周三, 週三, 星期三, 水曜, 水曜日, 수요일
+        |thursday, thu, thur, thurs, donnerstag, jeudi, jueves, giovedì, quinta-feira, donderdag, четверг, четверга, 礼拜四, 周四, 週四, 星期四, 木曜, 木曜日, 목요일
+        |friday, fri, freitag, vendredi, viernes, venerdì, sexta-feira, vrijdag, пятницу, пятница, пятницы, пятнице, 礼拜五, 周五, 週五, 星期五, 金曜, 金曜日, 금요일
+        |saturday, sat, samstag, samedi, sábado, sabato, zaterdag, субботу, суббота, субботы, 礼拜六, 周六, 週六, 星期六, 土曜, 土曜日, 토요일
+        |sunday, sun, sonntag, dimanche, domingo, domenica, zondag, воскресенье, воскресенья, 礼拜天, 周日, 週日, 周天, 星期日, 星期天, 日曜, 日曜日, 일요일"
     );
     let lead = before.at(text, at);
     let named_at = lead.map_or(at, |(_, end)| end);
@@ -303,16 +307,20 @@ fn counted_from_today(reader: Reader, at: usize) -> Option<(usize, Day)> {
 fn named(reader: Reader, at: usize) -> Option<(usize, Day)> {
     let text = reader.text;
     let (row, end) = phrases!(
-        "day before yesterday, vorgestern, avant-hier, anteayer, 前天, 一昨日
+        "day before yesterday, vorgestern, позавчера, avant-hier, anteayer, 前天, 一昨日
         |yesterday, last night, gestern, ayer, ieri, ontem, gisteren, вчера, 昨天, 昨日, 어제
         |today, tonight, this morning, this afternoon, this evening, heute, heute morgen, aujourd'hui, ce soir, hoy, esta noche,
-         oggi, stasera, hoje, vandaag, сегодня, 今天, 今日, 今晚, 今夜, 오늘
-        |tomorrow, tmrw, tommorow, tomorow, morgen, demain, mañana, domani, amanhã, завтра, 明天, 明日, 明晚, あした, 내일
+         oggi, stasera, hoje, vandaag, сегодня, сегодняшний, сегодняшнюю, 今天, 今日, 今晚, 今夜, 오늘
+        |tomorrow, tmrw, tommorow, tomorow, morgen, demain, mañana, domani, amanhã, завтра, завтрашний, завтрашнюю, 明早, 明天, 明日, 明晚, あした, 내일
         |day after tomorrow, übermorgen, après-demain, pasado mañana, dopodomani, depois de amanhã, overmorgen, послезавтра,
          后天, 後天, 明後日, 모레
         |christmas eve|christmas, christmas day|new year's eve|new year's day|halloween|valentine's day
-        |weekend|end of the month, end of this month, end of month, last day of the month, last day of this month
-        |last week, past week|this week|next week|last month, past month|this month|next month
+        |weekend, wochenende, выходные, выходных, 周末|end of the month, end of this month, end of month, last day of the month, last day of this month,
+         ende des monats, monatsende, конце месяца, конец месяца, конца месяца, 月底, 月末
+        |last week, past week, letzte woche, прошлую неделю, прошлой неделе, 上周|this week, diese woche, эту неделю, этой неделе, 本周, 这周
+        |next week, nächste woche, следующую неделю, следующей неделе, 下周
+        |last month, past month, letzten monat, прошлый месяц, прошлом месяце, 上个月
+        |this month, diesen monat, этот месяц, этом месяце, 本月, 这个月|next month, nächsten monat, следующий месяц, следующем месяце, 下个月
         |last year, this year, next year, last quarter, this quarter, next quarter, year to date, q1, q2, q3, q4"
     )
     .at(text, at)?;

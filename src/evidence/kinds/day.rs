@@ -213,11 +213,8 @@ impl Day {
         let is_likely = |now: &Date| {
             let ahead = days_between(*now, wanted);
             match self {
-                // The clock may not be the conversation's own, as in a replayed log.
-                Self::Written { month, day, .. } => {
-                    (month, day) == (its_month, its_day)
-                        && (!today.stated || (-366..0).contains(&ahead) && bounds)
-                }
+                // In another year, which the caller weighs.
+                Self::Written { month, day, .. } => (month, day) == (its_month, its_day),
                 Self::Weekday {
                     from_monday,
                     week: Week::This,

@@ -27,6 +27,8 @@ pub struct Entry {
     pub country: &'static str,
     /// A city's airports, compact.
     pub airports: Vec<String>,
+    /// Its listed names in Chinese characters.
+    pub chinese: Vec<&'static str>,
 }
 
 impl PartialEq for Entry {
@@ -201,6 +203,9 @@ impl Gazetteer {
                 .find(family, first)
                 .unwrap_or_else(|| self.add(family, first, column(2)));
             for name in names.chain(column(3).split_whitespace()) {
+                if name.starts_with(|first| ('\u{4e00}'..='\u{9fff}').contains(&first)) {
+                    self.entries[index].chinese.push(name);
+                }
                 let is_a_word = |code: &str| {
                     is_everyday(code)
                         || among!(
@@ -237,6 +242,7 @@ impl Gazetteer {
             zones: String::new(),
             country,
             airports: Vec::new(),
+            chinese: Vec::new(),
         });
         self.spell(self.entries.len() - 1, name, false);
         self.entries.len() - 1

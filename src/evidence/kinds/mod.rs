@@ -10,6 +10,7 @@ pub mod name;
 pub mod numeral;
 pub mod phone;
 pub mod quantity;
+mod russian;
 pub mod time;
 pub mod zone;
 

@@ -54,10 +54,19 @@ impl Reader<'_> {
             Class::Digits => {
                 let ordinal = text.glued(at + 1) && among!(text.word(at + 1), "st nd rd th er o");
                 let value = text.word(at).parse().ok()?;
+                if text.joins(at + 1, "-") && among!(text.word(at + 2), "го е ое") {
+                    return Some(Numeral {
+                        ordinal: true,
+                        ..Numeral::plain(value, at + 3)
+                    });
+                }
                 Some(Numeral {
                     ordinal,
                     ..Numeral::plain(value, at + 1 + usize::from(ordinal))
                 })
+            }
+            Class::Word if self.tongue == Tongue::Partly("ru") && !text.word(at).is_ascii() => {
+                super::russian::number(text, at)
             }
             Class::Word => self.spelt(at),
             Class::Unspaced => self.han(at),
@@ -93,9 +102,12 @@ impl Reader<'_> {
         {
             number = Numeral::plain(number.value + 0.5, number.end + 3);
         }
+        if among!(text.word(number.end), "个 個") && text.word(number.end + 1) == "半" {
+            number = Numeral::plain(number.value + 0.5, number.end + 2);
+        }
         let after_currency =
             Unit::named(text.back(at, 1)).is_some_and(|unit| unit.measure == Measure::Money);
-        let scale = row!(text.word(number.end), "dozen|hundred|k thousand grand 千|万 萬 만|lakh lakhs|million millions millionen millones mio|crore|billion bn")
+        let scale = row!(text.word(number.end), "dozen|hundred|k thousand grand тысяч тысячи тысяча тыс 千|万 萬 만|lakh lakhs|million millions millionen millones mio млн миллиона миллионов|crore|billion bn")
             .and_then(|row| [12.0, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e9].get(row).copied())
             .or((after_currency && text.word(number.end) == "m").then_some(1e6));
         Some(match scale {
@@ -165,7 +177,7 @@ impl Reader<'_> {
             });
         let (value, or) = match (as_whole, as_decimal, last, comma_is_decimal) {
             (Some(whole), Some(_), ",", false) | (Some(whole), Some(_), ".", true)
-                if self.tongue != Tongue::Unread =>
+                if !matches!(self.tongue, Tongue::Unread | Tongue::Partly("ru")) =>
             {
                 (whole, None)
             }

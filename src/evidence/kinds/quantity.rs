@@ -88,7 +88,9 @@ impl Quantity {
 
 pub fn read(reader: Reader, at: usize) -> Option<(Span, Quantity)> {
     let text = reader.text;
-    let (mut span, mut quantity) = idiom(reader, at).or_else(|| counted(reader, at))?;
+    let (mut span, mut quantity) = idiom(reader, at)
+        .or_else(|| counted(reader, at))
+        .or_else(|| lone_unit(reader, at))?;
     if quantity.measure() == Some(Measure::Duration) {
         lengthen(reader, &mut span, &mut quantity);
     }
@@ -121,6 +123,22 @@ fn idiom(reader: Reader, at: usize) -> Option<(Span, Quantity)> {
         || value > 2.0
         || value == 2.0 && end > at + 1;
     counts.then(|| (at..unit.map_or(end, |(_, end)| end), quantity))
+}
+
+/// Russian has no article: "на час" is for an hour.
+fn lone_unit(reader: Reader, at: usize) -> Option<(Span, Quantity)> {
+    let text = reader.text;
+    let (value, unit) = match text.word(at) {
+        "полчаса" => (0.5, "hour"),
+        word if among!(text.back(at, 1), "на через") => (1.0, word),
+        _ => return None,
+    };
+    let quantity = Quantity {
+        unit: Some(Unit::named(unit).filter(|unit| unit.measure == Measure::Duration)?),
+        implied: value == 1.0,
+        ..Quantity::of(value)
+    };
+    Some((at..at + 1, quantity))
 }
 
 fn counted(reader: Reader, at: usize) -> Option<(Span, Quantity)> {

@@ -26,7 +26,7 @@ pub fn read(reader: Reader, at: usize) -> Option<(Span, Clock)> {
     let text = reader.text;
     let (offset, hour_at) = offset(reader, at).unwrap_or((0, at));
     if let Some((row, end)) =
-        phrases!("midnight, mitternacht, minuit, medianoche|noon, midday, midi, mediodía, 正午")
+        phrases!("midnight, mitternacht, minuit, medianoche, полночь|noon, midday, midi, mediodía, полдень, 正午")
             .at(text, hour_at)
     {
         let minutes = (row as i16 * HALF_DAY + offset).rem_euclid(2 * HALF_DAY);
@@ -39,7 +39,9 @@ pub fn read(reader: Reader, at: usize) -> Option<(Span, Clock)> {
             },
         ));
     }
-    let number = reader.simple(hour_at).filter(|number| !number.ordinal)?;
+    let number = reader.simple(hour_at).filter(|number| {
+        !number.ordinal || hour_at > at && reader.tongue == Tongue::Partly("ru")
+    })?;
     let (hour, minute, mut end, mut marked) = match number.whole(100..=1259) {
         Some(run) if half_at(text, number.end).is_some() && run % 100 < 60 => {
             (run / 100, run % 100, number.end, true)
@@ -78,7 +80,7 @@ pub fn read(reader: Reader, at: usize) -> Option<(Span, Clock)> {
             || reader.tongue != Tongue::English);
     let introduced = among!(
         text.back(at, 1),
-        "at around by until till um gegen las alle morning afternoon evening night"
+        "at around by until till um gegen las alle в к morning afternoon evening night"
     ) || part.is_some() && among!(text.word(end), "in at tonight this");
     if !(marked || opens_range || ends_phrase && introduced) {
         return None;
@@ -101,7 +103,7 @@ pub fn read(reader: Reader, at: usize) -> Option<(Span, Clock)> {
 fn offset(reader: Reader, at: usize) -> Option<(i16, usize)> {
     let text = reader.text;
     let worded = phrases!(
-        "quarter past, quarter after, viertel nach|half past|quarter to, quarter till, quarter of, viertel vor|halb"
+        "quarter past, quarter after, viertel nach|half past|quarter to, quarter till, quarter of, viertel vor|halb, половине, половина, пол"
     );
     if let Some((row, end)) = worded.at(text, at) {
         return Some((*[15, 30, -15, -30].get(row)?, end));
@@ -162,6 +164,9 @@ fn minutes(reader: Reader, at: usize) -> Option<(i16, usize, bool)> {
                 true,
             ))
         }
+        "час" | "часа" | "часов" | "часам" if among!(text.back(at, 2), "в к") => {
+            Some(any(at + 1).map_or((0, at + 1, true), |(minute, end)| (minute, end, true)))
+        }
         "oh" => any(at + 1).map(|(minute, end)| (minute, end, false)),
         _ => worded(at)
             .or_else(|| {
@@ -183,9 +188,9 @@ fn half_at(text: &Text, at: usize) -> Option<(bool, usize)> {
 /// Whether a part of the day is named nearby, as true from noon on.
 fn part_of_day(text: &Text, start: usize, end: usize) -> Option<bool> {
     let parts = phrases!(
-        "morning, breakfast, morgens, vormittags, früh, matin, de la mañana, mattina, manhã, утра, 上午, 早上, 凌晨, 午前, 朝, 오전
+        "morning, breakfast, morgens, vormittags, früh, matin, de la mañana, mattina, manhã, утра, утром, 上午, 早上, 凌晨, 午前, 朝, 오전
         |afternoon, evening, night, tonight, dinner, nachmittags, abends, abend, soir, après-midi, tarde, noche, sera, pomeriggio,
-         noite, вечера, 下午, 晚上, 今晚, 午後, 夜, 오후"
+         noite, вечера, вечером, 下午, 晚上, 今晚, 午後, 夜, 오후"
     );
     let near = (end..end + 3).chain((start.saturating_sub(3)..start).rev());
     let sentence = text.tokens.get(start)?.sentence;

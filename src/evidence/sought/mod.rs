@@ -2,6 +2,7 @@
 
 mod place;
 mod shape;
+mod year;
 
 use std::borrow::Cow;
 use std::cell::OnceCell;
@@ -36,6 +37,8 @@ pub enum Shape {
     Date {
         dates: Vec<Date>,
         bounds: bool,
+        /// The field is for a day to come.
+        is_ahead: bool,
     },
     /// Minutes since midnight.
     Time(i16),
@@ -196,16 +199,28 @@ impl Sought {
                     .filter(|span| phone::same(text.slice(span), &self.written))
                     .collect(),
             ),
-            Shape::Date { dates, bounds } => {
-                let fit = |day: Day| {
+            Shape::Date {
+                dates,
+                bounds,
+                is_ahead,
+            } => {
+                let fit = |span: &Span, day: Day| {
                     dates
                         .iter()
-                        .filter_map(|date| day.fit(*date, *bounds, || conversation.today()))
+                        .filter_map(|date| {
+                            let by_day = day.fit(*date, *bounds, || conversation.today())?;
+                            match day {
+                                Day::Written { year: None, .. } => {
+                                    year::fit(*date, by_day, *is_ahead, (text, span), conversation)
+                                }
+                                _ => Some(by_day),
+                            }
+                        })
                         .max()
                 };
                 passage
                     .dates()
-                    .filter_map(|(span, day)| Some((span.clone(), fit(day)?)))
+                    .filter_map(|(span, day)| Some((span.clone(), fit(span, day)?)))
                     .collect()
             }
             Shape::Time(minutes) => same(

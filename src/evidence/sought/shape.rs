@@ -18,6 +18,10 @@ pub(super) fn shapes_of_text(
             Shape::Date {
                 dates,
                 bounds: property.end.is_some(),
+                is_ahead: property.purpose.plans
+                    && !property.cues.iter().any(|cue| {
+                        among!(cue, "old original current previou birth dob purchas last")
+                    }),
             },
         )
     };

@@ -32,7 +32,23 @@ fn written_dates() {
         ("Rebook order 15", "2027-01-15", Absent),
         ("Bitte buche meine Bestellung um", "2027-01-15", Absent),
         ("请改签我的订单", "2027-01-15", Absent),
-        ("on January 15", "2024-01-15", Undecided),
+        ("on January 15", "2024-01-15", Absent),
+    ]);
+}
+
+#[test]
+fn a_year_that_nobody_said() {
+    text("date").check(&[
+        ("on April 3", "2028-04-03", Absent),
+        ("S: Today is 2026-12-20. // January 5", "2027-01-05", Found),
+        ("S: Today is 2026-12-20. // January 5", "2026-01-05", Absent),
+        ("April 3 next year", "2028-04-03", Found),
+        ("April 3 next year", "2027-04-03", Absent),
+        (
+            "My trip is in 2029. Make it April 3.",
+            "2029-04-03",
+            Undecided,
+        ),
     ]);
 }
 

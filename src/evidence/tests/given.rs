@@ -124,7 +124,7 @@ fn stances() {
         ),
         (
             Stance::Other,
-            "yes, but on Friday|yes?|ok if it is free|Yes, and add Bob|yes no|thanks|not sure|is that right|si no|cancel order 12|Forget it, make it Friday|don worry|",
+            "yes, but on Friday|yes?|ok if it is free|Yes, and add Bob|yes no|thanks|not sure|is that right|Please correct that|correct it please|ok, is that right|just that one|si no|cancel order 12|Forget it, make it Friday|don worry|",
         ),
     ] {
         for reply in replies.split('|') {

@@ -7,6 +7,7 @@ mod given;
 mod inference;
 mod numbers;
 mod robustness;
+mod unread;
 mod words;
 
 use serde_json::{Map, Value, json};

@@ -15,6 +15,7 @@ impl Tongue {
     pub fn of(text: &Text) -> Self {
         const CODES: [&str; 6] = ["de", "fr", "es", "it", "pt", "nl"];
         let (mut english, mut foreign, mut han, mut other_script) = (0, 0, 0, 0);
+        let mut russian = 0;
         let mut votes = [0; CODES.len() + 1];
         for (at, token) in text.tokens.iter().enumerate() {
             // Addresses and identifiers are in no language.
@@ -28,6 +29,7 @@ impl Tongue {
                 han += 1;
             } else if matches!(token.class, Class::Word | Class::Unspaced) && !word.is_ascii() {
                 other_script += 1;
+                russian += i32::from(may_be_russian(word));
             } else if token.class == Class::Word {
                 if let Some(vote) = marker(word)
                     .filter(|_| {
@@ -52,7 +54,11 @@ impl Tongue {
         if han > 2 * english && han >= other_script {
             Self::Partly("zh")
         } else if other_script > english {
-            Self::Unread
+            if russian == other_script {
+                Self::Partly("ru")
+            } else {
+                Self::Unread
+            }
         } else if most > english {
             CODES
                 .get(row)
@@ -68,6 +74,15 @@ impl Tongue {
             Self::English
         }
     }
+}
+
+/// In the Russian alphabet, and no everyday word of a neighbour that shares it.
+fn may_be_russian(word: &str) -> bool {
+    word.chars().all(|letter| ('а'..='я').contains(&letter))
+        && !among!(
+            word,
+            "моля ще съм искам утре днес ласка дякую що молим сутра хвала"
+        )
 }
 
 /// The row of a language whose everyday word this is. The last row holds those that we don't read.

@@ -9,6 +9,9 @@ use super::{guard, own_clarify};
 use crate::contract::Task;
 use crate::wire::{Answer, CLARIFY, json};
 
+/// Anything longer probably answers something as well, and must not be lost.
+const LONGEST_BARE_QUESTION: usize = 160;
+
 pub struct Asked {
     /// None where the call holds no question that can be read.
     text: Option<String>,
@@ -53,6 +56,26 @@ enum Tie<'a> {
 }
 
 impl<'a> Scene<'a> {
+    /// A reply that is nothing but one more question, in prose, for a field that is past its cap.
+    pub(super) fn asked_too_often(&self, answer: &Answer) -> Option<Asked> {
+        let last = self
+            .thread
+            .questions
+            .last()
+            .filter(|_| answer.calls.is_empty())?;
+        let (task, text) = (self.plan.task(&last.task)?, answer.text.trim());
+        let is_short = text.len() < LONGEST_BARE_QUESTION && !text.contains('\n');
+        let blocker = is_short.then(|| guard::subject(text, task, false))??;
+        let is_past_cap = guard::passes(text, task, blocker)
+            && !self.thread.current(task.name()).is_empty()
+            && self.is_asked_enough(task, blocker);
+        is_past_cap.then(|| Asked {
+            text: Some(text.to_owned()),
+            field: Some(task.contract.lead(blocker).name.clone()),
+            task: Some(task.name().to_owned()),
+        })
+    }
+
     /// The tasks that a question may be about, the likeliest first.
     fn candidates(&self, asked: &Asked) -> Vec<&'a Task> {
         let tasks = self.plan.tasks.iter();

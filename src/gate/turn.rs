@@ -123,7 +123,7 @@ impl<'a> Turn<'a> {
         if answer.calls.iter().any(|call| call.name != CLARIFY) {
             self.held = answer.calls.clone();
         }
-        match asked {
+        match asked.or_else(|| self.scene.asked_too_often(answer)) {
             Some(asked) => self.take_question(&asked, answer),
             None => self.take_calls(answer),
         }

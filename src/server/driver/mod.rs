@@ -56,7 +56,13 @@ pub async fn drive(
     visit.model = request.model.clone();
     visit.stream = request.stream;
     visit.identity.allow_model(Some(&request.model))?;
-    let plan = match off_io_thread(request.tools.len(), || live.policy.plan(request.tools)) {
+    // Even a short schema can take long to compile.
+    let compile = || off_io_thread(usize::MAX, || live.policy.plan(request.tools));
+    let plan = match live
+        .policy
+        .known_plan(request.tools)
+        .map_or_else(compile, Ok)
+    {
         Err(_) if visit.mode == Mode::Observe => Arc::default(),
         plan => plan?,
     };

@@ -196,7 +196,7 @@ impl Driver<'_> {
             self.unsent.extend_from_slice(events.written.as_bytes());
             events.written.clear();
             if copies {
-                let end = chunk.len() - rest.len();
+                let end = end_of_event(chunk, chunk.len() - rest.len());
                 if !(progress.unasked && events.hides_usage) {
                     self.unsent.extend_from_slice(&events.partial);
                     self.unsent.extend_from_slice(&chunk[copied..end]);
@@ -261,4 +261,10 @@ impl Driver<'_> {
             read => read,
         }
     }
+}
+
+/// The decoder ends an event at its last CR, but a client would wait for the LF after it.
+fn end_of_event(chunk: &[u8], decoded: usize) -> usize {
+    let (event, rest) = chunk.split_at(decoded);
+    decoded + usize::from(event.ends_with(b"\r") && rest.starts_with(b"\n"))
 }

@@ -76,6 +76,27 @@ async fn questions_in_the_models_own_prose_count_too() {
 }
 
 #[tokio::test]
+async fn a_model_that_keeps_asking_in_prose_is_capped_too() {
+    let provider = Provider::always(Script::text("What is the new date?")).await;
+    let gateway = Gateway::start(&provider).await;
+    for stream in BOTH {
+        let history = &mut vec![user(NO_DATE), assistant(DATE_TEMPLATE)];
+        assert_eq!(
+            converse(&gateway, history, &["no idea"], stream)
+                .await
+                .outcome(),
+            "pass"
+        );
+        assert_eq!(
+            converse(&gateway, history, &["no idea"], stream)
+                .await
+                .outcome(),
+            "escalate"
+        );
+    }
+}
+
+#[tokio::test]
 async fn the_default_stands_in_only_after_the_asking() {
     let provider = Provider::start(guessing("rebook_order", &rebooking())).await;
     let gateway = gateway_with(&provider, "max_asks = 1", "default = 2027-06-01").await;

@@ -27,6 +27,17 @@ async fn with_no_task_the_bytes_pass_both_ways() {
 }
 
 #[tokio::test]
+async fn a_copied_event_arrives_whole_whatever_its_line_ends() {
+    let event = format!("data: {}\r\n\r\n", chunk(json!({"content": "hi"}), None));
+    let pieces = vec![Piece::Data(event.clone().into()), Piece::Stall];
+    let provider = Provider::always(Script::stream(pieces)).await;
+    let gateway = Gateway::start(&provider).await;
+    let body = json!({"messages": [user("hi")], "stream": true});
+    let mut response = gateway.post().json(&body).send().await.unwrap();
+    assert_eq!(response.chunk().await.unwrap().unwrap(), event);
+}
+
+#[tokio::test]
 async fn a_governed_turn_keeps_unknown_members_images_reasoning_and_big_numbers() {
     let call = r#"{"id":"c","type":"function","extra_content":{"sig":"abc"},"function":{"name":"lookup_order","arguments":"{\"order_number\":\"A-1182\"}"}}"#;
     let said = format!(r#"{{"role":"assistant","reasoning_content":"hmm","tool_calls":[{call}]}}"#);

@@ -35,7 +35,7 @@ const TARGETS: [&str; 7] = [
     "$recursiveAnchor",
 ];
 const ANNOTATIONS: [&str; 4] = ["description", "title", "default", "examples"];
-const DATA: [&str; 4] = ["enum", "const", "default", "examples"];
+const DATA: [&str; 5] = ["enum", "const", "default", "examples", "dependentRequired"];
 const NAMED_SCHEMAS: [&str; 4] = [
     "properties",
     "patternProperties",
@@ -170,10 +170,10 @@ impl<'a> Inliner<'a, '_> {
                 Value::String(pattern) if key == "pattern" => self.pattern(pattern)?.into(),
                 _ => self.schema(member, depth + 1)?,
             };
-            // Where a branch now allows anything, "exactly one" and "not" would refuse good values.
+            // Where a branch now allows anything, these keywords would refuse good values.
             match key {
                 "oneOf" if self.cuts > cuts_before => copy.insert("anyOf".into(), value),
-                "not" if self.cuts > cuts_before => None,
+                "not" | "if" if self.cuts > cuts_before => None,
                 _ => copy.insert(key.to_owned(), value),
             };
         }

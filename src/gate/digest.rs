@@ -4,6 +4,9 @@ use sha2::{Digest as _, Sha256};
 
 use crate::wire::{Message, Role};
 
+/// With the first one and their number, enough to tell conversations apart without reading all.
+const LATEST_MESSAGES: usize = 8;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Digest(pub [u8; 16]);
 
@@ -27,7 +30,10 @@ impl Digest {
     /// and trim replies between turns. A retry has the same position; the next turn has another.
     pub fn position(messages: &[Message]) -> Self {
         let said = messages.iter().filter(|message| message.role == Role::User);
-        Self::of(said.map(|message| message.text.as_str()))
+        let count = said.clone().count().to_string();
+        let texts = said.map(|message| message.text.as_str());
+        let ends = texts.clone().take(1).chain(texts.rev().take(LATEST_MESSAGES));
+        Self::of(ends.chain([count.as_str()]))
     }
 
     pub fn to_hex(self) -> String {

@@ -71,7 +71,7 @@ impl<'a> Scene<'a> {
         Ok(())
     }
 
-    /// The digests of the first user message, and of all of them.
+    /// Where the conversation began, and where it stands.
     pub fn opening_and_position(&self) -> (Digest, Digest) {
         let first = self.messages.iter().find(|m| m.role == Role::User);
         let opening = Digest::of(first.map(|message| message.text.as_str()));

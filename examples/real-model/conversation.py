@@ -1,9 +1,6 @@
 """Ask, answer and deliver with a real model: `conversation.py MODEL_URL CLARIGATE_URL`.
 
 The model first gets the request alone, to show what it does with no gate in front of it.
-
-The client declares its own `clarify` tool. A model this small copies the form of its last reply,
-so after a question in plain text it answers in plain text and never makes the call.
 """
 
 import json
@@ -17,21 +14,9 @@ from openai.types.chat import ChatCompletionMessage
 
 TOOLS = json.loads((Path(__file__).parent.parent / "tools.json").read_text(encoding="utf-8"))
 REBOOK = next(tool for tool in TOOLS if tool["function"]["name"] == "rebook_order")
-CLARIFY = {
-    "type": "function",
-    "function": {
-        "name": "clarify",
-        "description": "Ask the person one question about one missing field.",
-        "parameters": {
-            "type": "object",
-            "properties": {"field": {"type": "string"}, "question": {"type": "string"}},
-            "required": ["field", "question"],
-        },
-    },
-}
 OPTIONS: dict[str, Any] = {
     "model": "smollm2",
-    "tools": [REBOOK, CLARIFY],
+    "tools": [REBOOK],
     "temperature": 0,
     "max_tokens": 96,
 }
@@ -58,10 +43,7 @@ def turn(
 ) -> tuple[list[Any], dict[str, Any]]:
     """Prints one turn, and returns its calls and its `clarigate` object."""
     print(f"person:    {text}")
-    if messages and (asked := messages[-1].tool_calls):
-        messages.append({"role": "tool", "tool_call_id": asked[0].id, "content": text})
-    else:
-        messages.append({"role": "user", "content": text})
+    messages.append({"role": "user", "content": text})
     started = time.monotonic()
     message, report = complete(client, messages, stream)
     messages.append(message)

@@ -32,7 +32,10 @@ impl Digest {
         let said = messages.iter().filter(|message| message.role == Role::User);
         let count = said.clone().count().to_string();
         let texts = said.map(|message| message.text.as_str());
-        let ends = texts.clone().take(1).chain(texts.rev().take(LATEST_MESSAGES));
+        let ends = texts
+            .clone()
+            .take(1)
+            .chain(texts.rev().take(LATEST_MESSAGES));
         Self::of(ends.chain([count.as_str()]))
     }
 

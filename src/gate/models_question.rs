@@ -1,13 +1,13 @@
 //! A question that the model worded, as a `clarify` call or as a marker.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::judge::{Gap, Holding};
 use super::turn::{Step, Turn};
 use super::{Outcome, Question, QuestionKind, Scene, Verdict, Violation, ViolationKind};
 use super::{guard, own_clarify};
 use crate::contract::Task;
-use crate::wire::{Answer, CLARIFY, json};
+use crate::wire::{Answer, CLARIFY, Call, json};
 
 /// Anything longer probably answers something as well, and must not be lost.
 const LONGEST_BARE_QUESTION: usize = 160;
@@ -56,23 +56,41 @@ enum Tie<'a> {
 }
 
 impl<'a> Scene<'a> {
-    /// A reply that is nothing but one more question, in prose, for a field that is past its cap.
-    pub(super) fn asked_too_often(&self, answer: &Answer) -> Option<Asked> {
-        let last = self
-            .thread
-            .questions
-            .last()
-            .filter(|_| answer.calls.is_empty())?;
+    /// Prose that only asks for a field past its cap, or repeats the question just answered,
+    /// as the `clarify` call that it stands for. Small models copy the form of their last reply,
+    /// and find their way back to the tools once they see their question as a call.
+    pub(super) fn as_clarify_call(&self, answer: &Answer) -> Option<Answer> {
+        let is_prose = answer.calls.is_empty() && answer.marker.is_none();
+        let last = self.thread.questions.last().filter(|_| is_prose)?;
         let (task, text) = (self.plan.task(&last.task)?, answer.text.trim());
-        let is_short = text.len() < LONGEST_BARE_QUESTION && !text.contains('\n');
-        let blocker = is_short.then(|| guard::subject(text, task, false))??;
-        let is_past_cap = guard::passes(text, task, blocker)
-            && !self.thread.current(task.name()).is_empty()
-            && self.is_asked_enough(task, blocker);
-        is_past_cap.then(|| Asked {
-            text: Some(text.to_owned()),
-            field: Some(task.contract.lead(blocker).name.clone()),
-            task: Some(task.name().to_owned()),
+        if text.len() > LONGEST_BARE_QUESTION
+            || text.contains('\n')
+            || self.thread.current(task.name()).is_empty()
+        {
+            return None;
+        }
+        let repeats = last.kind == QuestionKind::Open && last.text == text;
+        let blocker = match repeats {
+            true => task.contract.blocker_of(&last.field)?,
+            false => guard::subject(text, task, false).filter(|b| guard::passes(text, task, b))?,
+        };
+        let is_answered = || matches!(self.holding(task, blocker), Holding::Usable(_));
+        if !(self.is_asked_enough(task, blocker) || repeats && is_answered()) {
+            return None;
+        }
+        let mut arguments = json!({"field": task.contract.lead(blocker).name, "question": text});
+        if self.plan.tasks.len() > 1 {
+            arguments["task"] = task.name().into();
+        }
+        let call = Call {
+            id: "call_asked".into(),
+            name: CLARIFY.into(),
+            arguments: arguments.to_string(),
+            ..Call::default()
+        };
+        Some(Answer {
+            calls: vec![call],
+            ..Answer::default()
         })
     }
 

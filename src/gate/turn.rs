@@ -123,7 +123,10 @@ impl<'a> Turn<'a> {
         if answer.calls.iter().any(|call| call.name != CLARIFY) {
             self.held = answer.calls.clone();
         }
-        match asked.or_else(|| self.scene.asked_too_often(answer)) {
+        if let Some(call) = self.scene.as_clarify_call(answer) {
+            return self.take(&call);
+        }
+        match asked {
             Some(asked) => self.take_question(&asked, answer),
             None => self.take_calls(answer),
         }

@@ -58,6 +58,20 @@ async fn a_slip_made_twice_is_rejected_and_nothing_of_it_shows() {
 }
 
 #[tokio::test]
+async fn a_model_that_repeats_an_answered_question_in_prose_is_told_so() {
+    let provider = Provider::start(|seen| match seen.is_repair() {
+        true => Script::call("rebook_order", rebooking()),
+        false => Script::text(DATE_TEMPLATE),
+    })
+    .await;
+    let gateway = Gateway::start(&provider).await;
+    let history = [user(NO_DATE), assistant(DATE_TEMPLATE), user("2027-01-15")];
+    let reply = gateway.chat(&request(&history, false)).await;
+    reply.assert_delivers("rebook_order", rebooking());
+    assert_eq!(reply.text, "");
+}
+
+#[tokio::test]
 async fn a_follow_up_adds_no_second_preamble() {
     let slip = Script::text("One moment.").and_call("rebook_order", "{");
     let good = Script::text("Sorry, once more.").and_call("rebook_order", rebooking());

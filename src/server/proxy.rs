@@ -53,7 +53,7 @@ async fn serve(Arrival { visit, request }: Arrival) -> Served {
         let (head, body) = request.into_parts();
         let mut body = Some(body);
         if let Err(error) = dispatch(client, head, &mut body).await {
-            body.map(body::discard);
+            body::discard(body.unwrap_or_default());
             client.refuse(&error);
         }
     };

@@ -2,13 +2,11 @@
 //!
 //! Each rewrite gives the same bytes on every turn, so prompt caches keep working.
 
-use serde::de::IgnoredAny;
 use serde_json::json;
-use serde_json::value::RawValue;
 use sha2::{Digest, Sha256};
 
-use super::object::Object;
 use crate::config::upstream::{Quirks, Reasoning};
+use crate::wire::json::{Object, is_complete, quote};
 
 /// What Google documents for a call that Gemini did not sign.
 const UNSIGNED: &str = "skip_thought_signature_validator";
@@ -28,7 +26,7 @@ pub fn rewrite(messages: &mut Vec<Object>, quirks: &Quirks) {
         if quirks.short_call_ids {
             shorten_id(message, "tool_call_id");
         }
-        if message.get::<String>("role").as_deref() != Some("assistant") {
+        if message.text("role").as_deref() != Some("assistant") {
             continue;
         }
         fit_reasoning(message, quirks.reasoning_history);
@@ -52,31 +50,29 @@ pub fn rewrite(messages: &mut Vec<Object>, quirks: &Quirks) {
 fn merge_system_messages(messages: &mut Vec<Object>) {
     let mut texts = Vec::new();
     messages.retain(|message| {
-        let role = message.get::<String>("role");
+        let role = message.text("role");
         let is_system = matches!(role.as_deref(), Some("system" | "developer"));
         // One with more than text in it stays, so that nothing is lost.
         let text = is_system.then(|| escaped_text(message)).flatten();
         text.map(|text| texts.push(text)).is_none()
     });
-    if !texts.is_empty()
-        && let Ok(content) = RawValue::from_string(format!("\"{}\"", texts.join("\\n\\n")))
-    {
+    if !texts.is_empty() {
         let mut merged = Object::default();
-        merged.set("role", "system");
-        merged.set("content", &content);
+        merged.set("role", quote("system"));
+        merged.set("content", format!("\"{}\"", texts.join("\\n\\n")));
         messages.insert(0, merged);
     }
 }
 
 /// A message's text as it stands between JSON's quotes, where even half a surrogate pair is safe.
 fn escaped_text(message: &Object) -> Option<String> {
-    fn inside_quotes(string: &RawValue) -> Option<&str> {
-        string.get().strip_prefix('"')?.strip_suffix('"')
+    fn inside_quotes(raw: &str) -> Option<&str> {
+        raw.strip_prefix('"')?.strip_suffix('"')
     }
     if let Some(text) = inside_quotes(message.get("content")?) {
         return Some(text.to_owned());
     }
-    let parts: Vec<Object> = message.get("content")?;
+    let parts: Vec<Object> = message.read("content")?;
     let texts = parts.iter().map(|part| inside_quotes(part.get("text")?));
     Some(texts.collect::<Option<Vec<_>>>()?.join("\\n"))
 }
@@ -85,9 +81,9 @@ fn fit_reasoning(message: &mut Object, wanted: Reasoning) {
     match wanted {
         Reasoning::Keep => return,
         Reasoning::Content => {
-            if message.has("tool_calls") && !message.has("reasoning_content") {
-                let reasoning: String = message.get("reasoning").unwrap_or_default();
-                message.set("reasoning_content", &reasoning);
+            if message.get("tool_calls").is_some() && message.get("reasoning_content").is_none() {
+                let reasoning = message.text("reasoning").unwrap_or_default();
+                message.set("reasoning_content", quote(&reasoning));
             }
         }
         Reasoning::Drop | Reasoning::ThoughtSignature => message.remove("reasoning_content"),
@@ -104,41 +100,39 @@ fn fit_signature(call: &mut Object, position: usize, wanted: Reasoning) {
         Reasoning::Keep => {}
         Reasoning::Drop | Reasoning::Content => call.remove("extra_content"),
         Reasoning::ThoughtSignature => {
-            let extra: serde_json::Value = call.get("extra_content").unwrap_or_default();
+            let extra: serde_json::Value = call.read("extra_content").unwrap_or_default();
             if position == 0 && !extra["google"]["thought_signature"].is_string() {
                 let placeholder = json!({"google": {"thought_signature": UNSIGNED}});
-                call.set("extra_content", &placeholder);
+                call.set("extra_content", placeholder.to_string());
             }
         }
     }
 }
 
 /// Nine letters or digits. A call and its result get the same ones.
-fn shorten_id(object: &mut Object, member: &str) {
+fn shorten_id(object: &mut Object, member: &'static str) {
     const ALPHABET: &[u8; 62] = b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
     let fits = |id: &String| id.len() == 9 && id.bytes().all(|byte| byte.is_ascii_alphanumeric());
-    if let Some(id) = object.get(member).filter(|id| !fits(id)) {
+    if let Some(id) = object.text(member).filter(|id| !fits(id)) {
         let letter = |byte: &u8| char::from(ALPHABET[usize::from(*byte) % ALPHABET.len()]);
         let short: String = Sha256::digest(id).iter().take(9).map(letter).collect();
-        object.set(member, &short);
+        object.set(member, quote(&short));
     }
 }
 
 /// Arguments become the text of a JSON object. Broken ones are quoted inside one.
 fn mend_arguments(function: &mut Object) {
-    let is_object = |text: &str| {
-        text.trim_start().starts_with('{') && serde_json::from_str::<IgnoredAny>(text).is_ok()
-    };
-    let text = function.get::<String>("arguments");
+    let is_object = |text: &str| text.trim_start().starts_with('{') && is_complete(text);
+    let text = function.text("arguments");
     if text.as_deref().is_some_and(is_object) {
         return;
     }
-    let raw = || Some(function.get::<&RawValue>("arguments")?.get().to_owned());
+    let raw = || function.get("arguments").map(str::to_owned);
     let text = text.or_else(raw).unwrap_or_default();
     let mended = match text.trim() {
         "" | "null" => "{}".to_owned(),
         object if is_object(object) => text,
         _ => json!({"invalid_json": text}).to_string(),
     };
-    function.set("arguments", &mended);
+    function.set("arguments", quote(&mended));
 }

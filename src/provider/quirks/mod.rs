@@ -1,7 +1,6 @@
 //! Rewrites a request into the form that one provider takes.
 
 mod history;
-mod object;
 
 use bytes::Bytes;
 use serde_json::json;
@@ -9,7 +8,7 @@ use serde_json::json;
 use super::{Api, Outbound};
 use crate::config::upstream::{Forcing, Quirks};
 use crate::wire::ApiError;
-use object::Object;
+use crate::wire::json::{Object, quote};
 
 /// With nothing to change, the body is not even parsed.
 pub fn rewrite(
@@ -25,7 +24,7 @@ pub fn rewrite(
     }
     edit(&outbound.body, |request| {
         if let Some(model) = model {
-            request.set("model", model);
+            request.set("model", quote(model));
         }
         if changes_forcing {
             force(request, quirks.force_clarify, outbound.api);
@@ -38,15 +37,15 @@ pub fn rewrite(
         }
         for (name, value) in &quirks.default_params {
             // They go by chat's names, which the Responses API would refuse.
-            if outbound.api == Api::Chat && !request.has(name) {
-                request.set(name, value);
+            if outbound.api == Api::Chat && request.get(name).is_none() {
+                request.set(name.clone(), json!(value).to_string());
             }
         }
     })
 }
 
 pub fn rename(body: &[u8], model: &str) -> Result<Bytes, ApiError> {
-    edit(body, |request| request.set("model", model))
+    edit(body, |request| request.set("model", quote(model)))
 }
 
 fn edit(body: &[u8], change: impl FnOnce(&mut Object)) -> Result<Bytes, ApiError> {
@@ -54,22 +53,20 @@ fn edit(body: &[u8], change: impl FnOnce(&mut Object)) -> Result<Bytes, ApiError
         let message = format!("The body cannot be read as a JSON object: {error}.");
         ApiError::new(400, "invalid_request", message)
     };
-    let mut request = serde_json::from_slice(body).map_err(unreadable)?;
+    let mut request: Object = serde_json::from_slice(body).map_err(unreadable)?;
     change(&mut request);
-    let mut edited = Vec::with_capacity(body.len() + 256);
-    serde_json::to_writer(&mut edited, &request).map_err(unreadable)?;
-    Ok(edited.into())
+    Ok(request.to_json().into())
 }
 
 fn force(request: &mut Object, form: Forcing, api: Api) {
     match form {
         // The legacy `function_call` names the function already.
-        Forcing::Named if request.has("tool_choice") => {
+        Forcing::Named if request.get("tool_choice").is_some() => {
             let named = match api {
                 Api::Chat => json!({"type": "function", "function": {"name": "clarify"}}),
                 Api::Responses => json!({"type": "function", "name": "clarify"}),
             };
-            request.set("tool_choice", &named);
+            request.set("tool_choice", named.to_string());
         }
         Forcing::None => {
             request.remove("tool_choice");

@@ -1,0 +1,144 @@
+//! Reads and edits one object, and leaves the rest of the text as it is.
+
+use std::borrow::Cow;
+use std::collections::HashSet;
+use std::fmt;
+
+use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
+use serde_json::value::RawValue;
+
+use super::{Text, array, quote, repeated, string};
+
+/// An object whose members stay raw JSON text, in their order.
+#[derive(Clone, Debug, Default)]
+pub struct Object<'a> {
+    members: Vec<(Cow<'a, str>, Cow<'a, str>)>,
+}
+
+impl<'a> Object<'a> {
+    pub fn parse(text: &'a str) -> serde_json::Result<Self> {
+        serde_json::from_str(text)
+    }
+
+    /// A member's raw text; `null` reads as absent.
+    pub fn get(&self, name: &str) -> Option<&str> {
+        self.member(name).map(|raw| &**raw)
+    }
+
+    /// Like `get`, for a member that still points into the parsed text.
+    pub fn original(&self, name: &str) -> Option<&'a str> {
+        match self.member(name)? {
+            Cow::Borrowed(raw) => Some(raw),
+            Cow::Owned(_) => None,
+        }
+    }
+
+    fn member(&self, name: &str) -> Option<&Cow<'a, str>> {
+        let (_, raw) = self.members.iter().find(|(key, _)| key == name)?;
+        (raw != "null").then_some(raw)
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.members.iter().any(|(key, _)| key == name)
+    }
+
+    /// A member that is a string.
+    pub fn text(&self, name: &str) -> Option<String> {
+        self.get(name).and_then(string)
+    }
+
+    pub fn set(&mut self, name: impl Into<Cow<'a, str>>, raw: impl Into<Cow<'a, str>>) {
+        let (name, raw) = (name.into(), raw.into());
+        match self.members.iter_mut().find(|(key, _)| *key == name) {
+            Some(member) => member.1 = raw,
+            None => self.members.push((name, raw)),
+        }
+    }
+
+    pub fn remove(&mut self, name: &str) {
+        self.members.retain(|(key, _)| key != name);
+    }
+
+    /// A member, unless it is missing or has another shape.
+    pub fn read<'s, T: Deserialize<'s>>(&'s self, name: &str) -> Option<T> {
+        serde_json::from_str(self.get(name)?).ok()
+    }
+
+    /// Changes a member that is an object.
+    pub fn edit(&mut self, name: &'static str, change: impl FnOnce(&mut Object)) {
+        if let Some(mut member) = self.read::<Object>(name) {
+            change(&mut member);
+            let changed = member.to_json();
+            self.set(name, changed);
+        }
+    }
+
+    /// Changes a member that is an array of objects.
+    pub fn edit_list(&mut self, name: &'static str, change: impl FnOnce(&mut Vec<Object>)) {
+        if let Some(mut list) = self.read::<Vec<Object>>(name) {
+            change(&mut list);
+            let changed = array(list.iter().map(Object::to_json));
+            self.set(name, changed);
+        }
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.members.iter().map(|(key, raw)| (&**key, &**raw))
+    }
+
+    pub fn to_json(&self) -> String {
+        let size: usize = self.iter().map(|(k, raw)| k.len() + raw.len() + 4).sum();
+        let mut out = String::with_capacity(size + 2);
+        out.push('{');
+        for (position, (key, raw)) in self.iter().enumerate() {
+            if position > 0 {
+                out.push(',');
+            }
+            if key.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_') {
+                out.extend(["\"", key, "\""]);
+            } else {
+                out.push_str(&quote(key));
+            }
+            out.push(':');
+            out.push_str(raw);
+        }
+        out.push('}');
+        out
+    }
+}
+
+impl<'de: 'a, 'a> Deserialize<'de> for Object<'a> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Members;
+        impl<'de> Visitor<'de> for Members {
+            type Value = Object<'de>;
+
+            fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+                f.write_str("a JSON object")
+            }
+
+            fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Object<'de>, A::Error> {
+                let mut members = Vec::new();
+                while let Some((Text(key), raw)) = map.next_entry::<Text, &RawValue>()? {
+                    members.push((key, Cow::Borrowed(raw.get())));
+                }
+                match repeated_key(&members) {
+                    Some(key) => Err(repeated(key)),
+                    None => Ok(Object { members }),
+                }
+            }
+        }
+        deserializer.deserialize_map(Members)
+    }
+}
+
+fn repeated_key<'m>(members: &'m [(Cow<str>, Cow<str>)]) -> Option<&'m str> {
+    let mut keys = members.iter().map(|(key, _)| &**key).enumerate();
+    let found = if members.len() <= 16 {
+        keys.find(|(at, key)| members[..*at].iter().any(|(other, _)| other == key))
+    } else {
+        let mut seen = HashSet::new();
+        keys.find(|(_, key)| !seen.insert(*key))
+    };
+    found.map(|(_, key)| key)
+}

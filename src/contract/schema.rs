@@ -44,6 +44,7 @@ pub struct Breach {
     /// The top-level member that it concerns, if any.
     pub member: Option<String>,
     pub kind: BreachKind,
+    pub is_of_format: bool,
     /// The validator's own words, for the model.
     pub detail: String,
     /// For the person: what follows "The duration", as in "must be more than 0".
@@ -125,6 +126,7 @@ fn breach(error: &ValidationError) -> Breach {
     Breach {
         member,
         kind,
+        is_of_format: matches!(error.kind(), Kind::Format { .. }),
         detail: format!("{detail:.400}"),
         rule,
     }

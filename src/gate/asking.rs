@@ -13,10 +13,6 @@ use crate::evidence::Finding;
 use crate::wire::Amendment;
 
 impl<'a> Scene<'a> {
-    pub(super) fn is_asked_enough(&self, task: &Task, blocker: &Blocker) -> bool {
-        self.thread.asks(task, blocker) >= task.contract.max_asks
-    }
-
     /// The field and the value that stand in, once a blocker has been asked for often enough.
     pub(super) fn due_default<'t>(
         &self,
@@ -116,7 +112,7 @@ impl<'a> Turn<'a> {
     /// Ends the turn where the person must not be asked.
     pub(super) fn instead_of_asking(&mut self, gap: &Gap) -> Option<Box<Verdict>> {
         let (scene, contract) = (self.scene, &gap.task.contract);
-        if scene.thread.is_just_withdrawn(&contract.task) {
+        if scene.thread.is_just_withdrawn(gap.task) {
             return Some(self.say(gap.task, wording::STANDS_DOWN));
         }
         let (lead, awaited) = (contract.lead(gap.blocker), contract.in_words(gap.blocker));
@@ -125,13 +121,32 @@ impl<'a> Turn<'a> {
                 EscalationReason::OtherOwner,
                 wording::for_another_owner(&awaited, &lead.owner),
             )
-        } else if scene.is_asked_enough(gap.task, gap.blocker) {
+        } else if self.fruitless_asks(gap) >= contract.max_asks {
             (EscalationReason::MaxAsks, wording::asked_enough(&awaited))
         } else {
             return None;
         };
         let question = gap.question(QuestionKind::Open, gap.template());
         Some(self.escalate(gap.task, Escalation { reason, question }, message))
+    }
+
+    /// With several calls at once, a question that filled one of them was not asked in vain.
+    fn fruitless_asks(&self, gap: &Gap) -> usize {
+        let (thread, field) = (
+            &self.scene.thread,
+            &gap.task.contract.lead(gap.blocker).name,
+        );
+        let was_used = |(reply, _)| {
+            self.evidence
+                .iter()
+                .any(|c| c.field == *field && c.message == Some(reply))
+        };
+        let current = thread.current(gap.task.name()).into_iter();
+        let fruitful = current
+            .filter(|q| q.field == *field && thread.reply_to(q.message).is_some_and(was_used));
+        self.scene
+            .asks(gap.task, gap.blocker)
+            .saturating_sub(fruitful.count())
     }
 
     /// Ships the model's words if they pass the guard, and the contract's own otherwise.

@@ -1,22 +1,56 @@
 //! Reading values back before a task that can't be undone.
 
 use super::thread::Past;
-use super::turn::Turn;
-use super::{Escalation, EscalationReason, Question, QuestionKind, Scene, Verdict, wording};
+use super::turn::{Step, Turn};
+use super::{
+    Escalation, EscalationReason, Question, QuestionKind, Scene, Verdict, Violation, ViolationKind,
+    guard, wording,
+};
 use crate::contract::Task;
-use crate::evidence::Stance;
+use crate::evidence::{Stance, stance};
+use crate::wire::{Answer, Role};
+
+/// Words that narrow or question a yes. "Correct" does where it is a verb.
+const RESERVATIONS: [&str; 7] = ["just", "only", "one", "first", "second", "last", "correct"];
+/// Words that add nothing to a yes.
+const FILLERS: [&str; 12] = [
+    "her", "him", "them", "it", "that", "the", "to", "for", "my", "and", "now", "please",
+];
+
+/// How a reply takes a read-back. It releases what can't be undone, so a doubtful yes is none.
+fn stance_on(read_back: &str, reply: &str) -> Stance {
+    let (said, read) = (guard::words(reply), guard::words(read_back));
+    let is_verdict =
+        |word: &String| word == "correct" && said.last() == Some(word) && said[0] != "please";
+    let reserves = |word: &String| RESERVATIONS.contains(&word.as_str()) && !is_verdict(word);
+    let is_doubtful = guard::question_marks(reply) > 0 || said.iter().any(reserves);
+    // "Yes, pay her." Of several calls, such words might pick out one.
+    let repeats = |(yes, rest): (&str, &str)| {
+        let is_known = |word: &String| read.contains(word) || FILLERS.contains(&word.as_str());
+        stance(yes) == Stance::Agrees
+            && !read_back.contains("; ")
+            && !rest.contains(char::is_numeric)
+            && guard::words(rest).iter().all(is_known)
+    };
+    match stance(reply) {
+        Stance::Agrees | Stance::Other if is_doubtful => Stance::Other,
+        Stance::Other if reply.split_once([',', '.', '!']).is_some_and(repeats) => Stance::Agrees,
+        plain => plain,
+    }
+}
 
 impl<'a> Scene<'a> {
     /// The read-back that the person's latest message answers, and how they took it.
     pub(super) fn answered_read_back(&self, task: &Task) -> Option<(&Past<'a>, Stance)> {
         let past = self.read_backs(task).pop()?;
-        let (reply, _) = self.thread.reply_to(past.message)?;
+        let (reply, message) = self.thread.reply_to(past.message)?;
         let is_latest = Some(reply) == self.thread.last_user_message();
         // A yes after another message of the assistant's may be a yes to that one.
-        if !is_latest || reply != past.message + 1 {
+        let mut between = self.messages[past.message + 1..reply].iter();
+        if !is_latest || between.any(|message| message.role == Role::Assistant) {
             return None;
         }
-        Some((past, self.thread.stance_on(past)?))
+        Some((past, stance_on(&past.text, &message.text)))
     }
 
     fn read_backs(&self, task: &Task) -> Vec<&Past<'a>> {
@@ -27,11 +61,34 @@ impl<'a> Scene<'a> {
 }
 
 impl Turn<'_> {
+    /// After a yes, a model that changes the values is told to keep to them.
+    pub(super) fn hold_to_confirmed(
+        &mut self,
+        (task, text): &(&Task, String),
+        answer: &Answer,
+    ) -> Option<Step> {
+        let (past, stance) = self.scene.answered_read_back(task)?;
+        if stance != Stance::Agrees || wording::reads_the_same(&past.text, text) {
+            return None;
+        }
+        let slip = Violation {
+            task: task.name().to_owned(),
+            field: String::new(),
+            kind: ViolationKind::Miscopied,
+            detail: format!(
+                "use exactly the values that the person agreed to ({})",
+                past.text
+            ),
+        };
+        self.violations.push(slip.clone());
+        self.repair(answer, &[slip])
+    }
+
     /// None where the person has said yes to exactly this read-back.
     pub(super) fn confirm(&mut self, task: &Task, read_back: String) -> Option<Box<Verdict>> {
         let scene = self.scene;
         let answered = scene.answered_read_back(task);
-        let stance = answered.filter(|(past, _)| past.text == read_back);
+        let stance = answered.filter(|(past, _)| wording::reads_the_same(&past.text, &read_back));
         match stance.map(|(_, stance)| stance) {
             Some(Stance::Agrees) => return None,
             Some(Stance::Declines) => return Some(self.say(task, wording::NOT_CONFIRMED)),
@@ -39,7 +96,8 @@ impl Turn<'_> {
         }
         // A person who changes the values may hear them again as often as they like.
         let fruitless = |past: &&Past| {
-            past.text == read_back || scene.thread.stance_on(past) == Some(Stance::Agrees)
+            wording::reads_the_same(&past.text, &read_back)
+                || scene.thread.stance_on(past) == Some(Stance::Agrees)
         };
         let times = scene.read_backs(task).into_iter().filter(fruitless).count();
         let contract = &task.contract;

@@ -93,7 +93,7 @@ fn naming(text: &str, task: &Task, blocker: &Blocker) -> Naming {
         .unwrap_or(Naming::No)
 }
 
-fn words(text: &str) -> Vec<String> {
+pub fn words(text: &str) -> Vec<String> {
     let words = text.split(|c: char| !c.is_alphanumeric() && c != '&');
     words
         .filter(|word| !word.is_empty())

@@ -2,6 +2,7 @@
 
 mod asking;
 mod confirm;
+mod counting;
 mod digest;
 mod fates;
 mod guard;

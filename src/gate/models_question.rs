@@ -12,6 +12,8 @@ use crate::wire::{Answer, CLARIFY, Call, json};
 /// Anything longer probably answers something as well, and must not be lost.
 const LONGEST_BARE_QUESTION: usize = 160;
 
+const LIKELIEST_TASKS: usize = 8;
+
 pub struct Asked {
     /// None where the call holds no question that can be read.
     text: Option<String>,
@@ -118,6 +120,25 @@ impl<'a> Scene<'a> {
         tasks
     }
 
+    /// "Which date for B-2000?": the date that was given may be another order's.
+    fn may_be_for_another(&self, gap: &Gap, asked: &Asked) -> bool {
+        let mut words = asked
+            .text
+            .iter()
+            .flat_map(|text| text.split_whitespace().skip(1));
+        let names_something = |word: &str| {
+            word.len() > 1 && word.contains(|c: char| c.is_numeric() || c.is_uppercase())
+        };
+        let mut others = gap
+            .task
+            .contract
+            .blockers
+            .iter()
+            .filter(|other| *other != gap.blocker);
+        words.any(names_something)
+            && others.any(|other| matches!(self.holding(gap.task, other), Holding::Unclear))
+    }
+
     fn tie(&self, asked: &Asked) -> Tie<'a> {
         let tasks = self.candidates(asked);
         let gap = |task, blocker| Tie::Blocker(Box::new(Gap::missing(task, blocker)));
@@ -134,8 +155,12 @@ impl<'a> Scene<'a> {
             }
         }
         let text = asked.text.as_deref().unwrap_or_default();
-        let loosely = tasks.len() == 1 && asked.field.is_none();
-        let about = |task: &&'a Task| Some((*task, guard::subject(text, task, loosely)?));
+        let is_the_one = tasks.len() == 1 && asked.field.is_none();
+        let about = |task: &&'a Task| {
+            let hinted = guard::subject(text, task, true)?;
+            let is_sure = is_the_one || guard::subject(text, task, false).is_some();
+            (is_sure || self.is_under_way(task)).then_some((*task, hinted))
+        };
         tasks
             .iter()
             .find_map(about)
@@ -160,7 +185,9 @@ impl<'a> Turn<'a> {
         let scene = self.scene;
         let field = &gap.task.contract.lead(gap.blocker).name;
         let needless = match scene.holding(gap.task, gap.blocker) {
-            Holding::Usable(words) => Some(format!("{field} has been given: {words:?}")),
+            Holding::Usable(words) if !scene.may_be_for_another(&gap, asked) => {
+                Some(format!("{field} has been given: {words:?}"))
+            }
             holding => {
                 if let Holding::Unusable(reason) = holding {
                     gap.reason = Some(reason);
@@ -169,8 +196,7 @@ impl<'a> Turn<'a> {
                 default.map(|(field, value)| format!("ask no more for {field}; use {value}"))
             }
         };
-        if let Some(detail) = needless.filter(|_| !scene.thread.is_just_withdrawn(gap.task.name()))
-        {
+        if let Some(detail) = needless.filter(|_| !scene.thread.is_just_withdrawn(gap.task)) {
             let slip = self.note(&gap, ViolationKind::NeedlessQuestion, &detail);
             if let Some(step) = self.repair(answer, &[slip]) {
                 return step;
@@ -212,12 +238,21 @@ impl<'a> Turn<'a> {
     fn question_about_nothing(&mut self, asked: &Asked, answer: &Answer) -> Step {
         let thread = &self.scene.thread;
         let mut tasks = self.scene.candidates(asked).into_iter();
-        if let Some(task) = tasks.find(|task| thread.is_just_withdrawn(task.name())) {
+        if let Some(task) = tasks.find(|task| thread.is_just_withdrawn(task)) {
             return Step::Done(self.say(task, super::wording::STANDS_DOWN));
         }
         let text = asked.text.as_deref().unwrap_or_default();
+        let scene = self.scene;
+        let missing = || {
+            let mut tasks = scene.candidates(asked).into_iter().take(LIKELIEST_TASKS);
+            scene.first_missing(tasks.find(|task| scene.is_under_way(task))?)
+        };
         if guard::is_one_question(text) {
-            return Step::Done(self.ship_untied(text));
+            // No contract caps this question, but a contract's own question has a cap.
+            return match (thread.times_said(text) >= 2).then(missing).flatten() {
+                Some(missing) => self.ask(missing),
+                None => Step::Done(self.ship_untied(text)),
+            };
         }
         let slips = [Violation {
             task: String::new(),
@@ -230,8 +265,8 @@ impl<'a> Turn<'a> {
             return step;
         }
         let first = guard::first_question(text);
-        match self.scene.candidates(asked)[..] {
-            [only] if let Some(missing) = self.scene.first_missing(only) => self.ask(missing),
+        match missing() {
+            Some(missing) => self.ask(missing),
             _ if guard::is_one_question(first) => Step::Done(self.ship_untied(first)),
             _ => Step::Done(self.reject(&slips)),
         }

@@ -6,9 +6,7 @@ use std::sync::Arc;
 use super::own_clarify::OwnClarify;
 use super::{Digest, KnownQuestion, Policy, QuestionKind, prompt};
 use crate::contract::{Budget, Task};
-use crate::wire::{ApiError, CLARIFY, Call, Tool, ToolChoice, json};
-
-const MAX_TOOL_VALUES: usize = 250_000;
+use crate::wire::{ApiError, CLARIFY, Call, Tool, ToolChoice};
 
 #[derive(Default)]
 pub struct Plan {
@@ -17,6 +15,8 @@ pub struct Plan {
     /// The tools that a model may call: the declared ones and `clarify`.
     pub callable: Arc<[String]>,
     pub tasks: Vec<Task>,
+    /// The provider runs some tools itself, such as a web search.
+    pub(super) has_hosted_tools: bool,
     /// What its schemas cost, roughly in bytes.
     pub(super) size: usize,
     pub(super) own_clarify: Option<OwnClarify>,
@@ -33,8 +33,7 @@ impl Plan {
         if tools.is_empty() {
             return Ok(plan);
         }
-        json::check_size(tools.as_bytes(), MAX_TOOL_VALUES)
-            .map_err(|excess| ApiError::invalid("tools", format!("`tools` {excess}.")))?;
+        plan.has_hosted_tools = Tool::any_hosted(tools);
         let (tools, mut budget) = (Tool::list(tools)?, Budget::default());
         for tool in &tools {
             plan.add(tool, policy, &mut budget)

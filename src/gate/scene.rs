@@ -14,7 +14,7 @@ pub struct Scene<'a> {
     pub(super) plan: &'a Plan,
     pub(super) messages: &'a [Message],
     pub(super) thread: Thread<'a>,
-    pub(super) answers: &'a [OwnerAnswer],
+    pub(super) answers: Vec<OwnerAnswer>,
     pub(super) choice: ToolChoice,
     /// The client neither forced a tool nor asked for JSON.
     pub(super) takes_text: bool,
@@ -38,24 +38,27 @@ impl<'a> Scene<'a> {
         let choice = request.choice.clone();
         let pinned = {
             let mut offered = plan.offered(&choice);
+            let is_forced = choice.required && (choice.allowed.is_some() || !plan.has_hosted_tools);
             let only = offered
                 .next()
-                .filter(|_| choice.required && offered.next().is_none());
+                .filter(|_| is_forced && offered.next().is_none());
             only.and_then(|name| plan.task(name))
         };
-        Self {
+        let mut scene = Self {
             policy,
             plan,
             messages,
             thread: Thread::new(messages, plan, recalled),
-            answers: &recalled.answers,
+            answers: Vec::new(),
             takes_text: !choice.required && !request.wants_json,
             several_choices: request.several_choices,
             choice,
             extracts: pinned.is_some_and(|task| !task.contract.written),
             pinned,
             now,
-        }
+        };
+        scene.read_thread(&recalled.answers);
+        scene
     }
 
     /// Pins the task that the header `x-clarigate-task` names.
@@ -82,7 +85,7 @@ impl<'a> Scene<'a> {
         Conversation::new(self.messages, self.now)
     }
 
-    pub(super) fn owner_answer(&self, task: &Task, field: &str) -> Option<&'a OwnerAnswer> {
+    pub(super) fn owner_answer(&self, task: &Task, field: &str) -> Option<&OwnerAnswer> {
         let mut answers = self.answers.iter();
         answers.rfind(|answer| answer.task == task.name() && answer.field == field)
     }

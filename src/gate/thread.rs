@@ -27,6 +27,8 @@ pub struct Thread<'a> {
     messages: &'a [Message],
     /// Oldest first.
     pub questions: Vec<Past<'a>>,
+    /// By task: the hand-over after which the person turned to another instance of it.
+    pub restarts: Vec<(String, usize)>,
 }
 
 /// What the ledger should be asked about.
@@ -64,6 +66,10 @@ fn last_words(messages: &[Message]) -> impl Iterator<Item = (usize, Cow<'_, str>
     })
 }
 
+fn withdraws(message: &Message) -> bool {
+    message.role == Role::User && stance(&message.text) == Stance::Withdraws
+}
+
 fn last_paragraph(text: &str) -> &str {
     let text = text.trim();
     let text = text.strip_prefix(HISTORY_TAG).unwrap_or(text);
@@ -91,6 +97,7 @@ impl<'a> Thread<'a> {
         Self {
             messages,
             questions,
+            restarts: Vec::new(),
         }
     }
 
@@ -116,16 +123,31 @@ impl<'a> Thread<'a> {
             .questions
             .iter()
             .find(|q| q.task == task && q.message >= since)?;
-        let withdraws = |&at: &usize| {
-            let message = &self.messages[at];
-            message.role == Role::User && stance(&message.text) == Stance::Withdraws
-        };
-        (first.message..self.messages.len()).rev().find(withdraws)
+        (first.message..self.messages.len()).rfind(|&at| withdraws(&self.messages[at]))
     }
 
-    pub fn is_just_withdrawn(&self, task: &str) -> bool {
-        self.withdrawal(task)
-            .is_some_and(|at| Some(at) == self.last_user_message())
+    /// After prose, which could be about anything, only a written task is taken to be meant.
+    pub fn is_just_withdrawn(&self, task: &Task) -> bool {
+        let Some(last) = self.last_user_message() else {
+            return false;
+        };
+        let follows_question = || {
+            let mut said = last_words(&self.messages[..last]);
+            said.next()
+                .is_some_and(|(at, text)| at + 1 == last && guard::question_marks(&text) > 0)
+        };
+        self.withdrawal(task.name()) == Some(last)
+            || (task.contract.written
+                && self.after_last_call(task.name()) == 0
+                && follows_question()
+                && withdraws(&self.messages[last]))
+    }
+
+    /// Whether the task has run, been called off or begun anew from this message on.
+    pub fn has_ended_since(&self, task: &str, message: usize) -> bool {
+        self.after_last_call(task) > message
+            || self.restarts.iter().any(|(name, _)| name == task)
+            || self.messages.iter().skip(message).any(withdraws)
     }
 
     fn after_last_call(&self, task: &str) -> usize {
@@ -138,8 +160,9 @@ impl<'a> Thread<'a> {
 
     /// Where the task now under way began: a call or a withdrawal starts the counts afresh.
     fn start_of(&self, task: &str) -> usize {
-        self.withdrawal(task)
-            .unwrap_or_else(|| self.after_last_call(task))
+        let restart = self.restarts.iter().find(|(name, _)| name == task);
+        let ended = self.withdrawal(task).max(restart.map(|(_, at)| *at));
+        ended.unwrap_or(0).max(self.after_last_call(task))
     }
 
     /// The questions about the task now under way, oldest first.
@@ -152,18 +175,19 @@ impl<'a> Thread<'a> {
         questions
     }
 
-    /// How often a blocker has been asked for, by the gate or in the model's own prose.
-    pub fn asks(&self, task: &Task, blocker: &Blocker) -> usize {
-        let field = &task.contract.lead(blocker).name;
-        let current = self.current(task.name());
-        current.iter().filter(|q| q.field == *field).count() + self.asks_in_prose(task, blocker)
+    /// How often the history's last replies end in these very words.
+    pub fn times_said(&self, words: &str) -> usize {
+        last_words(self.messages)
+            .take_while(|(_, text)| text == words)
+            .count()
     }
 
+    /// The messages in which the model asked for a blocker in its own prose.
     /// Only in the unbroken run of this task's questions that ends the history: the same words
     /// further back were about something else.
-    fn asks_in_prose(&self, task: &Task, blocker: &Blocker) -> usize {
+    pub fn asks_in_prose(&self, task: &Task, blocker: &Blocker) -> Vec<usize> {
         let start = self.start_of(task.name());
-        let (mut asks, mut asides) = (0, 0);
+        let (mut asks, mut asides) = (Vec::new(), 0);
         for (at, text) in last_words(self.messages).take_while(|(at, _)| *at >= start) {
             if self.questions.iter().any(|question| question.message == at) {
                 continue;
@@ -172,7 +196,7 @@ impl<'a> Thread<'a> {
             let is_question = is_tagged || guard::question_marks(&text) > 0;
             let loosely = is_tagged || task.contract.written;
             match guard::subject(&text, task, loosely).filter(|_| is_question) {
-                Some(asked) => asks += usize::from(asked == blocker),
+                Some(asked) => asks.extend((asked == blocker).then_some(at)),
                 None if asides == 1 => break,
                 None => asides += 1,
             }

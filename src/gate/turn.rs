@@ -7,7 +7,7 @@ use super::models_question::Asked;
 use super::{Citation, Outcome, Policy, Recalled, Scene, Verdict, Violation, ViolationKind};
 use super::{prompt, wording};
 use crate::contract::Task;
-use crate::evidence::Stance;
+
 use crate::wire::{Amendment, Answer, ApiError, CLARIFY, Call, Message, Repair, Request, json};
 
 pub enum Step {
@@ -36,7 +36,7 @@ pub struct Turn<'a> {
     pub(super) reasons: Vec<(String, String)>,
     repairs: Vec<Repair>,
     held: Vec<Call>,
-    evidence: Vec<Citation>,
+    pub(super) evidence: Vec<Citation>,
 }
 
 /// A call of a task, by its place in the answer.
@@ -73,7 +73,7 @@ impl Scene<'_> {
         if self.extracts {
             (prompt, clarify) = (None, None);
         } else if !self.answers.is_empty() {
-            prompt = prompt.map(|text| prompt::with_answers(&text, self.answers).into());
+            prompt = prompt.map(|text| prompt::with_answers(&text, &self.answers).into());
         }
         Amendment {
             prompt,
@@ -105,7 +105,7 @@ impl<'a> Turn<'a> {
             && !scene.several_choices
             && scene.thread.withdrawal(task.name()).is_none()
             && let Some(gap) = scene.first_missing(task)
-            && scene.thread.asks(task, gap.blocker) == 0
+            && scene.asks(task, gap.blocker) == 0
         {
             self.violations.push(gap.violation.clone());
             return self.ask(gap);
@@ -167,11 +167,7 @@ impl<'a> Turn<'a> {
                 .extend(gap.reason.clone().map(|reason| (field.clone(), reason)));
         }
 
-        let thread = &self.scene.thread;
-        if let Some((_, task, _)) = judged
-            .iter()
-            .find(|(_, t, _)| thread.is_just_withdrawn(t.name()))
-        {
+        if let Some((_, task, _)) = judged.iter().find(|call| self.is_called_off(call)) {
             return Step::Done(self.say(task, wording::STANDS_DOWN));
         }
         let read_back = read_back(&judged);
@@ -201,6 +197,16 @@ impl<'a> Turn<'a> {
         Step::Done(self.deliver(answer, judged))
     }
 
+    /// "I changed my mind" is no withdrawal where it is the very reason that was asked for.
+    fn is_called_off(&self, (_, task, judgement): &Judged) -> bool {
+        let thread = &self.scene.thread;
+        let is_latest = |cited: &Citation| {
+            cited.message.is_some() && cited.message == thread.last_user_message()
+        };
+        thread.is_just_withdrawn(task)
+            && !(judgement.gaps.is_empty() && judgement.evidence.iter().any(is_latest))
+    }
+
     /// Also returns a slip for each call of a tool that is not on offer.
     fn judge_all(&self, calls: &[Call]) -> (Vec<Judged<'a>>, Vec<Violation>) {
         let (scene, mut judged, mut slips) = (self.scene, Vec::new(), Vec::new());
@@ -222,36 +228,15 @@ impl<'a> Turn<'a> {
         (judged, slips)
     }
 
-    /// After a yes, a model that changes the values is told to keep to them.
-    fn hold_to_confirmed(
-        &mut self,
-        (task, text): &(&Task, String),
-        answer: &Answer,
-    ) -> Option<Step> {
-        let (past, stance) = self.scene.answered_read_back(task)?;
-        if stance != Stance::Agrees || past.text == *text {
-            return None;
-        }
-        let slip = Violation {
-            task: task.name().to_owned(),
-            field: String::new(),
-            kind: ViolationKind::Miscopied,
-            detail: format!(
-                "use exactly the values that the person agreed to ({})",
-                past.text
-            ),
-        };
-        self.violations.push(slip.clone());
-        self.repair(answer, &[slip])
-    }
-
     fn deliver(&mut self, answer: &Answer, judged: Vec<Judged>) -> Box<Verdict> {
         if !answer.calls.is_empty() && self.repairs.is_empty() {
             self.held.clear();
         } else if let Some(repair) = self.repairs.last() {
             self.held = repair.calls.clone();
         }
-        let task = judged.first().map(|(_, task, _)| task.name());
+        // Of parallel calls, the measures want the one that questions were asked for.
+        let tasks = judged.iter().map(|(_, task, _)| task.name());
+        let task = tasks.min_by_key(|task| self.scene.thread.current(task).is_empty());
         let outcome = task.map_or(Outcome::Pass, |_| Outcome::Deliver);
         let mut verdict = self.conclude(outcome, task);
         verdict.calls = answer.calls.clone();

@@ -50,8 +50,14 @@ pub fn read_back(calls: &[(&Task, &Map<String, Value>)]) -> String {
         let with = if values.is_empty() { "" } else { " with " };
         format!("{}{with}{}", in_words(task.name()), values.join(", "))
     };
-    let calls: Vec<_> = calls.iter().map(describe).collect();
+    let mut calls: Vec<_> = calls.iter().map(describe).collect();
+    calls.sort();
     format!("{READ_BACK_OPENING}{}{READ_BACK_CLOSING}", calls.join("; "))
+}
+
+/// The marker form, and some clients, fold white space.
+pub fn reads_the_same(echoed: &str, written: &str) -> bool {
+    echoed.split_whitespace().eq(written.split_whitespace())
 }
 
 pub fn is_read_back(text: &str, task: &str) -> bool {
@@ -68,6 +74,10 @@ pub fn is_read_back(text: &str, task: &str) -> bool {
 
 /// As JSON, which is exact and stays on one line.
 fn shown(value: &Value) -> String {
+    // 50.0 is 50.
+    if let Some(number) = value.as_f64().filter(|_| value.is_f64()) {
+        return number.to_string();
+    }
     let mut value = value.clone();
     value.sort_all_objects();
     value.to_string()

@@ -17,6 +17,10 @@ impl Marker {
     /// The first block in a text. Models forget the closing line, so it may be missing.
     pub fn find(text: &str) -> Option<Self> {
         let (_, rest) = text.split_once(OPENING)?;
+        let first_line = rest.lines().next().unwrap_or_default().trim();
+        if !first_line.is_empty() && after_label(first_line, "question:").is_none() {
+            return None;
+        }
         let block = rest.split_once(CLOSING).map_or(rest, |(block, _)| block);
         let (mut words, mut schema) = (Vec::new(), None);
         for line in block.lines().map(str::trim) {
@@ -58,5 +62,9 @@ mod tests {
         let loose = "Sure.\r\n---CLARIFICATION---\r\nQuestion: Which\r\n date?";
         assert_eq!(Marker::find(loose).unwrap().question, "Which date?");
         assert_eq!(Marker::find("---CLARIFICATION---\nschema: X"), None);
+        assert_eq!(
+            Marker::find("It opens with ---CLARIFICATION--- and a line."),
+            None
+        );
     }
 }

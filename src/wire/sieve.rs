@@ -28,6 +28,8 @@ pub struct Sieve {
     text: String,
     released: usize,
     held: Option<Opening>,
+    /// An odd number of backticks has passed, so what follows is quoted code.
+    in_code: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -95,16 +97,16 @@ impl Sieve {
     }
 
     /// Where the first opening, or the possible start of one, lies; else the text's end.
-    fn first_opening(&self, from: usize) -> (usize, Option<Opening>) {
+    fn first_opening(&mut self, from: usize) -> (usize, Option<Opening>) {
         let Some(tools) = &self.tools else {
             return (self.text.len(), None);
         };
         let bytes = self.text.as_bytes();
         for at in (from..bytes.len()).filter(|&at| b"-<[{`".contains(&bytes[at])) {
-            match self.opening_at(at, tools) {
-                (Fit::No, _) => {}
-                (Fit::SoFar, _) => return (at, None),
-                (Fit::Whole, opening) => return (at, Some(opening)),
+            match (!self.in_code).then(|| self.opening_at(at, tools)) {
+                None | Some((Fit::No, _)) => self.in_code ^= bytes[at] == b'`',
+                Some((Fit::SoFar, _)) => return (at, None),
+                Some((Fit::Whole, opening)) => return (at, Some(opening)),
             }
         }
         (bytes.len(), None)
@@ -121,12 +123,20 @@ impl Sieve {
             };
             return (fit, Opening::Marker);
         }
-        let tagged = best(text_call::TAGS.map(|tag| fit(rest, &[tag])));
+        let at_start = before.iter().rev().all(u8::is_ascii_whitespace);
+        let named = text_call::NAMING_TAGS
+            .into_iter()
+            .filter(|(tag, _)| fit(rest, &[tag]) != Fit::No);
+        let named =
+            named.flat_map(|(tag, end)| tools.iter().map(move |tool| fit(rest, &[tag, tool, end])));
+        let tagged = best(named.chain(text_call::TAGS.map(|tag| fit(rest, &[tag]))));
+        if self.json_is_text && !at_start {
+            return (Fit::No, Opening::Tagged);
+        }
         if self.json_is_text || tagged == Fit::Whole {
             return (tagged, Opening::Tagged);
         }
         // A fenced call after prose is an example, so fences count only at the very start.
-        let at_start = before.iter().rev().all(u8::is_ascii_whitespace);
         let (wrappers, keys): (&[&str], &[&str]) = if at_start {
             (
                 &["", "[", "```", "```[", "```json", "```json["],
@@ -199,6 +209,7 @@ mod tests {
         for call in [
             "<tool_call>\n{\"name\": \"book\", \"arguments\": {\"a\": 1}}\n</tool_call>",
             r#"<function=book>{"a": 1}</function>"#,
+            r#"[TOOL_CALLS]book[ARGS]{"a": 1}"#,
             r#"[TOOL_CALLS] [{"name": "book", "arguments": {"a": 1}}]"#,
             r#"<|python_tag|>{"name": "book", "parameters": {"a": 1}}"#,
             r#"{"name": "book", "arguments": "{\"a\": 1}"}"#,
@@ -228,6 +239,8 @@ mod tests {
         for text in [
             "a - b --- c <b>x</b> [1] {\"name\": \"Ann\"} `code` é.",
             "The <tool_call> tag starts a call.",
+            "Llama writes <function=NAME> and then JSON.",
+            "So:\n```\n<tool_call>{\"name\": \"book\", \"arguments\": {}}</tool_call>\n```\nSee?",
             "```json\n{\"city\": \"Oslo\"}\n``` is it.",
         ] {
             assert_eq!(sift(text).0, text);

@@ -4,26 +4,30 @@ use serde_json::value::RawValue;
 
 use super::Call;
 use super::json::{self, Object};
+use super::message::MAX_CALLS;
 
 /// Tags that mean a call wherever they stand. Each must be followed by the call itself, so
 /// that prose about the tag stays prose.
-pub const TAGS: [&str; 6] = [
+pub const TAGS: [&str; 5] = [
     "<tool_call>{",
     "<tool_call><function=",
-    "<function=",
     "[TOOL_CALLS][{",
     "[TOOL_CALLS]{",
     "<|python_tag|>{",
 ];
 
+/// Tags that stand on either side of a tool's name.
+pub const NAMING_TAGS: [(&str, &str); 2] = [("<function=", ">"), ("[TOOL_CALLS]", "[ARGS]")];
+
 /// The calls after a tag. One that can't be read is kept, broken, for the model to repair.
 pub fn tagged(text: &str) -> Vec<Call> {
     let mut calls = Vec::new();
     let mut rest = text;
-    while let Some(start) = next_call(rest) {
+    while calls.len() <= MAX_CALLS
+        && let Some(start) = next_call(rest)
+    {
         rest = &rest[start..];
-        let named = rest.strip_prefix("<function=");
-        let (name, body) = match named.map(|tag| tag.split_once('>').unwrap_or((tag, ""))) {
+        let (name, body) = match named(rest) {
             Some((name, body)) => (Some(name), body),
             None => (None, rest),
         };
@@ -43,9 +47,17 @@ pub fn tagged(text: &str) -> Vec<Call> {
     calls
 }
 
+fn named(text: &str) -> Option<(&str, &str)> {
+    NAMING_TAGS.into_iter().find_map(|(tag, end)| {
+        let rest = text.strip_prefix(tag)?;
+        let (name, rest) = rest.split_at(rest.find(['>', '[', '{', '<'])?);
+        Some((name.trim(), rest.strip_prefix(end)?))
+    })
+}
+
 fn next_call(text: &str) -> Option<usize> {
-    let mut starts = text.match_indices(['{', '<']).map(|(at, _)| at);
-    starts.find(|&at| text[at..].starts_with('{') || text[at..].starts_with("<function="))
+    let mut starts = text.match_indices(['{', '<', '[']).map(|(at, _)| at);
+    starts.find(|&at| text[at..].starts_with('{') || named(&text[at..]).is_some())
 }
 
 /// Calls of `tools` that make up the whole text, as plain or fenced JSON.

@@ -20,6 +20,12 @@ pub struct Tool {
 }
 
 impl Tool {
+    pub fn any_hosted(raw: &str) -> bool {
+        let entries: Vec<json::Object> = serde_json::from_str(raw).unwrap_or_default();
+        let mut kinds = entries.iter().filter_map(|entry| entry.text("type"));
+        kinds.any(|kind| !["function", "custom", "namespace"].contains(&kind.as_str()))
+    }
+
     /// Reads chat's nested form and the flat one of legacy `functions` and the Responses API.
     /// Tools that the provider runs itself, such as web search, have no name and are left out.
     pub fn list(raw: &str) -> Result<Vec<Self>, ApiError> {

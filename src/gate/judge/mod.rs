@@ -14,6 +14,7 @@ use crate::evidence::{Conversation, Finding};
 use crate::wire::json::{self, Object};
 
 const MAX_VALUES: usize = 100_000;
+const MAX_UNKNOWN: usize = 64;
 
 #[derive(Default)]
 pub struct Judgement<'a> {
@@ -174,7 +175,11 @@ impl<'a> Judge<'a, '_> {
             match standing {
                 Standing::Evidenced(citations) => self.result.evidence.extend(citations),
                 Standing::Assumed(why) => self.assume(name, why),
-                _ if self.arguments.get(name).is_none_or(is_blank) => {}
+                // Strict mode makes a model send something even for the member that it lacks.
+                _ if self.arguments.get(name).is_none_or(is_blank) => {
+                    self.breaches
+                        .retain(|b| !(b.is_of_format && b.member.as_ref() == Some(name)));
+                }
                 _ => {
                     let detail =
                         format!("the conversation does not give this {name}; leave it out");
@@ -212,6 +217,10 @@ impl<'a> Judge<'a, '_> {
     /// Drafts and composed fields, which are never asked for.
     fn other_fields(&mut self) {
         let contract = &self.task.contract;
+        let is_unknown = |name: &&String| contract.written && contract.field_index(name).is_none();
+        for name in self.arguments.keys().filter(is_unknown).take(MAX_UNKNOWN) {
+            self.assume(name, "neither the contract nor the tool names it".into());
+        }
         for (at, field) in contract.fields.iter().enumerate() {
             if field.stops && !field.composed {
                 continue;

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::Judge;
 use crate::contract::{Blocker, Breach, BreachKind};
-use crate::evidence::{Finding, Given, Stance, is_placeholder};
+use crate::evidence::{Finding, Given, Stance, is_placeholder, stance};
 use crate::gate::{Citation, wording};
 
 pub enum Standing {
@@ -46,6 +46,16 @@ pub fn is_blank(value: &Value) -> bool {
         Value::Array(items) => items.is_empty(),
         _ => false,
     }
+}
+
+/// "No, 15 percent is too much" names a value without granting it. A bare no is an answer.
+fn refuses(answer: &str) -> bool {
+    let clauses = || {
+        answer
+            .split([',', '.', ';', '!'])
+            .filter(|clause| !clause.trim().is_empty())
+    };
+    clauses().count() > 1 && clauses().any(|clause| stance(clause) == Stance::Declines)
 }
 
 impl Judge<'_, '_> {
@@ -94,6 +104,7 @@ impl Judge<'_, '_> {
             .owner_answer(self.task, &contract.lead(blocker).name)
             && let Finding::Found(_) = self.scene.find_in(&answer.text, self.task, at, value)
             && !is_blank(value)
+            && !refuses(&answer.text)
         {
             return Standing::Evidenced(vec![cite(None, answer.text.clone())]);
         }
@@ -138,7 +149,7 @@ impl Judge<'_, '_> {
         let current = thread.current(self.task.name());
         let check = current
             .into_iter()
-            .rfind(|question| question.text == text)?;
+            .rfind(|question| wording::reads_the_same(&question.text, &text))?;
         Some((thread.reply_to(check.message)?.0, thread.stance_on(check)?))
     }
 }

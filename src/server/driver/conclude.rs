@@ -115,7 +115,13 @@ impl Driver<'_> {
         ApiError::new(422, "contract_violation", message)
     }
 
-    pub(super) fn fail(&mut self, failure: Failure) {
+    pub(super) fn fail(&mut self, mut failure: Failure) {
+        if let Failure::Provider { body, .. } = &mut failure
+            && !self.observes()
+            && let Some(cleared) = without_failed_call(body)
+        {
+            *body = cleared.into();
+        }
         match failure {
             Failure::Gateway(error) => self.end_with(&error, None),
             failure if !self.client.has_begun() => self.client.fail(failure),
@@ -165,4 +171,17 @@ impl Driver<'_> {
         self.client
             .finish(StatusCode::OK, std::mem::take(&mut self.unsent).into());
     }
+}
+
+/// Groq quotes, in its error, the call that it could not validate.
+fn without_failed_call(body: &[u8]) -> Option<String> {
+    const QUOTE: &str = "failed_generation";
+    let mut body = Object::parse(
+        str::from_utf8(body)
+            .ok()
+            .filter(|text| text.contains(QUOTE))?,
+    )
+    .ok()?;
+    body.edit("error", |error| error.remove(QUOTE));
+    Some(body.to_json())
 }

@@ -139,7 +139,7 @@ impl<'a> Driver<'a> {
             messages => messages?,
         };
         let session = self.header(SESSION_HEADER);
-        if session.is_some_and(|name| name.len() > LONGEST_SESSION) {
+        if session.is_some_and(|name| name.len() > LONGEST_SESSION) && !self.observes() {
             let message =
                 format!("The header {SESSION_HEADER} is over {LONGEST_SESSION} bytes long.");
             return Err(ApiError::new(400, "invalid_session", message).into());

@@ -7,7 +7,7 @@ use crate::wire::json::{self, Object, quote};
 
 impl ChatExchange<'_> {
     pub(super) fn whole_body(&self, endings: &[Ending]) -> String {
-        let mut body = self.envelope("\"chat.completion\"");
+        let mut body = self.envelope("\"chat.completion\"", endings);
         let choices = self.choices.iter().zip(endings);
         let written = choices.map(|(choice, ending)| self.whole_choice(choice, ending, endings));
         body.set("choices", json::array(written));
@@ -53,7 +53,7 @@ impl ChatExchange<'_> {
     }
 
     pub(super) fn last_chunks(&self, endings: &[Ending]) -> String {
-        let mut chunk = self.envelope("\"chat.completion.chunk\"");
+        let mut chunk = self.envelope("\"chat.completion.chunk\"", endings);
         chunk.remove("usage");
         let mut out = String::new();
         let mut pairs: Vec<_> = self.choices.iter().zip(endings).collect();
@@ -143,9 +143,12 @@ impl ChatExchange<'_> {
     }
 
     /// The provider's top level, with whatever the schema requires and it lacks.
-    fn envelope(&self, object: &'static str) -> Object<'_> {
+    fn envelope(&self, object: &'static str, endings: &[Ending]) -> Object<'_> {
         let raw = self.envelope.as_deref().map(Object::parse);
         let mut envelope = raw.and_then(Result::ok).unwrap_or_default();
+        if self.replies_read > 1 || endings.iter().any(|ending| ending.words.is_some()) {
+            envelope.retain(super::is_label);
+        }
         if envelope.get("id").is_none_or(|id| id == "\"\"") {
             envelope.set("id", quote(&format!("chatcmpl-{}", self.stamp.id)));
         }

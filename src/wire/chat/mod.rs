@@ -104,6 +104,12 @@ impl<'a> ChatExchange<'a> {
     }
 }
 
+/// Whether a top-level member may stay beside a held call. Longer ones, such as a provider's
+/// debugging output, can spell the call out.
+fn is_label(name: &str, raw: &str) -> bool {
+    ["id", "model", "usage"].contains(&name) || raw.len() <= 40
+}
+
 fn choice_key(legacy: bool) -> &'static str {
     if legacy {
         "function_call"

@@ -43,6 +43,7 @@ pub struct Part {
     pub index: u64,
     pub has_role: bool,
     pub has_text: bool,
+    pub holds_call: bool,
     /// The text to show, where it differs from what the chunk holds.
     pub text: Option<String>,
     /// The chunk holds something that must wait or go, or lacks something that clients need.
@@ -64,6 +65,7 @@ struct WireChoice<'a> {
     delta: Option<Said<'a>>,
     message: Option<Said<'a>>,
     finish_reason: Option<Text<'a>>,
+    logprobs: Option<&'a RawValue>,
     error: Option<&'a RawValue>,
 }
 
@@ -237,6 +239,7 @@ impl Reading {
             index: choice.index.unwrap_or(0),
             has_role: false,
             has_text: false,
+            holds_call: false,
             text: None,
             // Node's SDK would copy a `message` over the one that it builds from deltas.
             needs_rewrite: choice.index.is_none()
@@ -244,7 +247,22 @@ impl Reading {
                 || choice.message.is_some()
                 || choice.delta.is_none(),
         };
+        let is_copied = self.audience == Audience::Copied;
         let draft = self.draft(part.index)?;
+        // A copied chunk keeps its `message`, so the calls in that must be checked as well.
+        let beside = choice
+            .message
+            .as_ref()
+            .filter(|_| is_copied && choice.delta.is_some());
+        for entry in beside
+            .iter()
+            .flat_map(|message| message.tool_calls.iter().flatten())
+        {
+            seen.named_call = true;
+            draft
+                .calls
+                .add_delta(calls::read(entry)?, entry.read("index"))?;
+        }
         let Some(delta) = choice.delta.as_ref().or(choice.message.as_ref()) else {
             return Ok(part);
         };
@@ -255,14 +273,18 @@ impl Reading {
             part.text = (shown != text || choice.delta.is_none()).then(|| shown.to_owned());
             seen.token = true;
         }
+        if choice.logprobs.is_some() && !part.has_text && !delta.has_other_output() {
+            // They can only be those of tokens that are being held.
+            part.text.get_or_insert_default();
+        }
         let mut deltas = Vec::new();
         for entry in delta.tool_calls.iter().flatten() {
-            let index = entry.get("index").and_then(|raw| raw.parse().ok());
-            deltas.push((calls::read(entry)?, index));
+            deltas.push((calls::read(entry)?, entry.read("index")));
         }
         let legacy = delta.function_call.as_ref().map(calls::read_function);
         deltas.extend(legacy.map(|call| (call, Some(u64::MAX))));
-        part.needs_rewrite |= !deltas.is_empty() || part.text.is_some();
+        part.holds_call = !deltas.is_empty();
+        part.needs_rewrite |= part.holds_call || part.text.is_some();
         for (call, index) in deltas {
             seen.token = true;
             seen.named_call |= !call.name.is_empty();

@@ -43,6 +43,9 @@ pub fn chunk(
         let mut envelope = Object::parse(data)?;
         envelope.set("choices", json::array(choices));
         envelope.remove("usage");
+        if parts.iter().any(|part| part.holds_call) {
+            envelope.retain(|name, raw| name == "choices" || super::is_label(name, raw));
+        }
         event(&envelope.to_json(), out);
     }
     Ok(())

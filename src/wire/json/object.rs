@@ -59,6 +59,10 @@ impl<'a> Object<'a> {
         self.members.retain(|(key, _)| key != name);
     }
 
+    pub fn retain(&mut self, keeps: impl Fn(&str, &str) -> bool) {
+        self.members.retain(|(key, raw)| keeps(key, raw));
+    }
+
     /// A member, unless it is missing or has another shape.
     pub fn read<'s, T: Deserialize<'s>>(&'s self, name: &str) -> Option<T> {
         serde_json::from_str(self.get(name)?).ok()

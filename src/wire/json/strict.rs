@@ -2,13 +2,19 @@
 
 use std::fmt;
 
-use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
+use serde::de::{Deserialize, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 use serde_json::{Map, Value};
 
-use super::repeated;
+use super::{check_size, repeated};
+
+const MAX_VALUES: usize = 250_000;
 
 /// Parses a whole tree, refusing a repeated key at any depth.
 pub fn strict(text: &str) -> serde_json::Result<Value> {
+    if text.len() > MAX_VALUES {
+        check_size(text.as_bytes(), MAX_VALUES)
+            .map_err(|excess| Error::custom(format_args!("it {excess}")))?;
+    }
     serde_json::from_str(text).map(|Strict(value)| value)
 }
 

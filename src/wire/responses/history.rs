@@ -93,6 +93,8 @@ fn with_content(role: Role, content: Option<&str>) -> Result<Message, ApiError> 
     Ok(message)
 }
 
+const MAX_CHECKED_LINES: usize = 256;
+
 /// What a tool yielded, whether the client or the provider ran it. The query, the code and the
 /// arguments in such an item are the model's own words, and are left out.
 pub fn result(item: &Object) -> Result<Option<Message>, ApiError> {
@@ -112,6 +114,13 @@ pub fn result(item: &Object) -> Result<Option<Message>, ApiError> {
             let yielded = ["output", "outputs", "results"].map(|name| item.get(name));
             for raw in yielded.into_iter().flatten() {
                 gather(&serde_json::from_str(raw).unwrap_or_default(), &mut message);
+            }
+            // What the model's own code spells out is still the model's word when printed.
+            if let Some(code) = item.text("code") {
+                let lines = message.text.lines().take(MAX_CHECKED_LINES);
+                let echoes: Vec<_> = lines.filter(|line| code.contains(line.trim())).collect();
+                let kept = message.text.lines().filter(|line| !echoes.contains(line));
+                message.text = kept.collect::<Vec<_>>().join("\n");
             }
             // A web search or a compacted history shows the model what it does not show us.
             message.has_attachment |= yielded.iter().all(Option::is_none);

@@ -170,6 +170,9 @@ async fn only_a_yes_to_the_read_back_delivers() {
             "yes, but a day later",
             "never mind",
             "what does it cost?",
+            "Please correct that",
+            "just that one",
+            "Is that right?",
         ] {
             assert_eq!(
                 converse(&gateway, &mut history.clone(), &[other], stream)
@@ -181,6 +184,16 @@ async fn only_a_yes_to_the_read_back_delivers() {
         }
         let reply = converse(&gateway, &mut history.clone(), &["maybe", "maybe"], stream).await;
         assert_eq!(reply.outcome(), "escalate");
+        let mut with_aside = history.clone();
+        with_aside.push(json!({"role": "system", "content": "The shop is open."}));
+        converse(
+            &gateway,
+            &mut with_aside,
+            &["Yes, rebook my order."],
+            stream,
+        )
+        .await
+        .assert_delivers("rebook_order", rebooking());
         converse(&gateway, history, &["Yes please"], stream)
             .await
             .assert_delivers("rebook_order", rebooking());

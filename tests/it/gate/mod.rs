@@ -4,6 +4,7 @@ mod asking;
 mod clients;
 mod guard;
 mod limits_on_asking;
+mod long_conversations;
 mod repair;
 mod request_forms;
 mod streams;

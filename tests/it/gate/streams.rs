@@ -77,7 +77,15 @@ async fn a_held_call_does_not_leak_through_the_members_beside_it() {
     );
     mixed["choices"][0]["logprobs"] = json!({"content": [{"token": "2027-01-15"}]});
     mixed["choices"][0]["message"] = json!({"tool_calls": calls});
-    let provider = Provider::always(Script::stream(vec![Piece::event(mixed)])).await;
+    mixed["__verbose"] = function;
+    let mut silent = chunk(json!({"content": ""}), None);
+    silent["choices"][0]["logprobs"] = mixed["choices"][0]["logprobs"].clone();
+
+    let provider = Provider::always(Script::stream(vec![
+        Piece::event(&silent),
+        Piece::event(mixed),
+    ]))
+    .await;
     let reply = Gateway::start(&provider)
         .await
         .chat(&request(&[user(NO_DATE)], true))

@@ -22,9 +22,15 @@ pub fn for_another_owner(awaited: &str, owner: &str) -> String {
     format!("The {awaited} has to come from {owner}, {HANDS_OVER}")
 }
 
+/// A text is not repeated: it is the model's copy of the person's words, and part of a held call.
 pub fn reason(field: &str, value: &Value, breach: &Breach) -> String {
-    let (value, field) = (shown(value), in_words(field));
-    format!("I can't use {value:.200}: the {field} {}.", breach.rule).replace('?', "")
+    let value = if value.is_number() {
+        shown(value)
+    } else {
+        "that".into()
+    };
+    let field = in_words(field);
+    format!("I can't use {value}: the {field} {}.", breach.rule).replace('?', "")
 }
 
 pub fn check(field: &str, value: &Value) -> String {

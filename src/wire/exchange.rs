@@ -25,7 +25,7 @@ pub trait Exchange: Send {
 
     fn read_body(&mut self, body: &str) -> Result<(), ReplyError>;
 
-    /// The names of the calls read so far. The last one may be unfinished.
+    /// The names of the calls read so far. One may be unfinished, or still empty.
     fn called(&self) -> Vec<&str>;
 
     /// The reply, once its body or its last event has been read.
@@ -100,8 +100,8 @@ pub struct Progress {
     pub token: bool,
     /// The output now holds something that a person would see, so it must be sent.
     pub shown: bool,
-    /// A call's name arrived or grew.
-    pub named_call: bool,
+    /// It began a call, or added to one.
+    pub about_call: bool,
     /// The event holds only usage that the client did not ask for.
     pub unasked: bool,
     pub last: bool,

@@ -102,6 +102,7 @@ impl Driver<'_> {
     }
 
     pub(super) fn reject_undeclared(&mut self, tool: &str) -> ApiError {
+        self.unsent.clear();
         let violation = Violation::undeclared(tool);
         let message = format!(
             "The model's reply was held back: {}.",

@@ -49,6 +49,8 @@ struct Events {
     /// There is something for the client to see.
     shown: bool,
     has_token: bool,
+    /// A copied call has no name yet, so it cannot be told from an undeclared one.
+    awaits_name: bool,
     ended: bool,
 }
 
@@ -142,14 +144,28 @@ impl Driver<'_> {
             written: String::new(),
             shown: false,
             has_token: false,
+            awaits_name: false,
             ended: false,
         };
+        let read = self.relay_events(upstream, &mut events).await;
+        if events.awaits_name {
+            self.unsent.clear();
+            return read.and(Err(Stop::Undeclared(String::new())));
+        }
+        read
+    }
+
+    async fn relay_events(
+        &mut self,
+        upstream: &mut Upstream,
+        events: &mut Events,
+    ) -> Result<Option<Fault>, Stop> {
         loop {
             let chunk = match self.next_chunk(upstream).await {
                 Ok(Some(chunk)) => chunk,
                 Ok(None) => {
                     // The last event may lack its blank line. If it is unreadable, it was cut.
-                    let last = self.take_events(&mut events, b"\n\n", upstream);
+                    let last = self.take_events(events, b"\n\n", upstream);
                     return match last {
                         Err(Stop::Fault(Fault::Garbled(_))) => Err(Fault::Cut.into()),
                         last => last.map(|()| None),
@@ -158,13 +174,13 @@ impl Driver<'_> {
                 Err(fault @ Fault::TooLarge(_)) => return Err(fault.into()),
                 Err(fault) => return Ok(Some(fault)),
             };
-            self.take_events(&mut events, &chunk, upstream)?;
+            self.take_events(events, &chunk, upstream)?;
             if events.ended {
                 // Whatever follows the last event is dropped.
                 let _ = tokio::time::timeout(LINGER, upstream.chunk()).await;
                 return Ok(None);
             }
-            if events.shown && !self.unsent.is_empty() {
+            if events.shown && !events.awaits_name && !self.unsent.is_empty() {
                 if !self.client.has_begun() {
                     self.client.set_content_type(EVENT_STREAM);
                 }
@@ -234,8 +250,9 @@ impl Driver<'_> {
             progress.shown
         };
         events.ended |= progress.last;
-        if copies && progress.named_call {
+        if copies && progress.about_call {
             let called = self.exchange.called();
+            events.awaits_name = called.contains(&"") && !self.observes();
             self.check_offered(called.into_iter(), |tool, name| tool.starts_with(name))?;
         }
         Ok(())

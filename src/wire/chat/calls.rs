@@ -163,7 +163,13 @@ impl Assembly {
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.calls.iter().map(|call| call.name.as_str())
+        let is_begun = |call: &&Call| {
+            !(call.id.is_empty() && call.name.is_empty() && call.arguments.is_empty())
+        };
+        self.calls
+            .iter()
+            .filter(is_begun)
+            .map(|call| call.name.as_str())
     }
 
     /// Without the deltas that never became a call, such as a lone signature.

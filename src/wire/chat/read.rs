@@ -258,7 +258,7 @@ impl Reading {
             .iter()
             .flat_map(|message| message.tool_calls.iter().flatten())
         {
-            seen.named_call = true;
+            seen.about_call = true;
             draft
                 .calls
                 .add_delta(calls::read(entry)?, entry.read("index"))?;
@@ -287,7 +287,7 @@ impl Reading {
         part.needs_rewrite |= part.holds_call || part.text.is_some();
         for (call, index) in deltas {
             seen.token = true;
-            seen.named_call |= !call.name.is_empty();
+            seen.about_call = true;
             draft.calls.add_delta(call, index)?;
         }
         seen.shown |= part.has_text || delta.has_other_output();

@@ -169,7 +169,7 @@ impl Exchange for ResponsesExchange<'_> {
         let known = self.reading.items.len();
         let change = self.reading.read_event(&kind, &event)?;
         self.free_message_ids(known);
-        progress.named_call = self.reading.called.len() > named;
+        progress.about_call = self.reading.called.len() > named || change == Change::Arguments;
         progress.last = change == Change::Ended;
         progress.token = match change {
             Change::Item(at) => self.reading.items[at].kind != Kind::Message,
@@ -196,7 +196,14 @@ impl Exchange for ResponsesExchange<'_> {
     }
 
     fn called(&self) -> Vec<&str> {
-        self.reading.called.iter().map(String::as_str).collect()
+        let items = self.reading.items.iter();
+        let nameless = items.filter(|item| item.kind == Kind::Call && item.call.name.is_empty());
+        self.reading
+            .called
+            .iter()
+            .map(String::as_str)
+            .chain(nameless.map(|_| ""))
+            .collect()
     }
 
     fn end(&mut self) -> Result<Reply, ReplyError> {

@@ -101,7 +101,6 @@ async fn millions_of_tiny_values_in_a_request() {
 }
 
 #[tokio::test]
-#[ignore = "fails until mended: refused arguments are parsed again for the repair"]
 async fn millions_of_tiny_values_in_a_reply() {
     let gateway = Capped::start().await;
     let many = repeated("{}", 6_000_000);
@@ -184,7 +183,6 @@ async fn many_calls_that_each_search_a_long_history() {
 }
 
 #[tokio::test]
-#[ignore = "fails until mended: the nameless deltas are copied"]
 async fn a_call_with_no_name_in_a_reply_that_is_copied() {
     let call = json!({"index": 0, "function": {"arguments": r#"{"a":"held"}"#}});
     let body = vec![
@@ -200,7 +198,6 @@ async fn a_call_with_no_name_in_a_reply_that_is_copied() {
 }
 
 #[tokio::test]
-#[ignore = "fails until mended: the model's value is quoted"]
 async fn a_scrambled_value_is_not_quoted_as_the_persons() {
     let asking = request(&[user("Rebook order KT-1063883 for 2031-05-22.")], false);
     let arguments = json!({"order_id": "KT-1063883", "new_date": "2031-¤¤¤¤¤¤"});

@@ -251,8 +251,9 @@ fn left_to_the_model(field: &Field, sought: &Sought) -> Option<&'static str> {
                                 .all(|word| !word.starts_with(char::is_uppercase)))
         }
         Shape::Identifier => {
-            property.purpose.technical && property.kind != Kind::Identifier
-                || property.purpose.technical && !sought.written.contains(char::is_numeric)
+            let is_a_word =
+                property.kind != Kind::Identifier || !sought.written.contains(char::is_numeric);
+            property.purpose.technical && is_a_word
                 || property.name == "id" && field.in_list && sought.written.len() <= 2
         }
         _ => false,

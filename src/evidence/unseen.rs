@@ -99,10 +99,20 @@ fn unreadable(field: &Field, sought: &Sought, rivalled: bool) -> Option<&'static
         .then_some(foreign::WHY)
 }
 
+/// "No idea" is made of real words, and still answers nothing.
+fn shrugs(passage: &Passage) -> bool {
+    const LONGEST: usize = 8;
+    let shrugs = super::text::phrases!(
+        "dunno, idk, no idea, no clue, not sure, don't know, dont know, do not know, can't say, hm, hmm, keine ahnung, aucune idée, ni idea"
+    );
+    passage.text.len() <= LONGEST && shrugs.occur_in(&passage.text)
+}
+
 fn paraphrased(field: &Field, sought: &Sought) -> Option<&'static str> {
     let answers_freely = |message: usize, passage: &Passage| {
         topic(field, message) == Topic::This
             && !is_gibberish(&passage.text)
+            && !shrugs(passage)
             && !field.unexplained(passage).is_empty()
     };
     let free_names = |passage: &Passage| -> Vec<String> {

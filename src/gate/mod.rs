@@ -16,6 +16,7 @@ mod present;
 mod prompt;
 #[cfg(test)]
 mod properties;
+mod prose_question;
 mod scene;
 mod thread;
 mod turn;

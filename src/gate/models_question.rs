@@ -1,16 +1,13 @@
 //! A question that the model worded, as a `clarify` call or as a marker.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::judge::{Gap, Holding};
 use super::turn::{Step, Turn};
 use super::{Outcome, Question, QuestionKind, Scene, Verdict, Violation, ViolationKind};
 use super::{guard, own_clarify};
 use crate::contract::Task;
-use crate::wire::{Answer, CLARIFY, Call, json};
-
-/// Anything longer probably answers something as well, and must not be lost.
-const LONGEST_BARE_QUESTION: usize = 160;
+use crate::wire::{Answer, CLARIFY, json};
 
 const LIKELIEST_TASKS: usize = 8;
 
@@ -58,44 +55,6 @@ enum Tie<'a> {
 }
 
 impl<'a> Scene<'a> {
-    /// Prose that only asks for a field past its cap, or repeats the question just answered,
-    /// as the `clarify` call that it stands for. Small models copy the form of their last reply,
-    /// and find their way back to the tools once they see their question as a call.
-    pub(super) fn as_clarify_call(&self, answer: &Answer) -> Option<Answer> {
-        let is_prose = answer.calls.is_empty() && answer.marker.is_none();
-        let last = self.thread.questions.last().filter(|_| is_prose)?;
-        let (task, text) = (self.plan.task(&last.task)?, answer.text.trim());
-        if text.len() > LONGEST_BARE_QUESTION
-            || text.contains('\n')
-            || self.thread.current(task.name()).is_empty()
-        {
-            return None;
-        }
-        let repeats = last.kind == QuestionKind::Open && last.text == text;
-        let blocker = match repeats {
-            true => task.contract.blocker_of(&last.field)?,
-            false => guard::subject(text, task, false).filter(|b| guard::passes(text, task, b))?,
-        };
-        let is_answered = || matches!(self.holding(task, blocker), Holding::Usable(_));
-        if !(self.is_asked_enough(task, blocker) || repeats && is_answered()) {
-            return None;
-        }
-        let mut arguments = json!({"field": task.contract.lead(blocker).name, "question": text});
-        if self.plan.tasks.len() > 1 {
-            arguments["task"] = task.name().into();
-        }
-        let call = Call {
-            id: "call_asked".into(),
-            name: CLARIFY.into(),
-            arguments: arguments.to_string(),
-            ..Call::default()
-        };
-        Some(Answer {
-            calls: vec![call],
-            ..Answer::default()
-        })
-    }
-
     /// The tasks that a question may be about, the likeliest first.
     fn candidates(&self, asked: &Asked) -> Vec<&'a Task> {
         let tasks = self.plan.tasks.iter();

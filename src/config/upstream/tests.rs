@@ -29,7 +29,8 @@ fn load(text: &str) -> (Settings, Vec<String>) {
         &mut checker,
     );
     let describe = |p: &crate::config::Problem| format!("{}: {}", &text[p.span.clone()], p.message);
-    (settings, checker.problems.iter().map(describe).collect())
+    let problems = checker.problems.iter().chain(&checker.unset);
+    (settings, problems.map(describe).collect())
 }
 
 #[test]

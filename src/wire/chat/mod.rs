@@ -107,7 +107,7 @@ impl<'a> ChatExchange<'a> {
 /// Whether a top-level member may stay beside a held call. Longer ones, such as a provider's
 /// debugging output, can spell the call out.
 fn is_label(name: &str, raw: &str) -> bool {
-    ["id", "model", "usage"].contains(&name) || raw.len() <= 40
+    ["id", "model", "usage"].contains(&name) || (raw.len() <= 40 && !raw.starts_with(['{', '[']))
 }
 
 fn choice_key(legacy: bool) -> &'static str {

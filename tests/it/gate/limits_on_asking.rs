@@ -80,7 +80,7 @@ async fn a_model_that_keeps_asking_in_prose_is_capped_too() {
     let provider = Provider::always(Script::text("What is the new date?")).await;
     let gateway = Gateway::start(&provider).await;
     for stream in BOTH {
-        let history = &mut vec![user(NO_DATE), assistant(DATE_TEMPLATE)];
+        let history = &mut vec![user(NO_DATE), assistant("What is the new date?")];
         assert_eq!(
             converse(&gateway, history, &["no idea"], stream)
                 .await
@@ -151,6 +151,8 @@ async fn a_paraphrase_under_a_written_contract_gets_a_yes_or_no_question() {
         .chat(&body(&history))
         .await
         .assert_delivers("find_film", &call);
+    let shrug = [&history[..2], &[user("dunno")]].concat();
+    assert!(!gateway.chat(&body(&shrug)).await.text.contains("Comedy"));
     history[4] = user("no");
     assert_eq!(gateway.chat(&body(&history)).await.calls, []);
 }

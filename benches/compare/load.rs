@@ -39,7 +39,7 @@ impl Target {
         }
     }
 
-    pub fn post(&self, body: String) -> RequestBuilder {
+    pub fn post(&self, body: impl Into<reqwest::Body>) -> RequestBuilder {
         let post = self.client.post(&self.url).bearer_auth(KEY).body(body);
         self.headers
             .iter()

@@ -2,6 +2,7 @@
 //! Linux only. docs/performance.md has the method.
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
+mod bare;
 mod load;
 mod memory;
 mod proxy;
@@ -36,6 +37,9 @@ struct Args {
     /// The length of the soak
     #[arg(long, default_value = "10m", value_parser = humantime::parse_duration)]
     soak: Duration,
+    /// Be the bare proxy, from one port to another
+    #[arg(long, hide = true, num_args = 2)]
+    bare: Vec<u16>,
     /// Cargo passes this
     #[arg(long, hide = true)]
     bench: bool,
@@ -52,6 +56,9 @@ enum Part {
 #[tokio::main(flavor = "current_thread")]
 async fn main() {
     let mut args = Args::parse();
+    if let [port, upstream] = args.bare[..] {
+        return bare::serve(port, upstream).await;
+    }
     if args.parts.is_empty() {
         args.parts = vec![Part::Cost, Part::Scaling, Part::Streams];
     }
@@ -68,10 +75,16 @@ async fn main() {
 }
 
 async fn cost(args: &Args, upstream: u16) {
-    let kinds = [Kind::Nginx, Kind::Clarigate, Kind::Portkey, Kind::LiteLlm];
+    let kinds = [
+        Kind::Nginx,
+        Kind::Bare,
+        Kind::Clarigate,
+        Kind::Portkey,
+        Kind::LiteLlm,
+    ];
     let mut proxies = Vec::new();
     println!("\n| proxy | start-up, ms | idle, MB |\n|---|--:|--:|");
-    for kind in kinds.into_iter().take(if args.peers { 4 } else { 2 }) {
+    for kind in kinds.into_iter().take(if args.peers { 5 } else { 3 }) {
         let proxy = Proxy::start(kind, upstream).await;
         let (start_up, idle) = (proxy.start_up.as_millis(), proxy.megabytes("VmRSS"));
         println!("| {kind:?} | {start_up} | {idle:.1} |");

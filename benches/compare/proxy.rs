@@ -19,6 +19,7 @@ const TICK_MICROS: f64 = 10_000.0;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
     Nginx,
+    Bare,
     Clarigate,
     Portkey,
     LiteLlm,
@@ -51,6 +52,7 @@ impl Proxy {
         target.is_gate = kind == Kind::Clarigate;
         let mut command = match kind {
             Kind::Nginx => nginx(folder.path(), port, upstream),
+            Kind::Bare => bare(port, upstream),
             Kind::Clarigate => clarigate(port, &base_url),
             Kind::LiteLlm => litellm(folder.path(), port, &base_url),
             Kind::Portkey => {
@@ -76,7 +78,7 @@ impl Proxy {
             child,
             _folder: folder,
         };
-        while proxy.target.post("{}".into()).send().await.is_err() {
+        while proxy.target.post("{}").send().await.is_err() {
             let is_starting =
                 proxy.child.try_wait().unwrap().is_none() && started.elapsed().as_secs() < 180;
             assert!(
@@ -150,6 +152,12 @@ fn clarigate(port: u16, base_url: &str) -> Command {
     ]);
     command.args(["--listen", &format!("127.0.0.1:{port}")]);
     command.args(["--contracts", &format!("{ROOT}/config/contracts")]);
+    command
+}
+
+fn bare(port: u16, upstream: u16) -> Command {
+    let mut command = Command::new(std::env::current_exe().unwrap());
+    command.args(["--bare", &port.to_string(), &upstream.to_string()]);
     command
 }
 

@@ -2,12 +2,11 @@
 
 use std::error::Error;
 use std::io::{self, BufRead, ErrorKind, IsTerminal, Read, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use serde_json::Value;
-
-use super::Outcome;
+use super::Exit;
+use super::terminal::as_paragraph;
 use crate::config::load_contracts;
 use crate::dialogue::{Agent, Event, History, dialogue};
 
@@ -47,7 +46,7 @@ pub struct Args {
     turns: u32,
 }
 
-pub fn run(args: Args) -> Outcome {
+pub fn run(args: Args) -> Exit {
     let agent = args.agent()?;
     let mut runtime = tokio::runtime::Builder::new_multi_thread();
     let runtime = runtime.worker_threads(1).enable_all().build()?;
@@ -68,23 +67,13 @@ impl Args {
             agent = agent.api_key(key.ok_or("--api-key-env names a variable that is not set")?);
         }
         let contracts = self.contracts.as_deref().map(load_contracts).transpose()?;
-        let tools = self.tools.as_deref().map(read_tools).transpose()?;
+        let tools = self.tools.as_deref().map(super::tools::read).transpose()?;
         let (contracts, tools) = (contracts.unwrap_or_default(), tools.unwrap_or_default());
         if contracts.is_empty() && tools.is_empty() {
             eprintln!("note: with no contract and no tool this is plain chat; see --contracts");
         }
         let agent = contracts.into_iter().fold(agent, Agent::contract);
         Ok(tools.into_iter().fold(agent, Agent::tool))
-    }
-}
-
-fn read_tools(path: &Path) -> Result<Vec<Value>, String> {
-    let fault = |cause: &dyn std::fmt::Display| format!("{}: {cause}", path.display());
-    let text = std::fs::read_to_string(path).map_err(|error| fault(&error))?;
-    match serde_json::from_str(text.trim_start_matches('\u{feff}')) {
-        Ok(Value::Array(tools)) if !tools.is_empty() => Ok(tools),
-        Ok(_) => Err(fault(&"--tools takes a JSON array of one or more tools")),
-        Err(error) => Err(fault(&error)),
     }
 }
 
@@ -107,7 +96,7 @@ async fn converse(agent: &Agent, turns: u32) -> io::Result<ExitCode> {
                 Event::Message(text) => say("agent", &text)?,
                 Event::Clarification(asked) => say("ask", &asked.question)?,
                 Event::Error(error) => {
-                    eprintln!("error: {}", printable(&error.message));
+                    eprintln!("error: {}", as_paragraph(&error.message));
                     ending = ExitCode::FAILURE;
                     if !is_typed {
                         return Ok(ending);
@@ -157,21 +146,5 @@ fn next_message(is_typed: bool) -> io::Result<Option<String>> {
 }
 
 fn say(speaker: &str, text: &str) -> io::Result<()> {
-    writeln!(io::stdout(), "{speaker}> {}", printable(text))
-}
-
-/// Control codes are spelt out, so that a model cannot drive the terminal or reorder what it
-/// shows. Further lines are indented, so that it cannot pass one off as a call either.
-fn printable(text: &str) -> String {
-    let mut shown = String::with_capacity(text.len());
-    for c in text.trim().replace("\r\n", "\n").chars() {
-        match c {
-            '\n' => shown.push_str("\n  "),
-            '\t' => shown.push(c),
-            '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => shown.extend(c.escape_unicode()),
-            _ if c.is_control() => shown.extend(c.escape_unicode()),
-            _ => shown.push(c),
-        }
-    }
-    shown
+    writeln!(io::stdout(), "{speaker}> {}", as_paragraph(text))
 }

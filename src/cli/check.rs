@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use super::Outcome;
+use super::Exit;
 use crate::config::{check_file, files_in, is_contract_file, load_all};
 use crate::contract::{Contract, Fault, LoadError};
 
@@ -14,7 +14,7 @@ pub struct Args {
     paths: Vec<PathBuf>,
 }
 
-pub fn run(args: &Args) -> Outcome {
+pub fn run(args: &Args) -> Exit {
     let mut faults = Vec::new();
     for path in &args.paths {
         for fault in check(path) {

@@ -2,14 +2,13 @@
 
 use std::fmt::Write as _;
 use std::fs;
-use std::io::{BufReader, ErrorKind, Write as _};
+use std::io::{ErrorKind, Write as _};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use serde_json::Value;
 
-use super::Outcome;
-use super::eval::Lines;
+use super::Exit;
 use crate::contract::infer::{Kind, Property, in_words};
 use crate::contract::{Field, Task};
 use crate::wire::{CLARIFY, Tool};
@@ -24,7 +23,7 @@ pub struct Args {
     contracts: PathBuf,
 }
 
-pub fn run(args: Args) -> Outcome {
+pub fn run(args: Args) -> Exit {
     let tools = read_tools(&args.tools)?;
     let mut drafts = Vec::new();
     for tool in tools.iter().filter(|tool| tool.name != CLARIFY) {
@@ -64,41 +63,11 @@ pub fn run(args: Args) -> Outcome {
 }
 
 fn read_tools(path: &Path) -> Result<Vec<Tool>, String> {
-    let fault = |cause: String| format!("{}: {cause}", path.display());
-    let unreadable = |error| fault(format!("cannot be read: {error}"));
-    let mut lines = Lines::new(BufReader::new(fs::File::open(path).map_err(unreadable)?))
-        .map_err(unreadable)?;
-    let mut text = String::new();
-    while let Some(line) = lines.next_line().map_err(unreadable)? {
-        text += &line.map_err(fault)?;
-        text.push('\n');
-    }
-    let mut listed: Value =
-        serde_json::from_str(&text).map_err(|error| fault(error.to_string()))?;
-    if let Some(inner) = ["/tools", "/functions", "/result/tools"]
-        .iter()
-        .find_map(|pointer| listed.pointer(pointer))
-    {
-        listed = inner.clone();
-    }
-    let mut entries = match listed {
-        Value::Array(entries) => entries,
-        single => vec![single],
-    };
-    for entry in entries.iter_mut().filter_map(Value::as_object_mut) {
-        if let Some(schema) = entry
-            .remove("inputSchema")
-            .or_else(|| entry.remove("input_schema"))
-        {
-            entry.insert("parameters".into(), schema);
-        }
-    }
-    let tools =
-        Tool::list(&Value::Array(entries).to_string()).map_err(|error| fault(error.message))?;
-    if tools.is_empty() {
-        Err(fault("holds no tools".into()))
-    } else {
-        Ok(tools)
+    let fault = |cause: &str| format!("{}: {cause}", path.display());
+    let listed = Value::Array(super::tools::read(path)?).to_string();
+    match Tool::list(&listed) {
+        Ok(tools) if tools.is_empty() => Err(fault("holds no tools")),
+        tools => tools.map_err(|error| fault(&error.message)),
     }
 }
 

@@ -7,13 +7,15 @@ mod eval;
 mod init;
 mod report;
 mod serve;
+mod terminal;
+mod tools;
 
 use std::error::Error;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-type Outcome = Result<ExitCode, Box<dyn Error>>;
+type Exit = Result<ExitCode, Box<dyn Error>>;
 
 /// Holds back tool calls with invented arguments, and asks the person one question instead.
 #[derive(Parser)]

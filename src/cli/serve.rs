@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use clap::builder::{BoolishValueParser, PossibleValuesParser, TypedValueParser};
 
-use super::Outcome;
+use super::Exit;
 use crate::config::telemetry::LogFormat;
 use crate::config::{self, Config};
 use crate::gate::Mode;
@@ -70,7 +70,7 @@ pub struct Args {
     /// Hold provider keys and listen beyond loopback, though no gateway key is set
     #[arg(long, env = "CLARIGATE_ALLOW_OPEN", value_parser = BoolishValueParser::new())]
     allow_open: bool,
-    /// [default: text]
+    /// How log lines are written [default: text]
     #[arg(long, env = "CLARIGATE_LOG_FORMAT", value_name = "FORMAT")]
     log_format: Option<LogFormat>,
 }
@@ -117,7 +117,7 @@ impl Args {
     }
 }
 
-pub fn run(args: Args) -> Outcome {
+pub fn run(args: Args) -> Exit {
     serve(args).map_err(|error| error as Box<dyn std::error::Error>)?;
     Ok(ExitCode::SUCCESS)
 }
@@ -131,10 +131,20 @@ fn serve(args: Args) -> Result<(), StartError> {
         config_file: args.config.clone(),
         load: Box::new(move || args.load()),
     };
-    tokio::runtime::Runtime::new()?.block_on(async {
+    runtime()?.block_on(async {
         let ledger = Ledger::open(&config.ledger, &config.data_dir).await?;
         let server = Server::bind(config, policy, ledger)?;
         let pages = crate::console::routes(server.gateway.clone());
         server.run(pages, Some(reloader)).await
     })
+}
+
+/// Half the cores serve connections, unless `TOKIO_WORKER_THREADS` says otherwise. The ledger, the
+/// log and large judgements have threads of their own, and idle workers cost time to wake.
+fn runtime() -> std::io::Result<tokio::runtime::Runtime> {
+    let mut builder = tokio::runtime::Builder::new_multi_thread();
+    if std::env::var_os("TOKIO_WORKER_THREADS").is_none() {
+        builder.worker_threads(std::thread::available_parallelism()?.get().div_ceil(2));
+    }
+    builder.enable_all().build()
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use super::text;
-use crate::contract::{Contract, Fault, LoadError, Source};
+use crate::contract::{Contract, Fault, LoadError, SourceFile};
 
 /// Deep enough for any real layout; a link to a parent folder ends here.
 const MAX_FOLDER_DEPTH: usize = 6;
@@ -15,8 +15,8 @@ impl Contract {
         let path = path.as_ref();
         let (file, text) = (path.display().to_string(), text::read(path)?);
         match extension(path).as_str() {
-            "json" => Self::read_json(Source::new(&file, &text)),
-            "toml" => Self::read_toml(Source::new(&file, &text)),
+            "json" => Self::read_json(SourceFile::new(&file, &text)),
+            "toml" => Self::read_toml(SourceFile::new(&file, &text)),
             _ => Err(Fault::of(file, "a contract is a .json or a .toml file").into()),
         }
     }

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use super::{Checker, Config, Limits, Problem, access, ledger, telemetry, text, upstream};
-use crate::contract::{LoadError, Source, nearest};
+use crate::contract::{LoadError, SourceFile, nearest};
 use crate::gate::{Mode, Phrasing};
 
 const MAX_REPAIRS: usize = 5;
@@ -67,7 +67,7 @@ fn read<T>(
     check: impl FnOnce(File, &mut Checker) -> T,
 ) -> Result<(T, LoadError), LoadError> {
     let (name, text) = (path.display().to_string(), text::read(path)?);
-    let source = Source::new(&name, &text);
+    let source = SourceFile::new(&name, &text);
     let file = toml::from_str(source.text).map_err(|error| {
         let at = error.span().map_or(0, |span| span.start);
         source.fault_at(at, with_suggestion(error.message()))

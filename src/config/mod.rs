@@ -8,6 +8,7 @@ mod limits;
 mod section;
 pub mod telemetry;
 mod text;
+mod tls;
 pub mod upstream;
 
 use std::net::SocketAddr;
@@ -17,6 +18,8 @@ pub use contracts::{files_in, is_contract_file, load_all, load_contracts};
 pub use file::{check_file, load, load_ledger};
 pub use limits::Limits;
 pub use section::{Checker, Problem, duration, optional_duration};
+pub use text::read as read_text;
+pub use tls::{crypto, install_crypto};
 
 use crate::contract::LoadError;
 use crate::gate::{Mode, Phrasing, Policy};

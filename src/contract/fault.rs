@@ -44,12 +44,12 @@ impl std::error::Error for LoadError {}
 
 /// A file's name and text.
 #[derive(Clone, Copy)]
-pub struct Source<'a> {
+pub struct SourceFile<'a> {
     pub file: &'a str,
     pub text: &'a str,
 }
 
-impl<'a> Source<'a> {
+impl<'a> SourceFile<'a> {
     pub fn new(file: &'a str, text: &'a str) -> Self {
         let text = text.trim_start_matches('\u{feff}');
         Self { file, text }

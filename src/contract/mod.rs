@@ -15,7 +15,7 @@ mod task;
 mod tool;
 
 pub use clarification::Clarification;
-pub use fault::{Fault, LoadError, Source, nearest};
+pub use fault::{Fault, LoadError, SourceFile, nearest};
 pub use model::{Blocker, Contract, Field};
 pub use pending::Pending;
 pub use refs::{Budget, inline};

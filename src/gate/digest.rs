@@ -21,7 +21,21 @@ impl Digest {
 
     /// A question's fingerprint. Clients may re-wrap or trim the text that they echo.
     pub(super) fn of_question(text: &str) -> Self {
-        Self::of(text.split_whitespace())
+        let text = text.trim();
+        let bytes = text.as_bytes();
+        // Folds without an early exit are vectorised.
+        let is_odd = (bytes.iter()).fold(false, |odd, byte| odd | !matches!(byte, b' '..=b'~'));
+        let pairs = bytes.iter().zip(bytes.get(1..).unwrap_or_default());
+        let has_gap = pairs.fold(false, |gap, (a, b)| gap | ((*a == b' ') & (*b == b' ')));
+        if is_odd || has_gap {
+            Self::of([text
+                .split_whitespace()
+                .collect::<Vec<_>>()
+                .join(" ")
+                .as_str()])
+        } else {
+            Self::of([text])
+        }
     }
 
     /// Where a conversation stands after these messages.
@@ -53,4 +67,22 @@ impl Digest {
 fn absorb(hasher: &mut Sha256, part: &str) {
     hasher.update((part.len() as u64).to_le_bytes());
     hasher.update(part.as_bytes());
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn white_space_alone_changes_no_fingerprint() {
+        let plain = Digest::of_question("Which new date?");
+        for echo in [
+            " Which  new date?",
+            "Which\r\nnew\tdate?\n",
+            "Which\u{a0}new date?",
+        ] {
+            assert_eq!(Digest::of_question(echo), plain, "{echo}");
+        }
+        assert_ne!(Digest::of_question("Whichnew date?"), plain);
+    }
 }

@@ -14,10 +14,10 @@ mod plan;
 mod policy;
 mod present;
 mod prompt;
-#[cfg(test)]
-mod properties;
 mod prose_question;
 mod scene;
+#[cfg(test)]
+mod tests;
 mod thread;
 mod turn;
 mod verdict;

@@ -25,6 +25,8 @@ pub struct Plan {
     pub(super) clarify: Option<Arc<str>>,
     /// The contracts' own questions, which need no ledger to be recognised.
     pub(super) templates: HashMap<Digest, Vec<KnownQuestion>>,
+    /// One of them has no question mark.
+    pub(super) has_unmarked_question: bool,
 }
 
 impl Plan {
@@ -64,7 +66,9 @@ impl Plan {
         }
         for contract in asking.iter().map(|task| &task.contract) {
             for blocker in &contract.blockers {
-                let fingerprint = Digest::of_question(&contract.question(blocker));
+                let question = contract.question(blocker);
+                plan.has_unmarked_question |= super::guard::question_marks(&question) == 0;
+                let fingerprint = Digest::of_question(&question);
                 plan.templates
                     .entry(fingerprint)
                     .or_default()

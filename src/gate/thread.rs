@@ -49,13 +49,9 @@ fn last_words(messages: &[Message]) -> impl Iterator<Item = (usize, Cow<'_, str>
         let text = match own_call {
             Some(call) => Cow::Owned(own_clarify::question_in(&call.arguments)?),
             None if !message.calls.is_empty() => return None,
-            None => match message
-                .text
-                .contains("---")
-                .then(|| Marker::find(&message.text))
-            {
-                Some(Some(marker)) => Cow::Owned(marker.question),
-                _ => Cow::Borrowed(message.text.as_str()),
+            None => match Marker::find(&message.text) {
+                Some(marker) => Cow::Owned(marker.question),
+                None => Cow::Borrowed(message.text.as_str()),
             },
         };
         let last = match text {
@@ -82,7 +78,8 @@ fn last_paragraph(text: &str) -> &str {
 impl<'a> Thread<'a> {
     pub fn new(messages: &'a [Message], plan: &Plan, recalled: &Recalled) -> Self {
         let mut questions = Vec::new();
-        for (message, text) in last_words(messages) {
+        let may_ask = |text: &str| plan.has_unmarked_question || guard::question_marks(text) > 0;
+        for (message, text) in last_words(messages).filter(|(_, text)| may_ask(text)) {
             for (task, field, kind) in recognise(&text, plan, recalled) {
                 questions.push(Past {
                     message,

@@ -12,6 +12,7 @@ mod names;
 mod read;
 mod recall;
 mod review;
+mod shipped;
 mod sql;
 mod store;
 mod webhook;
@@ -111,6 +112,9 @@ impl Ledger {
             Err(error @ LedgerError::NewerSchema { .. }) => return Err(error),
             Err(error) => shared.monitor.went_down(&error),
         }
+        if let Some(file) = shared.store.database.file() {
+            shared.memory.shipped.move_in(file);
+        }
         writer::start(shared.clone())?;
         if let Some(webhook) = shared.settings.webhook.clone() {
             tokio::spawn(webhook::send_until_stopped(shared.clone(), webhook));
@@ -127,7 +131,7 @@ impl Ledger {
         &self,
         key: &str,
         session: Option<&str>,
-        position: Digest,
+        position: impl FnOnce() -> Digest,
         fingerprints: &[Digest],
     ) -> Recalled {
         recall::recall(&self.shared, key, session, position, fingerprints).await

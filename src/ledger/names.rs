@@ -45,8 +45,10 @@ pub fn session_origin(key: &str, session: &str) -> i64 {
     hash(["session", key, session])
 }
 
-pub fn fingerprint_id(key: &str, fingerprint: Digest) -> i64 {
-    hash(["question", key, &fingerprint.to_hex()])
+/// Names question texts apart for each key.
+pub fn fingerprint_ids(key: &str) -> impl Fn(Digest) -> i64 {
+    let of_key = hash(["question", key]);
+    move |fingerprint| of_key ^ short(fingerprint)
 }
 
 /// A name that a client chose, in a form that both databases return unchanged.

@@ -10,6 +10,7 @@ use serde::Deserialize;
 use super::entry::Entry;
 use super::error::{LedgerError, Result};
 use super::names::{self, RETRY_WINDOW};
+use super::shipped::Shipped;
 use super::sql::{Param, Sql, params};
 use super::{Shared, lock};
 use crate::gate::{Digest, KnownQuestion, Outcome, OwnerAnswer, QuestionKind, Recalled};
@@ -21,6 +22,7 @@ const MOST_MEANINGS: usize = 32;
 const MOST_SESSIONS: usize = 4096;
 
 pub struct Memory {
+    pub shipped: Shipped,
     texts: Cache<i64, Text>,
     /// How long the database's word on a text is trusted. Another replica may add to it.
     freshness: Duration,
@@ -58,6 +60,7 @@ struct Answer {
 impl Memory {
     pub fn new(is_shared: bool) -> Self {
         Self {
+            shipped: Shipped::default(),
             texts: Cache::new(TEXTS_REMEMBERED),
             freshness: Duration::from_secs(if is_shared { 2 } else { 60 }),
             is_shared,
@@ -79,6 +82,7 @@ impl Memory {
                 field: asked.field.clone(),
                 kind: asked.kind,
             };
+            self.shipped.add(asked.fingerprint);
             self.merge(asked.fingerprint, [&meaning], None);
         }
     }
@@ -148,14 +152,17 @@ pub async fn recall(
     shared: &Shared,
     key: &str,
     session: Option<&str>,
-    position: Digest,
+    position: impl FnOnce() -> Digest,
     fingerprints: &[Digest],
 ) -> Recalled {
     let memory = &shared.memory;
     let mut texts: Vec<(Digest, i64, Text)> = Vec::new();
+    let id_of = names::fingerprint_ids(key);
+    let knows_all = !fingerprints.is_empty() && memory.shipped.knows_all();
     for &fingerprint in fingerprints.iter().rev().take(MOST_TEXTS_A_TURN) {
-        if texts.iter().all(|(known, ..)| *known != fingerprint) {
-            let id = names::fingerprint_id(key, fingerprint);
+        let id = id_of(fingerprint);
+        let may_be_shipped = !knows_all || memory.shipped.may_hold(id);
+        if may_be_shipped && texts.iter().all(|(known, ..)| *known != fingerprint) {
             texts.push((fingerprint, id, memory.texts.get(&id).unwrap_or_default()));
         }
     }
@@ -167,7 +174,8 @@ pub async fn recall(
 
     let mut recalled = Recalled::default();
     if (origin.is_some() || !stale.is_empty()) && shared.monitor.is_up() {
-        match look_up(shared, key.clone(), origin, names::short(position), &stale).await {
+        let position = names::short(position());
+        match look_up(shared, key.clone(), origin, position, &stale).await {
             Ok((meanings, answers)) => {
                 for (_, id, text) in texts.iter_mut().filter(|(_, id, _)| stale.contains(id)) {
                     let found = meanings.iter().filter(|meaning| meaning.id == *id);

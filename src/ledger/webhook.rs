@@ -53,7 +53,7 @@ pub async fn send_until_stopped(shared: Arc<Shared>, webhook: Webhook) {
 
 fn build_client() -> Result<Client, String> {
     // It fails only where one is installed already.
-    let _ = crate::provider::crypto().install_default();
+    crate::config::install_crypto();
     Client::builder()
         .timeout(TIMEOUT)
         .redirect(reqwest::redirect::Policy::none())

@@ -168,6 +168,7 @@ impl Writer {
                 .monitor
                 .count_halted(upkeep::halt_silent(sql, now)?);
             self.shared.memory.refresh_answered(sql, now)?;
+            self.shared.memory.shipped.read_on(sql)?;
             upkeep::erase_used_answers(sql, now)
         })?;
         self.next_sweep = Instant::now() + SWEEP_INTERVAL;

@@ -21,7 +21,6 @@ use http::{HeaderMap, Method};
 pub use chain::{Chain, Try};
 pub use fault::{Failure, Fault};
 pub use responses::stamp;
-pub use transport::crypto;
 pub use upstream::Upstream;
 
 use crate::config::upstream::{Price, Questions, Retry, Route, Settings};

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use rustls::crypto::CryptoProvider;
 use rustls::{ClientConfig, RootCertStore};
 
+use crate::config::crypto;
 use crate::config::upstream::Provider;
 
 /// Builds clients, reading the system's roots once and only if one of them speaks TLS.
@@ -52,14 +52,6 @@ impl Clients {
         }
         Ok(roots)
     }
-}
-
-#[expect(
-    deprecated,
-    reason = "ring has no post-quantum key exchange, but builds with only a C compiler"
-)]
-pub fn crypto() -> CryptoProvider {
-    rustls::crypto::ring::default_provider()
 }
 
 fn system_roots() -> RootCertStore {

@@ -1,11 +1,15 @@
 //! A reply that is being read, under its provider's timeouts.
 
+use std::future::poll_fn;
+use std::pin::{Pin, pin};
 use std::sync::Arc;
+use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
 use bytes::Bytes;
 use http::{HeaderMap, StatusCode};
-use tokio::time::{Instant, timeout_at};
+use http_body::Body as _;
+use tokio::time::{Instant, Sleep, sleep_until};
 
 use super::endpoint::Target;
 use super::translation::Translation;
@@ -29,7 +33,9 @@ pub struct Upstream {
 
 /// The bytes as the provider sends them.
 struct Body {
-    response: reqwest::Response,
+    frames: reqwest::Body,
+    /// It is set again only when it rings early, not at every chunk.
+    alarm: Option<Pin<Box<Sleep>>>,
     timeouts: Timeouts,
     sent: Instant,
     /// In a stream of events, only whoever parses them can tell a token from a preamble.
@@ -53,7 +59,8 @@ impl Upstream {
             status: response.status(),
             headers: headers::for_client(response.headers()),
             body: Body {
-                response,
+                frames: response.into(),
+                alarm: None,
                 timeouts: settings.timeouts,
                 sent,
                 is_events,
@@ -86,6 +93,22 @@ impl Upstream {
         }
     }
 
+    /// Like `chunk`, if that has arrived already. It never waits for the provider.
+    pub async fn arrived_chunk(&mut self) -> Option<Result<Option<Bytes>, Fault>> {
+        // The connection's task hands over one chunk at a time, so it must get a turn. hyper
+        // polls a reply's body twice before it lets another task run.
+        let (mut chunk, mut waits) = (pin!(self.chunk()), 0..2);
+        poll_fn(|context| match chunk.as_mut().poll(context) {
+            Poll::Ready(chunk) => Poll::Ready(Some(chunk)),
+            Poll::Pending if waits.next().is_none() => Poll::Ready(None),
+            Poll::Pending => {
+                context.waker().wake_by_ref();
+                Poll::Pending
+            }
+        })
+        .await
+    }
+
     /// Ends the first-token timeout and starts the idle one.
     pub fn saw_token(&mut self) {
         self.body.has_token = true;
@@ -98,27 +121,60 @@ impl Upstream {
 
 impl Body {
     async fn chunk(&mut self) -> Result<Option<Bytes>, Fault> {
-        let (deadline, late) = if self.has_token {
+        let chunk = poll_fn(|context| match self.poll_data(context) {
+            Poll::Pending => self.poll_timeout(context).map(Err),
+            ready => ready,
+        });
+        let Some(chunk) = chunk.await? else {
+            return Ok(None);
+        };
+        if !self.is_filler(&chunk) {
+            self.idle_since = None;
+            self.has_token |= !self.is_events;
+        }
+
+        Ok(Some(chunk))
+    }
+
+    fn poll_data(&mut self, context: &mut Context) -> Poll<Result<Option<Bytes>, Fault>> {
+        loop {
+            let Some(frame) = ready!(Pin::new(&mut self.frames).poll_frame(context)) else {
+                return Poll::Ready(Ok(None));
+            };
+            if let Ok(data) = frame.map_err(|_| Fault::Cut)?.into_data() {
+                return Poll::Ready(Ok(Some(data)));
+            }
+        }
+    }
+
+    fn poll_timeout(&mut self, context: &mut Context) -> Poll<Fault> {
+        let (deadline, late) = self.deadline();
+        let alarm = (self.alarm).get_or_insert_with(|| Box::pin(sleep_until(deadline)));
+        if alarm.deadline() > deadline {
+            alarm.as_mut().reset(deadline);
+        }
+        ready!(alarm.as_mut().poll(context));
+        if alarm.deadline() < deadline {
+            alarm.as_mut().reset(deadline);
+            ready!(alarm.as_mut().poll(context));
+        }
+        Poll::Ready(late)
+    }
+
+    fn deadline(&mut self) -> (Instant, Fault) {
+        if self.has_token {
             let since = *self.idle_since.get_or_insert_with(Instant::now);
             (since + self.timeouts.idle, IDLE_TIMEOUT)
         } else {
             (self.sent + self.timeouts.first_token, FIRST_TOKEN_TIMEOUT)
-        };
-        let chunk = timeout_at(deadline, self.response.chunk())
-            .await
-            .map_err(|_| late)?
-            .map_err(|_| Fault::Cut)?;
-        if chunk.as_ref().is_some_and(|bytes| !self.is_filler(bytes)) {
-            self.idle_since = None;
-            self.has_token |= !self.is_events;
         }
-        Ok(chunk)
     }
 
     /// Comments and blank lines keep a connection open while the model behind it may be stuck.
     fn is_filler(&self, bytes: &[u8]) -> bool {
         let is_comment = |line: &[u8]| self.is_events && line.starts_with(b":");
-        (bytes.split(|byte| *byte == b'\n'))
-            .all(|line| is_comment(line) || line.trim_ascii().is_empty())
+        !bytes.starts_with(b"data")
+            && (bytes.split(|byte| *byte == b'\n'))
+                .all(|line| is_comment(line) || line.trim_ascii().is_empty())
     }
 }

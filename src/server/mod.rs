@@ -1,6 +1,6 @@
 //! Routes and tower layers, and the driver that does what the gate says.
 
-pub mod access;
+mod access;
 pub mod admin;
 mod body;
 mod client;

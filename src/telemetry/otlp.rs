@@ -39,7 +39,7 @@ pub fn start(settings: &Settings) -> Result<(), String> {
         tracing::warn!(protocol, "spans go out as http/protobuf, whatever is set");
     }
     // An error means that a provider is installed already, which serves as well.
-    let _ = crate::provider::crypto().install_default();
+    crate::config::install_crypto();
     let mut builder = opentelemetry_otlp::SpanExporter::builder().with_http();
     if let Some(url) = &settings.otlp_traces_url {
         builder = builder.with_endpoint(url.as_str());

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 const MOST_WAITING_BYTES: usize = 1 << 20;
 /// Lines gather for this long, so that a busy gateway makes few system calls for them.
-const PAUSE: Duration = Duration::from_millis(10);
+const PAUSE: Duration = Duration::from_millis(50);
 
 #[derive(Default)]
 pub struct Sink {

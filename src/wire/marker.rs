@@ -1,5 +1,9 @@
 //! The text form of a question.
 
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
+
 pub const OPENING: &str = "---CLARIFICATION---";
 const CLOSING: &str = "---END CLARIFICATION---";
 
@@ -16,7 +20,8 @@ pub struct Marker {
 impl Marker {
     /// The first block in a text. Models forget the closing line, so it may be missing.
     pub fn find(text: &str) -> Option<Self> {
-        let (_, rest) = text.split_once(OPENING)?;
+        static FINDER: LazyLock<Finder> = LazyLock::new(|| Finder::new(OPENING));
+        let rest = &text[FINDER.find(text.as_bytes())? + OPENING.len()..];
         let first_line = rest.lines().next().unwrap_or_default().trim();
         if !first_line.is_empty() && after_label(first_line, "question:").is_none() {
             return None;

@@ -9,7 +9,7 @@ use std::io::{IsTerminal, Write};
 use std::net::{SocketAddr, TcpListener};
 use std::process::ExitCode;
 
-use super::Outcome;
+use super::Exit;
 use crate::config::Config;
 use crate::console::{self, Scripted};
 use crate::contract::Contract;
@@ -50,7 +50,7 @@ pub struct Args {
     admin_token: Option<String>,
 }
 
-pub fn run(args: Args) -> Outcome {
+pub fn run(args: Args) -> Exit {
     demo(args).map_err(|error| error as Box<dyn std::error::Error>)?;
     Ok(ExitCode::SUCCESS)
 }

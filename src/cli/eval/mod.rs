@@ -13,12 +13,13 @@ use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 use serde_json::value::RawValue;
 
-use super::Outcome;
+use super::Exit;
+use super::terminal::on_one_line;
 use crate::config::load_contracts;
 use crate::gate::Policy;
 use case::{Decision, Judged};
-pub(super) use lines::Lines;
-use score::{Score, printable};
+use lines::Lines;
+use score::Score;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -43,7 +44,7 @@ struct Verdict<'a> {
     fields: &'a [String],
 }
 
-pub fn run(args: Args) -> Outcome {
+pub fn run(args: Args) -> Exit {
     let policy = Policy::new(
         args.contracts
             .as_deref()
@@ -94,7 +95,7 @@ pub fn run(args: Args) -> Outcome {
                     eprintln!(
                         "{}: line {number}: {}",
                         args.cases.display(),
-                        printable(&cause)
+                        on_one_line(&cause)
                     )
                 });
             }
@@ -140,9 +141,9 @@ fn list(case: &Judged) -> io::Result<()> {
     writeln!(
         out,
         "{what}: {}",
-        printable(case.id.get().trim_matches('"'))
+        on_one_line(case.id.get().trim_matches('"'))
     )?;
     case.reasons
         .iter()
-        .try_for_each(|reason| writeln!(out, "    {}", printable(reason)))
+        .try_for_each(|reason| writeln!(out, "    {}", on_one_line(reason)))
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 
 use super::case::{Decision, Judged};
+use crate::cli::terminal::on_one_line;
 
 /// How many of some calls were stopped.
 #[derive(Clone, Copy, Default)]
@@ -74,11 +75,6 @@ impl Score {
     }
 }
 
-/// Text from a log, without the control characters that would act on a terminal.
-pub fn printable(text: &str) -> String {
-    text.replace(char::is_control, " ")
-}
-
 impl Display for Score {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let names = self.by_source.keys().chain(self.by_label.keys());
@@ -105,7 +101,7 @@ impl Display for Score {
                 writeln!(
                     out,
                     "{:width$}  {:>20}  {:>20}",
-                    printable(name),
+                    on_one_line(name),
                     row.bad,
                     row.good
                 )?;
@@ -121,7 +117,7 @@ impl Display for Score {
             let mut fields: Vec<_> = self.by_field.iter().collect();
             fields.sort_by_key(|(_, count)| std::cmp::Reverse(**count));
             for (field, count) in fields {
-                writeln!(out, "{count:>8}  {}", printable(field))?;
+                writeln!(out, "{count:>8}  {}", on_one_line(field))?;
             }
         }
         Ok(())

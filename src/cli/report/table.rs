@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::cli::terminal::on_one_line;
 use crate::ledger::{Measures, Run};
 
 pub fn measures(measures: &Measures) -> String {
@@ -182,7 +183,7 @@ pub fn runs(runs: &[Run]) -> String {
     lines.push("To add a note: clarigate report --run ID --note TEXT".into());
     lines
         .iter()
-        .map(|line| printable(line).trim_end().to_owned() + "\n")
+        .map(|line| on_one_line(line).trim_end().to_owned() + "\n")
         .collect()
 }
 
@@ -304,7 +305,7 @@ fn aligned<const N: usize>(rows: &[[String; N]], is_figure: impl Fn(usize) -> bo
             .zip(widths)
             .enumerate()
             .map(|(column, (cell, width))| {
-                let cell = printable(cell);
+                let cell = on_one_line(cell);
                 if is_figure(column) {
                     format!("{cell:>width$}")
                 } else {
@@ -314,9 +315,4 @@ fn aligned<const N: usize>(rows: &[[String; N]], is_figure: impl Fn(usize) -> bo
         cells.collect::<Vec<_>>().join("  ").trim_end().to_owned() + "\n"
     };
     rows.iter().map(line).collect()
-}
-
-fn printable(text: &str) -> String {
-    let reorders = |c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    text.replace(|c: char| c.is_control() || reorders(c), " ")
 }

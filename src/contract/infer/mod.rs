@@ -16,7 +16,7 @@ pub use kind::{End, Kind};
 pub use measure::{Measure, Unit, measure_named};
 pub use naming::{Naming, cue, measures_asked};
 use schema::Branches;
-pub use words::{Table, WordList, fold, in_words, is_function_word, split, stem};
+pub use words::{Outlines, Table, WordList, fold, in_words, is_function_word, split, stem};
 pub(crate) use words::{among, row};
 
 /// Members nested deeper than this are inferred from their names when a value has them.

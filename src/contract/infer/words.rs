@@ -95,10 +95,35 @@ impl Hasher for Fnv {
 
 pub type Table<K, V> = HashMap<K, V, BuildHasherDefault<Fnv>>;
 
+/// The first and last bytes and the lengths of a list's words. Nearly every look-up is a miss,
+/// and this tells most of them without hashing.
+#[derive(Default)]
+pub struct Outlines([u64; 16]);
+
+impl Outlines {
+    pub fn add(&mut self, word: &str) {
+        let (at, bit) = Self::place(word);
+        self.0[at] |= bit;
+    }
+
+    #[inline]
+    pub fn may_hold(&self, word: &str) -> bool {
+        let (at, bit) = Self::place(word);
+        self.0[at] & bit != 0
+    }
+
+    #[inline]
+    fn place(word: &str) -> (usize, u64) {
+        let byte = |byte: Option<&u8>| usize::from(byte.copied().unwrap_or(0));
+        let (first, last) = (byte(word.as_bytes().first()), byte(word.as_bytes().last()));
+        (word.len() % 16, 1 << ((first + 27 * last) % 64))
+    }
+}
+
 /// Words apart by spaces, in rows apart by `|`. Indexed on first use.
 pub struct WordList {
     source: &'static str,
-    rows: OnceLock<Table<Cow<'static, str>, usize>>,
+    rows: OnceLock<(Outlines, Table<Cow<'static, str>, usize>)>,
 }
 
 impl WordList {
@@ -111,16 +136,17 @@ impl WordList {
 
     /// The first row that holds this folded word.
     pub fn row(&self, word: &str) -> Option<usize> {
-        let rows = self.rows.get_or_init(|| {
-            let mut rows = Table::default();
+        let (outlines, rows) = self.rows.get_or_init(|| {
+            let (mut outlines, mut rows) = (Outlines::default(), Table::default());
             for (row, words) in self.source.split('|').enumerate() {
-                for word in words.split_whitespace() {
-                    rows.entry(fold(word)).or_insert(row);
+                for word in words.split_whitespace().map(fold) {
+                    outlines.add(&word);
+                    rows.entry(word).or_insert(row);
                 }
             }
-            rows
+            (outlines, rows)
         });
-        rows.get(word).copied()
+        outlines.may_hold(word).then(|| rows.get(word).copied())?
     }
 }
 

@@ -4,7 +4,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 use toml::de::{DeTable, DeValue};
 
-use crate::contract::{Fault, Source};
+use crate::contract::{Fault, SourceFile};
 use crate::wire::json::{self, Object};
 
 pub struct Node {
@@ -20,7 +20,7 @@ pub enum Content {
 }
 
 impl Node {
-    pub fn from_json(source: Source) -> Result<Self, Fault> {
+    pub fn from_json(source: SourceFile) -> Result<Self, Fault> {
         json::strict(source.text).map_err(|error| {
             let message = error.to_string();
             let cause = message
@@ -31,7 +31,7 @@ impl Node {
         Ok(json_node(source.text, source.text.trim()))
     }
 
-    pub fn from_toml(source: Source) -> Result<Self, Fault> {
+    pub fn from_toml(source: SourceFile) -> Result<Self, Fault> {
         let table = DeTable::parse(source.text).map_err(|error| {
             let at = error.span().map_or(0, |span| span.start);
             source.fault_at(at, format!("not valid TOML: {}", error.message()))

@@ -9,7 +9,7 @@ use std::time::Duration;
 use document::Node;
 use reader::Reader;
 
-use super::{Contract, Field, LoadError, Source};
+use super::{Contract, Field, LoadError, SourceFile};
 use crate::wire::CLARIFY;
 
 const SHORT_FORM_KEYS: [&str; 3] = ["required", "optional", "constraints"];
@@ -34,24 +34,24 @@ const LONGEST_SILENCE: Duration = Duration::from_secs(365 * 24 * 3600);
 impl Contract {
     /// Reads a contract, in the short or the long form, from JSON.
     pub fn from_json(text: &str) -> Result<Self, LoadError> {
-        Self::read_json(Source::new("contract", text))
+        Self::read_json(SourceFile::new("contract", text))
     }
 
     /// Reads a contract, in the short or the long form, from TOML.
     pub fn from_toml(text: &str) -> Result<Self, LoadError> {
-        Self::read_toml(Source::new("contract", text))
+        Self::read_toml(SourceFile::new("contract", text))
     }
 
-    pub(crate) fn read_json(source: Source) -> Result<Self, LoadError> {
+    pub(crate) fn read_json(source: SourceFile) -> Result<Self, LoadError> {
         read(source, &Node::from_json(source)?)
     }
 
-    pub(crate) fn read_toml(source: Source) -> Result<Self, LoadError> {
+    pub(crate) fn read_toml(source: SourceFile) -> Result<Self, LoadError> {
         read(source, &Node::from_toml(source)?)
     }
 }
 
-fn read(source: Source, root: &Node) -> Result<Contract, LoadError> {
+fn read(source: SourceFile, root: &Node) -> Result<Contract, LoadError> {
     let reader = &mut Reader::new(source);
     reader.only_keys(root, "a contract", &KEYS);
     let task = reader.required_text(root, "task", "the contract");

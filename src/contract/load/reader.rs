@@ -3,15 +3,15 @@
 use serde_json::Value;
 
 use super::document::{Content, Node};
-use crate::contract::{Fault, Source, nearest};
+use crate::contract::{Fault, SourceFile, nearest};
 
 pub struct Reader<'a> {
-    source: Source<'a>,
+    source: SourceFile<'a>,
     pub faults: Vec<Fault>,
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(source: Source<'a>) -> Self {
+    pub fn new(source: SourceFile<'a>) -> Self {
         let faults = Vec::new();
         Self { source, faults }
     }

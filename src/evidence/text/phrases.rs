@@ -1,11 +1,14 @@
 //! Fixed lists of phrases, matched on tokens.
 
 use super::{Class, Span, Text};
-use crate::contract::infer::Table;
+use crate::contract::infer::{Outlines, Table};
 
 /// Phrases by their first word, each with a number of the caller's choosing.
 #[derive(Default)]
-pub struct Phrases(Table<String, Vec<(Vec<String>, usize)>>);
+pub struct Phrases {
+    first_words: Outlines,
+    rests: Table<String, Vec<(Vec<String>, usize)>>,
+}
 
 impl Phrases {
     /// Phrases apart by commas, in rows apart by `|`; each gets its row's number.
@@ -27,7 +30,8 @@ impl Phrases {
             .filter(|token| !is_filler(text.word_of(token)) && text.word_of(token) != "\n");
         let mut words = tokens.map(|token| text.word_of(token).to_string());
         if let Some(first) = words.next() {
-            self.0
+            self.first_words.add(&first);
+            self.rests
                 .entry(first)
                 .or_default()
                 .push((words.collect(), row));
@@ -36,8 +40,9 @@ impl Phrases {
 
     /// Every phrase that starts at this token: its row, and the token after it.
     pub fn all_at(&self, text: &Text, at: usize) -> impl Iterator<Item = (usize, usize)> {
-        self.0
-            .get(text.word(at))
+        let first = Some(text.word(at)).filter(|word| self.first_words.may_hold(word));
+        first
+            .and_then(|word| self.rests.get(word))
             .into_iter()
             .flatten()
             .filter_map(move |(rest, row)| {
@@ -55,6 +60,9 @@ impl Phrases {
 
     /// The longest phrase that starts at this token.
     pub fn at(&self, text: &Text, at: usize) -> Option<(usize, usize)> {
+        if !self.first_words.may_hold(text.word(at)) {
+            return None;
+        }
         self.all_at(text, at)
             .min_by_key(|(_, end)| std::cmp::Reverse(*end))
     }

@@ -237,7 +237,7 @@ impl Asked {
             kind: question.kind,
             field: name(question.field.clone()),
             field_count: i64::try_from(question.field_count).unwrap_or(1),
-            fingerprint: names::fingerprint_id(key, question.fingerprint),
+            fingerprint: names::fingerprint_ids(key)(question.fingerprint),
             reason: escalation.map(|escalation| match escalation.reason {
                 EscalationReason::MaxAsks => "max_asks",
                 EscalationReason::OtherOwner => "other_owner",

@@ -68,6 +68,13 @@ impl Database {
         }
     }
 
+    pub fn file(&self) -> Option<&Path> {
+        match &self.place {
+            Place::File(file) => Some(file),
+            Place::Memory(_) | Place::Postgres(_) => None,
+        }
+    }
+
     /// Other replicas may write to it at any moment.
     pub fn is_shared(&self) -> bool {
         matches!(self.place, Place::Postgres(_))

@@ -32,7 +32,7 @@ pub fn connector(mode: Option<&str>, roots: Option<&str>) -> Result<(SslMode, Ma
             return Err(LedgerError::Setting(cause.into()));
         }
     };
-    let provider = Arc::new(crate::provider::crypto());
+    let provider = Arc::new(crate::config::crypto());
     let file = roots.filter(|_| !system_roots);
     let verifier = Verifier {
         roots: checks_chain.then(|| load_roots(file)).transpose()?,

@@ -248,7 +248,7 @@ async fn a_ledger_that_is_down_remembers_within_bounds() {
         .recall(
             "shop",
             talk.session,
-            talk.position(),
+            || talk.position(),
             &[fingerprint("date")],
         )
         .await;

@@ -226,7 +226,7 @@ impl Talk {
 
     pub async fn answers(&self, ledger: &Ledger) -> Vec<String> {
         let recalled = ledger
-            .recall(self.key, self.session, self.position(), &[])
+            .recall(self.key, self.session, || self.position(), &[])
             .await;
         recalled
             .answers

@@ -6,12 +6,14 @@ use serde_json::json;
 
 use super::fixture::*;
 use crate::gate::{Assumption, Fate, Mode, Outcome};
+use crate::ledger::Ledger;
 
 super::on_both_databases!(
     each_transition_is_one_event,
     a_retry_is_not_a_second_ask,
     the_same_words_later_are_another_person,
     a_text_is_recalled_under_its_key_alone,
+    a_text_is_recalled_whichever_server_shipped_it,
     silence_halts_once_and_a_late_answer_is_taken,
     confirmations_and_defaults_end_their_questions,
     a_trimmed_history_is_matched_by_field,
@@ -96,6 +98,29 @@ async fn the_same_words_later_are_another_person(place: Place) {
     assert_eq!((sessions.count, sessions.clarifications), (2, 2));
 }
 
+async fn a_text_is_recalled_whichever_server_shipped_it(place: Place) {
+    let talk = Talk::new(None);
+    let knows = async |ledger: &Ledger, field| {
+        // By then it has read what was stored.
+        ledger.store().await;
+        let texts = [fingerprint(field)];
+        let known = ledger.recall("shop", None, || talk.position(), &texts);
+        known.await.questions.len() == 1
+    };
+    let earlier = place.open().await;
+    earlier.record(talk.ask("date")).await;
+    earlier.close().await;
+    drop(earlier);
+
+    let first = place.open().await;
+    assert!(knows(&first, "date").await && !knows(&first, "prose").await);
+    let second = place.open().await;
+    second.store().await;
+    second.record(talk.ask("time")).await;
+    first.record(talk.ask("place")).await;
+    assert!(knows(&first, "time").await && knows(&second, "place").await);
+}
+
 async fn a_text_is_recalled_under_its_key_alone(place: Place) {
     let (one, other) = (place.open().await, place.open().await);
     let talk = Talk::new(Some("s"));
@@ -108,7 +133,7 @@ async fn a_text_is_recalled_under_its_key_alone(place: Place) {
     let texts = ["date", "prose", "reworded"].map(fingerprint);
     for ledger in [&one, &other] {
         let known = ledger
-            .recall("shop", None, talk.position(), &texts)
+            .recall("shop", None, || talk.position(), &texts)
             .await
             .questions;
         let known: Vec<_> = known
@@ -118,7 +143,7 @@ async fn a_text_is_recalled_under_its_key_alone(place: Place) {
         assert_eq!(known, [(texts[0], TASK, "date"), (texts[2], TASK, "date")]);
         assert_eq!(
             ledger
-                .recall("bank", None, talk.position(), &texts)
+                .recall("bank", None, || talk.position(), &texts)
                 .await
                 .questions,
             []

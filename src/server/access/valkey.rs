@@ -75,7 +75,7 @@ impl Valkey {
     /// Connects in the background, and again whenever the connection is lost.
     pub fn connect(url: &SecretString) -> Result<Self, String> {
         // The client takes the process's provider for `rediss://`. One may be installed already.
-        _ = crate::provider::crypto().install_default();
+        crate::config::install_crypto();
         let (jobs, queue) = mpsc::channel(QUEUE);
         let status = Arc::new(Status::default());
         tokio::spawn(keep_connected(valkey_client(url)?, queue, status.clone()));

@@ -22,6 +22,7 @@ use crate::wire::{Amendment, ApiError, Audience, Exchange, Message, Purpose, Sta
 const SESSION_HEADER: &str = "x-clarigate-session";
 const TASK_HEADER: &str = "x-clarigate-task";
 const LONGEST_SESSION: usize = 256;
+const JUDGING_WEIGHT: usize = 2;
 
 struct Driver<'a> {
     client: &'a mut Client,
@@ -152,7 +153,7 @@ impl<'a> Driver<'a> {
             let later = longer.as_ref().map(|all| self.scene(all, &recalled));
             let later = later.transpose()?;
             let settle = |answer| *Turn::new(later.as_ref().unwrap_or(&scene)).settle(answer);
-            let verdicts = self.weigh(|| reply.answers.iter().map(settle).collect::<Vec<_>>());
+            let verdicts = self.judge(|| reply.answers.iter().map(settle).collect::<Vec<_>>());
             if let Some(verdict) = verdicts.into_iter().min_by_key(conclude::precedence) {
                 self.record(&scene, &messages, Arc::new(verdict)).await;
             }
@@ -195,7 +196,7 @@ impl<'a> Driver<'a> {
             return Recalled::default();
         }
         let visit = &self.client.visit;
-        let (key, position) = (visit.identity.scope(), gate::Digest::position(messages));
+        let (key, position) = (visit.identity.scope(), || gate::Digest::position(messages));
         visit
             .gateway
             .ledger
@@ -224,7 +225,7 @@ impl<'a> Driver<'a> {
         let mut verdicts = Vec::new();
         for (at, answer) in reply.answers.iter().enumerate() {
             let mut turn = turn.clone();
-            let step = self.weigh(|| turn.take(answer));
+            let step = self.judge(|| turn.take(answer));
             verdicts.push(self.follow(turn, step, at).await?);
         }
         Ok(verdicts)
@@ -244,7 +245,7 @@ impl<'a> Driver<'a> {
             step = match Box::pin(self.call(&amendment, Audience::Gate { answer })).await {
                 Ok(reply) => {
                     let answer = reply.answers.into_iter().next().unwrap_or_default();
-                    self.weigh(|| turn.take(&answer))
+                    self.judge(|| turn.take(&answer))
                 }
                 Err(failure) if !can_do_without(&amendment, &failure) => return Err(failure),
                 Err(failure) => Step::Done(self.weigh(|| turn.without_answer()).ok_or(failure)?),
@@ -255,6 +256,12 @@ impl<'a> Driver<'a> {
     /// Runs the gate, whose work grows with the request and the reply.
     fn weigh<T>(&self, work: impl FnOnce() -> T) -> T {
         off_io_thread(self.body.len().max(self.client.visit.reply_bytes), work)
+    }
+
+    /// Runs a step that may read the whole history for evidence, which is slower than to parse it.
+    fn judge<T>(&self, work: impl FnOnce() -> T) -> T {
+        let bytes = self.body.len().max(self.client.visit.reply_bytes);
+        off_io_thread(bytes.saturating_mul(JUDGING_WEIGHT), work)
     }
 
     fn finish(&mut self, rest: String) {

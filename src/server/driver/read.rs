@@ -17,6 +17,9 @@ use crate::wire::{Audience, Progress, Reply, ReplyError};
 /// The body's end usually follows the last event at once; reading it keeps the connection.
 const LINGER: Duration = Duration::from_millis(20);
 
+/// Chunks that arrive together go out in one write, of up to about this many bytes.
+const LARGEST_WRITE: usize = 16 << 10;
+
 pub enum Stop {
     Fault(Fault),
     /// A reply that is being copied called a tool that the request does not offer.
@@ -102,8 +105,32 @@ impl Driver<'_> {
     }
 
     async fn next_chunk(&mut self, upstream: &mut Upstream) -> Result<Option<Bytes>, Fault> {
+        let chunk = self.client.visit.wait_for(upstream.chunk()).await?;
+        self.count(chunk)
+    }
+
+    /// Sends what is ready to be seen before it waits for the provider.
+    async fn next_events(
+        &mut self,
+        upstream: &mut Upstream,
+        events: &Events,
+    ) -> Result<Option<Bytes>, Fault> {
+        if events.shown && !events.awaits_name && !self.unsent.is_empty() {
+            if !self.client.has_begun() {
+                self.client.set_content_type(EVENT_STREAM);
+            } else if self.unsent.len() < LARGEST_WRITE
+                && let Some(chunk) = upstream.arrived_chunk().await
+            {
+                return self.count(chunk?);
+            }
+            let data = std::mem::take(&mut self.unsent).into();
+            self.client.send(StatusCode::OK, data).await;
+        }
+        self.next_chunk(upstream).await
+    }
+
+    fn count(&mut self, chunk: Option<Bytes>) -> Result<Option<Bytes>, Fault> {
         let visit = &mut self.client.visit;
-        let chunk = visit.wait_for(upstream.chunk()).await?;
         visit.reply_bytes += chunk.as_ref().map_or(0, Bytes::len);
         let limit = self.live.config.limits.reply_bytes;
         if visit.reply_bytes > limit {
@@ -161,7 +188,7 @@ impl Driver<'_> {
         events: &mut Events,
     ) -> Result<Option<Fault>, Stop> {
         loop {
-            let chunk = match self.next_chunk(upstream).await {
+            let chunk = match self.next_events(upstream, events).await {
                 Ok(Some(chunk)) => chunk,
                 Ok(None) => {
                     // The last event may lack its blank line. If it is unreadable, it was cut.
@@ -179,14 +206,6 @@ impl Driver<'_> {
                 // Whatever follows the last event is dropped.
                 let _ = tokio::time::timeout(LINGER, upstream.chunk()).await;
                 return Ok(None);
-            }
-            if events.shown && !events.awaits_name && !self.unsent.is_empty() {
-                if !self.client.has_begun() {
-                    self.client.set_content_type(EVENT_STREAM);
-                }
-                self.client
-                    .send(StatusCode::OK, std::mem::take(&mut self.unsent).into())
-                    .await;
             }
         }
     }

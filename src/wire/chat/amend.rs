@@ -1,6 +1,6 @@
 //! Splices the gate's prompt, tool and feedback into the client's request.
 
-use serde_json::value::RawValue;
+use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
 use super::{ChatExchange, calls, choice_key};
@@ -111,8 +111,9 @@ impl ChatExchange<'_> {
 /// ignore a second one, so the prompt joins the client's own.
 fn with_prompt<'a>(messages: &'a str, prompt: &str) -> (String, &'a str) {
     let joined = || {
-        let mut values = serde_json::Deserializer::from_str(messages).into_iter::<&RawValue>();
-        let mut first = Object::parse(values.next()?.ok()?.get()).ok()?;
+        let mut rest = messages;
+        let (IgnoredAny, first) = json::take_value(&mut rest)?;
+        let mut first = Object::parse(first).ok()?;
         if !matches!(first.text("role")?.as_str(), "system" | "developer") {
             return None;
         }
@@ -125,7 +126,7 @@ fn with_prompt<'a>(messages: &'a str, prompt: &str) -> (String, &'a str) {
             None => quote(prompt),
         };
         first.set("content", content);
-        let rest = messages[values.byte_offset()..].trim_start();
+        let rest = rest.trim_start();
         Some((first.to_json(), rest.strip_prefix(',').unwrap_or(rest)))
     };
     let own = || format!(r#"{{"role":"system","content":{}}}"#, quote(prompt));

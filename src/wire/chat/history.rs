@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::fmt;
 
 use serde::Deserialize;
-use serde::de::{Deserializer, SeqAccess, Visitor};
+use serde::de::{Deserializer, Error, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
 use super::calls;
@@ -13,29 +13,69 @@ use crate::wire::{ApiError, CLARIFY, Message, Role};
 
 #[derive(Deserialize)]
 struct Entry<'a> {
-    #[serde(borrow)]
-    role: Text<'a>,
+    role: Speaker,
     #[serde(default)]
     content: Content,
+    #[serde(borrow)]
     name: Option<&'a RawValue>,
     tool_call_id: Option<String>,
     tool_calls: Option<Vec<Object<'a>>>,
     function_call: Option<Object<'a>>,
 }
 
+#[derive(Deserialize)]
+#[serde(field_identifier, rename_all = "lowercase")]
+enum Speaker {
+    User,
+    #[serde(alias = "developer")]
+    System,
+    #[serde(alias = "function")]
+    Tool,
+    /// An unknown role is trusted least: the model's own words are no evidence.
+    #[serde(other)]
+    Assistant,
+}
+
 pub fn history(messages: &str) -> Result<Vec<Message>, ApiError> {
-    let invalid = |error: serde_json::Error| {
+    let read = serde_json::from_str(messages).map(|History(messages)| messages);
+    read.map_err(|error| {
         ApiError::invalid("messages", format!("`messages` cannot be read: {error}."))
-    };
-    let entries: Vec<Entry> = serde_json::from_str(messages).map_err(invalid)?;
-    let mut clarify_calls = HashSet::new();
-    let mut history = Vec::with_capacity(entries.len());
-    for entry in entries {
-        let mut made = Vec::new();
-        for part in entry.tool_calls.iter().flatten() {
-            made.push(calls::read(part).map_err(invalid)?);
+    })
+}
+
+struct History(Vec<Message>);
+
+impl<'de> Deserialize<'de> for History {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_seq(Self(Vec::with_capacity(16)))
+    }
+}
+
+impl<'de> Visitor<'de> for History {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("an array of messages")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(mut self, mut entries: A) -> Result<Self, A::Error> {
+        let mut clarify_calls = HashSet::new();
+        while let Some(entry) = entries.next_element::<Entry>()? {
+            let message = entry.into_message(&mut clarify_calls);
+            self.0.push(message.map_err(A::Error::custom)?);
         }
-        made.extend(entry.function_call.as_ref().map(calls::read_function));
+        Ok(self)
+    }
+}
+
+impl Entry<'_> {
+    /// `clarify_calls` holds the ids of the calls so far whose results are the person's words.
+    fn into_message(self, clarify_calls: &mut HashSet<String>) -> serde_json::Result<Message> {
+        let mut made = Vec::new();
+        for part in self.tool_calls.iter().flatten() {
+            made.push(calls::read(part)?);
+        }
+        made.extend(self.function_call.as_ref().map(calls::read_function));
         for call in &made {
             // Some providers use one id again and again; the latest call holds it.
             if call.name == CLARIFY {
@@ -44,29 +84,25 @@ pub fn history(messages: &str) -> Result<Vec<Message>, ApiError> {
                 clarify_calls.remove(&call.id);
             }
         }
-        let answers_clarify = match &entry.tool_call_id {
+        let answers_clarify = || match &self.tool_call_id {
             Some(id) => clarify_calls.contains(id),
-            None => entry
-                .name
-                .is_some_and(|n| n.get().trim_matches('"') == CLARIFY),
+            None => (self.name).is_some_and(|name| name.get().trim_matches('"') == CLARIFY),
         };
-        let role = match &*entry.role.0 {
-            "system" | "developer" => Role::System,
-            "user" => Role::User,
-            "tool" | "function" if answers_clarify => Role::User,
-            "tool" | "function" => Role::Tool,
-            // An unknown role is trusted least: the model's own words are no evidence.
-            _ => Role::Assistant,
+        let role = match self.role {
+            Speaker::System => Role::System,
+            Speaker::User => Role::User,
+            Speaker::Tool if answers_clarify() => Role::User,
+            Speaker::Tool => Role::Tool,
+            Speaker::Assistant => Role::Assistant,
         };
-        history.push(Message {
+        Ok(Message {
             role,
-            text: entry.content.text,
-            has_attachment: entry.content.has_attachment,
+            text: self.content.text,
+            has_attachment: self.content.has_attachment,
             calls: made,
-            answers_call: entry.tool_call_id,
-        });
+            answers_call: self.tool_call_id,
+        })
     }
-    Ok(history)
 }
 
 #[derive(Default)]

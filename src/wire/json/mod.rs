@@ -10,10 +10,10 @@ mod strict;
 use std::borrow::Cow;
 use std::fmt;
 
-pub use object::Object;
+pub use object::{Object, take_value};
 pub use scan::{check_size, quote_long_integers};
 use serde::de::{self, Deserialize, Deserializer, Visitor};
-use serde_json::Value;
+
 pub use strict::strict;
 
 /// A string in which half a surrogate pair, as JavaScript writes for a cut emoji, is no error.
@@ -56,7 +56,7 @@ pub fn string(raw: &str) -> Option<String> {
 }
 
 pub fn quote(text: &str) -> String {
-    Value::from(text).to_string()
+    serde_json::to_string(text).unwrap_or_default()
 }
 
 pub fn array<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> String {
@@ -65,6 +65,8 @@ pub fn array<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> String {
         if out.len() > 1 {
             out.push(',');
         }
+        // With room for the bracket, a long item is not moved again.
+        out.reserve(item.as_ref().len() + 1);
         out.push_str(item.as_ref());
     }
     out.push(']');

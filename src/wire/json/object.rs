@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 use std::fmt;
 
-use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
+use serde::de::{Deserialize, Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
 use super::{Text, array, quote, repeated, string};
@@ -17,7 +17,26 @@ pub struct Object<'a> {
 
 impl<'a> Object<'a> {
     pub fn parse(text: &'a str) -> serde_json::Result<Self> {
-        serde_json::from_str(text)
+        // The slower way is the one that can say what is wrong.
+        Self::split(text).map_or_else(|| serde_json::from_str(text), Ok)
+    }
+
+    /// Passes over each member once, where `RawValue` takes two passes.
+    fn split(text: &'a str) -> Option<Self> {
+        let mut rest = after(text, '{')?;
+        let mut members = Vec::with_capacity(8);
+        loop {
+            let (Text(key), _) = take_value(&mut rest)?;
+            rest = after(rest, ':')?;
+            let (IgnoredAny, raw) = take_value(&mut rest)?;
+            members.push((key, Cow::Borrowed(raw)));
+            match after(rest, ',') {
+                Some(more) => rest = more,
+                None => break,
+            }
+        }
+        let is_whole = after(rest, '}')?.is_empty() && repeated_key(&members).is_none();
+        is_whole.then_some(Self { members })
     }
 
     /// A member's raw text; `null` reads as absent.
@@ -122,7 +141,7 @@ impl<'de: 'a, 'a> Deserialize<'de> for Object<'a> {
             }
 
             fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Object<'de>, A::Error> {
-                let mut members = Vec::new();
+                let mut members = Vec::with_capacity(8);
                 while let Some((Text(key), raw)) = map.next_entry::<Text, &RawValue>()? {
                     members.push((key, Cow::Borrowed(raw.get())));
                 }
@@ -136,6 +155,22 @@ impl<'de: 'a, 'a> Deserialize<'de> for Object<'a> {
     }
 }
 
+/// What follows a sign, without the white space around that.
+fn after(text: &str, sign: char) -> Option<&str> {
+    const SPACE: [char; 4] = [' ', '\n', '\r', '\t'];
+    let rest = text.trim_start_matches(SPACE).strip_prefix(sign)?;
+    Some(rest.trim_start_matches(SPACE))
+}
+
+/// Takes the value that a text starts with, and its raw form.
+pub fn take_value<'a, T: Deserialize<'a>>(text: &mut &'a str) -> Option<(T, &'a str)> {
+    let mut values = serde_json::Deserializer::from_str(text).into_iter();
+    let value = values.next()?.ok()?;
+    let (raw, rest) = text.split_at_checked(values.byte_offset())?;
+    *text = rest;
+    Some((value, raw))
+}
+
 fn repeated_key<'m>(members: &'m [(Cow<str>, Cow<str>)]) -> Option<&'m str> {
     let mut keys = members.iter().map(|(key, _)| &**key).enumerate();
     let found = if members.len() <= 16 {
@@ -145,4 +180,37 @@ fn repeated_key<'m>(members: &'m [(Cow<str>, Cow<str>)]) -> Option<&'m str> {
         keys.find(|(_, key)| !seen.insert(*key))
     };
     found.map(|(_, key)| key)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn both_ways_to_read_an_object_agree() {
+        let pieces: Vec<_> = r#"{ } [ ] , : " \ "a": "\u0061" 1 -.e null [97] "\ud83d" é"#
+            .split(' ')
+            .chain([" ", "\n", "\u{c}", "\u{a0}"])
+            .collect();
+        let (mut random, mut read) = (fastrand::Rng::with_seed(7), 0);
+        for _ in 0..20_000 {
+            let mut text = r#"{"a":1,"b":[true,{"c":"d"}],"e":-1.5}"#.to_owned();
+            for _ in 0..random.usize(1..3) {
+                let from = text.floor_char_boundary(random.usize(..=text.len()));
+                let to = text.floor_char_boundary(from + random.usize(..4));
+                text.replace_range(from..to, pieces[random.usize(..pieces.len())]);
+            }
+            let slow = serde_json::from_str::<Object>(&text).ok();
+            let slow = slow
+                .map(|object| object.members)
+                .filter(|all| !all.is_empty());
+            read += usize::from(slow.is_some());
+            assert_eq!(
+                Object::split(&text).map(|object| object.members),
+                slow,
+                "{text}"
+            );
+        }
+        assert!(read > 500, "{read}");
+    }
 }

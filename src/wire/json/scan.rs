@@ -12,6 +12,13 @@ pub enum Excess {
 
 /// Parsed, a tiny value takes a hundred times its bytes, so a limit on bytes is not enough.
 pub fn check_size(bytes: &[u8], max_values: usize) -> Result<(), Excess> {
+    if bytes.len() <= max_values
+        && memchr::memchr2_iter(b'{', b'[', bytes)
+            .nth(MAX_DEPTH)
+            .is_none()
+    {
+        return Ok(());
+    }
     let (mut depth, mut values, mut at) = (0_usize, 0, 0);
     while let Some(&byte) = bytes.get(at) {
         at += 1;

@@ -6,6 +6,7 @@ use futures_util::future::join_all;
 
 use super::*;
 use crate::fallback::closed_port;
+use crate::support::signal;
 
 struct Valkey {
     process: Child,
@@ -33,14 +34,7 @@ impl Valkey {
     }
 
     fn signal(&self, name: &str) {
-        let kill = format!("kill -{name} {}", self.process.id());
-        assert!(
-            Command::new("sh")
-                .args(["-c", &kill])
-                .status()
-                .unwrap()
-                .success()
-        );
+        signal(&self.process, name);
     }
 
     async fn replicas(&self, main: &Provider, limit: &str) -> [Gateway; 2] {

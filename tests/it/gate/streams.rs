@@ -22,10 +22,16 @@ fn without_tools(stream: bool) -> Value {
 #[tokio::test]
 async fn text_reaches_the_client_before_the_provider_sends_more() {
     let signal = Arc::new(Notify::new());
+    let text = |words| Piece::delta(json!({"content": words}));
+    let wait = Piece::Wait(signal.clone());
     let provider = Provider::always(Script::stream(vec![
         Piece::delta(json!({"role": "assistant", "content": "First"})),
-        Piece::Wait(signal.clone()),
-        Piece::delta(json!({"content": " second"})),
+        wait.clone(),
+        text(" second"),
+        wait.clone(),
+        text(" third"),
+        text(" fourth"),
+        wait,
         Piece::finish("stop"),
         Piece::event("[DONE]"),
     ]))
@@ -33,9 +39,13 @@ async fn text_reaches_the_client_before_the_provider_sends_more() {
     let gateway = Gateway::start(&provider).await;
     for body in [request(&[user("Hi")], true), without_tools(true)] {
         let mut response = gateway.post().json(&body).send().await.unwrap();
-        let first = response.chunk().await.unwrap().unwrap();
-        assert!(String::from_utf8_lossy(&first).contains("First"));
-        signal.notify_one();
+        let mut seen = String::new();
+        for word in ["First", "second", "fourth"] {
+            while !seen.contains(word) {
+                seen += &String::from_utf8_lossy(&response.chunk().await.unwrap().unwrap());
+            }
+            signal.notify_one();
+        }
         assert!(response.text().await.unwrap().ends_with("data: [DONE]\n\n"));
     }
 }

@@ -24,6 +24,12 @@ pub fn http() -> reqwest::Client {
     client.timeout(Duration::from_secs(60)).build().unwrap()
 }
 
+pub fn signal(process: &Child, name: &str) {
+    let kill = format!("kill -{name} {}", process.id());
+    let status = Command::new("sh").args(["-c", &kill]).status();
+    assert!(status.unwrap().success());
+}
+
 /// Polls until there is a value, and fails the test after half a minute.
 pub async fn eventually<T>(what: &str, mut check: impl AsyncFnMut() -> Option<T>) -> T {
     let deadline = Instant::now() + Duration::from_secs(30);
@@ -217,14 +223,7 @@ impl Gateway {
 
     /// Sends "HUP" or "TERM".
     pub fn signal(&self, name: &str) {
-        let kill = format!("kill -{name} {}", self.child.id());
-        assert!(
-            Command::new("sh")
-                .args(["-c", &kill])
-                .status()
-                .unwrap()
-                .success()
-        );
+        signal(&self.child, name);
     }
 
     pub async fn exit_status(&mut self) -> ExitStatus {

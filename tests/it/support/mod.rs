@@ -7,7 +7,7 @@ mod reply;
 mod script;
 mod shop;
 
-pub use gateway::{Gateway, Setup, clarigate, eventually, http};
+pub use gateway::{Gateway, Setup, clarigate, eventually, http, signal};
 pub use provider::{Provider, Seen};
 pub use reply::Reply;
 pub use script::{Piece, Script, chunk};

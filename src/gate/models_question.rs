@@ -79,22 +79,20 @@ impl<'a> Scene<'a> {
         tasks
     }
 
-    /// "Which date for B-2000?": the date that was given may be another order's.
+    /// "Which date for B-2000?": the date that was given may be another order's, unless the
+    /// question that it answered named B-2000 too.
     fn may_be_for_another(&self, gap: &Gap, asked: &Asked) -> bool {
-        let mut words = asked
-            .text
-            .iter()
-            .flat_map(|text| text.split_whitespace().skip(1));
-        let names_something = |word: &str| {
-            word.len() > 1 && word.contains(|c: char| c.is_numeric() || c.is_uppercase())
-        };
+        let field = &gap.task.contract.lead(gap.blocker).name;
+        let earlier = self.thread.current(gap.task.name());
+        let answered = earlier.iter().rfind(|past| past.field == *field);
+        let is_new = |name| answered.is_none_or(|past| names_in(&past.text).all(|n| n != name));
         let mut others = gap
             .task
             .contract
             .blockers
             .iter()
             .filter(|other| *other != gap.blocker);
-        words.any(names_something)
+        names_in(asked.text.as_deref().unwrap_or_default()).any(is_new)
             && others.any(|other| matches!(self.holding(gap.task, other), Holding::Unclear))
     }
 
@@ -125,6 +123,16 @@ impl<'a> Scene<'a> {
             .find_map(about)
             .map_or(Tie::None, |(task, blocker)| gap(task, blocker))
     }
+}
+
+/// The words after the first that have a digit or a capital.
+fn names_in(question: &str) -> impl Iterator<Item = &str> {
+    let words = question.split_whitespace().skip(1);
+    words
+        .map(|word| word.trim_matches(|sign: char| !sign.is_alphanumeric()))
+        .filter(|word| {
+            word.len() > 1 && word.contains(|c: char| c.is_numeric() || c.is_uppercase())
+        })
 }
 
 impl<'a> Turn<'a> {

@@ -1,6 +1,6 @@
 //! Splices the gate's prompt, tool and feedback into the client's request.
 
-use serde_json::value::RawValue;
+use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
 use super::item::Item;
@@ -112,12 +112,13 @@ fn joined(content: &str, prompt: &str) -> String {
 
 /// The leading system message with the prompt in it, and the items after it.
 fn in_leading_message<'i>(items: &'i str, prompt: &str) -> Option<(String, &'i str)> {
-    let mut values = serde_json::Deserializer::from_str(items).into_iter::<&RawValue>();
-    let mut first = Object::parse(values.next()?.ok()?.get()).ok()?;
+    let mut rest = items;
+    let (IgnoredAny, first) = json::take_value(&mut rest)?;
+    let mut first = Object::parse(first).ok()?;
     if !matches!(first.text("role")?.as_str(), "system" | "developer") {
         return None;
     }
     first.set("content", joined(first.original("content")?, prompt));
-    let rest = items[values.byte_offset()..].trim_start();
+    let rest = rest.trim_start();
     Some((first.to_json(), rest.strip_prefix(',').unwrap_or(rest)))
 }

@@ -72,6 +72,23 @@ async fn a_model_that_repeats_an_answered_question_in_prose_is_told_so() {
 }
 
 #[tokio::test]
+async fn an_answered_question_that_names_the_order_is_not_asked_again() {
+    let question = "What is the new date for order A-1182?";
+    let reworded = Script::clarify("new_date", "For A-1182, which date?");
+    for again in [Script::text(question), reworded] {
+        let first = Script::clarify("new_date", question);
+        let call = Script::call("rebook_order", rebooking());
+        let provider = Provider::in_turn(vec![first, again, call]).await;
+        let gateway = Gateway::start(&provider).await;
+        let asked = gateway.chat(&request(&[user(NO_DATE)], false)).await;
+        assert_eq!(asked.text, question);
+        let history = [user(NO_DATE), assistant(question), user("2027-01-15")];
+        let reply = gateway.chat(&request(&history, false)).await;
+        reply.assert_delivers("rebook_order", rebooking());
+    }
+}
+
+#[tokio::test]
 async fn a_follow_up_adds_no_second_preamble() {
     let slip = Script::text("One moment.").and_call("rebook_order", "{");
     let good = Script::text("Sorry, once more.").and_call("rebook_order", rebooking());

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::conversation::{Part, states_today};
-use super::dialogue::correction::{is_example, is_moved_from, is_ruled_out};
+use super::dialogue::correction::{is_example, is_excepted, is_moved_from, is_ruled_out};
 use super::dialogue::tie::{Tie, Topic, tie, topic};
 use super::field::Field;
 use super::kinds::day::Day;
@@ -181,6 +181,7 @@ impl Said<'_> {
         let mut standing = candidates
             .iter()
             .filter(|(span, _)| !is_ruled_out(text, span) && !is_moved_from(text, span))
+            .filter(|(span, _)| !is_excepted(text, span) && text.back(span.start, 1) != "avoid")
             .collect::<Vec<_>>();
         standing.retain(|(span, tie)| {
             *tie == Tie::Own

@@ -2,6 +2,7 @@
 
 use std::cell::OnceCell;
 
+use super::dialogue::correction;
 use super::kinds::day::Day;
 use super::kinds::known::{self, Entry};
 use super::kinds::numeral::Reader;
@@ -29,6 +30,7 @@ pub struct Passage {
     known: OnceCell<Vec<(Span, &'static Entry)>>,
     concepts: OnceCell<Vec<(Span, usize)>>,
     names: OnceCell<Vec<Span>>,
+    replaces: OnceCell<bool>,
 }
 
 impl Passage {
@@ -45,6 +47,7 @@ impl Passage {
             known: OnceCell::new(),
             concepts: OnceCell::new(),
             names: OnceCell::new(),
+            replaces: OnceCell::new(),
         }
     }
 
@@ -56,6 +59,13 @@ impl Passage {
                 Tongue::of(&self.text)
             }
         })
+    }
+
+    /// Somewhere in it the speaker replaces what was said.
+    pub fn replaces(&self) -> bool {
+        *self
+            .replaces
+            .get_or_init(|| correction::replaces(&self.text, 0..self.text.len()))
     }
 
     pub fn known(&self) -> &[(Span, &'static Entry)] {

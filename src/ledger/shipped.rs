@@ -92,6 +92,9 @@ struct Tenancy {
 
 impl Tenancy {
     fn begin(database: &Path) -> Option<Self> {
+        // Servers that start together take turns, until this is dropped.
+        let folder = File::open(database.parent()?).ok()?;
+        folder.lock().ok()?;
         let path = database.with_extension("servers");
         let mut file = File::options().append(true).create(true).open(path).ok()?;
         file.write_all(b".").ok()?;

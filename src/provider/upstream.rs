@@ -109,6 +109,11 @@ impl Upstream {
         .await
     }
 
+    /// The time until now was the client's, not the provider's.
+    pub fn restart_idle_time(&mut self) {
+        self.body.idle_since = None;
+    }
+
     /// Ends the first-token timeout and starts the idle one.
     pub fn saw_token(&mut self) {
         self.body.has_token = true;

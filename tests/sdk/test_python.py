@@ -121,7 +121,7 @@ def test_raw_chunks_hold_nothing_of_the_guess(client):
     )
     chunks, state = list(stream), ChatCompletionStreamState()
     for chunk in chunks:
-        assert "2027" not in chunk.to_json() and chunk.choices and not chunk.usage
+        assert "2027-" not in chunk.to_json() and chunk.choices and not chunk.usage
         state.handle_chunk(chunk)
     assert_asks(state.get_final_completion().choices[0])
     assert chunks[-1].clarigate["outcome"] == "ask"

@@ -1,21 +1,11 @@
 //! Words that take a value back, or put another in its place.
 
-use crate::contract::infer::among;
+use crate::contract::infer::{among, in_words};
 use crate::evidence::text::{Span, Text, phrases};
 
 /// The value is named only to be ruled out: "not Tuesday", "instead of Tuesday", "Tuesday doesn't work".
 pub fn is_ruled_out(text: &Text, span: &Span) -> bool {
-    let is_filler = |at: &usize| {
-        among!(
-            text.back(*at, 1),
-            "the a an on at in to for from my order number # use do make be am le book want invite"
-        )
-    };
-    let start = (0..=span.start)
-        .rev()
-        .take(4)
-        .find(|at| !is_filler(at))
-        .unwrap_or(span.start);
+    let start = before_fillers(text, span);
     let before = phrases!(
         "not, instead of, rather than, other than, except, anything but, no longer, cant, cannot, dont, dont want, do not want,
          dont like, dont need, dont invite, dont book, dont send it, forget, scratch, replace, without, nicht, statt, anstatt,
@@ -23,12 +13,67 @@ pub fn is_ruled_out(text: &Text, span: &Span) -> bool {
     );
     let after = phrases!(
         "doesnt work, does not work, wont work, will not work, is no good, is not good, isnt good, is wrong, was wrong, is out,
-         was a typo, was a mistake, no longer works, isnt possible, is not possible, isnt right, geht nicht, ではなく, じゃなくて"
+         was a typo, was a mistake, no longer works, isnt possible, is not possible, isnt right, is impossible,
+         is too late, is too early, is too soon, is not an option, isnt an option, geht nicht, ではなく, じゃなくて"
     );
+    // "If you don't book it, …" asks for it.
+    let is_condition = |at| {
+        text.leading(at)
+            .skip_while(|word| *word == "do")
+            .take(2)
+            .eq(["you", "if"])
+    };
     let denied = before
         .before(text, start)
-        .is_some_and(|(_, at)| !among!(text.back(at, 1), "why if or"));
+        .is_some_and(|(_, at)| !among!(text.back(at, 1), "why if or") && !is_condition(at));
     denied || after.at(text, span.end).is_some()
+}
+
+/// The value is the one left out: "all except B-7", "any day but Monday".
+pub fn is_excepted(text: &Text, span: &Span) -> bool {
+    let start = before_fillers(text, span);
+    let excepts = phrases!(
+        "except, other than, apart, aside, excluding, but not, außer, sauf, excepto, tranne, кроме"
+    );
+    let is_of_all = || {
+        let mut before = (2..=4).map(|places| text.back(start, places));
+        before.any(|word| among!(word, "any anything anyone every everything everyone all"))
+    };
+    let ends_phrase = !text.is_alphanumeric(span.end);
+    excepts.before(text, start).is_some()
+        || text.back(start, 1) == "but" && text.back(start, 2) != "," && ends_phrase && is_of_all()
+}
+
+/// The person forbids the task for this value: "do not cancel B-7", where the task cancels.
+pub fn is_forbidden(text: &Text, span: &Span, task: &str) -> bool {
+    // The verb may be one of the small words itself.
+    let mut verbs = before_fillers(text, span).saturating_sub(1)..span.start;
+    let opens_clause = |at| {
+        text.leading(at)
+            .all(|word| among!(word, "please and so just no"))
+    };
+    verbs.any(|verb| {
+        let forbids = phrases!("dont, do not, never").before(text, verb);
+        forbids.is_some_and(|(_, at)| opens_clause(at))
+            && in_words(task)
+                .split(' ')
+                .any(|word| word == text.word(verb))
+    })
+}
+
+/// Where the small words that lead up to a value begin.
+fn before_fillers(text: &Text, span: &Span) -> usize {
+    let is_filler = |at: &usize| {
+        among!(
+            text.back(*at, 1),
+            "the a an on at in to for from my order number # use do make be am le book want invite"
+        )
+    };
+    (0..=span.start)
+        .rev()
+        .take(4)
+        .find(|at| !is_filler(at))
+        .unwrap_or(span.start)
 }
 
 /// It is the first half of "move it from Tuesday to Thursday".

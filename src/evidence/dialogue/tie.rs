@@ -327,9 +327,9 @@ fn by_label(field: &Field, kind: Kind, text: &Text, span: &Span) -> Option<Tie> 
 /// The call uses one value for both fields.
 fn repeats(field: &Field, peer: &Property) -> bool {
     let written = |property| {
-        field
-            .value_of(property)
-            .map(crate::evidence::sought::written)
+        let value = field.value_of(property)?;
+        // Writing out a list for each of its items would take quadratic time.
+        (!value.is_array() && !value.is_object()).then(|| crate::evidence::sought::written(value))
     };
     field
         .value_of(peer)

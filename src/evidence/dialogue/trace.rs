@@ -2,7 +2,6 @@
 
 use std::cell::OnceCell;
 
-use super::correction::replaces;
 use super::offer::{Uptake, uptake};
 use super::sight::{Reading, Rival, Sight};
 use super::tie::Tie;
@@ -148,10 +147,7 @@ impl<'w> Walk<'w> {
                 self.weigh(&reading, best)
             }
             (Role::User, None) if !sights.is_empty() => Some(self.stop(Trail::Refused)),
-            (Role::User, _) => self.meet(
-                reading.rival(),
-                replaces(&passage.text, 0..passage.text.len()),
-            ),
+            (Role::User, _) => self.meet(reading.rival(), passage.replaces()),
             (Role::Assistant, _) => self.offered(message, &reading, best),
             (Role::Tool | Role::System, Some(best))
                 if !self.turned_down && best.fit == Fit::Same =>

@@ -3,6 +3,7 @@
 
 mod dates;
 mod dialogue;
+mod exceptions;
 mod given;
 mod inference;
 mod numbers;

@@ -49,6 +49,9 @@ struct Events {
     /// The bytes of an event that has yet to end, when copying.
     partial: Vec<u8>,
     written: String,
+    /// Fit for the client whatever follows, and gathered only while more has already arrived.
+    due: Vec<u8>,
+    read_when_sent: usize,
     /// There is something for the client to see.
     shown: bool,
     has_token: bool,
@@ -109,24 +112,38 @@ impl Driver<'_> {
         self.count(chunk)
     }
 
-    /// Sends what is ready to be seen before it waits for the provider.
+    /// Sends what the client may see before it waits for the provider.
     async fn next_events(
         &mut self,
         upstream: &mut Upstream,
-        events: &Events,
+        events: &mut Events,
     ) -> Result<Option<Bytes>, Fault> {
-        if events.shown && !events.awaits_name && !self.unsent.is_empty() {
-            if !self.client.has_begun() {
-                self.client.set_content_type(EVENT_STREAM);
-            } else if self.unsent.len() < LARGEST_WRITE
+        if events.shown && !events.awaits_name {
+            events.due.append(&mut self.unsent);
+        }
+        if !events.due.is_empty() {
+            if self.client.has_begun()
+                && self.client.visit.reply_bytes - events.read_when_sent < LARGEST_WRITE
                 && let Some(chunk) = upstream.arrived_chunk().await
             {
                 return self.count(chunk?);
             }
-            let data = std::mem::take(&mut self.unsent).into();
-            self.client.send(StatusCode::OK, data).await;
+            self.send_due(events).await;
+            upstream.restart_idle_time();
         }
         self.next_chunk(upstream).await
+    }
+
+    async fn send_due(&mut self, events: &mut Events) {
+        if events.due.is_empty() {
+            return;
+        }
+        if !self.client.has_begun() {
+            self.client.set_content_type(EVENT_STREAM);
+        }
+        events.read_when_sent = self.client.visit.reply_bytes;
+        let data = std::mem::take(&mut events.due).into();
+        self.client.send(StatusCode::OK, data).await;
     }
 
     fn count(&mut self, chunk: Option<Bytes>) -> Result<Option<Bytes>, Fault> {
@@ -169,12 +186,23 @@ impl Driver<'_> {
             hides_usage,
             partial: Vec::new(),
             written: String::new(),
+            due: Vec::new(),
+            read_when_sent: 0,
             shown: false,
             has_token: false,
             awaits_name: false,
             ended: false,
         };
         let read = self.relay_events(upstream, &mut events).await;
+        if events.ended && audience == Audience::Client && self.client.has_begun() {
+            // Text must not wait for a verdict, which may take further upstream calls.
+            events.due.append(&mut self.unsent);
+        }
+        self.send_due(&mut events).await;
+        if events.ended && read.is_ok() {
+            // Whatever follows the last event is dropped.
+            let _ = tokio::time::timeout(LINGER, upstream.chunk()).await;
+        }
         if events.awaits_name {
             self.unsent.clear();
             return read.and(Err(Stop::Undeclared(String::new())));
@@ -203,8 +231,6 @@ impl Driver<'_> {
             };
             self.take_events(events, &chunk, upstream)?;
             if events.ended {
-                // Whatever follows the last event is dropped.
-                let _ = tokio::time::timeout(LINGER, upstream.chunk()).await;
                 return Ok(None);
             }
         }

@@ -24,7 +24,7 @@ struct Entry<'a> {
 }
 
 #[derive(Deserialize)]
-#[serde(field_identifier, rename_all = "lowercase")]
+#[serde(field_identifier, rename_all = "lowercase", expecting = "a role")]
 enum Speaker {
     User,
     #[serde(alias = "developer")]

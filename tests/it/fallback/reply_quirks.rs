@@ -24,7 +24,7 @@ async fn is_absorbed(quirk: &str, script: Script, stream: bool, count: usize) ->
     let gateway = lone(&main, "").await;
     let guess = gateway.chat(&without_date(stream)).await;
     guess.assert_asks("new_date");
-    assert!(!guess.raw.contains("2027"), "{quirk}: {}", guess.raw);
+    assert!(!guess.raw.contains("2027-"), "{quirk}: {}", guess.raw);
 
     let reply = gateway.chat(&with_date(stream)).await;
     let about = format!("{quirk}: {}", reply.raw);

@@ -178,3 +178,17 @@ async fn a_slow_reader_times_out_and_its_upstream_call_ends() {
     let has_ended = async || (main.seen().len() == 1 && main.open_replies() == 0).then_some(());
     eventually("the upstream call to end", has_ended).await;
 }
+
+#[tokio::test]
+async fn the_time_of_a_slow_reader_is_not_the_providers_silence() {
+    let ping = Piece::Data(b": ping\n\n".into());
+    let pause = Piece::Pause(std::time::Duration::from_millis(2));
+    let text = Piece::delta(json!({"content": "word ".repeat(1600)}));
+    let beats = std::iter::repeat_n([pause, ping, text], 900).flatten();
+    let end = [Piece::finish("stop"), Piece::event("[DONE]")];
+    let main = Provider::always(Script::stream(beats.chain(end).collect())).await;
+    let gateway = lone(&main, "idle_timeout = '2s'").await;
+    let response = gateway.post().json(&small_talk(true)).send().await.unwrap();
+    tokio::time::sleep(std::time::Duration::from_secs(6)).await;
+    assert!(response.text().await.unwrap().ends_with("data: [DONE]\n\n"));
+}

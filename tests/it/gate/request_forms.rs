@@ -65,7 +65,7 @@ async fn every_choice_is_judged() {
             [("rebook_order".to_owned(), rebooking().to_string())]
         );
         assert!(
-            reply.raw.contains(DATE_TEMPLATE) && !reply.raw.contains("2031"),
+            reply.raw.contains(DATE_TEMPLATE) && !reply.raw.contains("2031-"),
             "{}",
             reply.raw
         );

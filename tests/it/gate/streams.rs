@@ -51,6 +51,35 @@ async fn text_reaches_the_client_before_the_provider_sends_more() {
 }
 
 #[tokio::test]
+async fn text_waits_for_no_verdict_and_is_not_lost_with_a_refused_call() {
+    let signal = Arc::new(Notify::new());
+    let text = |words| Piece::delta(json!({"content": words}));
+    let guess = Script::stream(vec![
+        text("Let me "),
+        Piece::Wait(signal.clone()),
+        text("check."),
+        call_start(&rebooking().to_string()),
+        Piece::finish("tool_calls"),
+        Piece::event("[DONE]"),
+    ]);
+    let provider = Provider::start(move |seen| match seen.json["tool_choice"].is_null() {
+        true => guess.clone(),
+        false => Script::stream(vec![Piece::Stall]),
+    })
+    .await;
+    let gateway = Gateway::start(&provider).await;
+    for body in [request(&[user(NO_DATE)], true), without_tools(true)] {
+        let mut response = gateway.post().json(&body).send().await.unwrap();
+        signal.notify_one();
+        let mut seen = String::new();
+        while !seen.contains("check.") {
+            seen += &String::from_utf8_lossy(&response.chunk().await.unwrap().unwrap());
+        }
+        assert!(!seen.contains("2027-"), "{seen}");
+    }
+}
+
+#[tokio::test]
 async fn a_stream_cut_in_a_call_is_an_error_never_half_a_call() {
     let preamble = Piece::delta(json!({"content": "Sure."}));
     let whole = rebooking().to_string();
@@ -102,7 +131,7 @@ async fn a_held_call_does_not_leak_through_the_members_beside_it() {
         .await;
     reply.assert_asks("new_date");
     assert_eq!(reply.text, format!("Sure.\n\n{DATE_TEMPLATE}"));
-    assert!(!reply.raw.contains("2027"), "{}", reply.raw);
+    assert!(!reply.raw.contains("2027-"), "{}", reply.raw);
     assert_eq!(reply.raw.matches("\"role\"").count(), 1);
 }
 

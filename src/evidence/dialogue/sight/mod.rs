@@ -4,10 +4,13 @@ mod rival;
 
 use std::cell::OnceCell;
 
-use super::correction::{adds, is_aside, is_example, is_moved_from, is_ruled_out, replaces, turns};
+use super::correction::{
+    adds, is_aside, is_example, is_excepted, is_forbidden, is_moved_from, is_ruled_out, replaces,
+    turns,
+};
 use super::offer::{Uptake, uptake};
 use super::tie::{Tie, Topic, tie, topic};
-use crate::contract::infer::{End, Kind, Measure, among, cue};
+use crate::contract::infer::{End, Kind, Measure, among, cue, in_words, stem};
 use crate::evidence::Quote;
 use crate::evidence::conversation::states_today;
 use crate::evidence::field::Field;
@@ -225,6 +228,24 @@ impl<'r> Reading<'r> {
             && (!is_referred_to
                 || text.leading(span.start).take(2).any(|word| word == "not")
                 || self.field.candidates(self.sought.kind, self.passage).len() > 1);
-        self.role() != Role::Tool && self.sought.kind != Kind::Boolean && (moved || denied)
+        self.role() != Role::Tool
+            && self.sought.kind != Kind::Boolean
+            && (moved || denied || self.is_left_out(span))
+    }
+
+    /// The person excepts it from the task, and the field is not the one for such exceptions.
+    fn is_left_out(&self, span: &Span) -> bool {
+        let (text, task) = (&self.passage.text, self.field.subject.task);
+        let takes_exceptions = || {
+            let names = in_words(&format!("{task} {}", self.field.property.name));
+            names.split(' ').any(|word| {
+                among!(stem(word), "except exception exclud exclusion skip skipp ignor omit avoid keep not without allow")
+            })
+        };
+        let is_avoided = matches!(self.sought.kind, Kind::Date | Kind::Time)
+            && text.back(span.start, 1) == "avoid";
+        self.role() == Role::User
+            && (is_excepted(text, span) || is_forbidden(text, span, task) || is_avoided)
+            && !takes_exceptions()
     }
 }

@@ -43,7 +43,7 @@ impl Reading<'_> {
             Kind::TimeZone => {
                 !is_known(span, &|family| family != Family::Zone)
                     || among!(text.word(span.end), "time timezone")
-                    || replaces(text, 0..text.len())
+                    || self.passage.replaces()
                     || self.topic() == Topic::This
             }
             Kind::Place if self.sought.written.starts_with(char::is_numeric) => {
@@ -155,11 +155,14 @@ impl Reading<'_> {
         {
             return Rival::Firm;
         }
+        if self.field.in_list && !self.passage.replaces() {
+            return Rival::None;
+        }
         let contenders = self.contenders();
         let Some(tie) = contenders.iter().map(|(_, tie)| *tie).max() else {
             return Rival::None;
         };
-        let is_mended = replaces(text, 0..text.len()) || opens_with_no(text);
+        let is_mended = self.passage.replaces() || opens_with_no(text);
         let names_the_old = || self.alternatives().iter().any(|span| self.rules_out(span));
         let is_short = text.all_words().filter(|word| !is_everyday(word)).count()
             <= contenders[0].0.len()
@@ -178,10 +181,7 @@ impl Reading<'_> {
             {
                 Rival::None
             }
-            _ if self.field.in_list => firm_if(
-                replaces(text, 0..text.len()) && !names_the_old(),
-                Rival::None,
-            ),
+            _ if self.field.in_list => firm_if(!names_the_old(), Rival::None),
             _ if is_code => firm_if(
                 is_mended && !names_the_old() || self.topic() == Topic::This,
                 Rival::None,

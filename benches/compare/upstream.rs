@@ -81,7 +81,9 @@ fn events(order: &str, chunks: usize, pace: usize) -> Body {
         ))
     };
     let first = event(json!({"role": "assistant", "content": order}), None);
-    let words = std::iter::repeat_n(event(json!({"content": " word"}), None), chunks);
+    // LiteLLM ends a stream that repeats one chunk.
+    let words = [" word", " words"].map(|word| event(json!({"content": word}), None));
+    let words = words.into_iter().cycle().take(chunks);
     let last = [
         event(json!({}), Some("stop")),
         Bytes::from("data: [DONE]\n\n"),

@@ -116,6 +116,9 @@ pub fn tie(
         .and_then(|quantity| by_unit(field, text, span, quantity))
         .or_else(|| by_end(field, kind, passage, span))
         .or_else(|| by_label(field, kind, text, span));
+    if let Some(settled @ (Tie::Own | Tie::Foreign | Tie::Opposite)) = by_words {
+        return settled;
+    }
     let is_short = || {
         text.all_words().filter(|word| !is_everyday(word)).count()
             <= text.words(span.clone()).count()

@@ -7,9 +7,9 @@ use super::sight::{Reading, Rival, Sight};
 use super::tie::Tie;
 use crate::contract::infer::{Kind, Measure, among};
 use crate::evidence::Quote;
+use crate::evidence::conversation::Part;
 use crate::evidence::field::Field;
 use crate::evidence::kinds::Fit;
-use crate::evidence::passage::Passage;
 use crate::evidence::sought::{Shape, Sought};
 use crate::wire::{CLARIFY, Role};
 
@@ -55,7 +55,7 @@ pub fn trace(field: &Field, sought: &Sought, reach: Reach) -> Trail {
             Some((*message, conversation.parts(*message).get(*part)?))
         });
         return parts
-            .find_map(|(message, part)| walk.read(message, part.passage()))
+            .find_map(|(message, part)| walk.read(message, part))
             .unwrap_or_else(|| walk.end());
     }
     let mut near = NEAR_BYTES;
@@ -89,7 +89,7 @@ pub fn trace(field: &Field, sought: &Sought, reach: Reach) -> Trail {
                 || is_near
                 || sought.is_spelt_in(part.lower())
                 || message.role == Role::User && part.may_correct();
-            if is_read && let Some(trail) = walk.read(at, part.passage()) {
+            if is_read && let Some(trail) = walk.read(at, part) {
                 return trail;
             }
         }
@@ -112,7 +112,7 @@ struct Walk<'w> {
 }
 
 impl<'w> Walk<'w> {
-    fn read(&mut self, message: usize, passage: &'w Passage) -> Option<Trail> {
+    fn read(&mut self, message: usize, part: &'w Part) -> Option<Trail> {
         let role = self
             .field
             .conversation
@@ -120,6 +120,11 @@ impl<'w> Walk<'w> {
             .get(message)
             .map(|message| message.role)
             .filter(|role| self.field.may_come_from(*role))?;
+        let reply = match role {
+            Role::Assistant => self.reply_that_counts(message)?,
+            _ => Uptake::Ignores,
+        };
+        let passage = part.passage();
         let reading = Reading::new(self.field, self.sought, message, passage);
         let mut sights = reading.sights();
         sights.retain(|sight| {
@@ -148,7 +153,7 @@ impl<'w> Walk<'w> {
             }
             (Role::User, None) if !sights.is_empty() => Some(self.stop(Trail::Refused)),
             (Role::User, _) => self.meet(reading.rival(), passage.replaces()),
-            (Role::Assistant, _) => self.offered(message, &reading, best),
+            (Role::Assistant, _) => self.offered(message, reply, &reading, best),
             (Role::Tool | Role::System, Some(best))
                 if !self.turned_down && best.fit == Fit::Same =>
             {
@@ -205,20 +210,23 @@ impl<'w> Walk<'w> {
         None
     }
 
+    /// What the person made of the assistant's message, unless that spares us reading it.
+    fn reply_that_counts(&self, message: usize) -> Option<Uptake> {
+        let conversation = self.field.conversation;
+        let reply = conversation
+            .parts(conversation.reply_to(message)?)
+            .first()?;
+        Some(uptake(&reply.passage().text))
+            .filter(|reply| *reply != Uptake::Ignores || self.rival == Rival::Soft)
+    }
+
     fn offered(
         &mut self,
         message: usize,
+        reply: Uptake,
         reading: &Reading,
         sight: Option<&Sight>,
     ) -> Option<Trail> {
-        let conversation = self.field.conversation;
-        let reply = uptake(
-            &conversation
-                .parts(conversation.reply_to(message)?)
-                .first()?
-                .passage()
-                .text,
-        );
         let Some(sight) = sight.filter(|sight| sight.fit == Fit::Same && sight.tie >= Tie::Loose)
         else {
             return (reply == Uptake::Takes && reading.proposes_another())

@@ -109,6 +109,11 @@ impl<'f> Field<'f> {
         })
     }
 
+    /// No other field takes a value of its very kind.
+    pub fn is_alone_of_its_kind(&self) -> bool {
+        self.peers().all(|peer| peer.kind != self.property.kind)
+    }
+
     pub fn value_of(&self, other: &Property) -> Option<&'f Value> {
         self.arguments?.get(&other.name)
     }

@@ -3,7 +3,8 @@
 use serde_json::Value;
 
 use super::conversation::{Part, states_today};
-use super::dialogue::correction::{is_example, is_excepted, is_moved_from, is_ruled_out};
+use super::dialogue::correction::{is_example, is_moved_from, is_ruled_out};
+use super::dialogue::exception::is_left_out;
 use super::dialogue::tie::{Tie, Topic, tie, topic};
 use super::field::Field;
 use super::kinds::day::Day;
@@ -181,7 +182,7 @@ impl Said<'_> {
         let mut standing = candidates
             .iter()
             .filter(|(span, _)| !is_ruled_out(text, span) && !is_moved_from(text, span))
-            .filter(|(span, _)| !is_excepted(text, span) && text.back(span.start, 1) != "avoid")
+            .filter(|(span, _)| !is_left_out(field, field.property.kind, self.passage, span))
             .collect::<Vec<_>>();
         standing.retain(|(span, tie)| {
             *tie == Tie::Own
@@ -215,7 +216,7 @@ impl Said<'_> {
 
     fn is_for_this_field(&self, span: &Span, tie: Tie) -> bool {
         let (field, passage, text) = (self.field, self.passage, &self.passage.text);
-        let is_alone = field.peers().all(|peer| peer.kind != field.property.kind);
+        let is_alone = field.is_alone_of_its_kind();
         let is_pointed = tie >= Tie::Asked
             && (is_alone
                 || tie == Tie::Own

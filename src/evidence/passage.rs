@@ -10,6 +10,7 @@ use super::kinds::quantity::{self, Quantity};
 use super::kinds::time::{self, Clock};
 use super::kinds::{choice, code, date, name};
 use super::text::{Class, Span, Text, Tongue, overlap};
+use crate::contract::infer::among;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Mention {
@@ -130,8 +131,11 @@ impl Passage {
                 let next = found.as_ref().map_or(at + 1, |(span, _)| span.end);
                 let also_counts = match &found {
                     Some((_, Mention::Time(clock))) => {
-                        clock.bare || self.text.word(at + 1).starts_with('h')
+                        // "A table for 4 tonight."
+                        let may_count = next == at + 1 && among!(self.text.back(at, 1), "for of");
+                        clock.bare || may_count || self.text.word(at + 1).starts_with('h')
                     }
+                    Some((span, Mention::Identifier)) => has_unit_symbol(&self.text, span),
                     Some((
                         _,
                         Mention::Date(
@@ -157,6 +161,17 @@ impl Passage {
             mentions
         })
     }
+}
+
+/// "40mg" and "2.5kW" are amounts as well, where "14A" and "7f3e" are not.
+fn has_unit_symbol(text: &Text, span: &Span) -> bool {
+    let last = span.end - 1;
+    let symbol = text.slice(&(last..span.end));
+    let is_number = |at| text.is(at, Class::Digits) || text.word(at) == ".";
+    text.is(last, Class::Word)
+        && (span.start..last).all(is_number)
+        && ((2..=5).contains(&symbol.len()) && symbol.contains(char::is_lowercase)
+            || among!(text.word(last), "g l v w x iu"))
 }
 
 /// In "May 3 to May 7, 2027" the year is said once for both.
@@ -222,8 +237,7 @@ fn mention_at(reader: Reader, at: usize) -> Option<(Span, Mention)> {
         .or_else(counted)
         .or_else(|| {
             // "USD20" is an amount.
-            let is_currency = text.word(at).len() == 3
-                && crate::contract::infer::among!(text.word(at), "usd eur gbp chf");
+            let is_currency = text.word(at).len() == 3 && among!(text.word(at), "usd eur gbp chf");
             Some((
                 code::identifier(text, at).filter(|_| !is_currency)?,
                 Mention::Identifier,

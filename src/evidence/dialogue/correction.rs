@@ -1,13 +1,13 @@
 //! Words that take a value back, or put another in its place.
 
-use crate::contract::infer::{among, in_words};
+use crate::contract::infer::among;
 use crate::evidence::text::{Span, Text, phrases};
 
 /// The value is named only to be ruled out: "not Tuesday", "instead of Tuesday", "Tuesday doesn't work".
 pub fn is_ruled_out(text: &Text, span: &Span) -> bool {
     let start = before_fillers(text, span);
     let before = phrases!(
-        "not, instead of, rather than, other than, except, anything but, no longer, cant, cannot, dont, dont want, do not want,
+        "not, instead of, rather than, no longer, cant, cannot, dont, dont want, do not want,
          dont like, dont need, dont invite, dont book, dont send it, forget, scratch, replace, without, nicht, statt, anstatt,
          pas, au lieu de, en vez de, en lugar de, не, 不是, 不要"
     );
@@ -27,38 +27,6 @@ pub fn is_ruled_out(text: &Text, span: &Span) -> bool {
         .before(text, start)
         .is_some_and(|(_, at)| !among!(text.back(at, 1), "why if or") && !is_condition(at));
     denied || after.at(text, span.end).is_some()
-}
-
-/// The value is the one left out: "all except B-7", "any day but Monday".
-pub fn is_excepted(text: &Text, span: &Span) -> bool {
-    let start = before_fillers(text, span);
-    let excepts = phrases!(
-        "except, other than, apart, aside, excluding, but not, außer, sauf, excepto, tranne, кроме"
-    );
-    let is_of_all = || {
-        let mut before = (2..=4).map(|places| text.back(start, places));
-        before.any(|word| among!(word, "any anything anyone every everything everyone all"))
-    };
-    let ends_phrase = !text.is_alphanumeric(span.end);
-    excepts.before(text, start).is_some()
-        || text.back(start, 1) == "but" && text.back(start, 2) != "," && ends_phrase && is_of_all()
-}
-
-/// The person forbids the task for this value: "do not cancel B-7", where the task cancels.
-pub fn is_forbidden(text: &Text, span: &Span, task: &str) -> bool {
-    // The verb may be one of the small words itself.
-    let mut verbs = before_fillers(text, span).saturating_sub(1)..span.start;
-    let opens_clause = |at| {
-        text.leading(at)
-            .all(|word| among!(word, "please and so just no"))
-    };
-    verbs.any(|verb| {
-        let forbids = phrases!("dont, do not, never").before(text, verb);
-        forbids.is_some_and(|(_, at)| opens_clause(at))
-            && in_words(task)
-                .split(' ')
-                .any(|word| word == text.word(verb))
-    })
 }
 
 /// Where the small words that lead up to a value begin.
@@ -87,6 +55,22 @@ pub fn is_moved_from(text: &Text, span: &Span) -> bool {
                 "change changed move moved switch reschedule rebook push shift update postpone"
             )
         })
+}
+
+/// It is how things stood: "raise it from 10 to 20", "it used to be 10", "the old one was 10".
+pub fn is_former(text: &Text, span: &Span) -> bool {
+    let leads = |test: fn(&str) -> bool| text.leading(span.start).take(8).any(test);
+    let is_changed = text.back(span.start, 1) == "from"
+        && text.trailing(span).take(2).any(|word| word == "to")
+        && leads(|word| {
+            among!(
+                word,
+                "raise increase bump lower reduce decrease drop cut adjust scale resize upgrade downgrade reroute redirect reassign rename"
+            )
+        });
+    is_changed
+        || phrases!("used to be").before(text, span.start).is_some()
+        || text.back(span.start, 1) == "was" && leads(|word| among!(word, "old previous former"))
 }
 
 /// The speaker mends a slip, or replaces what was said.

@@ -1,6 +1,7 @@
 //! Who said a value, of which field, and whether it still stands.
 
 pub mod correction;
+pub mod exception;
 mod offer;
 mod sight;
 pub mod tie;

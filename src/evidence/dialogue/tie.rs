@@ -362,7 +362,10 @@ fn bare_number(field: &Field, passage: &Passage, span: &Span) -> Tie {
                 "street st avenue ave road rd boulevard drive way lane"
             )
         });
-    let is_time = passage.times().any(|(time, _)| overlap(time, span));
+    // "A table for 4 tonight" counts people.
+    let is_for_people = measure == Measure::People && text.back(span.start, 1) == "for";
+    let is_time =
+        (passage.times()).any(|(time, _)| overlap(time, span) && !(is_for_people && time == span));
     match measure {
         _ if is_street => Tie::Foreign,
         Measure::Count => {
@@ -386,12 +389,7 @@ fn bare_number(field: &Field, passage: &Passage, span: &Span) -> Tie {
         }
         Measure::Duration | Measure::Rooms if !replaces(text, 0..span.end + 1) => Tie::Doubtful,
         _ if counts_a_thing => Tie::Doubtful,
-        Measure::People
-            if text.back(span.start, 1) == "for"
-                && field.peers().all(|peer| peer.unit.measure != measure) =>
-        {
-            Tie::Own
-        }
+        _ if is_for_people && field.peers().all(|peer| peer.unit.measure != measure) => Tie::Own,
         _ => Tie::Loose,
     }
 }

@@ -265,6 +265,15 @@ impl<'w> Walk<'w> {
             {
                 return self.meet(Rival::Firm, false);
             }
+            Uptake::Amends | Uptake::LooksOn
+                if is_listed
+                    && others.len() == 1
+                    && self.rival == Rival::None
+                    && !self.turned_down
+                    && self.declines_another(message) =>
+            {
+                self.likely = Some("the person turned down the other of two offers");
+            }
             Uptake::Picks(pick) if !others.is_empty() && pick.unwrap_or(others.len()) != place => {
                 self.turned_down = matches!(
                     self.sought.kind,
@@ -299,6 +308,15 @@ impl<'w> Walk<'w> {
             _ => {}
         }
         None
+    }
+
+    fn declines_another(&self, message: usize) -> bool {
+        let conversation = self.field.conversation;
+        conversation.reply_to(message).is_some_and(|reply| {
+            conversation.parts(reply).first().is_some_and(|part| {
+                Reading::new(self.field, self.sought, reply, part.passage()).only_rules_out_others()
+            })
+        })
     }
 
     /// The reply to a read-back gives one of the call's other values.

@@ -46,3 +46,105 @@ fn a_day_that_will_not_do_is_absent() {
         assert_eq!(text("date").given(said), Given::Maybe, "{said}");
     }
 }
+
+#[test]
+fn an_exception_reaches_over_a_label_and_a_list() {
+    let id = "R-4410";
+    text("room_id").check(&[
+        ("Book all except room R-4410.", id, Absent),
+        ("Do not book room R-4410.", id, Absent),
+        ("Book all except R-4409 and R-4410.", id, Absent),
+        ("All except rooms R-4409, R-4410 and R-4411", id, Absent),
+        ("Do not book R-4409 or R-4410.", id, Absent),
+        ("Book R-4409 and don't book R-4410.", id, Absent),
+        ("Book all of the quiet rooms but R-4410.", id, Absent),
+        ("Apart from R-4410, book them all", id, Absent),
+        ("Do not book R-4409, R-4410 is the one", id, Found),
+        ("Don't book R-4409 and book R-4410.", id, Found),
+    ]);
+    text("date").check(&[(
+        "Any day but 11 May 2027 or 12 May 2027",
+        "2027-05-12",
+        Absent,
+    )]);
+}
+
+#[test]
+fn an_exception_to_a_denial_or_to_a_state_is_what_is_wanted() {
+    let id = "R-4410";
+    text("room_id").check(&[
+        ("Don't book anything other than R-4410.", id, Found),
+        ("Book nothing except R-4410.", id, Found),
+        ("All rooms are taken except R-4410. Book it.", id, Found),
+        ("I have done everything apart from R-4410", id, Found),
+        ("Leave all the rooms except R-4410.", id, Found),
+        ("I do not want R-4410 any more", id, Found),
+    ]);
+    let day = "2027-05-12";
+    text("date").check(&[
+        ("I can't do any day other than 12 May 2027", day, Found),
+        ("I'm busy every day except 12 May 2027", day, Found),
+        ("I'm free every day except 12 May 2027", day, Absent),
+    ]);
+    number("amount").check(&[("Set aside $300", 300, Found)]);
+}
+
+#[test]
+fn a_place_is_avoided_only_by_an_order() {
+    text("city").check(&[
+        ("Avoid Porto and go to Lisbon", "Porto", Absent),
+        ("Should I avoid Porto today?", "Porto", Found),
+    ]);
+}
+
+#[test]
+fn how_things_stood_is_no_value_for_the_only_field_of_its_kind() {
+    number("replicas").check(&[
+        ("Scale it from 3 to 6.", 3, Absent),
+        ("Scale it from 3 to 6.", 6, Found),
+        ("It used to be 3 but we need 6", 3, Absent),
+        ("It used to be 3, put that back", 3, Found),
+    ]);
+    number("previous_size").check(&[("Scale it from 3 to 6.", 3, Found)]);
+    number("a")
+        .beside("b", 6)
+        .check(&[("How big is an increase from 3 to 6?", 3, Found)]);
+}
+
+#[test]
+fn another_value_in_answer_to_a_read_back_replaces_it() {
+    number("amount").check(&[
+        ("Send 400 // A: Shall I send 400? // Send 450.", 400, Absent),
+        ("Send 400 // A: Shall I send 400? // Send 450.", 450, Found),
+        ("Set it to 22. // A: Done. // Lower it to 20.", 22, Absent),
+    ]);
+    let sam = "sam@birch.com";
+    text("email").check(&[
+        (
+            "Mail sam@birch.com // A: To sam@birch.com? // Use ap@birch.com.",
+            sam,
+            Absent,
+        ),
+        (
+            "Mail sam@birch.com // A: To sam@birch.com? // Send it to ap@birch.com.",
+            sam,
+            Absent,
+        ),
+        (
+            "Mail sam@birch.com // A: To sam@birch.com? // Yes, mine is ap@birch.com.",
+            sam,
+            Found,
+        ),
+        (
+            "Mail sam@birch.com // A: Who shall sam@birch.com reply to? // ap@birch.com",
+            sam,
+            Found,
+        ),
+    ]);
+}
+
+#[test]
+fn turning_down_one_of_two_offers_leaves_the_other_likely() {
+    let dialogue = "A table please // A: I have 19:00 or 21:00. // Not 21:00, the other one.";
+    text("time").check(&[(dialogue, "19:00", Undecided), (dialogue, "21:00", Absent)]);
+}

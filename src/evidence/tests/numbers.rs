@@ -142,3 +142,25 @@ fn phones() {
         ("call me", "+14155550123", Absent),
     ]);
 }
+
+#[test]
+fn a_unit_symbol_may_touch_its_number() {
+    number("size").check(&[
+        ("Refill it at 40mg.", 40.0, Found),
+        ("A 2.5kW heater", 2.5, Found),
+        ("Log 150g", 150.0, Found),
+        ("Seat 14A", 14.0, Absent),
+        ("Commit 7f3e", 7.0, Absent),
+        ("Refill it at 140mg.", 40.0, Absent),
+    ]);
+}
+
+#[test]
+fn people_are_counted_beside_a_part_of_the_day() {
+    number("party_size").check(&[
+        ("A table for 4 tonight at 21:30", 4, Found),
+        ("A table for two this evening", 2, Found),
+        ("A table at 4 tonight", 4, Absent),
+        ("A table for 4 pm", 4, Absent),
+    ]);
+}

@@ -89,3 +89,14 @@ fn attachments() {
         ),
     ]);
 }
+
+#[test]
+fn a_short_english_message_is_not_taken_for_another_language() {
+    let day = "2027-05-12";
+    text("date").check(&[
+        ("A table for Anna", day, Absent),
+        ("Reserve a cabin", day, Absent),
+        ("I've a voucher", day, Absent),
+        ("Ett bord för Anna", day, Undecided),
+    ]);
+}

@@ -30,7 +30,7 @@ impl Tongue {
             } else if matches!(token.class, Class::Word | Class::Unspaced) && !word.is_ascii() {
                 other_script += 1;
                 russian += i32::from(may_be_russian(word));
-            } else if token.class == Class::Word {
+            } else if token.class == Class::Word && !is_shared_with_english(text, at) {
                 if let Some(vote) = marker(word)
                     .filter(|_| {
                         !(token.capital && text.tokens.get(at + 1).is_some_and(|next| next.capital))
@@ -73,6 +73,15 @@ impl Tongue {
         } else {
             Self::English
         }
+    }
+}
+
+/// "för" and "réserve" mark their languages only with the accent, and "ve" only outside "I've".
+fn is_shared_with_english(text: &Text, at: usize) -> bool {
+    match text.word(at) {
+        "for" | "reserve" => text.slice(&(at..at + 1)).is_ascii(),
+        "ve" => text.back(at, 1) == "'",
+        _ => false,
     }
 }
 

@@ -258,7 +258,9 @@ impl Driver<'_> {
             events.written.clear();
             if copies {
                 let end = end_of_event(chunk, chunk.len() - rest.len());
-                if !(progress.unasked && events.hides_usage) {
+                // The SDKs fail on an event with no data.
+                let is_blank = event.data.trim().is_empty() && !self.observes();
+                if !(is_blank || progress.unasked && events.hides_usage) {
                     self.unsent.extend_from_slice(&events.partial);
                     self.unsent.extend_from_slice(&chunk[copied..end]);
                 }

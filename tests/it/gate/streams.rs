@@ -51,6 +51,23 @@ async fn text_reaches_the_client_before_the_provider_sends_more() {
 }
 
 #[tokio::test]
+async fn an_event_with_no_data_is_dropped() {
+    let provider = Provider::always(Script::stream(vec![
+        Piece::delta(json!({"role": "assistant", "content": "Hello"})),
+        Piece::event(""),
+        Piece::finish("stop"),
+        Piece::event("[DONE]"),
+    ]))
+    .await;
+    let gateway = Gateway::start(&provider).await;
+    for body in [request(&[user("Hi")], true), without_tools(true)] {
+        let reply = gateway.chat(&body).await;
+        assert_eq!(reply.text, "Hello");
+        assert!(!reply.raw.contains("data: \n"), "{}", reply.raw);
+    }
+}
+
+#[tokio::test]
 async fn text_waits_for_no_verdict_and_is_not_lost_with_a_refused_call() {
     let signal = Arc::new(Notify::new());
     let text = |words| Piece::delta(json!({"content": words}));

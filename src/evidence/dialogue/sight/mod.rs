@@ -5,12 +5,12 @@ mod rival;
 use std::cell::OnceCell;
 
 use super::correction::{
-    adds, is_aside, is_example, is_excepted, is_forbidden, is_moved_from, is_ruled_out, replaces,
-    turns,
+    adds, is_aside, is_example, is_former, is_moved_from, is_ruled_out, replaces, turns,
 };
+use super::exception::is_left_out;
 use super::offer::{Uptake, uptake};
 use super::tie::{Tie, Topic, tie, topic};
-use crate::contract::infer::{End, Kind, Measure, among, cue, in_words, stem};
+use crate::contract::infer::{End, Kind, Measure, among, cue};
 use crate::evidence::Quote;
 use crate::evidence::conversation::states_today;
 use crate::evidence::field::Field;
@@ -212,7 +212,7 @@ impl<'r> Reading<'r> {
     }
 
     fn rules_out(&self, span: &Span) -> bool {
-        let (text, property) = (&self.passage.text, self.field.property);
+        let (text, property, kind) = (&self.passage.text, self.field.property, self.sought.kind);
         let is_old_value = property.end == Some(End::From)
             || self.field.peers().any(|peer| {
                 peer.end.is_some()
@@ -220,32 +220,28 @@ impl<'r> Reading<'r> {
                     && self.field.value_of(peer).is_some()
                     && property.end.is_none()
             });
-        let moved = is_moved_from(text, span) && !is_old_value;
-        // "Order A-1182 is wrong" names the order.
-        let is_referred_to = matches!(self.sought.kind, Kind::Identifier | Kind::Name | Kind::Url)
-            || property.purpose.undoes;
+        let is_superseded = || {
+            is_former(text, span)
+                && self.field.is_alone_of_its_kind()
+                && !(property.cues.iter())
+                    .any(|cue| among!(cue, "old previou former current original initial"))
+                && self.field.candidates(kind, self.passage).len() > 1
+        };
+        let moved = !is_old_value && (is_moved_from(text, span) || is_superseded());
+        // "Order A-1182 is wrong" and "I do not want A-1182" name the order.
+        let is_referred_to =
+            matches!(kind, Kind::Identifier | Kind::Name | Kind::Url) || property.purpose.undoes;
+        let is_negated = || {
+            let before = || text.leading(span.start).take(3);
+            before().take(2).any(|word| word == "not")
+                && !before().any(|word| among!(word, "do does did"))
+        };
         let denied = is_ruled_out(text, span)
             && (!is_referred_to
-                || text.leading(span.start).take(2).any(|word| word == "not")
-                || self.field.candidates(self.sought.kind, self.passage).len() > 1);
+                || is_negated()
+                || self.field.candidates(kind, self.passage).len() > 1);
         self.role() != Role::Tool
-            && self.sought.kind != Kind::Boolean
-            && (moved || denied || self.is_left_out(span))
-    }
-
-    /// The person excepts it from the task, and the field is not the one for such exceptions.
-    fn is_left_out(&self, span: &Span) -> bool {
-        let (text, task) = (&self.passage.text, self.field.subject.task);
-        let takes_exceptions = || {
-            let names = in_words(&format!("{task} {}", self.field.property.name));
-            names.split(' ').any(|word| {
-                among!(stem(word), "except exception exclud exclusion skip skipp ignor omit avoid keep not without allow")
-            })
-        };
-        let is_avoided = matches!(self.sought.kind, Kind::Date | Kind::Time)
-            && text.back(span.start, 1) == "avoid";
-        self.role() == Role::User
-            && (is_excepted(text, span) || is_forbidden(text, span, task) || is_avoided)
-            && !takes_exceptions()
+            && kind != Kind::Boolean
+            && (moved || denied || is_left_out(self.field, kind, self.passage, span))
     }
 }

@@ -174,6 +174,10 @@ impl Reading<'_> {
             self.sought.kind,
             Kind::Identifier | Kind::Email | Kind::Phone | Kind::Url
         );
+        let is_alone = self.field.is_alone_of_its_kind();
+        let before = |places| text.back(contenders[0].0.start, places);
+        // "Lower it to 20", "send it to ap@x.io".
+        let redirects = is_alone && (before(2), before(1)) == ("it", "to");
         let firm_if = |firm: bool, otherwise| if firm { Rival::Firm } else { otherwise };
         match self.sought.kind {
             _ if is_aside
@@ -183,7 +187,11 @@ impl Reading<'_> {
             }
             _ if self.field.in_list => firm_if(!names_the_old(), Rival::None),
             _ if is_code => firm_if(
-                is_mended && !names_the_old() || self.topic() == Topic::This,
+                (is_mended
+                    || redirects && self.sought.kind != Kind::Identifier
+                    || self.counters_read_back())
+                    && !names_the_old()
+                    || self.topic() == Topic::This,
                 Rival::None,
             ),
             Kind::Name | Kind::Person => firm_if(
@@ -195,8 +203,8 @@ impl Reading<'_> {
                 },
             ),
             Kind::Number if tie == Tie::Loose => firm_if(
-                is_mended,
-                if turns(text) {
+                is_mended || redirects || is_alone && self.counters_read_back(),
+                if turns(text) || is_alone && before(1) == "to" {
                     Rival::Soft
                 } else {
                     Rival::None
@@ -207,6 +215,29 @@ impl Reading<'_> {
                 Rival::Soft,
             ),
         }
+    }
+
+    /// The assistant asked yes or no about the value sought, and this is no yes.
+    fn counters_read_back(&self) -> bool {
+        let conversation = self.field.conversation;
+        let prompt = conversation.prompt_of(self.message);
+        let Some(prompt) = prompt.and_then(|at| conversation.parts(at).last()) else {
+            return false;
+        };
+        let prompt = prompt.passage();
+        let is_open = |word: &str| among!(word, "what which when where who how else other another");
+        let is_read_back = |(span, _): &(Span, Fit)| prompt.text.tokens[span.start].in_question;
+        uptake(&self.passage.text) == Uptake::Ignores
+            && !prompt.text.request().iter().any(|word| is_open(word))
+            && (self.sought.occurrences(prompt, conversation).iter()).any(is_read_back)
+    }
+
+    /// It names other values, and only to rule them out.
+    pub fn only_rules_out_others(&self) -> bool {
+        let others = self.alternatives();
+        self.occurrences.is_empty()
+            && !others.is_empty()
+            && others.iter().all(|span| self.rules_out(span))
     }
 
     /// Whether the assistant proposes another value for this field.

@@ -163,15 +163,16 @@ impl Passage {
     }
 }
 
-/// "40mg" and "2.5kW" are amounts as well, where "14A" and "7f3e" are not.
+/// "40mg", "2.5kW" and "x3" are amounts as well, where "14A" and "7f3e" are not.
 fn has_unit_symbol(text: &Text, span: &Span) -> bool {
     let last = span.end - 1;
     let symbol = text.slice(&(last..span.end));
     let is_number = |at| text.is(at, Class::Digits) || text.word(at) == ".";
-    text.is(last, Class::Word)
-        && (span.start..last).all(is_number)
-        && ((2..=5).contains(&symbol.len()) && symbol.contains(char::is_lowercase)
-            || among!(text.word(last), "g l v w x iu"))
+    span.len() == 2 && text.slice(&(span.start..last)) == "x"
+        || text.is(last, Class::Word)
+            && (span.start..last).all(is_number)
+            && ((2..=5).contains(&symbol.len()) && symbol.contains(char::is_lowercase)
+                || among!(text.word(last), "g l v w x iu"))
 }
 
 /// In "May 3 to May 7, 2027" the year is said once for both.

@@ -117,13 +117,14 @@ fn paraphrased(field: &Field, sought: &Sought) -> Option<&'static str> {
     };
     let free_names = |passage: &Passage| -> Vec<String> {
         let free = field.unexplained(passage);
-        let names = passage
-            .names()
-            .iter()
-            .filter(|span| free.contains(&span.start) && !is_gibberish(&passage.text));
-        names
-            .map(|span| passage.text.compact(span.clone()))
-            .collect()
+        let mut names = passage.names().to_vec();
+        // A company is often typed with no capital.
+        if (field.property.cues.iter()).any(|cue| among!(cue, "ticker symbol stock")) {
+            names.extend(free.iter().map(|at| *at..at + 1));
+        }
+        names.retain(|span| free.contains(&span.start) && !is_gibberish(&passage.text));
+        let compact = |span| passage.text.compact(span);
+        names.into_iter().map(compact).collect()
     };
     let code = sought.written.to_lowercase();
     let is_code = (2..=5).contains(&code.len())
@@ -239,7 +240,8 @@ fn left_to_the_model(field: &Field, sought: &Sought) -> Option<&'static str> {
                     .any(|cue| among!(cue, "quer command cmd path pattern prompt sql script q"))
         })
     };
-    let is_setting = property.cues.last().is_some_and(|cue| among!(cue, "unit action operation op method mod format languag lang priorit statu level severit sentiment intent"));
+    let is_target = property.has_cue("target") && !among!(&value.concat(), "en english");
+    let is_setting = !is_target && property.cues.last().is_some_and(|cue| among!(cue, "unit action operation op method mod format languag lang priorit statu level severit sentiment intent"));
     let is_open = among!(&value.concat(), "any all none dontcare auto default");
     let chosen = match sought.shape {
         Shape::Flag(flag, _) => !flag || beside_work(),
@@ -250,7 +252,7 @@ fn left_to_the_model(field: &Field, sought: &Sought) -> Option<&'static str> {
         Shape::Link => property.purpose.reads || property.purpose.technical,
         Shape::Name(_) => {
             is_open
-                || sought.kind == Kind::Language
+                || sought.kind == Kind::Language && !is_target
                 || sought.kind == Kind::Name
                     && (beside_work()
                         || value.len() >= 4

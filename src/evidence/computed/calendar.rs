@@ -160,5 +160,43 @@ impl Sums<'_> {
         said.iter().any(is_gap)
             || names_a_zone && is_universal && said.iter().any(|from| (wanted - from) % 30 == 0)
             || self.is_urgent()
+            || self
+                .spoken
+                .iter()
+                .any(|passage| self.has_bare_hour(passage, wanted))
+    }
+
+    /// "An alarm for 6" or "how about 8", where no other argument takes the number.
+    fn has_bare_hour(&self, passage: &Passage, wanted: i16) -> bool {
+        let (text, hour, minute) = (&passage.text, (wanted / 60 + 11) % 12 + 1, wanted % 60);
+        let written = f64::from(if minute == 0 {
+            hour
+        } else {
+            hour * 100 + minute
+        });
+        let is_unclaimed = |span: &Span| {
+            let claimed = self.field.claimed(passage);
+            !claimed.iter().any(|other| overlap(other, span))
+        };
+        passage.quantities().any(|(span, said)| {
+            said == Quantity::of(written)
+                && (among!(
+                    text.back(span.start, 1),
+                    "for about at from to till until say do it"
+                ) || text.len() <= span.len() + 2 && self.follows_times())
+                && text.trailing(span).take(1).all(is_everyday)
+                && is_unclaimed(span)
+        })
+    }
+
+    /// The assistant's latest words name times to choose from.
+    fn follows_times(&self) -> bool {
+        let mut latest = self
+            .field
+            .conversation
+            .recent(|role| role == Role::Assistant);
+        latest
+            .next()
+            .is_some_and(|(_, passage)| passage.times().next().is_some())
     }
 }

@@ -12,7 +12,7 @@ use super::kinds::quantity::{Quantity, close};
 use super::kinds::zone;
 use super::passage::Passage;
 use super::sought::{Shape, Sought};
-use super::text::{Text, Tongue, phrases};
+use super::text::{Span, Text, Tongue, is_everyday, overlap, phrases};
 use crate::contract::infer::{End, Kind, Measure, Unit, among, split};
 use crate::wire::Role;
 

@@ -38,7 +38,47 @@ impl Sums<'_> {
             }
             _ => false,
         };
-        by_measure || self.by_arithmetic(wanted, unit)
+        by_measure
+            || self.is_year(wanted)
+            || self.is_height(wanted, unit)
+            || self.by_arithmetic(wanted, unit)
+    }
+
+    /// "last year", or "'18".
+    fn is_year(&self, wanted: f64) -> bool {
+        if !(1900.0..2100.0).contains(&wanted) {
+            return false;
+        }
+        let relative =
+            phrases!("last year, last season|this year, this season|next year, next season");
+        let short = format!("{:02}", wanted % 100.0);
+        let is_meant = |text: &Text, at| {
+            let is_near = |(row, _): (usize, usize)| {
+                let mut today = self.field.conversation.today().dates.iter();
+                today.any(|today| f64::from(today.year() + row as i16 - 1) == wanted)
+            };
+            relative.at(text, at).is_some_and(is_near)
+                || text.word(at) == "'" && !text.glued(at) && text.word(at + 1) == short
+        };
+        (self.spoken.iter()).any(|said| (0..said.text.len()).any(|at| is_meant(&said.text, at)))
+    }
+
+    /// 5'10" or "5 feet 10", in the field's unit.
+    fn is_height(&self, wanted: f64, unit: Unit) -> bool {
+        let per = unit.size.unwrap_or(0.01);
+        self.spoken.iter().any(|passage| {
+            let text = &passage.text;
+            (0..text.len()).any(|at| {
+                let number = |at| text.word(at).parse::<u8>().ok().map(f64::from);
+                among!(text.word(at + 1), "' ft foot feet")
+                    && number(at)
+                        .zip(number(at + 2))
+                        .is_some_and(|(feet, inches)| {
+                            let inches = feet * 12.0 + inches;
+                            inches == wanted || (inches * 0.0254 - wanted * per).abs() < 0.01
+                        })
+            })
+        })
     }
 
     /// The nights between two dates, or the minutes between two times.
@@ -117,7 +157,7 @@ impl Sums<'_> {
     fn by_arithmetic(&self, wanted: f64, unit: Unit) -> bool {
         let cues = phrases!(
             "plus, minus, more, less, fewer, extra, another, each, per, apiece, total, sum, times, split, divided, older, younger, off,
-             %, percent, half, double, twice, triple, add, increase, decrease, reduce, raise, lower, +, *, x, both, rest, remaining, 大, 小,
+             %, percent, half, double, twice, triple, add, increase, decrease, reduce, raise, lower, up, down, +, *, x, /hr, /hour, /day, /night, both, rest, remaining, 大, 小,
              hälfte, moitié, mitad, половину, половина, 一半"
         );
         let Some(cued) = self
@@ -141,10 +181,6 @@ impl Sums<'_> {
             .flat_map(|passage| passage.quantities())
             .map(|(_, said)| said)
             .take(4 * MAX_OPERANDS);
-        let bases = self
-            .quantities()
-            .chain(reported.filter(|said| said.value >= 10.0))
-            .filter(suits);
         let worded = [
             (
                 phrases!("half, hälfte, moitié, mitad, половину, половина, 一半"),
@@ -158,6 +194,10 @@ impl Sums<'_> {
             .filter(|(words, _)| words.occur_in(&cued.text))
             .map(|(_, factor)| *factor)
             .collect();
+        let bases = self
+            .quantities()
+            .chain(reported.filter(|said| said.value >= 10.0 || !factors.is_empty()))
+            .filter(suits);
         let is_it = |result: f64| {
             close(result, wanted) || wanted.fract() != 0.0 && (result - wanted).abs() < 0.006
         };

@@ -23,9 +23,10 @@ pub fn is_ruled_out(text: &Text, span: &Span) -> bool {
             .take(2)
             .eq(["you", "if"])
     };
-    let denied = before
-        .before(text, start)
-        .is_some_and(|(_, at)| !among!(text.back(at, 1), "why if or") && !is_condition(at));
+    let denied = before.before(text, start).is_some_and(|(_, at)| {
+        let is_reminder = text.word(at) == "forget" && among!(text.back(at, 1), "dont not");
+        !among!(text.back(at, 1), "why if or") && !is_condition(at) && !is_reminder
+    });
     denied || after.at(text, span.end).is_some()
 }
 

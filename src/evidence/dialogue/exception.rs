@@ -11,13 +11,7 @@ const LONGEST_LIST: usize = 12;
 /// Whether the speaker leaves it out of the task. A field that is meant for exceptions takes it.
 pub fn is_left_out(field: &Field, kind: Kind, passage: &Passage, span: &Span) -> bool {
     let text = &passage.text;
-    let has_cue = (span.start.saturating_sub(64)..span.start).any(|at| {
-        among!(
-            text.word(at),
-            "except other apart aside excluding but not dont never avoid außer sauf excepto tranne кроме"
-        )
-    });
-    if !has_cue {
+    if !may_leave_out(text, span.start.saturating_sub(64)..span.start) {
         return false;
     }
     let names = in_words(&format!("{} {}", field.subject.task, field.property.name));
@@ -28,7 +22,20 @@ pub fn is_left_out(field: &Field, kind: Kind, passage: &Passage, span: &Span) ->
     };
     let start = sentence.list_start(span, || field.candidates(kind, passage));
     !sentence.takes_exceptions()
-        && (sentence.excepts(start, span) || sentence.forbids(start) || sentence.avoids(start))
+        && (sentence.excepts(start, span)
+            || sentence.forbids(start)
+            || sentence.avoids(start)
+            || sentence.keeps(start, field.property.purpose.undoes))
+}
+
+/// A quick test for the words that `is_left_out` needs.
+pub fn may_leave_out(text: &Text, mut span: Span) -> bool {
+    span.any(|at| {
+        among!(
+            text.word(at),
+            "except other apart aside excluding but not dont never avoid keep außer sauf excepto tranne кроме"
+        )
+    })
 }
 
 struct Sentence<'s> {
@@ -168,7 +175,10 @@ impl Sentence<'_> {
         });
         is_order
             || is_bare
-            || holds(&|word| self.is_verb(word))
+            || whole.iter().enumerate().any(|(at, word)| {
+                // "Everyone got an invite" orders no invitation.
+                self.is_verb(word) && !(at > 0 && among!(whole[at - 1], "a an the their my"))
+            })
             || holds(&|word| among!(word, "any anything anyone anywhere whichever wherever"))
     }
 
@@ -178,6 +188,16 @@ impl Sentence<'_> {
             && phrases!("dont, do not, never")
                 .before(text, start - 1)
                 .is_some_and(|(_, at)| self.opens_clause(at))
+    }
+
+    /// "Cancel B-6 and keep B-7", "stop them all but leave db-1".
+    fn keeps(&self, start: usize, task_undoes: bool) -> bool {
+        let (text, verb) = (self.text, self.text.back(start, 1));
+        let is_of_all =
+            || text.back(start, 2) == "but" && text.leading(start - 2).any(is_quantifier);
+        self.kind == Kind::Identifier
+            && among!(verb, "keep leave")
+            && (is_of_all() || verb == "keep" && task_undoes && self.opens_clause(start - 1))
     }
 
     /// "Should I avoid Porto?" is about Porto.

@@ -64,8 +64,21 @@ pub fn identifier(text: &Text, at: usize) -> Option<Span> {
 /// Where an identifier stands, with any case or spacing.
 pub fn occurrences(text: &Text, wanted: &Text) -> Vec<Span> {
     let compact = wanted.compact(0..wanted.len());
+    let mut spans = spelt(text, wanted, &compact);
+    // A version is the same with or without its "v".
+    let number = wanted.raw.strip_prefix(['v', 'V']).unwrap_or(&wanted.raw);
+    if spans.is_empty() && number.starts_with(char::is_numeric) && number.contains('.') {
+        let other = compact
+            .strip_prefix('v')
+            .map_or_else(|| format!("v{compact}"), str::to_owned);
+        spans = spelt(text, &Text::new(number), &other);
+    }
+    spans
+}
+
+fn spelt(text: &Text, wanted: &Text, compact: &str) -> Vec<Span> {
     let skips = |sign: &str| matches!(sign, "-" | "_" | "#") || wanted.raw.contains(sign);
-    let mut spans = text.spellings(&compact, skips);
+    let mut spans = text.spellings(compact, skips);
     let keeps_points = |span: &Span| {
         wanted.raw.matches('.').count() == text.slice(span).matches('.').count()
             || !wanted.raw.starts_with(char::is_numeric)

@@ -6,6 +6,9 @@ use super::quantity;
 use crate::contract::infer::{Measure, Unit, among, row};
 use crate::evidence::text::{Class, Span, Text, Tongue, is_everyday, phrases};
 
+/// A two-digit year from this one on is of the last century.
+const CENTURY_TURN: i16 = 45;
+
 pub fn read(reader: Reader, at: usize) -> Option<(Span, Day)> {
     let (end, day) = written(reader, at)
         .or_else(|| weekday(reader, at))
@@ -67,7 +70,10 @@ fn in_digits(text: &Text, at: usize) -> Option<(usize, Day)> {
             return Some((at + 5, Day::written(Some(first), second, day)?));
         }
         Some(year) if text.word(at + 4).len() == 4 => (at + 5, Some(year)),
-        Some(year) if text.word(at + 4).len() == 2 => (at + 5, Some(2000 + year)),
+        Some(year) if text.word(at + 4).len() == 2 => (
+            at + 5,
+            Some(year + if year < CENTURY_TURN { 2000 } else { 1900 }),
+        ),
         None if sign == "/" && Unit::named(text.word(at + 3)).is_none() => (at + 3, None),
         None if sign == "."
             && text.word(at + 3) == "."
@@ -189,12 +195,13 @@ fn day_of_month(reader: Reader, at: usize) -> Option<(usize, Day)> {
         ));
     }
     let ends_phrase = !text.is(number.end, Class::Word)
+        || text.word(number.end) == "thru"
         || is_everyday(text.word(number.end))
             && !among!(
                 text.word(number.end),
                 "one option time place choice order meeting event thing"
             );
-    if among!(text.back(at, 1), "- to through until")
+    if among!(text.back(at, 1), "- to through thru until")
         && ends_phrase
         && !text.joins(number.end, ":")
         && let Some(month) = month(text.back(at, 3)).or_else(|| month(text.back(at, 4)))
@@ -308,10 +315,10 @@ fn named(reader: Reader, at: usize) -> Option<(usize, Day)> {
     let text = reader.text;
     let (row, end) = phrases!(
         "day before yesterday, vorgestern, позавчера, avant-hier, anteayer, 前天, 一昨日
-        |yesterday, last night, gestern, ayer, ieri, ontem, gisteren, вчера, 昨天, 昨日, 어제
-        |today, tonight, this morning, this afternoon, this evening, heute, heute morgen, aujourd'hui, ce soir, hoy, esta noche,
+        |yesterday, yesterdays, last night, gestern, ayer, ieri, ontem, gisteren, вчера, 昨天, 昨日, 어제
+        |today, todays, tonight, tonights, this morning, this afternoon, this evening, heute, heute morgen, aujourd'hui, ce soir, hoy, esta noche,
          oggi, stasera, hoje, vandaag, сегодня, сегодняшний, сегодняшнюю, 今天, 今日, 今晚, 今夜, 오늘
-        |tomorrow, tmrw, tommorow, tomorow, morgen, demain, mañana, domani, amanhã, завтра, завтрашний, завтрашнюю, 明早, 明天, 明日, 明晚, あした, 내일
+        |tomorrow, tomorrows, tmrw, tommorow, tomorow, morgen, demain, mañana, domani, amanhã, завтра, завтрашний, завтрашнюю, 明早, 明天, 明日, 明晚, あした, 내일
         |day after tomorrow, übermorgen, après-demain, pasado mañana, dopodomani, depois de amanhã, overmorgen, послезавтра,
          后天, 後天, 明後日, 모레
         |christmas eve|christmas, christmas day|new year's eve|new year's day|halloween|valentine's day

@@ -1,6 +1,6 @@
 //! Names of people, places and things, with other accents or case, a small typo, or in short.
 
-use super::Fit;
+use super::{Fit, known};
 use crate::contract::infer::{Kind, among, is_function_word, stem};
 use crate::evidence::text::{Class, Span, Text, is_everyday};
 
@@ -55,7 +55,8 @@ impl Name {
         }
         let mut spans = proper();
         spans.retain(|span| self.is_shortened_to(text, span));
-        spans.extend(self.scattered(text).filter(|_| spans.is_empty()));
+        let loosely = self.scattered(text).or_else(|| self.without_its_town(text));
+        spans.extend(loosely.filter(|_| spans.is_empty()));
         spans.into_iter().map(|span| (span, Fit::Likely)).collect()
     }
 
@@ -125,6 +126,14 @@ impl Name {
             && (is_part && self.kind != Kind::Place
                 || initials.len() > 1 && said == [initials.as_str()])
             || clipped && !is_address
+    }
+
+    /// "Lakers" for "Los Angeles Lakers".
+    fn without_its_town(&self, text: &Text) -> Option<Span> {
+        let (last, town) = self.words.split_last()?;
+        let at = (0..text.len()).find(|at| text.word(*at) == last)?;
+        let is_team = self.kind == Kind::Name && last.ends_with('s') && !is_everyday(last);
+        (is_team && !known::lookup(&town.concat()).is_empty()).then_some(at..at + 1)
     }
 
     /// Most of its words, in any order.

@@ -72,6 +72,8 @@ impl Quantity {
             })
         } else if unit.size.is_none() && self.size().is_some_and(in_some_unit)
             || close(-converted, wanted) && unit.measure != Measure::Money
+            // "A 5k" is a run.
+            || unit.measure == Measure::Length && unit.size == Some(1000.0) && self.unit.is_none() && close(self.value / 1000.0, wanted)
             || in_cents && close(self.value * 100.0, wanted)
             || self.measure() == Some(Measure::Percent) && close(self.value / 100.0, wanted)
             || self.ordinal && close(self.value - 1.0, wanted) && unit.measure == Measure::Unknown
@@ -209,6 +211,8 @@ fn unit_at(reader: Reader, at: usize) -> Option<(Unit, usize)> {
         ));
     }
     let short = match text.word(at) {
+        // "1.80 m"
+        "m" if text.back(at, 2) == "." && text.back(at, 1).len() == 2 => "meter",
         "m" if text.glued(at) => "min",
         "s" if text.glued(at) => "sec",
         "d" if text.glued(at) => "day",

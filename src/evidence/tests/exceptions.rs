@@ -58,6 +58,7 @@ fn an_exception_reaches_over_a_label_and_a_list() {
         ("Do not book R-4409 or R-4410.", id, Absent),
         ("Book R-4409 and don't book R-4410.", id, Absent),
         ("Book all of the quiet rooms but R-4410.", id, Absent),
+        ("Book them all but leave R-4410 free", id, Absent),
         ("Apart from R-4410, book them all", id, Absent),
         ("Do not book R-4409, R-4410 is the one", id, Found),
         ("Don't book R-4409 and book R-4410.", id, Found),
@@ -147,4 +148,79 @@ fn another_value_in_answer_to_a_read_back_replaces_it() {
 fn turning_down_one_of_two_offers_leaves_the_other_likely() {
     let dialogue = "A table please // A: I have 19:00 or 21:00. // Not 21:00, the other one.";
     text("time").check(&[(dialogue, "19:00", Undecided), (dialogue, "21:00", Absent)]);
+}
+
+#[test]
+fn an_exception_outlasts_a_result_that_lists_the_value() {
+    let listed = |wish: &str| format!(r#"{wish} // C: list {{}} // T: ["R-4409", "R-4410"]"#);
+    let then = |more: &str| listed(&format!("Book all except R-4410 // A: Sure. // {more}"));
+    text("room_id").check(&[
+        (&listed("Book all except R-4410"), "R-4410", Absent),
+        (&listed("Book all except R-4410"), "R-4409", Found),
+        (&listed("Do not book R-4410"), "R-4410", Absent),
+        (&then("Go ahead"), "R-4410", Absent),
+        (&then("Actually, that one too"), "R-4410", Found),
+    ]);
+}
+
+#[test]
+fn a_reminder_or_a_lifted_hold_is_no_refusal() {
+    text("email").check(&[("Don't forget to invite kai@zed.dev", "kai@zed.dev", Found)]);
+    text("room_id").check(&[
+        ("Don't book R-4410 yet", "R-4410", Absent),
+        (
+            "Don't book R-4410 yet // A: OK. // Go ahead now",
+            "R-4410",
+            Undecided,
+        ),
+    ]);
+    number("degrees").check(&[("Someone changed it from 68 to 75, undo that", 68, Found)]);
+}
+
+#[test]
+fn a_value_beside_the_first_replaces_nothing() {
+    text("email").check(&[(
+        "Mail al@x.io // A: Send it to al@x.io? // cc bo@x.io",
+        "al@x.io",
+        Found,
+    )]);
+    text("room_id").check(&[
+        (
+            "Book R-4410 // A: Book R-4410? // It is next to R-4409",
+            "R-4410",
+            Found,
+        ),
+        (
+            "Book R-4410 // A: Any other rooms? // R-4409",
+            "R-4410",
+            Found,
+        ),
+    ]);
+    number("amount").check(&[(
+        "Pay $50 // A: From which account? // Charge it to 4471",
+        50,
+        Found,
+    )]);
+    number("party_size").check(&[("For 4 // A: A table for 4? // 2 adults 2 kids", 4, Found)]);
+}
+
+#[test]
+fn a_value_that_failed_gives_way_to_the_next() {
+    text("email").check(&[(
+        "a@x.io // A: No account has a@x.io. // try b@y.io",
+        "a@x.io",
+        Absent,
+    )]);
+    text("time").check(&[
+        (
+            "At 8 pm // A: 8 pm is full. There is 6:15 or 9:30. // the later one",
+            "20:00",
+            Absent,
+        ),
+        (
+            "At 10 am // A: Lee is busy at 10. How about 11:30? // sure",
+            "10:00",
+            Absent,
+        ),
+    ]);
 }

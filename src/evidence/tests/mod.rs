@@ -8,6 +8,7 @@ mod given;
 mod inference;
 mod numbers;
 mod robustness;
+mod terse;
 mod unread;
 mod words;
 

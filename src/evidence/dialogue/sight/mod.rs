@@ -1,5 +1,6 @@
 //! What one message says about a field: the value sought, and others in its place.
 
+mod counter;
 mod rival;
 
 use std::cell::OnceCell;
@@ -10,7 +11,7 @@ use super::correction::{
 use super::exception::is_left_out;
 use super::offer::{Uptake, uptake};
 use super::tie::{Tie, Topic, tie, topic};
-use crate::contract::infer::{End, Kind, Measure, among, cue};
+use crate::contract::infer::{End, Kind, Measure, among, cue, in_words};
 use crate::evidence::Quote;
 use crate::evidence::conversation::states_today;
 use crate::evidence::field::Field;
@@ -211,6 +212,17 @@ impl<'r> Reading<'r> {
         meant.map(sight).collect()
     }
 
+    /// Whether the person excepts the value from the task, if they name it at all.
+    pub fn leaves_it_out(&self) -> Option<bool> {
+        let (last, _) = self.occurrences.last()?;
+        Some(is_left_out(
+            self.field,
+            self.sought.kind,
+            self.passage,
+            last,
+        ))
+    }
+
     fn rules_out(&self, span: &Span) -> bool {
         let (text, property, kind) = (&self.passage.text, self.field.property, self.sought.kind);
         let is_old_value = property.end == Some(End::From)
@@ -227,7 +239,8 @@ impl<'r> Reading<'r> {
                     .any(|cue| among!(cue, "old previou former current original initial"))
                 && self.field.candidates(kind, self.passage).len() > 1
         };
-        let moved = !is_old_value && (is_moved_from(text, span) || is_superseded());
+        let is_undone = || phrases!("undo, revert, restore, roll back, put it back").occur_in(text);
+        let moved = !is_old_value && (is_moved_from(text, span) || is_superseded()) && !is_undone();
         // "Order A-1182 is wrong" and "I do not want A-1182" name the order.
         let is_referred_to =
             matches!(kind, Kind::Identifier | Kind::Name | Kind::Url) || property.purpose.undoes;

@@ -162,6 +162,9 @@ impl Reading<'_> {
         let Some(tie) = contenders.iter().map(|(_, tie)| *tie).max() else {
             return Rival::None;
         };
+        if self.adds_up(&contenders) {
+            return Rival::None;
+        }
         let is_mended = self.passage.replaces() || opens_with_no(text);
         let names_the_old = || self.alternatives().iter().any(|span| self.rules_out(span));
         let is_short = text.all_words().filter(|word| !is_everyday(word)).count()
@@ -174,10 +177,7 @@ impl Reading<'_> {
             self.sought.kind,
             Kind::Identifier | Kind::Email | Kind::Phone | Kind::Url
         );
-        let is_alone = self.field.is_alone_of_its_kind();
-        let before = |places| text.back(contenders[0].0.start, places);
-        // "Lower it to 20", "send it to ap@x.io".
-        let redirects = is_alone && (before(2), before(1)) == ("it", "to");
+        let counters = || contenders.len() == 1 && self.counters_with(&contenders[0].0);
         let firm_if = |firm: bool, otherwise| if firm { Rival::Firm } else { otherwise };
         match self.sought.kind {
             _ if is_aside
@@ -187,11 +187,8 @@ impl Reading<'_> {
             }
             _ if self.field.in_list => firm_if(!names_the_old(), Rival::None),
             _ if is_code => firm_if(
-                (is_mended
-                    || redirects && self.sought.kind != Kind::Identifier
-                    || self.counters_read_back())
-                    && !names_the_old()
-                    || self.topic() == Topic::This,
+                (is_mended || counters()) && !names_the_old()
+                    || self.topic() == Topic::This && !self.is_asked_for_more(),
                 Rival::None,
             ),
             Kind::Name | Kind::Person => firm_if(
@@ -203,8 +200,8 @@ impl Reading<'_> {
                 },
             ),
             Kind::Number if tie == Tie::Loose => firm_if(
-                is_mended || redirects || is_alone && self.counters_read_back(),
-                if turns(text) || is_alone && before(1) == "to" {
+                is_mended || counters(),
+                if turns(text) {
                     Rival::Soft
                 } else {
                     Rival::None
@@ -217,19 +214,12 @@ impl Reading<'_> {
         }
     }
 
-    /// The assistant asked yes or no about the value sought, and this is no yes.
-    fn counters_read_back(&self) -> bool {
-        let conversation = self.field.conversation;
-        let prompt = conversation.prompt_of(self.message);
-        let Some(prompt) = prompt.and_then(|at| conversation.parts(at).last()) else {
-            return false;
-        };
-        let prompt = prompt.passage();
-        let is_open = |word: &str| among!(word, "what which when where who how else other another");
-        let is_read_back = |(span, _): &(Span, Fit)| prompt.text.tokens[span.start].in_question;
-        uptake(&self.passage.text) == Uptake::Ignores
-            && !prompt.text.request().iter().any(|word| is_open(word))
-            && (self.sought.occurrences(prompt, conversation).iter()).any(is_read_back)
+    /// "2 adults, 2 kids" is no other value than 4.
+    fn adds_up(&self, parts: &[(Span, Tie)]) -> bool {
+        let is_part = |span: &Span| parts.iter().any(|(part, _)| part == span);
+        let said = self.passage.quantities().filter(|(span, _)| is_part(span));
+        matches!(self.sought.shape, Shape::Number(whole, _)
+            if parts.len() > 1 && said.map(|(_, part)| part.value).sum::<f64>() == whole)
     }
 
     /// It names other values, and only to rule them out.

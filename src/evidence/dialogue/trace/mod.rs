@@ -1,7 +1,11 @@
 //! Follows a value back through the conversation, newest message first.
 
+mod offered;
+mod reported;
+
 use std::cell::OnceCell;
 
+use super::exception::may_leave_out;
 use super::offer::{Uptake, uptake};
 use super::sight::{Reading, Rival, Sight};
 use super::tie::Tie;
@@ -10,7 +14,9 @@ use crate::evidence::Quote;
 use crate::evidence::conversation::Part;
 use crate::evidence::field::Field;
 use crate::evidence::kinds::Fit;
+use crate::evidence::passage::Passage;
 use crate::evidence::sought::{Shape, Sought};
+use crate::evidence::text::phrases;
 use crate::wire::{CLARIFY, Role};
 
 /// A quick search reads this many bytes of the newest dialogue in full.
@@ -151,6 +157,9 @@ impl<'w> Walk<'w> {
             (Role::User, Some(best)) if !self.turned_down || best.fit == Fit::Same => {
                 self.weigh(&reading, best)
             }
+            (Role::User, None) if !sights.is_empty() && self.is_released(message, passage) => Some(
+                Trail::Likely("the person held it back, and later said to go ahead"),
+            ),
             (Role::User, None) if !sights.is_empty() => Some(self.stop(Trail::Refused)),
             (Role::User, _) => self.meet(reading.rival(), passage.replaces()),
             (Role::Assistant, _) => self.offered(message, reply, &reading, best),
@@ -210,191 +219,15 @@ impl<'w> Walk<'w> {
         None
     }
 
-    /// What the person made of the assistant's message, unless that spares us reading it.
-    fn reply_that_counts(&self, message: usize) -> Option<Uptake> {
-        let conversation = self.field.conversation;
-        let reply = conversation
-            .parts(conversation.reply_to(message)?)
-            .first()?;
-        Some(uptake(&reply.passage().text))
-            .filter(|reply| *reply != Uptake::Ignores || self.rival == Rival::Soft)
-    }
-
-    fn offered(
-        &mut self,
-        message: usize,
-        reply: Uptake,
-        reading: &Reading,
-        sight: Option<&Sight>,
-    ) -> Option<Trail> {
-        let Some(sight) = sight.filter(|sight| sight.fit == Fit::Same && sight.tie >= Tie::Loose)
-        else {
-            return (reply == Uptake::Takes && reading.proposes_another())
-                .then(|| self.meet(Rival::Firm, false))
-                .flatten();
-        };
-        if self.rival == Rival::Soft {
-            self.rival = Rival::Firm;
-        }
-        let text = &reading.passage.text;
-        let is_asked = text.tokens[sight.span.start].in_question;
-        let question = text.request();
-        let asks_approval = is_asked
-            || question
-                .iter()
-                .any(|word| among!(word, "that it this one correct right ok okay"))
-                && question.len() <= 8;
-        let others = reading.alternatives();
-        let is_listed = others.iter().any(|other| {
-            text.words(other.end.min(sight.span.end)..other.start.max(sight.span.start))
-                .take(4)
-                .any(|word| word == "or")
-        });
-        let place = others
-            .iter()
-            .filter(|other| other.start < sight.span.start)
-            .count();
-        match reply {
-            // "Tuesday is full. How about Wednesday?"
-            Uptake::Takes
-                if !is_asked
-                    && reading.proposes_another()
-                    && text.trailing(&sight.span).any(|word| {
-                        among!(word, "full unavailable not isnt booked taken sold closed")
-                    }) =>
-            {
-                return self.meet(Rival::Firm, false);
-            }
-            Uptake::Amends | Uptake::LooksOn
-                if is_listed
-                    && others.len() == 1
-                    && self.rival == Rival::None
-                    && !self.turned_down
-                    && self.declines_another(message) =>
-            {
-                self.likely = Some("the person turned down the other of two offers");
-            }
-            Uptake::Picks(pick) if !others.is_empty() && pick.unwrap_or(others.len()) != place => {
-                self.turned_down = matches!(
-                    self.sought.kind,
-                    Kind::Date | Kind::Time | Kind::Identifier | Kind::Email | Kind::Choice
-                ) || is_listed
-            }
-            Uptake::Takes if is_listed && self.rival == Rival::None => {
-                self.likely = Some("the person said yes to a choice between several")
-            }
-            Uptake::Takes | Uptake::Picks(_) if !self.turned_down => {
-                return self.weigh(reading, sight);
-            }
-            Uptake::Refuses if is_asked && self.field.claimed(reading.passage).is_empty() => {
-                return Some(self.stop(Trail::Refused));
-            }
-            Uptake::Refuses => self.turned_down |= asks_approval,
-            Uptake::LooksOn => {
-                self.turned_down |= asks_approval
-                    || matches!(
-                        self.sought.kind,
-                        Kind::Name | Kind::Person | Kind::Identifier
-                    )
-            }
-            Uptake::Amends
-                if self.rival == Rival::None
-                    && !self.turned_down
-                    && self.amends_another(message) =>
-            {
-                self.likely = Some("it was read back, and the person changed only something else");
-            }
-            Uptake::Amends => self.turned_down |= asks_approval && self.rival == Rival::None,
-            _ => {}
-        }
-        None
-    }
-
-    fn declines_another(&self, message: usize) -> bool {
-        let conversation = self.field.conversation;
-        conversation.reply_to(message).is_some_and(|reply| {
-            conversation.parts(reply).first().is_some_and(|part| {
-                Reading::new(self.field, self.sought, reply, part.passage()).only_rules_out_others()
+    /// "Don't cancel it yet", and later "go ahead".
+    fn is_released(&self, message: usize, passage: &Passage) -> bool {
+        let said = self.field.conversation.recent(|role| role == Role::User);
+        let mut later = said.take_while(|(at, _)| *at > message);
+        phrases!("yet, until, for now").occur_in(&passage.text)
+            && later.any(|(_, reply)| {
+                uptake(&reply.text) == Uptake::Takes
+                    && phrases!("now, go ahead").occur_in(&reply.text)
             })
-        })
-    }
-
-    /// The reply to a read-back gives one of the call's other values.
-    fn amends_another(&self, message: usize) -> bool {
-        let conversation = self.field.conversation;
-        let parts = conversation
-            .reply_to(message)
-            .map_or(&[][..], |reply| conversation.parts(reply));
-        parts
-            .first()
-            .is_some_and(|part| !self.field.claimed(part.passage()).is_empty())
-    }
-
-    fn reported(
-        &mut self,
-        message: usize,
-        role: Role,
-        reading: &Reading,
-        sight: &Sight,
-    ) -> Option<Trail> {
-        // Results and prompts are full of small numbers, and prompts list every allowed value.
-        let is_chance = match self.sought.shape {
-            // Unless the field is as plain as a list of scores or a calculator's operand.
-            Shape::Number(_, unit) if role == Role::Tool && unit.measure == Measure::Unknown => {
-                false
-            }
-            Shape::Number(number, _) => {
-                sight.tie != Tie::Own
-                    && number.fract() == 0.0
-                    && number.abs() < 10.0
-                    && reading.passage.text.len() > 8
-            }
-            Shape::Identifier => {
-                sight.tie != Tie::Own && self.sought.written.len() < 2 && role == Role::System
-            }
-            Shape::Choice(_) => {
-                role == Role::System
-                    && sight.tie != Tie::Own
-                    && reading
-                        .alternatives()
-                        .iter()
-                        .any(|other| other.start.abs_diff(sight.span.start) < 6)
-            }
-            Shape::Flag(..) if role == Role::System => {
-                return self.weigh(
-                    reading,
-                    &Sight {
-                        fit: Fit::Likely,
-                        ..sight.clone()
-                    },
-                );
-            }
-            _ => false,
-        };
-        if is_chance || role == Role::Tool && self.is_echo(message) {
-            return None;
-        }
-        self.weigh(reading, sight)
-    }
-
-    /// The model had the value before this result gave it back.
-    fn is_echo(&self, result: usize) -> bool {
-        let conversation = self.field.conversation;
-        let uses_it = |at: &usize| {
-            !conversation.messages[*at].calls.is_empty()
-                && self.sought.is_spelt_in(conversation.arguments(*at))
-        };
-        if self.sought.written.len() < 4 || self.sought.kind == Kind::Boolean {
-            // So short a value turns up by chance in other calls.
-            return (0..result)
-                .rev()
-                .take(64)
-                .find(|at| conversation.messages[*at].role == Role::Assistant)
-                .is_some_and(|call| uses_it(&call));
-        }
-        self.first_call
-            .get_or_init(|| (0..conversation.messages.len()).find(uses_it))
-            .is_some_and(|call| call < result)
     }
 
     /// A journey's end can be the start of the next one.

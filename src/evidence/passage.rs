@@ -172,7 +172,10 @@ fn has_unit_symbol(text: &Text, span: &Span) -> bool {
         || text.is(last, Class::Word)
             && (span.start..last).all(is_number)
             && ((2..=5).contains(&symbol.len()) && symbol.contains(char::is_lowercase)
-                || among!(text.word(last), "g l v w x iu"))
+                || among!(text.word(last), "g l v w x iu")
+                || matches!(symbol, "F" | "C")
+                    && last == span.start + 1
+                    && among!(text.word(span.end), "in to into"))
 }
 
 /// In "May 3 to May 7, 2027" the year is said once for both.

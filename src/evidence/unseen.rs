@@ -18,6 +18,7 @@ pub fn judge(field: &Field, sought: &Sought, rivalled: bool) -> Finding {
         return Finding::Miscopied(quote);
     }
     let why = computed::why(field, sought)
+        .or_else(|| pieced_together(field, sought))
         .or_else(|| unreadable(field, sought, rivalled))
         .or_else(|| paraphrased(field, sought).filter(|_| !rivalled))
         .or_else(|| {
@@ -88,6 +89,18 @@ fn is_listed_too(field: &Field, said: &str) -> bool {
         item.as_str()
             .is_some_and(|item| item.eq_ignore_ascii_case(said))
     })
+}
+
+/// "This is Omar", and later "Haddad".
+fn pieced_together(field: &Field, sought: &Sought) -> Option<&'static str> {
+    let Shape::Name(name) = &sought.shape else {
+        return None;
+    };
+    let is_said = |word: &String| {
+        spoken(field).any(|(_, passage)| passage.text.all_words().any(|said| said == word))
+    };
+    (name.words.len() > 1 && name.words.iter().all(is_said))
+        .then_some("its words were said, but not together")
 }
 
 fn unreadable(field: &Field, sought: &Sought, rivalled: bool) -> Option<&'static str> {
@@ -249,7 +262,10 @@ fn left_to_the_model(field: &Field, sought: &Sought) -> Option<&'static str> {
         Shape::Number(_, unit) => {
             !matches!(unit.measure, Measure::Money | Measure::People) && beside_work()
         }
-        Shape::Link => property.purpose.reads || property.purpose.technical,
+        Shape::Link => {
+            (property.purpose.reads || property.purpose.technical)
+                && !sought.written.contains("example.")
+        }
         Shape::Name(_) => {
             is_open
                 || sought.kind == Kind::Language && !is_target

@@ -92,6 +92,7 @@ impl Sums<'_> {
                 })
         });
         is_by_rule
+            || self.is_weekday_past(wanted)
             || anchors.iter().any(is_gap)
             || bounds_a_year
             || is_now
@@ -132,7 +133,14 @@ impl Sums<'_> {
     }
 
     pub(super) fn time(&self, wanted: i16, written: &str) -> bool {
-        let said = self.minutes();
+        let mut said = self.minutes();
+        if self.field.property.end == Some(End::To) {
+            let starts = self.field.other_values().iter();
+            said.extend(starts.filter_map(|start| match start.shape {
+                Shape::Time(minutes) => Some(minutes),
+                _ => None,
+            }));
+        }
         let shifts = self.field.property.end == Some(End::To)
             || self.says(phrases!("later, earlier, after, before, back, push, delay"));
         let is_gap = |from: &i16| {
@@ -158,12 +166,44 @@ impl Sums<'_> {
                 .iter()
                 .any(|word| word == "utc");
         said.iter().any(is_gap)
+            || self.field.property.end.is_some() && self.looks_back_hours()
             || names_a_zone && is_universal && said.iter().any(|from| (wanted - from) % 30 == 0)
             || self.is_urgent()
             || self
                 .spoken
                 .iter()
                 .any(|passage| self.has_bare_hour(passage, wanted))
+    }
+
+    /// "It broke on Saturday" is the Saturday that was.
+    fn is_weekday_past(&self, wanted: Date) -> bool {
+        let named = Day::Weekday {
+            from_monday: wanted.weekday().to_monday_zero_offset().into(),
+            week: Week::This,
+        };
+        let is_past_tense = |word: &str| {
+            among!(word, "was were had got went paid bought broke lost took")
+                || word.ends_with("ed") && !word.ends_with("eed")
+        };
+        let mut today = self.field.conversation.today().dates.iter();
+        !self.field.property.purpose.plans
+            && today.any(|today| (1..=7).contains(&days_between(wanted, *today)))
+            && self.spoken.iter().any(|passage| {
+                passage.dates().any(|(span, day)| {
+                    day == named && passage.text.leading(span.start).any(is_past_tense)
+                })
+            })
+    }
+
+    /// "The last hour" and "the past 15 minutes" count from a clock that the model may know better.
+    fn looks_back_hours(&self) -> bool {
+        self.says(phrases!("last hour, past hour"))
+            || self.spoken.iter().any(|passage| {
+                passage.quantities().any(|(span, said)| {
+                    said.measure() == Some(Measure::Duration)
+                        && among!(passage.text.back(span.start, 1), "last past")
+                })
+            })
     }
 
     /// "An alarm for 6" or "how about 8", where no other argument takes the number.
@@ -191,12 +231,7 @@ impl Sums<'_> {
 
     /// The assistant's latest words name times to choose from.
     fn follows_times(&self) -> bool {
-        let mut latest = self
-            .field
-            .conversation
-            .recent(|role| role == Role::Assistant);
-        latest
-            .next()
-            .is_some_and(|(_, passage)| passage.times().next().is_some())
+        self.told
+            .is_some_and(|passage| passage.times().next().is_some())
     }
 }

@@ -36,6 +36,7 @@ pub fn why(field: &Field, sought: &Sought) -> Option<&'static str> {
         field,
         spoken: recent(|role| role == Role::User).collect(),
         reported: recent(|role| role == Role::Tool).take(4).collect(),
+        told: recent(|role| role == Role::Assistant).next(),
     };
     let follows = match &sought.shape {
         Shape::Number(number, unit) => sums.number(*number, *unit) || sums.is_described(sought),
@@ -50,6 +51,8 @@ struct Sums<'s> {
     field: &'s Field<'s>,
     spoken: Vec<&'s Passage>,
     reported: Vec<&'s Passage>,
+    /// The assistant's latest words.
+    told: Option<&'s Passage>,
 }
 
 impl Sums<'_> {

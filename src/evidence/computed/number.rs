@@ -41,7 +41,41 @@ impl Sums<'_> {
         by_measure
             || self.is_year(wanted)
             || self.is_height(wanted, unit)
+            || self.is_fraction(wanted)
+            || self.totals_a_result(wanted)
             || self.by_arithmetic(wanted, unit)
+    }
+
+    /// "3/4 cup", which reads as a date as well.
+    fn is_fraction(&self, wanted: f64) -> bool {
+        self.spoken.iter().any(|passage| {
+            let text = &passage.text;
+            let number = |at| text.word(at).parse::<u8>().ok().map(f64::from);
+            (1..text.len()).filter(|at| text.joins(*at, "/")).any(|at| {
+                let parts = number(at - 1).zip(number(at + 1));
+                wanted.fract() != 0.0
+                    && parts.is_some_and(|(above, below)| (above / below - wanted).abs() < 0.006)
+            })
+        })
+    }
+
+    /// The sum of two amounts in the latest result, or what one lacks of the other. Small ones match by chance.
+    fn totals_a_result(&self, wanted: f64) -> bool {
+        let latest = self
+            .reported
+            .iter()
+            .take(1)
+            .flat_map(|passage| passage.quantities());
+        let amounts: Vec<_> = latest
+            .map(|(_, said)| said.value)
+            .filter(|value| *value >= 10.0)
+            .take(MAX_OPERANDS)
+            .collect();
+        let is_it = |result: f64| (result - wanted).abs() < 0.001;
+        wanted >= 10.0
+            && amounts.iter().enumerate().any(|(at, one)| {
+                (amounts[..at].iter()).any(|other| is_it(one + other) || is_it((one - other).abs()))
+            })
     }
 
     /// "last year", or "'18".
@@ -103,6 +137,10 @@ impl Sums<'_> {
                     .iter()
                     .any(|to| to > from && f64::from(to - from) * 60.0 == seconds)
             })
+            || days == 7.0
+                && self.says(phrases!(
+                    "the next week, the week, the past week, the last week"
+                ))
             || days == 2.0 && self.says(phrases!("the weekend"))
             || days == 1.0 && self.says(phrases!("overnight, the night, all day, whole day"))
     }
@@ -175,9 +213,11 @@ impl Sums<'_> {
                     || unit.measure == Measure::Age
             })
         };
+        let adds = phrases!("more, extra, another, fewer").occur_in(&cued.text);
         let reported = self
             .reported
             .iter()
+            .chain(&self.told)
             .flat_map(|passage| passage.quantities())
             .map(|(_, said)| said)
             .take(4 * MAX_OPERANDS);
@@ -196,7 +236,7 @@ impl Sums<'_> {
             .collect();
         let bases = self
             .quantities()
-            .chain(reported.filter(|said| said.value >= 10.0 || !factors.is_empty()))
+            .chain(reported.filter(|said| said.value >= 10.0 || adds || !factors.is_empty()))
             .filter(suits);
         let is_it = |result: f64| {
             close(result, wanted) || wanted.fract() != 0.0 && (result - wanted).abs() < 0.006

@@ -1,8 +1,10 @@
 //! What the person made of something that the assistant put forward.
 
-use crate::contract::infer::{among, row};
+use crate::contract::infer::{among, is_function_word, row};
 use crate::evidence::stance::{opens_with_no, yes};
-use crate::evidence::text::{Class, Text, phrases};
+use crate::evidence::text::{Class, Span, Text, is_everyday, phrases};
+
+const MOST_POINTING_WORDS: usize = 12;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Uptake {
@@ -48,6 +50,49 @@ pub fn uptake(reply: &Text) -> Uptake {
     } else {
         Uptake::Ignores
     }
+}
+
+/// Whether a reply picks the option at `span` by a word of that option alone, or picks by a comparison.
+pub fn points_at(reply: &Text, offer: &Text, span: &Span) -> bool {
+    let parts_options = |at: &usize| {
+        among!(offer.word(*at), "and or , ;")
+            || offer.tokens[*at].sentence != offer.tokens[span.start].sentence
+    };
+    let start = (0..span.start)
+        .rev()
+        .find(parts_options)
+        .map_or(0, |at| at + 1);
+    let end = (span.end..offer.len())
+        .find(parts_options)
+        .unwrap_or(offer.len());
+    let (mut names_it, mut names_another) = (false, false);
+    for word in reply
+        .all_words()
+        .take(MOST_POINTING_WORDS)
+        .filter(|word| !is_function_word(word))
+    {
+        let holds = |part: Span| offer.words(part).any(|offered| offered == word);
+        let (inside, outside) = (
+            holds(start..end),
+            holds(0..start) || holds(end..offer.len()),
+        );
+        names_it |= inside && !outside;
+        names_another |= outside && !inside && !is_everyday(word);
+    }
+    let compares = phrases!(
+        "cheaper, cheapest, sooner, soonest, earliest, early, latest, middle one, bigger, biggest, smaller, smallest,
+         larger, largest, newer, newest, older, oldest, closer, closest, faster, fastest"
+    );
+    let wants_all = phrases!("it all, all of it, in full").occur_in(reply)
+        && !offer.words(start..end).any(|word| word == "minimum");
+    let denies = reply.all_words().any(|word| among!(word, "not dont cant"));
+    !denies && (names_it || !names_another && (wants_all || compares.occur_in(reply)))
+}
+
+/// A go-ahead for whatever is on the table.
+pub fn orders_it(reply: &Text) -> bool {
+    uptake(reply) == Uptake::Takes
+        && phrases!("go for it, go ahead, book it, reserve it, take it, do it").occur_in(reply)
 }
 
 fn pick(reply: &Text) -> Option<Option<usize>> {

@@ -13,7 +13,7 @@ pub struct Name {
     pub head: String,
     pub qualifier: String,
     /// The head's words that tell it from other names.
-    words: Vec<String>,
+    pub words: Vec<String>,
     kind: Kind,
 }
 

@@ -75,7 +75,7 @@ impl Quantity {
             // "A 5k" is a run.
             || unit.measure == Measure::Length && unit.size == Some(1000.0) && self.unit.is_none() && close(self.value / 1000.0, wanted)
             || in_cents && close(self.value * 100.0, wanted)
-            || self.measure() == Some(Measure::Percent) && close(self.value / 100.0, wanted)
+            || self.measure().unwrap_or(unit.measure) == Measure::Percent && close(self.value / 100.0, wanted)
             || self.ordinal && close(self.value - 1.0, wanted) && unit.measure == Measure::Unknown
             || scale != 1.0
                 && (converted - wanted).abs() <= 0.02 * wanted.abs()

@@ -65,3 +65,52 @@ fn a_target_language_is_the_persons_to_give() {
         ("Translate this for me", "en", Undecided),
     ]);
 }
+
+#[test]
+fn an_offer_may_be_chosen_without_its_value() {
+    let slots = "A: There is Wednesday at 10:20 or Friday at 3:40 pm. // friday";
+    text("time").check(&[(slots, "15:40", Undecided), (slots, "10:20", Absent)]);
+    let cards = "A: You have a debit card ending 4410 and a credit card ending 9023. // the debit";
+    text("card_number").check(&[(cards, "4410", Undecided), (cards, "9023", Absent)]);
+    let bill = "A: You owe $142.67, with a minimum of $35. // pay it all";
+    number("amount").check(&[(bill, 142.67, Undecided), (bill, 35.0, Absent)]);
+    let asked = "A: The Abbey Hotel has a double. // Does it have parking?";
+    let ordered = format!("{asked} // A: It does. // ok go for it");
+    text("hotel").check(&[
+        (asked, "Abbey Hotel", Absent),
+        (&ordered, "Abbey Hotel", Undecided),
+    ]);
+}
+
+#[test]
+fn a_shift_outdates_the_value_that_it_moves() {
+    let earlier = "A taxi at 3pm // A: At 15:00? // can we do 20 minutes earlier";
+    text("time").check(&[(earlier, "15:00", Absent), (earlier, "14:40", Undecided)]);
+    let later = "On 17 March 2027 // A: Done. // push it back a day";
+    text("date").check(&[
+        (later, "2027-03-17", Absent),
+        (later, "2027-03-18", Undecided),
+    ]);
+}
+
+#[test]
+fn small_sums_on_known_values_are_undecided() {
+    let bags = r#"add one more bag // C: find {} // T: {"bags": 2}"#;
+    number("total_bags").check(&[(bags, 3, Undecided), (bags, 7, Absent)]);
+    let stock = r#"restock it // C: find {} // T: {"on_hand": 35, "target": 200}"#;
+    number("quantity").check(&[(stock, 165, Undecided), (stock, 150, Absent)]);
+    number("value").check(&[
+        ("3/4 cup in ml", 0.75, Undecided),
+        ("72F in celsius", 72.0, Found),
+    ]);
+    text("start_time").check(&[("latency over the last hour", "08:00", Undecided)]);
+}
+
+#[test]
+fn a_name_may_come_in_two_turns() {
+    let dialogue = "This is Omar // A: And your surname? // Haddad";
+    text("full_name").check(&[
+        (dialogue, "Omar Haddad", Undecided),
+        (dialogue, "Omar Hassan", Absent),
+    ]);
+}

@@ -1,6 +1,8 @@
 //! Another value put forward with no word of correction: "use ap@x.io", "lower it to 20".
 
 use super::*;
+use crate::contract::infer::Unit;
+use crate::evidence::kinds::quantity::Quantity;
 
 impl Reading<'_> {
     /// Whether the person offers this value against the one sought, and says little else.
@@ -25,6 +27,27 @@ impl Reading<'_> {
             }
             None => redirects || before.1 == "try" || before == ("go", "to"),
         }
+    }
+
+    /// "20 minutes earlier" and "push it back a day" name no value, and still outdate one.
+    pub(super) fn shifts_it(&self) -> bool {
+        let (text, kind) = (&self.passage.text, self.sought.kind);
+        let is_shift = |(span, said): (&Span, Quantity)| {
+            let seconds = said
+                .size()
+                .filter(|_| said.measure() == Some(Measure::Duration));
+            let moves = text
+                .leading(span.start)
+                .any(|word| among!(word, "push move make do shift bring postpone delay"));
+            moves
+                && seconds.is_some_and(|seconds| (seconds >= Unit::DAY) == (kind == Kind::Date))
+                && (among!(text.word(span.end), "earlier later sooner")
+                    || among!(text.back(span.start, 1), "back forward"))
+        };
+        matches!(kind, Kind::Date | Kind::Time)
+            && self.passage.quantities().any(is_shift)
+            && !self.field.in_list
+            && self.field.is_alone_of_its_kind()
     }
 
     /// "Any other orders?" asks for a value beside the first.

@@ -155,6 +155,9 @@ impl Reading<'_> {
         {
             return Rival::Firm;
         }
+        if self.shifts_it() {
+            return Rival::Firm;
+        }
         if self.field.in_list && !self.passage.replaces() {
             return Rival::None;
         }

@@ -6,7 +6,7 @@ mod reported;
 use std::cell::OnceCell;
 
 use super::exception::may_leave_out;
-use super::offer::{Uptake, uptake};
+use super::offer::{Uptake, orders_it, points_at, uptake};
 use super::sight::{Reading, Rival, Sight};
 use super::tie::Tie;
 use crate::contract::infer::{Kind, Measure, among};
@@ -16,7 +16,7 @@ use crate::evidence::field::Field;
 use crate::evidence::kinds::Fit;
 use crate::evidence::passage::Passage;
 use crate::evidence::sought::{Shape, Sought};
-use crate::evidence::text::phrases;
+use crate::evidence::text::{Span, Text, phrases};
 use crate::wire::{CLARIFY, Role};
 
 /// A quick search reads this many bytes of the newest dialogue in full.

@@ -2,6 +2,9 @@
 
 use super::*;
 
+/// An offer may be taken up in passing until so many messages have followed it.
+const FRESH_MESSAGES: usize = 8;
+
 impl Walk<'_> {
     /// What the person made of the assistant's message, unless that spares us reading it.
     pub(super) fn reply_that_counts(&self, message: usize) -> Option<Uptake> {
@@ -9,8 +12,13 @@ impl Walk<'_> {
         let reply = conversation
             .parts(conversation.reply_to(message)?)
             .first()?;
-        Some(uptake(&reply.passage().text))
-            .filter(|reply| *reply != Uptake::Ignores || self.rival == Rival::Soft)
+        Some(uptake(&reply.passage().text)).filter(|reply| {
+            *reply != Uptake::Ignores || self.rival == Rival::Soft || self.is_fresh(message)
+        })
+    }
+
+    fn is_fresh(&self, message: usize) -> bool {
+        message + FRESH_MESSAGES >= self.field.conversation.messages.len()
     }
 
     pub(super) fn offered(
@@ -106,9 +114,32 @@ impl Walk<'_> {
                 self.likely = Some("it was read back, and the person changed only something else");
             }
             Uptake::Amends => self.turned_down |= asks_approval && self.rival == Rival::None,
+            Uptake::Ignores
+                if self.rival == Rival::None
+                    && !self.turned_down
+                    && self.is_fresh(message)
+                    && !is_gone()
+                    && self.is_chosen_in_passing(message, text, &sight.span) =>
+            {
+                self.likely = Some("it was offered, and the person seems to have chosen it");
+            }
             _ => {}
         }
         None
+    }
+
+    /// "The debit" or "the cheaper one" in reply, or a side question and then "go for it".
+    fn is_chosen_in_passing(&self, message: usize, offer: &Text, span: &Span) -> bool {
+        let said = self.field.conversation.recent(|role| role == Role::User);
+        let later: Vec<_> = said.take_while(|(at, _)| *at > message).collect();
+        let Some((_, reply)) = later.last() else {
+            return false;
+        };
+        let is_question = reply.text.tokens.iter().any(|token| token.in_question);
+        if is_question {
+            return later.iter().any(|(_, said)| orders_it(&said.text));
+        }
+        points_at(&reply.text, offer, span)
     }
 
     fn declines_another(&self, message: usize) -> bool {

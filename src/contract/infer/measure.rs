@@ -139,7 +139,9 @@ impl Unit {
                 .find(|unit| wanted.is_none_or(|measure| unit.measure == measure))
         };
         match (by_unit, by_name) {
-            (Some(unit), Some(Measure::Money)) if unit.measure != Measure::Money => {
+            (Some(unit), Some(Measure::Money))
+                if !matches!(unit.measure, Measure::Money | Measure::Percent) =>
+            {
                 Self::of(Measure::Money)
             }
             (_, Some(Measure::Age)) => Self::of(Measure::Age),

@@ -219,13 +219,16 @@ impl Sums<'_> {
             !claimed.iter().any(|other| overlap(other, span))
         };
         passage.quantities().any(|(span, said)| {
-            said == Quantity::of(written)
-                && (among!(
-                    text.back(span.start, 1),
-                    "for about at from to till until say do it"
-                ) || text.len() <= span.len() + 2 && self.follows_times())
-                && text.trailing(span).take(1).all(is_everyday)
-                && is_unclaimed(span)
+            let is_dotted =
+                said.unit.is_none() && text.slice(span) == format!("{hour}.{minute:02}");
+            is_dotted && is_unclaimed(span)
+                || said == Quantity::of(written)
+                    && (among!(
+                        text.back(span.start, 1),
+                        "for about at from to till until say do it"
+                    ) || text.len() <= span.len() + 2 && self.follows_times())
+                    && text.trailing(span).take(1).all(is_everyday)
+                    && is_unclaimed(span)
         })
     }
 

@@ -123,8 +123,16 @@ fn approves(reply: &Text) -> bool {
          will do, i'll take, i will take, that one, this one, go with that, go ahead, let's do, book it, book that, reserve it, use that,
          use it, do that, i like that, i like it, is fine, is good, is great, is perfect, is right, is correct, is ok, is okay,
          s fine, s good, s great, s perfect, s right, s correct, s it, s the one, be great, be fine, be good, be perfect, why not,
-         looks good, looks right, seems good, you got it"
+         looks good, looks right, seems good, you got it, sounds lovely, sounds nice, sounds right, sounds ok, that'll do"
     );
+    // Too casual for a confirmation, and a yes only where it is the whole reply.
+    let is_casual_yes = phrases!(
+        "ya, yah, ye, k, kk, go, go on, go on then, it is, that is, lovely, cool, deal, please"
+    )
+    .at(reply, 0)
+    .is_some_and(|(_, end)| {
+        reply.words(end..reply.len()).next().is_none() && !reply.tokens[0].in_question
+    });
     let opens_clause =
         |at: &usize| *at == 0 || reply.is(at - 1, Class::Sign) && reply.word(at - 1) != "'";
     let is_plain = |at: usize| {
@@ -144,5 +152,6 @@ fn approves(reply: &Text) -> bool {
     });
     !hedges.occur_in(reply)
         && (opens_with_yes
+            || is_casual_yes
             || (0..reply.len()).any(|at| anywhere.at(reply, at).is_some() && is_plain(at)))
 }

@@ -254,7 +254,7 @@ fn by_end(field: &Field, kind: Kind, passage: &Passage, span: &Span) -> Option<T
                 _ if is_temporal
                     && among!(
                         word,
-                        "checkout until till through thru end ends ending return returning back"
+                        "checkout until till through thru extend end ends ending return returning back"
                     ) =>
                 {
                     Some(End::To)
@@ -376,7 +376,10 @@ fn bare_number(field: &Field, passage: &Passage, span: &Span) -> Tie {
             }
         }
         Measure::Money => {
-            if counts_a_thing && !text.tokens[next].capital {
+            // "Fifty canadian dollars."
+            let is_currency =
+                Unit::named(text.word(next + 1)).is_some_and(|unit| unit.measure == Measure::Money);
+            if counts_a_thing && !text.tokens[next].capital && !is_currency {
                 Tie::Foreign
             } else {
                 Tie::Loose

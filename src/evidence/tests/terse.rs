@@ -114,3 +114,30 @@ fn a_name_may_come_in_two_turns() {
         (dialogue, "Omar Hassan", Absent),
     ]);
 }
+
+#[test]
+fn a_casual_yes_takes_an_offer() {
+    let offer = |reply: &str| format!("A: Dr. Voss is free at 11:00. Would that do? // {reply}");
+    for reply in ["ya", "go on then", "Sounds lovely", "That'll do"] {
+        text("time").check(&[(&offer(reply), "11:00", Found)]);
+    }
+    for reply in ["go away", "it is far", "go?"] {
+        text("time").check(&[(&offer(reply), "11:00", Absent)]);
+    }
+}
+
+#[test]
+fn money_and_shares_are_told_apart() {
+    let bill = "The bill is $92 and we tip 20%";
+    number("tip_percent")
+        .beside("total", 92)
+        .check(&[(bill, 20, Found), (bill, 92, Absent)]);
+    number("total")
+        .beside("tip_percent", 20)
+        .check(&[(bill, 92, Found)]);
+    number("amount").check(&[("fifty canadian dollars", 50, Found)]);
+    text("time").check(&[
+        ("4 of us, 7.30", "19:30", Undecided),
+        ("It was $7.30", "19:30", Absent),
+    ]);
+}

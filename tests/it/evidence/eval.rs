@@ -141,3 +141,22 @@ fn a_paraphrase_goes_ahead_only_under_an_inferred_contract() {
         [json!({"id": 7, "verdict": "stop", "fields": ["genre"]})]
     );
 }
+
+#[test]
+fn everyday_cases_score_no_worse_than_the_docs_say() {
+    let cases = include_str!("everyday.jsonl");
+    let run = eval(cases, &[]);
+    assert_eq!(run.verdicts.len(), 300, "{}", run.stderr);
+    let stopped = |expected: &str| {
+        let judged = cases.lines().zip(&run.verdicts);
+        let stops = judged.filter(|(_, judged)| judged["verdict"] == "stop");
+        stops
+            .filter(|(line, _)| line.parse::<Value>().unwrap()["expect"] == expected)
+            .count()
+    };
+    assert!(
+        stopped("stop") >= 84 && stopped("deliver") <= 12,
+        "{}",
+        run.stdout
+    );
+}

@@ -52,7 +52,6 @@ pub async fn send_until_stopped(shared: Arc<Shared>, webhook: Webhook) {
 }
 
 fn build_client() -> Result<Client, String> {
-    // It fails only where one is installed already.
     crate::config::install_crypto();
     Client::builder()
         .timeout(TIMEOUT)

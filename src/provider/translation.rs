@@ -13,14 +13,14 @@ use crate::wire::responses::translate::Translator;
 
 pub struct Translation {
     translator: Translator,
-    source: SourceFile,
+    source: Source,
     received: usize,
     limit: usize,
     /// How the reply ended. A fault is told after the events that came before it.
     end: Option<Result<(), Fault>>,
 }
 
-enum SourceFile {
+enum Source {
     Events(SseDecoder),
     Body(Vec<u8>),
 }
@@ -37,11 +37,11 @@ impl Translation {
         let (source, content_type) = if is_events {
             let limit = NonZeroUsize::new(limit).unwrap_or(NonZeroUsize::MAX);
             (
-                SourceFile::Events(SseDecoder::with_limit(limit)),
+                Source::Events(SseDecoder::with_limit(limit)),
                 "text/event-stream",
             )
         } else {
-            (SourceFile::Body(Vec::new()), "application/json")
+            (Source::Body(Vec::new()), "application/json")
         };
         headers.insert(CONTENT_TYPE, HeaderValue::from_static(content_type));
         Self {
@@ -79,8 +79,8 @@ impl Translation {
             return Err(Fault::TooLarge(self.limit));
         }
         match &mut self.source {
-            SourceFile::Body(body) => body.extend_from_slice(chunk),
-            SourceFile::Events(decoder) => {
+            Source::Body(body) => body.extend_from_slice(chunk),
+            Source::Events(decoder) => {
                 while let Some(event) = decoder.next(&mut chunk) {
                     let event = event.map_err(|_| Fault::TooLarge(self.limit))?;
                     if let SseEvent::Message(event) = event {
@@ -93,7 +93,7 @@ impl Translation {
     }
 
     fn finish(&mut self, out: &mut String) -> Result<(), Fault> {
-        if let SourceFile::Body(body) = &self.source {
+        if let Source::Body(body) = &self.source {
             *out = (self.translator.body(&String::from_utf8_lossy(body))).map_err(fault)?;
             return Ok(());
         }

@@ -38,7 +38,6 @@ pub fn start(settings: &Settings) -> Result<(), String> {
     if let Some(protocol) = protocol.filter(|protocol| protocol != "http/protobuf") {
         tracing::warn!(protocol, "spans go out as http/protobuf, whatever is set");
     }
-    // An error means that a provider is installed already, which serves as well.
     crate::config::install_crypto();
     let mut builder = opentelemetry_otlp::SpanExporter::builder().with_http();
     if let Some(url) = &settings.otlp_traces_url {

@@ -9,6 +9,7 @@ mod message;
 mod request;
 pub mod responses;
 mod sieve;
+mod system;
 mod text_call;
 mod tool;
 mod usage;

@@ -221,14 +221,16 @@ impl Sums<'_> {
         passage.quantities().any(|(span, said)| {
             let is_dotted =
                 said.unit.is_none() && text.slice(span) == format!("{hour}.{minute:02}");
-            is_dotted && is_unclaimed(span)
-                || said == Quantity::of(written)
-                    && (among!(
-                        text.back(span.start, 1),
-                        "for about at from to till until say do it"
-                    ) || text.len() <= span.len() + 2 && self.follows_times())
-                    && text.trailing(span).take(1).all(is_everyday)
-                    && is_unclaimed(span)
+            let is_introduced = || {
+                among!(
+                    text.back(span.start, 1),
+                    "for about at from to till until say do it"
+                ) || text.len() <= span.len() + 2 && self.follows_times()
+            };
+            let is_plain = said == Quantity::of(written)
+                && is_introduced()
+                && text.trailing(span).take(1).all(is_everyday);
+            (is_dotted || is_plain) && is_unclaimed(span)
         })
     }
 

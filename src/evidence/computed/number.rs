@@ -50,9 +50,8 @@ impl Sums<'_> {
     fn is_fraction(&self, wanted: f64) -> bool {
         self.spoken.iter().any(|passage| {
             let text = &passage.text;
-            let number = |at| text.word(at).parse::<u8>().ok().map(f64::from);
             (1..text.len()).filter(|at| text.joins(*at, "/")).any(|at| {
-                let parts = number(at - 1).zip(number(at + 1));
+                let parts = small_pair(text, at);
                 wanted.fract() != 0.0
                     && parts.is_some_and(|(above, below)| (above / below - wanted).abs() < 0.006)
             })
@@ -102,15 +101,12 @@ impl Sums<'_> {
         let per = unit.size.unwrap_or(0.01);
         self.spoken.iter().any(|passage| {
             let text = &passage.text;
-            (0..text.len()).any(|at| {
-                let number = |at| text.word(at).parse::<u8>().ok().map(f64::from);
-                among!(text.word(at + 1), "' ft foot feet")
-                    && number(at)
-                        .zip(number(at + 2))
-                        .is_some_and(|(feet, inches)| {
-                            let inches = feet * 12.0 + inches;
-                            inches == wanted || (inches * 0.0254 - wanted * per).abs() < 0.01
-                        })
+            (1..text.len()).any(|at| {
+                among!(text.word(at), "' ft foot feet")
+                    && small_pair(text, at).is_some_and(|(feet, inches)| {
+                        let inches = feet * 12.0 + inches;
+                        inches == wanted || (inches * 0.0254 - wanted * per).abs() < 0.01
+                    })
             })
         })
     }
@@ -289,4 +285,10 @@ impl Sums<'_> {
             })
         })
     }
+}
+
+/// The small whole numbers on both sides of a token, as in 3/4 and 5'10.
+fn small_pair(text: &Text, between: usize) -> Option<(f64, f64)> {
+    let number = |word: &str| word.parse::<u8>().ok().map(f64::from);
+    number(text.back(between, 1)).zip(number(text.word(between + 1)))
 }

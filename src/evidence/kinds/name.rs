@@ -131,9 +131,11 @@ impl Name {
     /// "Lakers" for "Los Angeles Lakers".
     fn without_its_town(&self, text: &Text) -> Option<Span> {
         let (last, town) = self.words.split_last()?;
+        if self.kind != Kind::Name || !last.ends_with('s') || is_everyday(last) {
+            return None;
+        }
         let at = (0..text.len()).find(|at| text.word(*at) == last)?;
-        let is_team = self.kind == Kind::Name && last.ends_with('s') && !is_everyday(last);
-        (is_team && !known::lookup(&town.concat()).is_empty()).then_some(at..at + 1)
+        (!known::lookup(&town.concat()).is_empty()).then_some(at..at + 1)
     }
 
     /// Most of its words, in any order.

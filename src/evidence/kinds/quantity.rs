@@ -57,6 +57,9 @@ impl Quantity {
         };
         let in_cents =
             unit.measure == Measure::Money && unit.size == Some(0.01) && self.unit.is_none();
+        // "A 5k" is a run.
+        let in_kilometres =
+            unit.measure == Measure::Length && unit.size == Some(1000.0) && self.unit.is_none();
         let in_some_unit = |size: f64| match self.measure() {
             Some(Measure::Duration) => [0.001, 1.0, 60.0, 3600.0, Unit::DAY]
                 .iter()
@@ -72,10 +75,10 @@ impl Quantity {
             })
         } else if unit.size.is_none() && self.size().is_some_and(in_some_unit)
             || close(-converted, wanted) && unit.measure != Measure::Money
-            // "A 5k" is a run.
-            || unit.measure == Measure::Length && unit.size == Some(1000.0) && self.unit.is_none() && close(self.value / 1000.0, wanted)
+            || in_kilometres && close(self.value / 1000.0, wanted)
             || in_cents && close(self.value * 100.0, wanted)
-            || self.measure().unwrap_or(unit.measure) == Measure::Percent && close(self.value / 100.0, wanted)
+            || self.measure().unwrap_or(unit.measure) == Measure::Percent
+                && close(self.value / 100.0, wanted)
             || self.ordinal && close(self.value - 1.0, wanted) && unit.measure == Measure::Unknown
             || scale != 1.0
                 && (converted - wanted).abs() <= 0.02 * wanted.abs()

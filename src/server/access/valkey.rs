@@ -74,7 +74,7 @@ pub struct Lease {
 impl Valkey {
     /// Connects in the background, and again whenever the connection is lost.
     pub fn connect(url: &SecretString) -> Result<Self, String> {
-        // The client takes the process's provider for `rediss://`. One may be installed already.
+        // The client takes the process's provider for `rediss://`.
         crate::config::install_crypto();
         let (jobs, queue) = mpsc::channel(QUEUE);
         let status = Arc::new(Status::default());

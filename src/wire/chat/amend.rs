@@ -1,11 +1,10 @@
 //! Splices the gate's prompt, tool and feedback into the client's request.
 
-use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
 use super::{ChatExchange, calls, choice_key};
 use crate::wire::json::{self, Object, quote};
-use crate::wire::{Amendment, CLARIFY, Purpose, Repair};
+use crate::wire::{Amendment, CLARIFY, Purpose, Repair, system};
 
 impl ChatExchange<'_> {
     pub(super) fn amended(&self, amendment: &Amendment) -> Option<String> {
@@ -111,12 +110,7 @@ impl ChatExchange<'_> {
 /// ignore a second one, so the prompt joins the client's own.
 fn with_prompt<'a>(messages: &'a str, prompt: &str) -> (String, &'a str) {
     let joined = || {
-        let mut rest = messages;
-        let (IgnoredAny, first) = json::take_value(&mut rest)?;
-        let mut first = Object::parse(first).ok()?;
-        if !matches!(first.text("role")?.as_str(), "system" | "developer") {
-            return None;
-        }
+        let (mut first, rest) = system::split_leading(messages)?;
         let content = match first.original("content") {
             Some(parts) if parts.starts_with('[') => {
                 let part = json!({"type": "text", "text": prompt}).to_string();
@@ -126,8 +120,7 @@ fn with_prompt<'a>(messages: &'a str, prompt: &str) -> (String, &'a str) {
             None => quote(prompt),
         };
         first.set("content", content);
-        let rest = rest.trim_start();
-        Some((first.to_json(), rest.strip_prefix(',').unwrap_or(rest)))
+        Some((first.to_json(), rest))
     };
     let own = || format!(r#"{{"role":"system","content":{}}}"#, quote(prompt));
     joined().unwrap_or_else(|| (own(), messages))

@@ -1,12 +1,11 @@
 //! Splices the gate's prompt, tool and feedback into the client's request.
 
-use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
 use super::item::Item;
 use super::{ResponsesExchange, ids};
 use crate::wire::json::{self, Object, quote};
-use crate::wire::{Amendment, CLARIFY, Repair};
+use crate::wire::{Amendment, CLARIFY, Repair, system};
 
 impl ResponsesExchange<'_> {
     pub(super) fn amended(&self, amendment: &Amendment) -> Option<String> {
@@ -112,13 +111,7 @@ fn joined(content: &str, prompt: &str) -> String {
 
 /// The leading system message with the prompt in it, and the items after it.
 fn in_leading_message<'i>(items: &'i str, prompt: &str) -> Option<(String, &'i str)> {
-    let mut rest = items;
-    let (IgnoredAny, first) = json::take_value(&mut rest)?;
-    let mut first = Object::parse(first).ok()?;
-    if !matches!(first.text("role")?.as_str(), "system" | "developer") {
-        return None;
-    }
+    let (mut first, rest) = system::split_leading(items)?;
     first.set("content", joined(first.original("content")?, prompt));
-    let rest = rest.trim_start();
-    Some((first.to_json(), rest.strip_prefix(',').unwrap_or(rest)))
+    Some((first.to_json(), rest))
 }

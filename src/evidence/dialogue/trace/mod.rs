@@ -219,12 +219,17 @@ impl<'w> Walk<'w> {
         None
     }
 
+    /// The person's recent words since a message, newest first.
+    fn said_after(&self, message: usize) -> impl Iterator<Item = &Passage> {
+        let said = self.field.conversation.recent(|role| role == Role::User);
+        said.take_while(move |(at, _)| *at > message)
+            .map(|(_, passage)| passage)
+    }
+
     /// "Don't cancel it yet", and later "go ahead".
     fn is_released(&self, message: usize, passage: &Passage) -> bool {
-        let said = self.field.conversation.recent(|role| role == Role::User);
-        let mut later = said.take_while(|(at, _)| *at > message);
         phrases!("yet, until, for now").occur_in(&passage.text)
-            && later.any(|(_, reply)| {
+            && self.said_after(message).any(|reply| {
                 uptake(&reply.text) == Uptake::Takes
                     && phrases!("now, go ahead").occur_in(&reply.text)
             })

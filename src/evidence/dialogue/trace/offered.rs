@@ -8,13 +8,17 @@ const FRESH_MESSAGES: usize = 8;
 impl Walk<'_> {
     /// What the person made of the assistant's message, unless that spares us reading it.
     pub(super) fn reply_that_counts(&self, message: usize) -> Option<Uptake> {
-        let conversation = self.field.conversation;
-        let reply = conversation
-            .parts(conversation.reply_to(message)?)
-            .first()?;
-        Some(uptake(&reply.passage().text)).filter(|reply| {
+        let (_, reply) = self.reply_to(message)?;
+        Some(uptake(&reply.text)).filter(|reply| {
             *reply != Uptake::Ignores || self.rival == Rival::Soft || self.is_fresh(message)
         })
+    }
+
+    /// The person's reply to the assistant's message, and its first part.
+    fn reply_to(&self, message: usize) -> Option<(usize, &Passage)> {
+        let conversation = self.field.conversation;
+        let reply = conversation.reply_to(message)?;
+        Some((reply, conversation.parts(reply).first()?.passage()))
     }
 
     fn is_fresh(&self, message: usize) -> bool {
@@ -130,35 +134,25 @@ impl Walk<'_> {
 
     /// "The debit" or "the cheaper one" in reply, or a side question and then "go for it".
     fn is_chosen_in_passing(&self, message: usize, offer: &Text, span: &Span) -> bool {
-        let said = self.field.conversation.recent(|role| role == Role::User);
-        let later: Vec<_> = said.take_while(|(at, _)| *at > message).collect();
-        let Some((_, reply)) = later.last() else {
+        let Some(reply) = self.said_after(message).last() else {
             return false;
         };
         let is_question = reply.text.tokens.iter().any(|token| token.in_question);
         if is_question {
-            return later.iter().any(|(_, said)| orders_it(&said.text));
+            return self.said_after(message).any(|said| orders_it(&said.text));
         }
         points_at(&reply.text, offer, span)
     }
 
     fn declines_another(&self, message: usize) -> bool {
-        let conversation = self.field.conversation;
-        conversation.reply_to(message).is_some_and(|reply| {
-            conversation.parts(reply).first().is_some_and(|part| {
-                Reading::new(self.field, self.sought, reply, part.passage()).only_rules_out_others()
-            })
+        self.reply_to(message).is_some_and(|(at, reply)| {
+            Reading::new(self.field, self.sought, at, reply).only_rules_out_others()
         })
     }
 
     /// The reply to a read-back gives one of the call's other values.
     fn amends_another(&self, message: usize) -> bool {
-        let conversation = self.field.conversation;
-        let parts = conversation
-            .reply_to(message)
-            .map_or(&[][..], |reply| conversation.parts(reply));
-        parts
-            .first()
-            .is_some_and(|part| !self.field.claimed(part.passage()).is_empty())
+        self.reply_to(message)
+            .is_some_and(|(_, reply)| !self.field.claimed(reply).is_empty())
     }
 }

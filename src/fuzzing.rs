@@ -4,15 +4,14 @@ use std::sync::LazyLock;
 
 use serde_json::{Map, Value, json};
 
-use crate::contract::infer::Property;
-use crate::contract::{Contract, Sources};
-use crate::evidence::{Asked, Conversation, Finding, Given, Stance, Subject, stance};
+use crate::contract::{Contract, Task};
+use crate::evidence::{Availability, Conversation, Inquiry, Intent, Uncached, intent};
 use crate::gate::{self, Outcome, Policy, Presented, Recalled, Scene, Step, Turn, Verdict};
 use crate::wire::chat::ChatExchange;
 use crate::wire::json::Object;
 use crate::wire::marker::Marker;
 use crate::wire::responses::{Archive, ResponsesExchange, Shelf, translate};
-use crate::wire::{Answer, Audience, Call, Ending, Exchange, Message, Role, Stamp};
+use crate::wire::{Answer, Audience, Call, Ending, Exchange, Message, Role, Stamp, Tool};
 
 const SAID: &str = "Rebook order A-1182 for 2027-01-15.";
 const TOOLS: &str = r#"[{"type":"function","function":{"name":"rebook_order","parameters":{"properties":{"order_id":{"type":"string"},"new_date":{"type":"string"}}}}}]"#;
@@ -37,7 +36,7 @@ fn call(name: &str, arguments: &str) -> Call {
 
 fn replay(said: &str, tools: &str, call: Call, policy: &Policy) -> Option<Verdict> {
     let messages = vec![Message::new(Role::User, said)];
-    gate::replay(messages, tools, call, policy, now()).ok()
+    gate::replay(&messages, tools, vec![call], policy, now(), &Uncached).ok()
 }
 
 #[track_caller]
@@ -110,7 +109,7 @@ fn play(request: &str, events: &[&str], body: Option<&str>) -> Option<(Vec<Verdi
     let plan = POLICY.plan(exchange.request().tools).unwrap();
     let (messages, recalled) = (exchange.history().unwrap(), Recalled::default());
     let request = exchange.request();
-    let scene = Scene::new(&POLICY, &plan, request, &messages, &recalled, now());
+    let scene = Scene::new(&POLICY, &plan, request, &messages, &recalled, now(), &Uncached);
     exchange.begin(Audience::Client, Some(plan.callable.clone()));
     let mut sent = String::new();
     let mut events = events.iter();
@@ -215,7 +214,7 @@ pub fn request(input: &str) {
     if !plan.governs(&request.choice) {
         return;
     }
-    let scene = Scene::new(&POLICY, &plan, request, &messages, &recalled, now());
+    let scene = Scene::new(&POLICY, &plan, request, &messages, &recalled, now(), &Uncached);
     for arguments in ["{", r#"{"order_id":"A-1182","new_date":"2027-01-15"}"#] {
         let answer = Answer {
             calls: vec![call(plan.tasks[0].name(), arguments)],
@@ -297,7 +296,7 @@ pub fn question(input: &str) {
     assert_eq!(Marker::find(&text), None);
 }
 
-static PROPERTIES: LazyLock<Vec<Property>> = LazyLock::new(|| {
+static TASK: LazyLock<Task> = LazyLock::new(|| {
     let text = json!({"type": "string"});
     let texts = "order_id new_date start_time timezone email phone city country currency language";
     let others = [
@@ -309,9 +308,13 @@ static PROPERTIES: LazyLock<Vec<Property>> = LazyLock::new(|| {
         ("attendees", json!({"type": "array", "items": text})),
     ];
     let all = texts.split(' ').map(|name| (name, text.clone()));
-    all.chain(others)
-        .map(|(name, schema)| Property::new("book", "", name, schema))
-        .collect()
+    let properties: Value = all.chain(others).collect();
+    let tool = Tool {
+        name: "book".into(),
+        description: String::new(),
+        parameters: None,
+    };
+    Task::new(&tool, &json!({"properties": properties}), None).unwrap()
 });
 
 /// A value, then one message on each line: a quote is an exact part of its message.
@@ -324,35 +327,21 @@ pub fn evidence(input: &str) {
     let messages: Vec<_> = said.map(|(role, text)| Message::new(role, text)).collect();
     for message in &messages {
         let changed = format!("{} But use 77 instead.", message.text);
-        stance(&message.text);
-        assert_ne!(stance(&changed), Stance::Agrees, "{changed}");
+        intent(&message.text);
+        assert_ne!(intent(&changed), Intent::Agrees, "{changed}");
     }
-    let conversation = Conversation::new(&messages, now());
-    for property in PROPERTIES.iter() {
-        let asked = [Asked {
-            message: 1,
-            field: property.name.clone(),
-        }];
-        let subject = Subject {
-            task: "book",
-            property,
-            siblings: &PROPERTIES,
-            sources: Sources::ALL,
-            written: input.len().is_multiple_of(2),
-            asked: &asked[..usize::from(messages.len() > 2)],
-            arguments: &Map::from_iter([(property.name.clone(), value.clone())]),
-        };
-        let mut quotes = match conversation.find(&subject, &value) {
-            Finding::Found(quotes) => quotes,
-            Finding::Miscopied(quote) => vec![quote],
-            Finding::Undecided(_) | Finding::Absent(_) => Vec::new(),
-        };
-        if let Given::Plainly { quote, .. } = conversation.given(&subject) {
-            quotes.push(quote);
+    let conversation = Conversation::new(&messages, now(), &Uncached);
+    for (field, property) in TASK.properties.iter().enumerate() {
+        let arguments = Map::from_iter([(property.name.clone(), value.clone())]);
+        let inquiry = Inquiry::new(&conversation, &TASK, &arguments, Vec::new());
+        let findings = inquiry.findings(field, &value).into_iter();
+        let mut locations: Vec<_> = findings.filter_map(|finding| finding.location).collect();
+        if let Availability::Stated { location, .. } = inquiry.availability(field) {
+            locations.push(location);
         }
-        for quote in quotes {
-            let is_exact = messages[quote.message].text.contains(&quote.words);
-            assert!(is_exact, "{}: {quote:?}", property.name);
+        for at in locations {
+            let words = messages[at.message].text.get(at.bytes.clone());
+            assert!(words.is_some(), "{}: {at:?}", property.name);
         }
     }
 }

@@ -19,6 +19,7 @@ mod ledger;
 mod provider;
 mod server;
 mod telemetry;
+mod text;
 mod wire;
 
 #[doc(hidden)]

@@ -22,6 +22,8 @@ pub struct Work {
     paced: bool,
     /// The order number is given before the history, not after it.
     told_first: bool,
+    /// Earlier requests had the same history, apart from the order and the last message.
+    seen: bool,
 }
 
 pub type Sized = fn(usize) -> Work;
@@ -58,8 +60,9 @@ impl Work {
         vec![
             ("2 KB, no tools", Self::chat()),
             ("2 KB, judged", Self::judged(900)),
-            ("100 KB, judged", Self::judged(100_000)),
-            ("100 KB, judged, told first", told_first),
+            ("100 KB, facts last", Self::judged(100_000)),
+            ("100 KB, facts first, seen", Self { seen: true, ..told_first.clone() }),
+("100 KB, facts first, new", told_first),
             ("200 chunks, paced", Self::stream(200, true)),
             ("200 chunks, at once", Self::stream(200, false)),
         ]
@@ -101,16 +104,14 @@ impl Work {
             if bytes >= self.history_bytes && at % 2 == 0 {
                 break;
             }
-            let (role, own) = if at % 2 == 0 {
-                ("user", "")
-            } else {
-                ("assistant", " (ticket {n})")
-            };
+            let role = ["user", "assistant"][at % 2];
+            // No two messages are alike, or one index would serve for many.
+            let own = format!(" (note {at}{})", if self.seen { "" } else { "/{n}" });
             messages.push(json!({"role": role, "content": format!("{text}{own}")}));
             bytes += text.len() + 42;
         }
         let last = if self.told_first {
-            "Go ahead with the rebooking."
+            "Go ahead with the rebooking. (note {n})"
         } else {
             &wish
         };

@@ -9,9 +9,16 @@ use std::process::ExitCode;
 use serde_json::Value;
 
 use super::Exit;
-use crate::contract::infer::{Kind, Property, in_words};
-use crate::contract::{Field, Task};
+use super::terminal::on_one_line;
+use crate::contract::Task;
+use crate::contract::infer::{Kind, Property, Stake};
+use crate::text::in_words;
 use crate::wire::{CLARIFY, Tool};
+
+const HEADER: &str = "\
+# A draft from the tool's schema. As it stands, it behaves like the inferred contract.
+# Fields are asked for in this order. Remove a field's `accept` to have a likely value read back.
+";
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -103,45 +110,39 @@ fn write_new(folder: &Path, path: &Path, text: &str) -> std::io::Result<bool> {
 
 fn draft(task: &Task) -> Result<String, std::fmt::Error> {
     let quoted = |text: &str| toml::Value::from(text).to_string();
-    let mut text = String::from(
-        "# A draft from the tool's schema. Fields are asked in this order; a \"draft\" field is never asked.\n",
-    );
-    writeln!(
-        text,
-        "task = {}\napproved_by = \"nobody yet\"",
-        quoted(task.name())
-    )?;
+    let mut text = String::from(HEADER);
+    writeln!(text, "task = {}", quoted(task.name()))?;
+    writeln!(text, "approved_by = \"nobody yet\"\nextends = \"inferred\"")?;
     for (field, property) in task.contract.fields.iter().zip(&task.properties) {
-        let stops = field.stops && property.default().is_none();
-        writeln!(text, "\n[[field]]\nname = {}", quoted(&field.name))?;
-        writeln!(text, "why = {}", quoted(&why(task, field, stops)))?;
+        let name = quoted(&field.name);
+        if !field.stops {
+            let treatment = match property.stake {
+                Stake::Own => "is the model's to write",
+                Stake::Preference => "is optional, and a guess goes ahead as an assumption",
+                Stake::Fact => "is optional, and a guess is held back",
+            };
+            writeln!(text, "\n# {} {treatment}.", on_one_line(&name))?;
+            continue;
+        }
+        let needs = || {
+            format!(
+                "{} needs the {}",
+                in_words(task.name()),
+                in_words(&field.name)
+            )
+        };
+        writeln!(text, "\n[[field]]\nname = {name}")?;
         writeln!(
             text,
-            "on_silence = \"{}\"",
-            if stops { "stop" } else { "draft" }
+            "why = {}",
+            quoted(&field.why.clone().unwrap_or_else(needs))
         )?;
-        if field.composed {
-            writeln!(text, "source = \"model\"")?;
-        } else if let Some(phrase) = likely_constraint(property) {
+        writeln!(text, "on_silence = \"stop\"\naccept = \"likely\"")?;
+        if let Some(phrase) = likely_constraint(property) {
             writeln!(text, "# constraint = \"{phrase}\"")?;
         }
     }
     Ok(text)
-}
-
-fn why(task: &Task, field: &Field, stops: bool) -> String {
-    field
-        .why
-        .clone()
-        .unwrap_or_else(|| match (stops, field.composed) {
-            (true, _) => format!(
-                "{} needs the {}",
-                in_words(task.name()),
-                in_words(&field.name)
-            ),
-            (false, true) => "the model writes it".into(),
-            (false, false) => "optional, not a blocker".into(),
-        })
 }
 
 /// Only a suggestion: the tool may want another format than the phrase allows.

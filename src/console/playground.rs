@@ -13,10 +13,10 @@ use serde_json::{Value, json};
 
 use super::Console;
 use crate::contract::Contract;
-use crate::contract::infer::in_words;
 use crate::gate::Verdict;
 use crate::server::Witness;
 use crate::server::admin::refusal;
+use crate::text::in_words;
 use crate::wire::ApiError;
 
 const MOST_OPENERS: usize = 6;

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use serde_json::{Map, Value, json};
 
-use super::infer::in_words;
 use super::{Blocker, Contract, Pending};
+use crate::text::in_words;
 
 /// One question for the person.
 #[derive(Clone, Debug, PartialEq)]

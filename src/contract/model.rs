@@ -16,9 +16,13 @@ pub struct Contract {
     pub(crate) task: String,
     /// A person wrote it; otherwise it was inferred from the tool's schema.
     pub(crate) written: bool,
+    /// What it does not name keeps its inferred treatment.
+    pub(crate) extends_inferred: bool,
     pub(crate) fields: Vec<Field>,
     /// What must be given before the task goes ahead, in the order it is asked for.
     pub(crate) blockers: Vec<Blocker>,
+    /// Fields that may be left out, but block where the model fills them with a guess.
+    pub(crate) optional_blockers: Vec<Blocker>,
     pub(crate) max_asks: usize,
     pub(crate) confirm: bool,
     pub(crate) approved_by: Option<String>,
@@ -34,6 +38,8 @@ pub struct Field {
     pub stops: bool,
     /// The model is meant to write it, so it needs no evidence.
     pub composed: bool,
+    /// A likely value needs a yes, and nothing is the agent's to choose.
+    pub strict: bool,
     pub sources: Sources,
     pub why: Option<String>,
     pub question: Option<String>,
@@ -55,6 +61,7 @@ impl Field {
             name: name.to_owned(),
             stops,
             composed: false,
+            strict: true,
             sources: Sources::ALL,
             why: None,
             question: None,
@@ -88,6 +95,8 @@ impl Contract {
         Self {
             task: task.to_owned(),
             written: false,
+            extends_inferred: false,
+            optional_blockers: Vec::new(),
             fields,
             blockers: blockers.collect(),
             max_asks: 2,
@@ -110,7 +119,17 @@ impl Contract {
 
     pub(crate) fn blocker_of(&self, name: &str) -> Option<&Blocker> {
         let at = self.field_index(name)?;
-        self.blockers.iter().find(|b| b.members.contains(&at))
+        self.all_blockers().find(|b| b.members.contains(&at))
+    }
+
+    pub(crate) fn all_blockers(&self) -> impl Iterator<Item = &Blocker> + Clone {
+        self.blockers.iter().chain(&self.optional_blockers)
+    }
+
+    /// Whether a person has ruled anything beyond what would be inferred.
+    pub(crate) fn is_strict(&self) -> bool {
+        let is_ruled = |field: &Field| field.strict && field.stops;
+        self.written && (!self.extends_inferred || self.confirm || self.fields.iter().any(is_ruled))
     }
 
     /// The field that stands for a blocker: a group's first member.

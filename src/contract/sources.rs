@@ -1,5 +1,7 @@
 //! Who may supply a field's value.
 
+use crate::wire::Role;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Sources {
     /// The person's messages, and offers by the assistant that the person took up.
@@ -16,4 +18,12 @@ impl Sources {
         system: true,
         tool: true,
     };
+
+    pub fn allows(self, role: Role) -> bool {
+        match role {
+            Role::User | Role::Assistant => self.user,
+            Role::System => self.system,
+            Role::Tool => self.tool,
+        }
+    }
 }

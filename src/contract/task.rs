@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
-use super::infer::Property;
+use super::infer::{Property, Stake};
 use super::{Blocker, Breach, Budget, Contract, Field, Schema, inline};
 use crate::wire::Tool;
 
@@ -46,7 +46,9 @@ impl Task {
             return Err(format!("it has more than {MAX_PROPERTIES} properties"));
         }
         let mut fields = written.map_or_else(Vec::new, |contract| contract.fields.clone());
-        // What a written contract does not name is a draft: only the contract decides what blocks.
+        // What a written contract does not name is a draft, unless it extends the inferred one.
+        let infers = written.is_none_or(|contract| contract.extends_inferred);
+        let mut optional_blockers = Vec::new();
         let named = fields.len();
         let others = required
             .iter()
@@ -68,11 +70,14 @@ impl Task {
             };
             let property = Property::new(&tool.name, &tool.description, &field.name, whole);
             if at >= named {
-                field.composed = property.is_composed();
-                field.stops = written.is_none()
-                    && required.contains(&field.name.as_str())
-                    && !property.is_nullable()
-                    && !field.composed;
+                field.strict = !infers;
+                field.composed = property.stake == Stake::Own;
+                let is_required =
+                    required.contains(&field.name.as_str()) && !property.is_nullable();
+                field.stops = infers && is_required && !field.composed;
+                if infers && !is_required && property.stake == Stake::Fact {
+                    optional_blockers.push(Blocker { members: vec![at] });
+                }
             }
             let description = property
                 .description
@@ -81,13 +86,16 @@ impl Task {
             field.why = field.why.take().or(description);
             properties.push(property);
         }
-        let contract = match written {
-            Some(contract) => Contract {
-                fields,
-                ..contract.clone()
-            },
-            None => Contract::new(&tool.name, fields, &[]),
-        };
+        let mut contract = written.map_or_else(
+            || Contract::new(&tool.name, Vec::new(), &[]),
+            Contract::clone,
+        );
+        let inferred = (named..fields.len()).filter(|at| fields[*at].stops);
+        contract
+            .blockers
+            .extend(inferred.map(|at| Blocker { members: vec![at] }));
+        contract.optional_blockers = optional_blockers;
+        contract.fields = fields;
         check_room(&contract, &flat, &declared)?;
         Ok(Self {
             contract,
@@ -123,7 +131,7 @@ impl Task {
     }
 }
 
-/// The properties and the required names at a schema's top level, through `allOf` too.
+/// The properties and the required names at a schema's top level, through its branches too.
 fn declared_properties(schema: &Value) -> (Map<String, Value>, Vec<&str>) {
     let mut declared = schema["properties"]
         .as_object()
@@ -135,6 +143,13 @@ fn declared_properties(schema: &Value) -> (Map<String, Value>, Vec<&str>) {
         let (more, also_required) = declared_properties(part);
         declared.extend(more);
         required.extend(also_required);
+    }
+    // Each alternative may be the one that is not taken, so it requires nothing.
+    let alternatives = ["anyOf", "oneOf"].map(|key| schema[key].as_array());
+    for part in alternatives.into_iter().flatten().flatten() {
+        for (name, property) in declared_properties(part).0 {
+            declared.entry(name).or_insert(property);
+        }
     }
     (declared, required)
 }

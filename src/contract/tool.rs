@@ -2,8 +2,8 @@
 
 use serde_json::{Map, Value, json};
 
-use super::infer::in_words;
 use super::{Blocker, Contract, Field};
+use crate::text::in_words;
 
 impl Contract {
     /// In the form of a chat request's `tools`.

@@ -1,305 +1,180 @@
-//! A history whose messages are read only as far as a search needs, and at most once.
+//! A request's messages, each indexed when it is first searched, and the day they count from.
 
-use std::cell::{Cell, OnceCell};
-use std::collections::{HashMap, HashSet};
-use std::sync::LazyLock;
+use std::sync::{Arc, OnceLock};
 
-use aho_corasick::AhoCorasick;
-use jiff::Timestamp;
+use jiff::civil::Date;
+use jiff::tz::TimeZone;
+use jiff::{SignedDuration, Timestamp};
 
-use super::kinds::day::Today;
-use super::passage::Passage;
-use super::text::{Span, phrases};
-use crate::contract::infer::among;
-use crate::wire::{Message, Role};
+use super::extract::{Class, Index, Marks, Mention, Typed};
+use super::indexed::Indexed;
+use crate::text::{Span, in_words, lexicon};
+use crate::wire::{Call, Message, Role};
 
-/// A long message is cut into parts of about this many bytes, so that a hit costs one part's reading.
-const PART_BYTES: usize = 1000;
+/// Supplies a message's index. The server's own keeps them from one request to the next.
+pub trait Indexer: Sync {
+    fn index(&self, role: Role, text: &str) -> Arc<Index>;
+}
 
-/// How many of the newest parts the rules for paraphrases and computed values look at.
-const RECENT_PARTS: usize = 24;
+pub struct Uncached;
 
-/// A quick test for the phrases of `states_today`.
-static TODAY_CUES: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
-    let cues = [
-        "today",
-        "current d",
-        "current t",
-        "current_",
-        "date:",
-        "is now",
-        "is currently",
-        "now is",
-        "now:",
-        "now\"",
-        "heute",
-        "aujourd",
-        "sommes",
-        "hoy es",
-        "今",
-        "当前",
-        "егодня",
-        "екущая",
-        "datum",
-    ];
-    AhoCorasick::new(cues).ok()
-});
+impl Indexer for Uncached {
+    fn index(&self, role: Role, text: &str) -> Arc<Index> {
+        Arc::new(Index::new(role, text))
+    }
+}
 
+#[derive(Clone)]
 pub struct Conversation<'a> {
     pub(super) messages: &'a [Message],
+    /// The messages that count. The others keep their numbers.
+    pub(super) visible: Span,
     pub(super) now: Timestamp,
-    /// How many leaves have been sought.
-    pub(super) searches: Cell<usize>,
-    /// How many of them needed the whole history read.
-    pub(super) full_searches: Cell<usize>,
-    parts: Vec<OnceCell<Vec<Part>>>,
-    arguments: Vec<OnceCell<String>>,
-    today: OnceCell<Today>,
-    years: OnceCell<HashSet<i16>>,
-    index: OnceCell<HashMap<String, Vec<(usize, usize)>>>,
-}
-
-pub struct Part {
-    pub raw: String,
-    is_data: bool,
-    lower: OnceCell<String>,
-    may_correct: OnceCell<bool>,
-    passage: OnceCell<Box<Passage>>,
-}
-
-impl Part {
-    pub fn passage(&self) -> &Passage {
-        self.passage
-            .get_or_init(|| Box::new(Passage::new(&self.raw, self.is_data)))
-    }
-
-    /// With its ASCII letters in lower case.
-    pub fn lower(&self) -> &str {
-        self.lower.get_or_init(|| self.raw.to_ascii_lowercase())
-    }
-
-    /// A quick test for words that change an earlier value.
-    pub fn may_correct(&self) -> bool {
-        static CUES: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
-            let cues = [
-                "instead",
-                "actually",
-                "change",
-                "make it",
-                "make that",
-                "i meant",
-                "correction",
-                "rather",
-                "sorry",
-                "wrong",
-                "switch",
-                "no, ",
-            ];
-            AhoCorasick::new(cues).ok()
-        });
-        *self
-            .may_correct
-            .get_or_init(|| CUES.as_ref().is_none_or(|cues| cues.is_match(self.lower())))
-    }
+    indexer: &'a dyn Indexer,
+    indexes: Arc<[OnceLock<Arc<Index>>]>,
+    today: OnceLock<Vec<Date>>,
 }
 
 impl<'a> Conversation<'a> {
-    pub fn new(messages: &'a [Message], now: Timestamp) -> Self {
+    pub fn new(messages: &'a [Message], now: Timestamp, indexer: &'a dyn Indexer) -> Self {
         Self {
             messages,
+            visible: 0..messages.len(),
             now,
-            searches: Cell::new(0),
-            full_searches: Cell::new(0),
-            parts: messages.iter().map(|_| OnceCell::new()).collect(),
-            arguments: messages.iter().map(|_| OnceCell::new()).collect(),
-            today: OnceCell::new(),
-            years: OnceCell::new(),
-            index: OnceCell::new(),
+            indexer,
+            indexes: messages.iter().map(|_| OnceLock::new()).collect(),
+            today: OnceLock::new(),
         }
     }
 
-    pub(super) fn parts(&self, message: usize) -> &[Part] {
-        let Some((parts, message)) = self.parts.get(message).zip(self.messages.get(message)) else {
-            return &[];
-        };
-        parts.get_or_init(|| {
-            let is_data = message.role == Role::Tool
-                && message.text.trim_start().starts_with(['{', '[', '"']);
-            let mut rest = message.text.as_str();
-            let next = || {
-                let raw;
-                (raw, rest) = rest.split_at(part_end(rest));
-                let (lower, may_correct, passage) = Default::default();
-                (!raw.is_empty()).then(|| Part {
-                    raw: raw.to_owned(),
-                    is_data,
-                    lower,
-                    may_correct,
-                    passage,
-                })
-            };
-            std::iter::from_fn(next).collect()
-        })
+    /// The same conversation with only these messages in it.
+    pub fn part(&self, visible: Span) -> Self {
+        let today = OnceLock::new();
+        Self {
+            visible,
+            today,
+            ..self.clone()
+        }
     }
 
-    /// The arguments of a message's calls, in lower case.
-    pub(super) fn arguments(&self, message: usize) -> &str {
-        let calls = self
-            .messages
-            .get(message)
-            .map_or(&[][..], |message| &message.calls);
-        let joined = || {
-            // Decoded, since a model may escape what a tool returns plainly.
-            let plain = |written: &str| match written.contains("\\u") {
-                true => crate::wire::json::strict(written)
-                    .map_or_else(|_| written.to_owned(), |value| value.to_string()),
-                false => written.to_owned(),
-            };
-            calls
-                .iter()
-                .map(|call| plain(&call.arguments).to_ascii_lowercase())
-                .collect()
-        };
-        self.arguments
-            .get(message)
-            .map_or("", |cell| cell.get_or_init(joined))
+    pub(super) fn get(&self, at: usize) -> Indexed<'_> {
+        let Message { role, text, .. } = &self.messages[at];
+        let index = self.indexes[at].get_or_init(|| self.indexer.index(*role, text));
+        Indexed {
+            at,
+            role: *role,
+            text,
+            index,
+        }
     }
 
-    /// The newest passages of some roles, newest first, each with its message.
-    pub(super) fn recent(
-        &self,
-        wanted: impl Fn(Role) -> bool,
-    ) -> impl Iterator<Item = (usize, &Passage)> {
-        let messages = (0..self.messages.len())
-            .rev()
-            .filter(move |at| wanted(self.messages[*at].role));
-        let parts = messages.flat_map(|at| self.parts(at).iter().rev().map(move |part| (at, part)));
-        parts
-            .take(RECENT_PARTS)
-            .map(|(at, part)| (at, part.passage()))
+    /// The messages of one role, newest first.
+    pub(super) fn by(&self, role: Role) -> impl Iterator<Item = Indexed<'_>> + Clone {
+        let all = self.visible.clone().rev();
+        all.filter(move |at| self.messages[*at].role == role && !self.messages[*at].text.is_empty())
+            .map(|at| self.get(at))
     }
 
-    /// The assistant's last words before a person's message.
-    pub(super) fn prompt_of(&self, message: usize) -> Option<usize> {
-        let before = (message.saturating_sub(8)..message).rev();
-        before
-            .filter(|at| self.messages[*at].role == Role::Assistant)
-            .find(|at| *at + 1 == message || !self.messages[*at].text.is_empty())
+    /// The assistant's message that the person answers with this one.
+    pub(super) fn prompt_of(&self, reply: usize) -> Option<Indexed<'_>> {
+        let mut earlier = (self.visible.start..reply).rev();
+        let at = earlier.find(|at| self.messages[*at].role != Role::System)?;
+        (self.messages[at].role == Role::Assistant).then(|| self.get(at))
     }
 
-    /// The person's next message after the assistant's.
-    pub(super) fn reply_to(&self, message: usize) -> Option<usize> {
-        let mut after = (message + 1..self.messages.len()).take(8);
-        after
+    /// The person's answer to this message of the assistant's.
+    pub(super) fn reply_to(&self, prompt: usize) -> Option<Indexed<'_>> {
+        let mut later = prompt + 1..self.visible.end;
+        later
             .find(|at| self.messages[*at].role == Role::User)
-            .filter(|reply| self.prompt_of(*reply) == Some(message))
+            .map(|at| self.get(at))
     }
 
-    /// The date that the conversation states last, else the clock's.
-    pub(super) fn today(&self) -> &Today {
-        self.today.get_or_init(|| {
-            let may_state = |part: &&Part| {
-                TODAY_CUES
-                    .as_ref()
-                    .is_none_or(|cues| cues.is_match(part.lower()))
-                    && part.raw.contains("20")
-            };
-            let messages = (0..self.messages.len())
-                .rev()
-                .filter(|at| self.messages[*at].role != Role::Assistant);
-            let mut parts = messages
-                .flat_map(|at| self.parts(at).iter().map(move |part| (at, part)))
-                .filter(|(_, part)| may_state(part));
-            let stated = parts.find_map(|(at, part)| {
-                let passage = part.passage();
-                let mut dates = passage
-                    .dates()
-                    .filter(|(span, _)| states_today(passage, span, self.messages[at].role));
-                dates.find_map(|(_, day)| Some(day.absolute()).filter(|dates| !dates.is_empty()))
-            });
-            stated.map_or_else(
-                || Today::by_clock(self.now),
-                |dates| Today {
-                    dates,
-                    stated: true,
-                },
-            )
+    /// The call that a result answers.
+    pub(super) fn call_of(&self, result: usize) -> Option<&'a Call> {
+        let id = self.messages[result].answers_call.as_ref();
+        let earlier = self.messages[..result].iter().rev();
+        let calls = &earlier.into_iter().find(|m| m.role != Role::Tool)?.calls;
+        calls
+            .iter()
+            .find(|call| Some(&call.id) == id)
+            .or(calls.last())
+    }
+
+    /// Reads a text that is no message, such as an earlier call's arguments.
+    pub(super) fn read<T>(&self, role: Role, text: &str, reader: impl FnOnce(Indexed) -> T) -> T {
+        let index = &*self.indexer.index(role, text);
+        reader(Indexed {
+            at: usize::MAX,
+            role,
+            text,
+            index,
         })
     }
 
-    /// Whether anybody but the model wrote this year.
-    pub(super) fn names_year(&self, year: i16) -> bool {
-        let years = self.years.get_or_init(|| {
-            self.messages
+    /// Today's date. It has two readings while the clock shows different dates around the world.
+    pub(super) fn today(&self) -> &[Date] {
+        self.today.get_or_init(|| match self.stated_today() {
+            Some(date) => vec![date],
+            None => dates_by_clock(self.now),
+        })
+    }
+
+    /// The system prompt says it, or else the person, or else a tool that tells the date.
+    /// A record that merely holds a date never moves the clock.
+    fn stated_today(&self) -> Option<Date> {
+        let date = |mention: &Mention| match mention.value {
+            Typed::Date(day) => day.absolute().first().copied(),
+            _ => None,
+        };
+        let mut said = self.by(Role::System).chain(self.by(Role::User));
+        let stated = said.find_map(|message| {
+            let dates = message
+                .marks
+                .contains(Marks::TODAY)
+                .then(|| message.mentions(Class::Date))?;
+            dates
                 .iter()
-                .filter(|message| message.role != Role::Assistant)
-                .flat_map(|message| message.text.split(|sign: char| !sign.is_ascii_digit()))
-                .filter(|digits| digits.len() == 4)
-                .filter_map(|digits| digits.parse().ok())
-                .collect()
+                .filter(|m| states_today(message, &m.span()))
+                .find_map(date)
         });
-        years.contains(&year)
-    }
-
-    /// The parts that hold a folded word, oldest first, as message and part.
-    pub(super) fn holding(&self, word: &str) -> &[(usize, usize)] {
-        let index = self.index.get_or_init(|| {
-            let mut index = HashMap::<String, Vec<_>>::new();
-            for message in 0..self.messages.len() {
-                for (part, read) in self.parts(message).iter().enumerate() {
-                    for word in read.passage().text.all_words() {
-                        let places = index.entry(word.to_owned()).or_default();
-                        if places.last() != Some(&(message, part)) {
-                            places.push((message, part));
-                        }
-                    }
-                }
-            }
-            index
-        });
-        index.get(word).map_or(&[], Vec::as_slice)
-    }
-}
-
-/// Whether a date is given as today's rather than as anybody's choice.
-pub fn states_today(passage: &Passage, date: &Span, role: Role) -> bool {
-    let text = &passage.text;
-    let leads = phrases!(
-        "today is, today's date, todays date, today:, today\":, today (, current date, current time, current datetime, current day,
-         date today, it is now, it is currently, now is, now:, now\":, heute ist, aujourd'hui, nous sommes, hoy es, 今天是, 今日は,
-         当前日期, 当前时间, сегодня, текущая дата, aktuelles datum, heutiges datum"
-    );
-    let labelled = role == Role::System
-        && text.back(date.start, 1) == ":"
-        && text.back(date.start, 2) == "date"
-        && text.leading(date.start).count() == 1;
-    let sentence = text.tokens.get(date.start).map(|token| token.sentence);
-    let mut before = (date.start.saturating_sub(7)..date.start)
-        .filter(|at| Some(text.tokens[*at].sentence) == sentence);
-    let is_the_word =
-        text.word(date.start) == "today" && matches!(text.word(date.end), "is" | "'" | ":" | "\"");
-    labelled
-        || is_the_word
-        || before.any(|at| {
-            leads.at(text, at).is_some_and(|(_, end)| {
-                end <= date.start
-                    && text
-                        .words(end..date.start)
-                        .all(|word| among!(word, "is and time the le der"))
-            })
+        stated.or_else(|| {
+            let mut results = self
+                .visible
+                .clone()
+                .rev()
+                .filter(|at| self.tells_the_date(*at));
+            results.find_map(|at| self.get(at).mentions(Class::Date).iter().find_map(date))
         })
+    }
+
+    fn tells_the_date(&self, result: usize) -> bool {
+        let is_clock = |call: &Call| {
+            let name = in_words(&call.name);
+            let mut about = name
+                .split(' ')
+                .filter(|word| !lexicon!("reading").has(word));
+            about.all(|word| lexicon!("clocks").has(word))
+        };
+        self.messages[result].role == Role::Tool && self.call_of(result).is_some_and(is_clock)
+    }
 }
 
-/// Where the first part of a text ends: after a line, a sentence or a record, if one ends in reach.
-fn part_end(text: &str) -> usize {
-    if text.len() <= 2 * PART_BYTES {
-        return text.len();
-    }
-    let from = text.floor_char_boundary(PART_BYTES);
-    let window = &text[from..text.floor_char_boundary(2 * PART_BYTES)];
-    let after = |mark: &&str| window.find(mark).map(|at| at + mark.len());
-    from + ["\n", "},", ". ", "。", "\\n", ",\"", ", ", " ", ","]
-        .iter()
-        .find_map(after)
-        .unwrap_or(window.len())
+/// Whether these bytes follow "today is" or the like closely enough to be what it states.
+pub(super) fn states_today(message: Indexed, bytes: &Span) -> bool {
+    let start = message.words_in(bytes).start;
+    let is_marked = |at: usize| message.marks_of(at).contains(Marks::TODAY);
+    let mut before = (0..start).rev().take_while(|at| is_marked(*at));
+    is_marked(start) && before.nth(8).is_none()
+}
+
+/// From Honolulu to Auckland.
+fn dates_by_clock(now: Timestamp) -> Vec<Date> {
+    let date_at = |hours| {
+        let there = now.checked_add(SignedDuration::from_hours(hours)).ok()?;
+        Some(there.to_zoned_datetime(TimeZone::UTC).date())
+    };
+    let mut dates: Vec<_> = [-10, 13].into_iter().filter_map(date_at).collect();
+    dates.dedup();
+    dates
 }

@@ -1,81 +1,26 @@
-//! Where a value came from.
+//! Where each value of a call came from.
+//!
+//! There are three stages. `extract` reads one message into an index, `compare` finds a value
+//! in an index, and `decide` runs an ordered table of rules over what was found. The gate asks
+//! through an [`Inquiry`], and gets one [`Finding`] for each leaf of an argument.
 
-mod attachment;
-mod computed;
+mod argument;
+mod availability;
+mod compare;
 mod conversation;
-mod dialogue;
-mod field;
-mod foreign;
-mod given;
-mod kinds;
-mod leaves;
-mod passage;
+mod decide;
+mod extract;
+mod indexed;
+mod inquiry;
+mod intent;
 mod placeholder;
-mod sought;
-mod stance;
 #[cfg(test)]
 mod tests;
-mod text;
-mod unseen;
 
-use serde_json::{Map, Value};
-
-use crate::contract::Sources;
-use crate::contract::infer::Property;
-pub use conversation::Conversation;
-pub use placeholder::is_placeholder;
-pub use stance::{Stance, stance};
-
-/// An assistant message that the gate knows to be its question for a field of this task.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Asked {
-    pub message: usize,
-    pub field: String,
-}
-
-/// The field that evidence is sought for.
-#[derive(Clone, Copy)]
-pub struct Subject<'a> {
-    pub task: &'a str,
-    pub property: &'a Property,
-    /// All of the task's properties, this one too.
-    pub siblings: &'a [Property],
-    pub sources: Sources,
-    /// Under a written contract.
-    pub written: bool,
-    pub asked: &'a [Asked],
-    /// The whole call; empty when there is none.
-    pub arguments: &'a Map<String, Value>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Quote {
-    pub message: usize,
-    /// An exact part of that message's text.
-    pub words: String,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Finding {
-    /// One quote for each leaf that needed evidence.
-    Found(Vec<Quote>),
-    /// A likely paraphrase or computed value, or one that may sit where we can't read. Says why.
-    Undecided(String),
-    /// Says why, and never quotes the value.
-    Absent(String),
-    /// Absent, and a near miss of this identifier or address that the person gave.
-    Miscopied(Quote),
-}
-
-/// What a conversation holds for a field, with no value in hand.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Given {
-    /// Certainly no candidate of its kind.
-    Nothing,
-    Maybe,
-    /// One clear, current candidate for this very field.
-    Plainly {
-        quote: Quote,
-        value: Option<Value>,
-    },
-}
+pub use availability::Availability;
+pub use conversation::{Conversation, Indexer, Uncached};
+pub use decide::{Finding, Ruling};
+pub use extract::Index;
+pub use indexed::Location;
+pub use inquiry::{Asked, Inquiry};
+pub use intent::{Intent, intent};

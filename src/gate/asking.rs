@@ -9,7 +9,6 @@ use super::{
     Verdict, ViolationKind, guard, prompt, wording,
 };
 use crate::contract::{Blocker, Contract, Task};
-use crate::evidence::Finding;
 use crate::wire::Amendment;
 
 impl<'a> Scene<'a> {
@@ -25,10 +24,10 @@ impl<'a> Scene<'a> {
     }
 
     pub(super) fn holding(&self, task: &Task, blocker: &Blocker) -> Holding {
-        let (conversation, no_call) = (self.conversation(), Map::new());
+        let no_call = Map::new();
         holding(
             self,
-            &self.inquiry(&conversation, task, &no_call),
+            &self.inquiry(&self.conversation, task, &no_call),
             task,
             blocker,
         )
@@ -179,11 +178,9 @@ impl<'a> Turn<'a> {
             return false;
         };
         let is_in = |value: &Value| {
-            let finding = self
-                .scene
-                .find_in(&text.replace('?', "."), gap.task, *at, value);
             let literal = value.as_str().filter(|literal| literal.len() > 3);
-            matches!(finding, Finding::Found(quotes) if !quotes.is_empty())
+            self.scene
+                .gives(&text.replace('?', "."), gap.task, *at, value)
                 || literal.is_some_and(|literal| text.contains(literal))
         };
         let schema = gap.task.response_schema(gap.blocker);

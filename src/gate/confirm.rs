@@ -7,7 +7,7 @@ use super::{
     guard, wording,
 };
 use crate::contract::Task;
-use crate::evidence::{Stance, stance};
+use crate::evidence::{Intent, intent};
 use crate::wire::{Answer, Role};
 
 /// Words that narrow or question a yes. "Correct" does where it is a verb.
@@ -18,7 +18,7 @@ const FILLERS: [&str; 12] = [
 ];
 
 /// How a reply takes a read-back. It releases what can't be undone, so a doubtful yes is none.
-fn stance_on(read_back: &str, reply: &str) -> Stance {
+fn intent_on(read_back: &str, reply: &str) -> Intent {
     let (said, read) = (guard::words(reply), guard::words(read_back));
     let is_verdict =
         |word: &String| word == "correct" && said.last() == Some(word) && said[0] != "please";
@@ -27,21 +27,21 @@ fn stance_on(read_back: &str, reply: &str) -> Stance {
     // "Yes, pay her." Of several calls, such words might pick out one.
     let repeats = |(yes, rest): (&str, &str)| {
         let is_known = |word: &String| read.contains(word) || FILLERS.contains(&word.as_str());
-        stance(yes) == Stance::Agrees
+        intent(yes) == Intent::Agrees
             && !read_back.contains("; ")
             && !rest.contains(char::is_numeric)
             && guard::words(rest).iter().all(is_known)
     };
-    match stance(reply) {
-        Stance::Agrees | Stance::Other if is_doubtful => Stance::Other,
-        Stance::Other if reply.split_once([',', '.', '!']).is_some_and(repeats) => Stance::Agrees,
+    match intent(reply) {
+        Intent::Agrees | Intent::Other if is_doubtful => Intent::Other,
+        Intent::Other if reply.split_once([',', '.', '!']).is_some_and(repeats) => Intent::Agrees,
         plain => plain,
     }
 }
 
 impl<'a> Scene<'a> {
     /// The read-back that the person's latest message answers, and how they took it.
-    pub(super) fn answered_read_back(&self, task: &Task) -> Option<(&Past<'a>, Stance)> {
+    pub(super) fn answered_read_back(&self, task: &Task) -> Option<(&Past<'a>, Intent)> {
         let past = self.read_backs(task).pop()?;
         let (reply, message) = self.thread.reply_to(past.message)?;
         let is_latest = Some(reply) == self.thread.last_user_message();
@@ -50,7 +50,7 @@ impl<'a> Scene<'a> {
         if !is_latest || between.any(|message| message.role == Role::Assistant) {
             return None;
         }
-        Some((past, stance_on(&past.text, &message.text)))
+        Some((past, intent_on(&past.text, &message.text)))
     }
 
     fn read_backs(&self, task: &Task) -> Vec<&Past<'a>> {
@@ -67,19 +67,15 @@ impl Turn<'_> {
         (task, text): &(&Task, String),
         answer: &Answer,
     ) -> Option<Step> {
-        let (past, stance) = self.scene.answered_read_back(task)?;
-        if stance != Stance::Agrees || wording::reads_the_same(&past.text, text) {
+        let (past, intent) = self.scene.answered_read_back(task)?;
+        if intent != Intent::Agrees || wording::reads_the_same(&past.text, text) {
             return None;
         }
-        let slip = Violation {
-            task: task.name().to_owned(),
-            field: String::new(),
-            kind: ViolationKind::Miscopied,
-            detail: format!(
-                "use exactly the values that the person agreed to ({})",
-                past.text
-            ),
-        };
+        let detail = format!(
+            "use exactly the values that the person agreed to ({})",
+            past.text
+        );
+        let slip = Violation::new(task.name(), "", ViolationKind::Miscopied, detail);
         self.violations.push(slip.clone());
         self.repair(answer, &[slip])
     }
@@ -88,16 +84,16 @@ impl Turn<'_> {
     pub(super) fn confirm(&mut self, task: &Task, read_back: String) -> Option<Box<Verdict>> {
         let scene = self.scene;
         let answered = scene.answered_read_back(task);
-        let stance = answered.filter(|(past, _)| wording::reads_the_same(&past.text, &read_back));
-        match stance.map(|(_, stance)| stance) {
-            Some(Stance::Agrees) => return None,
-            Some(Stance::Declines) => return Some(self.say(task, wording::NOT_CONFIRMED)),
+        let intent = answered.filter(|(past, _)| wording::reads_the_same(&past.text, &read_back));
+        match intent.map(|(_, intent)| intent) {
+            Some(Intent::Agrees) => return None,
+            Some(Intent::Declines) => return Some(self.say(task, wording::NOT_CONFIRMED)),
             _ => {}
         }
         // A person who changes the values may hear them again as often as they like.
         let fruitless = |past: &&Past| {
             wording::reads_the_same(&past.text, &read_back)
-                || scene.thread.stance_on(past) == Some(Stance::Agrees)
+                || scene.thread.intent_on(past) == Some(Intent::Agrees)
         };
         let times = scene.read_backs(task).into_iter().filter(fruitless).count();
         let contract = &task.contract;

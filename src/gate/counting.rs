@@ -6,7 +6,7 @@ use super::judge::Holding;
 use super::thread::Past;
 use super::{OwnerAnswer, Scene, wording};
 use crate::contract::{Blocker, Task};
-use crate::evidence::{Conversation, Finding, Given, Quote};
+use crate::evidence::{Availability, Location, Ruling};
 use crate::wire::{Message, Role};
 
 impl<'a> Scene<'a> {
@@ -61,42 +61,47 @@ impl<'a> Scene<'a> {
         // The gate asks in contract order, for what has not been given.
         let is_one_of_them =
             |b: &&Blocker| fields.iter().any(|q| q.field == task.contract.lead(b).name);
-        let before = &self.messages[..question.message];
         let mut blockers = task.contract.blockers.iter().filter(is_one_of_them);
-        let asked = blockers.find(|blocker| self.plainly_in(before, task, blocker).is_none());
+        let asked = blockers.find(|blocker| {
+            self.plainly_in(0..question.message, task, blocker)
+                .is_none()
+        });
         asked.is_none_or(|blocker| task.contract.lead(blocker).name == question.field)
     }
 
     /// Whether the person has since turned to, say, another order.
     fn has_new_subject(&self, task: &Task, hand_over: usize) -> bool {
-        let (before, after) = self.messages.split_at(hand_over + 1);
-        let (earlier, no_call) = (Conversation::new(before, self.now), Map::new());
-        let earlier = self.inquiry(&earlier, task, &no_call).before(hand_over);
+        let (before, no_call) = (self.conversation.part(0..hand_over + 1), Map::new());
+        let earlier = self.inquiry(&before, task, &no_call);
         task.contract.blockers.iter().any(|blocker| {
-            let Some((at, quote, value)) = self.plainly_in(after, task, blocker) else {
+            let after = hand_over + 1..self.messages.len();
+            let Some((at, location, value)) = self.plainly_in(after, task, blocker) else {
                 return false;
             };
-            let value = value.unwrap_or_else(|| quote.words.into());
-            matches!(earlier.given(at), Given::Plainly { .. })
-                && !matches!(earlier.find(at, &value), Finding::Found(_))
+            let value = value.unwrap_or_else(|| self.words_at(&location).into());
+            let findings = earlier.findings(at, &value);
+            matches!(earlier.availability(at), Availability::Stated { .. })
+                && findings
+                    .iter()
+                    .any(|found| found.rule.ruling != Ruling::Given)
         })
     }
 
     /// The member, the words and the value that these messages by themselves plainly give.
     fn plainly_in(
         &self,
-        messages: &[Message],
+        messages: std::ops::Range<usize>,
         task: &Task,
         blocker: &Blocker,
-    ) -> Option<(usize, Quote, Option<serde_json::Value>)> {
-        let (conversation, no_call) = (Conversation::new(messages, self.now), Map::new());
-        let inquiry = self.inquiry(&conversation, task, &no_call).before(0);
+    ) -> Option<(usize, Location, Option<serde_json::Value>)> {
+        let (conversation, no_call) = (self.conversation.part(messages), Map::new());
+        let inquiry = self.inquiry(&conversation, task, &no_call);
         blocker
             .members
             .iter()
-            .find_map(|&at| match inquiry.given(at) {
-                Given::Plainly { quote, value } => Some((at, quote, value)),
-                Given::Maybe | Given::Nothing => None,
+            .find_map(|&at| match inquiry.availability(at) {
+                Availability::Stated { location, value } => Some((at, location, value)),
+                Availability::Maybe | Availability::Nothing => None,
             })
     }
 
@@ -112,7 +117,8 @@ impl<'a> Scene<'a> {
                 .blockers
                 .iter()
                 .filter(|other| *other != blocker);
-            let given = others.filter_map(|other| self.plainly_in(self.messages, task, other));
+            let given =
+                others.filter_map(|other| self.plainly_in(0..self.messages.len(), task, other));
             let came_up = given.map(|(_, quote, _)| quote.message).min().unwrap_or(0);
             in_prose.retain(|&at| at > came_up);
         }

@@ -6,7 +6,7 @@ use super::judge::Holding;
 use super::thread::Past;
 use super::{Digest, EarlierQuestion, Fate, QuestionKind, Scene, Verdict, wording};
 use crate::contract::{Blocker, Task};
-use crate::evidence::{Conversation, Finding, Given, Stance, stance};
+use crate::evidence::{Availability, Intent, Ruling, intent};
 use crate::wire::{Call, Role, json};
 
 /// Earlier turns have reported the ones before these.
@@ -47,8 +47,8 @@ impl Scene<'_> {
         }
         let is_declined = past.kind == QuestionKind::Confirmation
             && call.is_none()
-            && self.thread.stance_on(past) == Some(Stance::Declines);
-        if is_declined || replies.any(|reply| stance(&reply.text) == Stance::Withdraws) {
+            && self.thread.intent_on(past) == Some(Intent::Declines);
+        if is_declined || replies.any(|reply| intent(&reply.text) == Intent::Withdraws) {
             return Some(Fate::Cancelled);
         }
         let is_settled = match task.contract.blocker_of(&past.field) {
@@ -57,7 +57,7 @@ impl Scene<'_> {
                 None => self.has_value(task, blocker, verdict).then_some(true),
             },
             None => has_reply
-                .then(|| self.thread.stance_on(past) == Some(Stance::Agrees))
+                .then(|| self.thread.intent_on(past) == Some(Intent::Agrees))
                 .or(Some(false)),
         };
         // What a person answered to an escalation is not in the history.
@@ -107,18 +107,25 @@ impl Scene<'_> {
         let exact = json::quote_long_integers(&call.arguments);
         let parsed = json::strict(exact.as_ref().unwrap_or(&call.arguments)).ok()?;
         let arguments = parsed.as_object()?;
-        let conversation = Conversation::new(&self.messages[..at], self.now);
-        let inquiry = self.inquiry(&conversation, task, arguments).before(at);
+        let conversation = self.conversation.part(0..at);
+        let inquiry = self.inquiry(&conversation, task, arguments);
         let mut had = Some(false);
         for &member in &blocker.members {
             let field = &task.contract.fields[member];
             let value = arguments.get(&field.name).unwrap_or(&Value::Null);
-            match (!value.is_null()).then(|| inquiry.find(member, value)) {
-                Some(Finding::Found(_)) => return Some(true),
+            match inquiry
+                .findings(member, value)
+                .iter()
+                .map(|found| found.rule.ruling)
+                .max()
+            {
+                None | Some(Ruling::Given) if !value.is_null() => return Some(true),
                 _ if has_reply && field.default.as_ref() == Some(value) => had = None,
-                Some(Finding::Undecided(_)) if has_reply => had = None,
+                Some(Ruling::Assumed) if has_reply => had = None,
                 // "Tomorrow" meant another day when it was said.
-                _ if has_reply && matches!(inquiry.given(member), Given::Plainly { .. }) => {
+                _ if has_reply
+                    && matches!(inquiry.availability(member), Availability::Stated { .. }) =>
+                {
                     had = None
                 }
                 _ => {}

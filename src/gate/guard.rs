@@ -3,6 +3,7 @@
 
 use crate::contract::infer::Naming;
 use crate::contract::{Blocker, Task};
+use crate::text::{fold, lexicon};
 use crate::wire::marker;
 
 const LONGEST_QUESTION: usize = 600;
@@ -13,10 +14,6 @@ const QUESTION_MARKS: [char; 8] = ['?', '？', '﹖', '؟', '\u{37e}', '՞', '�
 const AND: [&str; 7] = ["and", "plus", "also", "&", "und", "et", "y"];
 const OR: [&str; 4] = ["or", "oder", "ou", "o"];
 const UNSPACED_CONJUNCTIONS: [&str; 5] = ["和", "以及", "或", "还是", "、"];
-const QUESTION_WORDS: [&str; 19] = [
-    "what", "which", "when", "where", "who", "whom", "whose", "how", "why", "welche", "wann", "wo",
-    "wie", "quel", "quelle", "quand", "qué", "cuál", "cuándo",
-];
 
 pub fn question_marks(text: &str) -> usize {
     if text.is_ascii() {
@@ -36,7 +33,7 @@ pub fn first_question(text: &str) -> &str {
 pub fn is_one_question(text: &str) -> bool {
     let words = words(text);
     let asks_again = |(at, word): (usize, &String)| {
-        let asks = |word: &String| QUESTION_WORDS.contains(&word.as_str());
+        let asks = |word: &String| lexicon!("question_words").has(&fold(word));
         let goes_on_asking = words.iter().skip(at + 1).take(2).any(asks);
         at > 1 && AND.contains(&word.as_str()) && goes_on_asking
             || (AND.contains(&word.as_str()) || OR.contains(&word.as_str()))

@@ -186,18 +186,19 @@ impl<'a> Turn<'a> {
         asked: &Asked,
         answer: &Answer,
     ) -> Step {
-        let slips = [Violation {
-            task: task.name().to_owned(),
-            field: field.to_owned(),
-            kind: ViolationKind::NeedlessQuestion,
-            detail: format!("{field} is never asked for; write it yourself or leave it out"),
-        }];
+        let detail = format!("{field} is never asked for; write it yourself or leave it out");
+        let slips = [Violation::new(
+            task.name(),
+            field,
+            ViolationKind::NeedlessQuestion,
+            detail,
+        )];
         self.violations.extend(slips.clone());
         self.repair(answer, &slips)
             .unwrap_or_else(|| match self.scene.first_missing(task) {
                 Some(missing) => self.ask(missing),
                 // Nobody has ruled that an inferred draft may not be asked for.
-                None if !task.contract.written => self.question_about_nothing(asked, answer),
+                None if !task.contract.is_strict() => self.question_about_nothing(asked, answer),
                 None => Step::Done(self.reject(&slips)),
             })
     }
@@ -221,12 +222,8 @@ impl<'a> Turn<'a> {
                 None => Step::Done(self.ship_untied(text)),
             };
         }
-        let slips = [Violation {
-            task: String::new(),
-            field: String::new(),
-            kind: ViolationKind::PoorQuestion,
-            detail: "ask exactly one question, about one field, with one question mark".into(),
-        }];
+        let detail = "ask exactly one question, about one field, with one question mark";
+        let slips = [Violation::new("", "", ViolationKind::PoorQuestion, detail)];
         self.violations.extend(slips.clone());
         if let Some(step) = self.repair(answer, &slips) {
             return step;

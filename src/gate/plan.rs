@@ -64,8 +64,8 @@ impl Plan {
             let declares_clarify = tools.iter().any(|tool| tool.name == CLARIFY);
             plan.clarify = (!declares_clarify).then(|| prompt::clarify(&asking).into());
         }
-        for contract in asking.iter().map(|task| &task.contract) {
-            for blocker in &contract.blockers {
+        for contract in plan.tasks.iter().map(|task| &task.contract) {
+            for blocker in contract.all_blockers() {
                 let question = contract.question(blocker);
                 plan.has_unmarked_question |= super::guard::question_marks(&question) == 0;
                 let fingerprint = Digest::of_question(&question);

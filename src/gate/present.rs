@@ -115,12 +115,8 @@ pub fn report(verdict: &Verdict, id: &str, provider: Option<&str>, recorded: boo
 
 impl Violation {
     pub fn undeclared(tool: &str) -> Self {
-        Self {
-            task: String::new(),
-            field: String::new(),
-            kind: ViolationKind::UndeclaredTool,
-            detail: format!("there is no tool `{tool:.100}` to call"),
-        }
+        let detail = format!("there is no tool `{tool:.100}` to call");
+        Self::new("", "", ViolationKind::UndeclaredTool, detail)
     }
 
     /// The cause, with no names but those that the client declared.

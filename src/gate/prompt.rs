@@ -37,7 +37,7 @@ pub fn with_answers(prompt: &str, answers: &[OwnerAnswer]) -> String {
 pub fn clarify(tasks: &[&Task]) -> String {
     let mut fields = Vec::new();
     for contract in tasks.iter().map(|task| &task.contract) {
-        for field in contract.blockers.iter().flat_map(|b| contract.members(b)) {
+        for field in contract.all_blockers().flat_map(|b| contract.members(b)) {
             if !fields.contains(&field.name.as_str()) {
                 fields.push(&field.name);
             }

@@ -55,8 +55,9 @@ impl<'a> Scene<'a> {
 
     fn past_cap(&self, text: &str) -> Option<(&'a Task, &'a Blocker)> {
         let tasks = self.plan.tasks.iter();
-        let mut tasks = tasks
-            .filter(|task| task.contract.written || !self.thread.current(task.name()).is_empty());
+        let mut tasks = tasks.filter(|task| {
+            task.contract.is_strict() || !self.thread.current(task.name()).is_empty()
+        });
         tasks.find_map(|task| {
             let blocker = guard::subject(text, task, false)?;
             let is_due = guard::passes(text, task, blocker) && self.is_asked_enough(task, blocker);

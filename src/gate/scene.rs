@@ -6,13 +6,14 @@ use serde_json::{Map, Value};
 use super::thread::Thread;
 use super::{Digest, OwnerAnswer, Plan, Policy, QuestionKind, Recalled};
 use crate::contract::Task;
-use crate::evidence::{Asked, Conversation, Finding, Given, Subject};
+use crate::evidence::{Asked, Conversation, Indexer, Inquiry, Location, Ruling, Uncached};
 use crate::wire::{ApiError, Message, Request, Role, ToolChoice};
 
 pub struct Scene<'a> {
     pub(super) policy: &'a Policy,
     pub(super) plan: &'a Plan,
     pub(super) messages: &'a [Message],
+    pub(super) conversation: Conversation<'a>,
     pub(super) thread: Thread<'a>,
     pub(super) answers: Vec<OwnerAnswer>,
     pub(super) choice: ToolChoice,
@@ -34,6 +35,7 @@ impl<'a> Scene<'a> {
         messages: &'a [Message],
         recalled: &'a Recalled,
         now: Timestamp,
+        indexer: &'a dyn Indexer,
     ) -> Self {
         let choice = request.choice.clone();
         let pinned = {
@@ -48,12 +50,13 @@ impl<'a> Scene<'a> {
             policy,
             plan,
             messages,
+            conversation: Conversation::new(messages, now, indexer),
             thread: Thread::new(messages, plan, recalled),
             answers: Vec::new(),
             takes_text: !choice.required && !request.wants_json,
             several_choices: request.several_choices,
             choice,
-            extracts: pinned.is_some_and(|task| !task.contract.written),
+            extracts: pinned.is_some_and(|task| !task.contract.is_strict()),
             pinned,
             now,
         };
@@ -81,8 +84,9 @@ impl<'a> Scene<'a> {
         (opening, Digest::position(self.messages))
     }
 
-    pub(super) fn conversation(&self) -> Conversation<'a> {
-        Conversation::new(self.messages, self.now)
+    pub(super) fn words_at(&self, location: &Location) -> &'a str {
+        let text = &self.messages[location.message].text;
+        text.get(location.bytes.clone()).unwrap_or_default()
     }
 
     pub(super) fn owner_answer(&self, task: &Task, field: &str) -> Option<&OwnerAnswer> {
@@ -112,71 +116,30 @@ impl<'a> Scene<'a> {
                     }),
             );
         }
-        Inquiry {
-            conversation,
-            task,
-            arguments,
-            asked,
-        }
+        Inquiry::new(conversation, task, arguments, asked)
     }
 
-    /// What a person's words, alone and in answer to a question for the field, say of a value.
-    pub(super) fn find_in(&self, words: &str, task: &Task, field: usize, value: &Value) -> Finding {
+    /// Whether a person's words, alone and in answer to a question for the field, give a value.
+    pub(super) fn gives(&self, words: &str, task: &Task, field: usize, value: &Value) -> bool {
         let name = &task.contract.fields[field].name;
-        let question = format!("What {}?", crate::contract::infer::in_words(name));
+        let question = format!("What {}?", crate::text::in_words(name));
         let messages = [
             Message::new(Role::Assistant, question),
             Message::new(Role::User, words),
         ];
-        let asked = [Asked {
+        let asked = vec![Asked {
             message: 0,
             field: name.clone(),
         }];
-        let subject = Subject {
-            task: task.name(),
-            property: &task.properties[field],
-            siblings: &task.properties,
-            sources: crate::contract::Sources::ALL,
-            written: true,
-            asked: &asked,
-            arguments: &Map::new(),
-        };
-        Conversation::new(&messages, self.now).find(&subject, value)
-    }
-}
-
-/// The conversation, ready to be asked about the fields of one call.
-pub struct Inquiry<'i> {
-    conversation: &'i Conversation<'i>,
-    task: &'i Task,
-    arguments: &'i Map<String, Value>,
-    asked: Vec<Asked>,
-}
-
-impl Inquiry<'_> {
-    /// For a conversation that ends before this message.
-    pub fn before(mut self, message: usize) -> Self {
-        self.asked.retain(|asked| asked.message < message);
-        self
-    }
-
-    pub fn find(&self, field: usize, value: &Value) -> Finding {
-        self.conversation.find(&self.subject(field), value)
-    }
-
-    pub fn given(&self, field: usize) -> Given {
-        self.conversation.given(&self.subject(field))
-    }
-
-    fn subject(&self, field: usize) -> Subject<'_> {
-        Subject {
-            task: self.task.name(),
-            property: &self.task.properties[field],
-            siblings: &self.task.properties,
-            sources: self.task.contract.fields[field].sources,
-            written: self.task.contract.written,
-            asked: &self.asked,
-            arguments: self.arguments,
-        }
+        let (conversation, no_call) = (
+            Conversation::new(&messages, self.now, &Uncached),
+            Map::new(),
+        );
+        let inquiry = Inquiry::new(&conversation, task, &no_call, asked).about_one_answer();
+        let findings = inquiry.findings(field, value);
+        findings.iter().any(|finding| finding.location.is_some())
+            && findings
+                .iter()
+                .all(|finding| finding.rule.ruling == Ruling::Given)
     }
 }

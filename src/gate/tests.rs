@@ -143,6 +143,7 @@ fn run(case: &Case, lengths: Option<&[usize]>) -> (Verdict, String) {
         &messages,
         &recalled,
         now,
+        &crate::evidence::Uncached,
     );
 
     let mut sent = String::new();

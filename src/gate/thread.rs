@@ -5,7 +5,7 @@ use std::borrow::Cow;
 
 use super::{Digest, Plan, QuestionKind, Recalled, guard, own_clarify, wording};
 use crate::contract::{Blocker, Task};
-use crate::evidence::{Stance, stance};
+use crate::evidence::{Intent, intent};
 use crate::wire::marker::{HISTORY_TAG, Marker};
 use crate::wire::{CLARIFY, Message, Role};
 
@@ -63,7 +63,7 @@ fn last_words(messages: &[Message]) -> impl Iterator<Item = (usize, Cow<'_, str>
 }
 
 fn withdraws(message: &Message) -> bool {
-    message.role == Role::User && stance(&message.text) == Stance::Withdraws
+    message.role == Role::User && intent(&message.text) == Intent::Withdraws
 }
 
 fn last_paragraph(text: &str) -> &str {
@@ -104,9 +104,9 @@ impl<'a> Thread<'a> {
         later.find(|(_, message)| message.role == Role::User)
     }
 
-    pub fn stance_on(&self, question: &Past) -> Option<Stance> {
+    pub fn intent_on(&self, question: &Past) -> Option<Intent> {
         self.reply_to(question.message)
-            .map(|(_, reply)| stance(&reply.text))
+            .map(|(_, reply)| intent(&reply.text))
     }
 
     pub fn last_user_message(&self) -> Option<usize> {
@@ -134,7 +134,7 @@ impl<'a> Thread<'a> {
                 .is_some_and(|(at, text)| at + 1 == last && guard::question_marks(&text) > 0)
         };
         self.withdrawal(task.name()) == Some(last)
-            || (task.contract.written
+            || (task.contract.is_strict()
                 && self.after_last_call(task.name()) == 0
                 && follows_question()
                 && withdraws(&self.messages[last]))
@@ -191,7 +191,7 @@ impl<'a> Thread<'a> {
             }
             let is_tagged = self.messages[at].text.trim_start().starts_with(HISTORY_TAG);
             let is_question = is_tagged || guard::question_marks(&text) > 0;
-            let loosely = is_tagged || task.contract.written;
+            let loosely = is_tagged || task.contract.is_strict();
             match guard::subject(&text, task, loosely).filter(|_| is_question) {
                 Some(asked) => asks.extend((asked == blocker).then_some(at)),
                 None if asides == 1 => break,
@@ -220,7 +220,7 @@ fn recognise(text: &str, plan: &Plan, recalled: &Recalled) -> Vec<(String, Strin
         .tasks
         .iter()
         .map(|task| &task.contract)
-        .filter(|c| c.written)
+        .filter(|c| c.is_strict())
     {
         if contract.confirm && wording::is_read_back(text, &contract.task) {
             found.push((

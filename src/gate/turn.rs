@@ -2,11 +2,12 @@
 
 use jiff::Timestamp;
 
-use super::judge::{Gap, Judgement, judge};
+use super::judge::{Gap, Judgement, is_blank, judge};
 use super::models_question::Asked;
 use super::{Citation, Outcome, Policy, Recalled, Scene, Verdict, Violation, ViolationKind};
 use super::{prompt, wording};
 use crate::contract::Task;
+use crate::evidence::Indexer;
 
 use crate::wire::{Amendment, Answer, ApiError, CLARIFY, Call, Message, Repair, Request, json};
 
@@ -35,6 +36,8 @@ pub struct Turn<'a> {
     /// By field: why a value of the person's would not do.
     pub(super) reasons: Vec<(String, String)>,
     repairs: Vec<Repair>,
+    /// Optional values that the model was told to leave out.
+    left_out: Vec<Gap<'a>>,
     held: Vec<Call>,
     pub(super) evidence: Vec<Citation>,
 }
@@ -42,25 +45,27 @@ pub struct Turn<'a> {
 /// A call of a task, by its place in the answer.
 type Judged<'a> = (usize, &'a Task, Judgement<'a>);
 
-/// The verdict on a recorded call, where the model cannot be asked for more.
+/// The verdict on the calls of a recorded reply, where the model cannot be asked for more.
 pub fn replay(
-    messages: Vec<Message>,
+    messages: &[Message],
     tools: &str,
-    call: Call,
+    calls: Vec<Call>,
     policy: &Policy,
     now: Timestamp,
+    indexer: &dyn Indexer,
 ) -> Result<Verdict, ApiError> {
     let (plan, recalled) = (policy.plan(tools)?, Recalled::default());
     let scene = Scene::new(
         policy,
         &plan,
         &Request::default(),
-        &messages,
+        messages,
         &recalled,
         now,
+        indexer,
     );
     let answer = Answer {
-        calls: vec![call],
+        calls,
         ..Answer::default()
     };
     Ok(*Turn::new(&scene).settle(&answer))
@@ -93,6 +98,7 @@ impl<'a> Turn<'a> {
             violations: Vec::new(),
             reasons: Vec::new(),
             repairs: Vec::new(),
+            left_out: Vec::new(),
             held: Vec::new(),
             evidence: Vec::new(),
         }
@@ -101,7 +107,7 @@ impl<'a> Turn<'a> {
     /// Where the client pinned a task that certainly lacks something, the question comes first.
     pub fn start(&mut self) -> Step {
         let scene = self.scene;
-        if let Some(task) = scene.pinned.filter(|task| task.contract.written)
+        if let Some(task) = scene.pinned.filter(|task| task.contract.is_strict())
             && !scene.several_choices
             && scene.thread.withdrawal(task.name()).is_none()
             && let Some(gap) = scene.first_missing(task)
@@ -181,6 +187,14 @@ impl<'a> Turn<'a> {
         if let Some(gap) = gaps.iter().find(|gap| !gap.retry_first) {
             return self.ask((*gap).clone());
         }
+        if let Some(gap) = self.left_out.iter().find(|gap| is_needed(gap, &judged)) {
+            return self.ask(gap.clone());
+        }
+        self.left_out = gaps
+            .iter()
+            .filter(|gap| gap.is_optional)
+            .map(|gap| (*gap).clone())
+            .collect();
         if !gaps.is_empty() || !slips.is_empty() {
             let faults = gaps.iter().map(|gap| gap.violation.clone());
             let faults: Vec<_> = faults.chain(slips.clone()).collect();
@@ -210,18 +224,14 @@ impl<'a> Turn<'a> {
     /// Also returns a slip for each call of a tool that is not on offer.
     fn judge_all(&self, calls: &[Call]) -> (Vec<Judged<'a>>, Vec<Violation>) {
         let (scene, mut judged, mut slips) = (self.scene, Vec::new(), Vec::new());
-        let conversation = scene.conversation();
         for (at, call) in calls.iter().enumerate() {
             if !scene.plan.declares(call) || !scene.choice.allows(&call.name) {
-                slips.push(Violation::undeclared(&call.name));
+                slips.push(Violation {
+                    call: at,
+                    ..Violation::undeclared(&call.name)
+                });
             } else if let Some(task) = scene.plan.task(&call.name) {
-                let judgement = judge(
-                    scene,
-                    &conversation,
-                    task,
-                    &call.arguments,
-                    self.may_repair(),
-                );
+                let judgement = judge(scene, task, (at, &call.arguments), self.may_repair());
                 judged.push((at, task, judgement));
             }
         }
@@ -301,6 +311,7 @@ impl<'a> Turn<'a> {
     pub(super) fn note(&mut self, gap: &Gap, kind: ViolationKind, detail: &str) -> Violation {
         let violation = Violation {
             kind,
+            rule: kind.as_str(),
             detail: detail.to_owned(),
             ..gap.violation.clone()
         };
@@ -312,7 +323,13 @@ impl<'a> Turn<'a> {
         let mut violations: Vec<Violation> = Vec::new();
         for violation in self.violations.drain(..) {
             let is_same = |v: &Violation| {
-                (&v.task, &v.field, v.kind) == (&violation.task, &violation.field, violation.kind)
+                (&v.task, v.call, &v.path, v.kind)
+                    == (
+                        &violation.task,
+                        violation.call,
+                        &violation.path,
+                        violation.kind,
+                    )
             };
             if violations.len() < 64 && !violations.iter().any(is_same) {
                 violations.push(violation);
@@ -327,6 +344,15 @@ impl<'a> Turn<'a> {
             ..Verdict::default()
         })
     }
+}
+
+/// Whether a call makes no sense without an optional value: nothing else is left of it, or its
+/// schema wants the value after all.
+fn is_needed(gap: &Gap, judged: &[Judged]) -> bool {
+    let mut calls = judged
+        .iter()
+        .filter(|(_, task, _)| task.name() == gap.task.name());
+    calls.any(|(_, _, call)| call.arguments.values().all(is_blank) || !call.slips.is_empty())
 }
 
 /// One read-back for all the calls that need a yes, under the first one's task.

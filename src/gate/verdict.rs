@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::Digest;
 use crate::contract::Pending;
+use crate::evidence::Location;
 use crate::wire::Call;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -124,6 +125,14 @@ pub struct Citation {
     /// The index in the request's messages; none for an answer to an escalation.
     pub message: Option<usize>,
     pub words: String,
+    /// The call's place in the reply.
+    pub call: usize,
+    /// The leaf of the argument, such as `address.zip`.
+    pub path: String,
+    pub rule: &'static str,
+    /// The byte offsets of `words` in the message's text.
+    pub start: usize,
+    pub end: usize,
 }
 
 /// A value that went ahead without evidence.
@@ -136,6 +145,12 @@ pub struct Assumption {
     pub value: Value,
     /// Why it was let through.
     pub why: String,
+    /// The call's place in the reply.
+    pub call: usize,
+    /// The part of the argument that is assumed, such as `address.zip`.
+    pub path: String,
+    /// The name of the rule that let it through.
+    pub rule: &'static str,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -146,6 +161,34 @@ pub struct Violation {
     pub kind: ViolationKind,
     /// A sentence for the model or the operator. It may quote a value.
     pub detail: String,
+    /// The call's place in the reply.
+    pub call: usize,
+    /// The leaf of the argument, such as `address.zip`.
+    pub path: String,
+    /// The evidence rule that found the fault, or else the name of its kind.
+    pub rule: &'static str,
+    /// No reading of the conversation could let the call through.
+    #[serde(rename = "final")]
+    pub is_final: bool,
+    /// The words that speak against the value, if any do.
+    #[serde(flatten)]
+    pub location: Option<Location>,
+}
+
+impl Violation {
+    pub fn new(task: &str, field: &str, kind: ViolationKind, detail: impl Into<String>) -> Self {
+        Self {
+            task: task.to_owned(),
+            field: field.to_owned(),
+            kind,
+            detail: detail.into(),
+            call: 0,
+            path: field.to_owned(),
+            rule: kind.as_str(),
+            is_final: true,
+            location: None,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]

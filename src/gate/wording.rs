@@ -3,8 +3,8 @@
 
 use serde_json::{Map, Value};
 
-use crate::contract::infer::in_words;
 use crate::contract::{Breach, Task};
+use crate::text::in_words;
 
 pub const STANDS_DOWN: &str = "All right, I won't go ahead with that.";
 pub const NOT_CONFIRMED: &str = "All right, I haven't gone ahead. Tell me what to change.";

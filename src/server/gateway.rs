@@ -22,6 +22,7 @@ pub struct Gateway {
     /// Cancelled once the process has been told to stop.
     pub stopping: CancellationToken,
     pub(super) archive: Archive,
+    pub(super) indexes: super::IndexCache,
     pub(super) requests: Arc<Gauge>,
     pub(super) buffered_bytes: Arc<Gauge>,
 }
@@ -67,6 +68,7 @@ impl Gateway {
             ledger,
             stopping: CancellationToken::new(),
             archive: Archive::default(),
+            indexes: super::IndexCache::default(),
             requests: Arc::default(),
             buffered_bytes: Arc::default(),
         }))
@@ -116,6 +118,20 @@ impl Share {
             .fetch_update(Ordering::Relaxed, Ordering::Relaxed, within);
         self.amount += grown.map_or(0, |_| amount);
         grown.is_ok()
+    }
+}
+
+impl Share {
+    /// Like `grow`, but a request that has the gauge to itself may pass the limit. It would
+    /// otherwise be refused on every try. `held` is what it holds through other shares.
+    pub fn grow_or_be_alone(&mut self, amount: usize, limit: usize, held: usize) -> bool {
+        self.grow(amount, limit.max(held + self.amount + amount))
+    }
+
+    pub fn shrink(&mut self, amount: usize) {
+        let amount = amount.min(self.amount);
+        self.gauge.0.fetch_sub(amount, Ordering::Relaxed);
+        self.amount -= amount;
     }
 }
 

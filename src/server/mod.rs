@@ -6,6 +6,7 @@ mod body;
 mod client;
 mod driver;
 mod gateway;
+mod indexes;
 mod listener;
 mod outlet;
 mod pass_through;
@@ -18,6 +19,7 @@ mod visit;
 mod witness;
 
 pub use gateway::{Gateway, check};
+pub use indexes::IndexCache;
 pub use reload::Reloader;
 pub use run::Server;
 pub use witness::Witness;

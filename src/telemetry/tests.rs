@@ -36,12 +36,12 @@ fn ask(telemetry: &Telemetry, model: &str, task: &str, field: &str) {
     let verdict = Verdict {
         outcome: Outcome::Ask,
         task: Some(task.into()),
-        violations: vec![Violation {
-            task: task.into(),
-            field: field.into(),
-            kind: ViolationKind::Missing,
-            detail: String::new(),
-        }],
+        violations: vec![Violation::new(
+            &task,
+            &field,
+            ViolationKind::Missing,
+            String::new(),
+        )],
         ..Verdict::default()
     };
     let spend = Spend {

@@ -134,12 +134,27 @@ pub struct Ending {
     pub leads: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// The answers in a logged reply, which is a body or the text of a stream.
+pub fn read_logged(exchange: &mut dyn Exchange, reply: &str) -> Result<Vec<Answer>, ReplyError> {
+    exchange.begin(Audience::Gate { answer: 0 }, None);
+    if reply.trim_start().starts_with(['{', '[']) {
+        exchange.read_body(reply)?;
+    } else {
+        for data in reply.lines().filter_map(|line| line.strip_prefix("data:")) {
+            exchange.read_event(data.trim(), &mut String::new())?;
+        }
+    }
+    Ok(exchange.end()?.answers)
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum ReplyError {
-    /// The stream ended before the reply did.
+    #[error("the stream ends before the reply does")]
     Cut,
+    #[error("{0}")]
     Garbled(String),
     /// The provider's own error, inside a 200.
+    #[error("it is an error of the provider's")]
     Provider(String),
 }
 

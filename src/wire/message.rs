@@ -1,6 +1,9 @@
 //! A conversation as the deciding code sees it, whichever API carried it.
 
 use serde::Serialize;
+use serde_json::Value;
+
+use super::json::{self, Object};
 
 /// In one answer.
 pub const MAX_CALLS: usize = 256;
@@ -39,6 +42,29 @@ impl Message {
             calls: Vec::new(),
             answers_call: None,
         }
+    }
+
+    /// Makes the result of a `clarify` call with these arguments the person's own words.
+    ///
+    /// Some clients return the question and its choices beside the answer. Those members and
+    /// every key become spaces, so that the answer keeps its byte offsets.
+    pub(super) fn make_answer_to(&mut self, arguments: &str) {
+        self.role = Role::User;
+        let (Ok(result), Ok(Value::Object(sent))) =
+            (Object::parse(&self.text), json::strict(arguments))
+        else {
+            return;
+        };
+        let is_echo =
+            |raw: &str| json::strict(raw).is_ok_and(|value| sent.values().any(|own| *own == value));
+        let mut answer = String::with_capacity(self.text.len());
+        for (_, raw) in result.iter().filter(|(_, raw)| !is_echo(raw)) {
+            let raw = raw.trim_matches('"');
+            let start = raw.as_ptr().addr() - self.text.as_ptr().addr();
+            answer.push_str(&" ".repeat(start - answer.len()));
+            answer.push_str(raw);
+        }
+        self.text = answer;
     }
 }
 

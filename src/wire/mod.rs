@@ -17,6 +17,7 @@ mod usage;
 pub use error::ApiError;
 pub use exchange::{
     Amendment, Answer, Audience, Ending, Exchange, Progress, Repair, Reply, ReplyError, Stamp,
+    read_logged,
 };
 pub use message::{Call, Message, Role};
 pub use request::{Request, ToolChoice};

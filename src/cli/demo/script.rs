@@ -5,8 +5,9 @@ use jiff::civil::Date;
 use serde_json::{Map, Value, json};
 
 use super::values;
-use crate::contract::infer::{Property, in_words};
-use crate::evidence::{Stance, stance};
+use crate::contract::infer::Property;
+use crate::evidence::{Intent, intent};
+use crate::text::in_words;
 use crate::wire::{CLARIFY, Message, Role};
 
 /// Words that call for one of the shipped tasks, in the order they are tried. Any other tool is
@@ -62,7 +63,7 @@ pub fn line(messages: &[Message], tools: &[Value], today: Date) -> Line {
         return Line::Says(AT_A_LOSS);
     } else if last.role == Role::Tool {
         return Line::Says("That's done.");
-    } else if stance(&last.text) == Stance::Withdraws {
+    } else if intent(&last.text) == Intent::Withdraws {
         return Line::Says("All right, I'll leave it.");
     }
 
@@ -70,7 +71,7 @@ pub fn line(messages: &[Message], tools: &[Value], today: Date) -> Line {
     let open = messages.iter().rev().take_while(|m| m.role != Role::Tool);
     let said = open.filter(|m| m.role == Role::User).map(opening);
     let mut said: Vec<_> = said
-        .take_while(|t| stance(t) != Stance::Withdraws)
+        .take_while(|t| intent(t) != Intent::Withdraws)
         .collect();
     let mut requests = said.iter().enumerate();
     let Some((at, task)) = requests.find_map(|(at, text)| Some((at, called_for(text, &tasks)?)))

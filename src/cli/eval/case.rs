@@ -1,16 +1,15 @@
-//! One line of a cases file.
+//! One line of a log or a cases file, as the calls that it holds.
 
 use jiff::Timestamp;
 use jiff::civil::{Date, DateTime};
 use jiff::tz::TimeZone;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use crate::gate::{self, Outcome, Policy, ViolationKind};
-use crate::wire::{Call, chat};
+use crate::wire::{Call, Message, Role, chat, json};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Decision {
     Deliver,
@@ -21,11 +20,14 @@ pub enum Decision {
 struct Line<'a> {
     #[serde(borrow)]
     id: Option<&'a RawValue>,
-    messages: &'a RawValue,
-    tools: &'a RawValue,
-    call: WrittenCall<'a>,
+    messages: Option<&'a RawValue>,
+    tools: Option<&'a RawValue>,
+    call: Option<WrittenCall<'a>>,
+    request: Option<&'a RawValue>,
+    response: Option<&'a RawValue>,
     now: Option<String>,
     expect: Option<Decision>,
+    sound: Option<bool>,
     source: Option<String>,
     label: Option<String>,
 }
@@ -39,85 +41,94 @@ struct WrittenCall<'a> {
     function: Option<Box<WrittenCall<'a>>>,
 }
 
-pub struct Judged {
+pub struct Case {
     /// As the line gave it, else the line's number.
     pub id: Box<RawValue>,
     pub source: String,
     pub label: String,
     pub expect: Option<Decision>,
-    pub verdict: Decision,
-    /// The fields that stopped the call.
-    pub fields: Vec<String>,
-    /// Why it was stopped, or on what it went ahead.
-    pub reasons: Vec<String>,
+    /// The run is known to hold no bad call, so a stop in it is false.
+    pub sound: bool,
+    /// It is a whole run or a logged exchange, not one call.
+    pub is_run: bool,
+    pub now: Timestamp,
+    pub tools: String,
+    pub messages: Vec<Message>,
+    /// Each call to judge, with the number of messages before it.
+    pub calls: Vec<(usize, Call)>,
 }
 
-/// Runs the gate on a line. An error says what is wrong with the line.
-pub fn judge(
-    text: &str,
-    number: usize,
-    policy: &Policy,
-    clock: Timestamp,
-) -> Result<Judged, String> {
-    let line: Line = serde_json::from_str(text)
-        .map_err(|error| error.to_string().replace(" at line 1 column", " at column"))?;
-    let now = line.now.as_deref().map_or(Ok(clock), instant)?;
-    let messages = chat::history(line.messages.get()).map_err(|error| error.message)?;
-    let verdict = gate::replay(messages, line.tools.get(), line.call.read()?, policy, now)
-        .map_err(|error| error.message)?;
-    let goes_ahead = matches!(verdict.outcome, Outcome::Pass | Outcome::Deliver);
-    let (mut fields, mut reasons) = (Vec::new(), Vec::new());
-    if goes_ahead {
-        reasons.extend(verdict.evidence.iter().map(|cited| {
-            let place = cited
-                .message
-                .map_or_else(String::new, |at| format!(" in message {at}"));
-            format!("{}: {:?}{place}", cited.field, cited.words)
-        }));
-        reasons.extend(
-            verdict
-                .assumptions
-                .iter()
-                .map(|assumed| format!("{}: assumed, since {}", assumed.field, assumed.why)),
+impl Case {
+    /// An error says what is wrong with the line.
+    pub fn read(text: &str, number: usize, clock: Timestamp) -> Result<Self, String> {
+        let line: Line = serde_json::from_str(text).map_err(cause)?;
+        let id = line.id.map_or_else(
+            || serde_json::value::to_raw_value(&number),
+            |id| Ok(id.to_owned()),
         );
-    } else {
-        for violation in verdict
-            .violations
-            .into_iter()
-            .filter(|violation| violation.kind != ViolationKind::PoorQuestion)
-        {
-            if !violation.field.is_empty() && !fields.contains(&violation.field) {
-                fields.push(violation.field);
+        let is_run = line.call.is_none();
+        let (tools, messages, calls) = match (line.messages, line.request.zip(line.response)) {
+            (Some(messages), _) => {
+                let messages = chat::history(messages.get()).map_err(|error| error.message)?;
+                let calls = match line.call {
+                    Some(call) => vec![(messages.len(), call.read()?)],
+                    None => calls_in(&messages),
+                };
+                let tools = line.tools.ok_or("missing field `tools`")?;
+                (tools.get().to_owned(), messages, calls)
             }
-            reasons.push(violation.detail);
-        }
-    }
-    if reasons.is_empty() {
-        reasons.push(
-            if goes_ahead {
-                "no argument needs evidence"
-            } else {
-                "the contract wants the call confirmed"
+            (None, Some((request, response))) => exchange(request, response)?,
+            (None, None) => {
+                return Err("it has neither `messages` nor `request` and `response`".into());
             }
-            .into(),
-        );
+        };
+        Ok(Self {
+            id: id.map_err(cause)?,
+            source: line.source.unwrap_or_default(),
+            label: line.label.unwrap_or_default(),
+            expect: line.expect,
+            sound: line.sound == Some(true),
+            is_run,
+            now: line.now.as_deref().map_or(Ok(clock), instant)?,
+            tools,
+            messages,
+            calls,
+        })
     }
-    Ok(Judged {
-        id: match line.id {
-            Some(id) => id.to_owned(),
-            None => serde_json::value::to_raw_value(&number).map_err(|error| error.to_string())?,
-        },
-        source: line.source.unwrap_or_default(),
-        label: line.label.unwrap_or_default(),
-        expect: line.expect,
-        verdict: if goes_ahead {
-            Decision::Deliver
-        } else {
-            Decision::Stop
-        },
-        fields,
-        reasons,
-    })
+}
+
+fn cause(error: serde_json::Error) -> String {
+    error.to_string().replace(" at line 1 column", " at column")
+}
+
+fn calls_in(messages: &[Message]) -> Vec<(usize, Call)> {
+    let replies = messages
+        .iter()
+        .enumerate()
+        .filter(|(_, m)| m.role == Role::Assistant);
+    replies
+        .flat_map(|(at, reply)| reply.calls.iter().map(move |call| (at, call.clone())))
+        .collect()
+}
+
+type Parts = (String, Vec<Message>, Vec<(usize, Call)>);
+
+/// A logged request and its response, each as an object or as a string that holds one.
+fn exchange(request: &RawValue, response: &RawValue) -> Result<Parts, String> {
+    let body = |raw: &RawValue| json::string(raw.get()).unwrap_or_else(|| raw.get().to_owned());
+    let (request, response) = (body(request), body(response));
+    let mut exchange =
+        chat::ChatExchange::new(request.as_bytes(), Default::default()).map_err(|e| e.message)?;
+    let answers = crate::wire::read_logged(&mut exchange, &response);
+    let answers = answers.map_err(|error| format!("`response` cannot be read: {error}"))?;
+    let messages = crate::wire::Exchange::history(&exchange).map_err(|error| error.message)?;
+    let calls = answers.into_iter().flat_map(|answer| answer.calls);
+    let calls = calls.map(|call| (messages.len(), call)).collect();
+    Ok((
+        crate::wire::Exchange::request(&exchange).tools.to_owned(),
+        messages,
+        calls,
+    ))
 }
 
 impl WrittenCall<'_> {

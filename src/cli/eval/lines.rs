@@ -1,72 +1,52 @@
-//! The lines of a file of any size, in UTF-8 or in the UTF-16 that Windows marks.
+//! The lines of a file of any size.
 
-use std::io::{self, BufRead, Read};
+use std::io::{self, BufRead, BufReader, Read};
+use std::path::Path;
+
+use encoding_rs_io::DecodeReaderBytes;
+use flate2::read::MultiGzDecoder;
 
 /// In bytes. Images come inline, so a line can be long.
 const LONGEST_LINE: usize = 64 << 20;
 
-pub struct Lines<R> {
-    reader: R,
-    /// How two bytes make a unit, in UTF-16.
-    unit: Option<fn([u8; 2]) -> u16>,
-}
+pub struct Lines(Box<dyn BufRead>);
 
-impl<R: BufRead> Lines<R> {
-    pub fn new(mut reader: R) -> io::Result<Self> {
-        let unit: Option<fn([u8; 2]) -> u16> = match reader.fill_buf()? {
-            [0xff, 0xfe, ..] => Some(u16::from_le_bytes),
-            [0xfe, 0xff, ..] => Some(u16::from_be_bytes),
-            _ => None,
+impl Lines {
+    /// A file whose name ends in `.gz` is unpacked, and one with a byte order mark may be UTF-16.
+    pub fn new(file: impl Read + 'static, path: &Path) -> Self {
+        let bytes: Box<dyn Read> = match path
+            .extension()
+            .is_some_and(|end| end.eq_ignore_ascii_case("gz"))
+        {
+            true => Box::new(MultiGzDecoder::new(file)),
+            false => Box::new(file),
         };
-        Ok(Self { reader, unit })
+        Self(Box::new(BufReader::new(DecodeReaderBytes::new(bytes))))
     }
 
     /// The next line, or what is wrong with it; none at the end.
     pub fn next_line(&mut self) -> io::Result<Option<Result<String, String>>> {
-        if self.reader.fill_buf()?.is_empty() {
-            return Ok(None);
-        }
-        let line = match self.unit {
-            Some(unit) => self.utf16(unit)?,
-            None => self.utf8()?,
-        };
-        Ok(Some(line.map(|line| {
-            line.trim_matches(|edge: char| edge.is_whitespace() || edge == '\u{feff}')
-                .to_owned()
-        })))
-    }
-
-    fn utf8(&mut self) -> io::Result<Result<String, String>> {
         let mut bytes = Vec::new();
-        self.reader
+        if self
+            .0
             .by_ref()
             .take(LONGEST_LINE as u64)
-            .read_until(b'\n', &mut bytes)?;
+            .read_until(b'\n', &mut bytes)?
+            == 0
+        {
+            return Ok(None);
+        }
         if bytes.len() == LONGEST_LINE && !bytes.ends_with(b"\n") {
-            self.reader.skip_until(b'\n')?;
-            return Ok(Err(too_long()));
+            self.0.skip_until(b'\n')?;
+            return Ok(Some(Err(format!(
+                "is over the limit of {LONGEST_LINE} bytes"
+            ))));
         }
-        Ok(String::from_utf8(bytes)
-            .map_err(|_| "is not UTF-8; save the file in that encoding".into()))
+        // Files that were joined keep a byte order mark at each seam.
+        let is_edge = |edge: char| edge.is_whitespace() || edge == '\u{feff}';
+        let line = str::from_utf8(&bytes).map(|line| line.trim_matches(is_edge).to_owned());
+        Ok(Some(line.map_err(|_| {
+            "is not UTF-8; save the file in that encoding".into()
+        })))
     }
-
-    fn utf16(&mut self, unit: fn([u8; 2]) -> u16) -> io::Result<Result<String, String>> {
-        let (mut units, mut pair) = (Vec::new(), [0; 2]);
-        while !self.reader.fill_buf()?.is_empty() {
-            self.reader.read_exact(&mut pair)?;
-            match unit(pair) {
-                0x0a => break,
-                next if units.len() < LONGEST_LINE => units.push(next),
-                _ => {}
-            }
-        }
-        Ok(match units.len() {
-            LONGEST_LINE => Err(too_long()),
-            _ => String::from_utf16(&units).map_err(|_| "is not valid UTF-16".into()),
-        })
-    }
-}
-
-fn too_long() -> String {
-    format!("is over the limit of {LONGEST_LINE} bytes")
 }

@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 
-use super::case::{Decision, Judged};
+use super::case::{Case, Decision};
+use super::judge::Judged;
 use crate::cli::terminal::on_one_line;
 
-/// How many of some calls were stopped.
+/// How many of some calls or runs were stopped.
 #[derive(Clone, Copy, Default)]
 struct Share {
     stopped: usize,
@@ -14,111 +15,146 @@ struct Share {
 }
 
 impl Share {
-    fn add(&mut self, verdict: Decision) {
+    fn add(&mut self, is_stopped: bool) {
         self.all += 1;
-        self.stopped += usize::from(verdict == Decision::Stop);
+        self.stopped += usize::from(is_stopped);
     }
 }
 
 impl Display for Share {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let percent = 100.0 * self.stopped as f64 / self.all as f64;
         match self.all {
             0 => out.pad("-"),
-            all => out.pad(&format!(
-                "{}/{all} ({:.1}%)",
-                self.stopped,
-                100.0 * self.stopped as f64 / all as f64
-            )),
+            all => out.pad(&format!("{}/{all} ({percent:.1}%)", self.stopped)),
         }
     }
 }
 
-#[derive(Clone, Copy, Default)]
-struct Row {
-    bad: Share,
-    good: Share,
-}
+/// Rows of shares by name. The row of the total has no name.
+type Table<const COLUMNS: usize> = BTreeMap<String, [Share; COLUMNS]>;
 
 #[derive(Default)]
 pub struct Score {
-    all: Row,
-    by_source: BTreeMap<String, Row>,
-    by_label: BTreeMap<String, Row>,
+    pub cases: usize,
+    /// How many verdicts differ from their `expect`.
+    pub differing: usize,
+    /// Bad calls and good ones.
+    by_source: Table<2>,
+    by_label: Table<2>,
+    /// All runs, sound ones, and sound ones by final stops alone.
+    runs: Table<3>,
     unlabelled: Share,
     /// How often each field stopped a call that has no `expect`.
     by_field: BTreeMap<String, usize>,
+    by_rule: BTreeMap<String, usize>,
+}
+
+fn count<const N: usize>(table: &mut Table<N>, name: &str, column: usize, is_stopped: bool) {
+    for name in [""].into_iter().chain((!name.is_empty()).then_some(name)) {
+        let row = table
+            .entry(name.to_owned())
+            .or_insert([Share::default(); N]);
+        row[column].add(is_stopped);
+    }
 }
 
 impl Score {
-    pub fn add(&mut self, case: &Judged) {
-        let Some(expect) = case.expect else {
-            self.unlabelled.add(case.verdict);
-            case.fields
-                .iter()
-                .for_each(|field| *self.by_field.entry(field.clone()).or_default() += 1);
-            return;
-        };
-        let source = (!case.source.is_empty())
-            .then(|| self.by_source.entry(case.source.clone()).or_default());
-        let label =
-            (!case.label.is_empty()).then(|| self.by_label.entry(case.label.clone()).or_default());
-        for row in [Some(&mut self.all), source, label].into_iter().flatten() {
-            match expect {
-                Decision::Stop => row.bad.add(case.verdict),
-                Decision::Deliver => row.good.add(case.verdict),
+    pub fn add(&mut self, case: &Case, calls: &[Judged]) {
+        self.cases += 1;
+        let is_stopped = calls.iter().any(|call| call.verdict == Decision::Stop);
+        if let Some(expect) = case.expect {
+            let column = usize::from(expect == Decision::Deliver);
+            count(&mut self.by_source, &case.source, column, is_stopped);
+            count(&mut self.by_label, &case.label, column, is_stopped);
+            self.differing += usize::from(is_stopped != (expect == Decision::Stop));
+        }
+        if case.is_run {
+            count(&mut self.runs, &case.source, 0, is_stopped);
+        }
+        if case.is_run && case.sound {
+            count(&mut self.runs, &case.source, 1, is_stopped);
+            count(
+                &mut self.runs,
+                &case.source,
+                2,
+                calls.iter().any(|call| call.is_final),
+            );
+        }
+        for call in calls {
+            for rule in &call.rules {
+                *self.by_rule.entry((*rule).to_owned()).or_default() += 1;
+            }
+            if case.expect.is_none() {
+                self.unlabelled.add(call.verdict == Decision::Stop);
+                for field in &call.fields {
+                    *self.by_field.entry(field.clone()).or_default() += 1;
+                }
             }
         }
     }
+}
 
-    pub fn cases(&self) -> usize {
-        self.all.bad.all + self.all.good.all + self.unlabelled.all
+fn write_table<'a, const N: usize>(
+    out: &mut fmt::Formatter,
+    (heading, columns): (&str, [&str; N]),
+    rows: impl Iterator<Item = (&'a String, &'a [Share; N])> + Clone,
+) -> fmt::Result {
+    let Some(width) = rows.clone().map(|(name, _)| name.chars().count()).max() else {
+        return Ok(());
+    };
+    let width = width.clamp(8, 48);
+    writeln!(
+        out,
+        "{heading:width$}{}",
+        columns.map(|name| format!("  {name:>22}")).concat()
+    )?;
+    for (name, row) in rows {
+        let name = on_one_line(if name.is_empty() { "all" } else { name });
+        writeln!(
+            out,
+            "{name:width$}{}",
+            row.map(|share| format!("  {share:>22}")).concat()
+        )?;
     }
+    writeln!(out)
+}
+
+fn write_counts(out: &mut fmt::Formatter, counts: &BTreeMap<String, usize>) -> fmt::Result {
+    let mut counts: Vec<_> = counts.iter().collect();
+    counts.sort_by_key(|(_, count)| std::cmp::Reverse(**count));
+    counts
+        .iter()
+        .try_for_each(|(name, count)| writeln!(out, "{count:>8}  {}", on_one_line(name)))
 }
 
 impl Display for Score {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let names = self.by_source.keys().chain(self.by_label.keys());
-        let width = names
-            .map(|name| name.chars().count())
-            .max()
-            .unwrap_or(0)
-            .clamp(8, 48);
-        let total = BTreeMap::from([("all".to_owned(), self.all)]);
-        for (heading, rows) in [
-            ("source", &self.by_source),
-            ("label", &self.by_label),
-            ("", &total),
-        ] {
-            if rows.values().all(|row| row.bad.all + row.good.all == 0) {
-                continue;
-            }
-            writeln!(
-                out,
-                "{heading:width$}  {:>20}  {:>20}",
-                "stops caught", "false stops"
-            )?;
-            for (name, row) in rows {
-                writeln!(
-                    out,
-                    "{:width$}  {:>20}  {:>20}",
-                    on_one_line(name),
-                    row.bad,
-                    row.good
-                )?;
-            }
-            writeln!(out)?;
-        }
+        let columns = ["stops caught", "false stops"];
+        write_table(out, ("source", columns), self.by_source.iter().skip(1))?;
+        write_table(out, ("label", columns), self.by_label.iter().skip(1))?;
+        write_table(out, ("", columns), self.by_source.iter().take(1))?;
+        let columns = [
+            "runs with a stop",
+            "sound runs with one",
+            "with a final one",
+        ];
+        write_table(
+            out,
+            ("runs", columns),
+            self.runs.iter().skip(1).chain(self.runs.iter().take(1)),
+        )?;
         if self.unlabelled.all > 0 {
             writeln!(
                 out,
                 "Calls without `expect` that would have been stopped: {}",
                 self.unlabelled
             )?;
-            let mut fields: Vec<_> = self.by_field.iter().collect();
-            fields.sort_by_key(|(_, count)| std::cmp::Reverse(**count));
-            for (field, count) in fields {
-                writeln!(out, "{count:>8}  {}", on_one_line(field))?;
-            }
+            write_counts(out, &self.by_field)?;
+        }
+        if !self.by_rule.is_empty() {
+            writeln!(out, "Stops by rule:")?;
+            write_counts(out, &self.by_rule)?;
         }
         Ok(())
     }

@@ -1,103 +1,46 @@
-//! The words around a property, from which all else is inferred.
+//! The words around a property, from which everything else about it is inferred.
 
 use std::borrow::Cow;
 
-use super::{among, in_words, is_function_word, split};
+use crate::text::{Lexicon, in_words, is_function_word, lexicon, split};
 
 /// How much of a description is read. Its opening says what the thing is.
 const OPENING_WORDS: usize = 40;
 
-/// What the whole tool is for.
+/// What a whole tool is for.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Purpose {
     /// It makes something new, whose title is the model's to write.
     pub creates: bool,
-    /// It removes or excludes what it is given, so "I don't want X" supplies X.
-    pub undoes: bool,
-    /// It arranges something for a day to come.
-    pub plans: bool,
-    /// It passes the conversation to another agent, whom the model picks.
-    pub hands_over: bool,
     /// It only looks something up.
     pub reads: bool,
-    /// It works on files, code or a shell.
+    /// It arranges something for a day to come.
+    pub plans: bool,
+    /// It works on files, code, a shell or a screen.
     pub technical: bool,
-    /// It looks in a body of knowledge, where a title is a search term.
-    pub encyclopedic: bool,
-    /// It keeps the model's own plan or thoughts, or drives a screen.
-    pub private: bool,
+    /// It holds the agent's own thoughts or its final answer.
+    pub reports: bool,
 }
 
 impl Purpose {
     pub fn of(tool_name: &str, tool_description: &str) -> Self {
         let name = in_words(tool_name);
+        let name: Vec<_> = name.split(' ').collect();
         let described = opening(tool_description);
-        let named = |test: fn(&str) -> bool| name.split(' ').any(test);
-        let verb = |test: fn(&str) -> bool| {
-            named(test) || described.first().is_some_and(|word| test(word))
-        };
-        let technical = |word: &str| {
-            among!(
-                word,
-                "file files directory directories dir filesystem shell bash git grep glob repo repository codebase diff lint
-                 linter tests pytest npm pip python subagent sql install dependency dependencies editor"
-            )
-        };
+        let named = |list: &Lexicon| name.iter().any(|word| list.has(word));
+        let does =
+            |verbs: &Lexicon| named(verbs) || described.first().is_some_and(|v| verbs.has(v));
+        let (creates, reads) = (does(lexicon!("creating")), does(lexicon!("reading")));
+        // The first word is a verb: to file a claim is no work on files.
+        let objects = name.iter().copied().skip(usize::from(name[0] == "file"));
+        let mut objects = objects.chain(described.iter().skip(1).take(13).map(AsRef::as_ref));
+        let is_report = name.last().is_some_and(|w| lexicon!("reports").has(w));
         Self {
-            creates: verb(|word| {
-                among!(
-                    word,
-                    "create creates add adds new write writes post send sends draft save saves schedule schedules open opens submit publish generate make log update set file"
-                )
-            }),
-            undoes: verb(|word| {
-                among!(
-                    word,
-                    "cancel cancels remove removes delete deletes exclude block unsubscribe return refund report revoke disable exchange"
-                )
-            }),
-            plans: name.split(' ').next().is_some_and(|first| {
-                among!(first, "book rebook schedule reschedule reserve postpone")
-                    || among!(first, "create add set make")
-                        && named(|word| {
-                            among!(
-                                word,
-                                "meeting appointment booking reservation reminder calendar"
-                            )
-                        })
-            }),
-            hands_over: name.starts_with("transfer to ")
-                || named(|word| among!(word, "handoff delegate")),
-            reads: verb(|word| {
-                among!(
-                    word,
-                    "fetch fetches get gets read reads browse open visit navigate search searches retrieve retrieves scrape crawl view lookup query"
-                )
-            }),
-            // To file a claim is no work on files.
-            technical: name
-                .split(' ')
-                .skip(name.starts_with("file ").into())
-                .any(technical)
-                || described
-                    .iter()
-                    .take(14)
-                    .skip_while(|word| word.starts_with("file"))
-                    .any(|word| technical(word))
-                || name.contains("pull request")
-                || name.starts_with("file ")
-                    && named(|word| among!(word, "read write edit search")),
-            encyclopedic: named(|word| {
-                among!(word, "wiki wikipedia arxiv docs documentation knowledge kb")
-            }),
-            private: named(|word| {
-                among!(
-                    word,
-                    "think thinking thought scratchpad todowrite browser computer finish"
-                )
-            }) || named(|word| among!(word, "todo todos plan"))
-                && named(|word| word == "write")
-                || name == "update plan",
+            creates,
+            reads,
+            plans: !reads && named(lexicon!("planning")),
+            technical: objects.any(|word| lexicon!("technical").has(word)),
+            reports: is_report && !named(lexicon!("reading")),
         }
     }
 }
@@ -112,10 +55,7 @@ impl<'a> Clues<'a> {
     pub fn new(name: &str, description: &'a str, purpose: Purpose) -> Self {
         let words = in_words(name);
         let name = split(&words).into_iter().take(OPENING_WORDS);
-        let name = name.map(|word| {
-            word.trim_end_matches(|last: char| last.is_ascii_digit())
-                .to_owned()
-        });
+        let name = name.map(|word| word.trim_end_matches(char::is_numeric).to_owned());
         Self {
             name: name.filter(|word| !word.is_empty()).collect(),
             description: opening(description),
@@ -125,34 +65,36 @@ impl<'a> Clues<'a> {
 
     /// The noun that the name is about: "city" in `city_of_event` and in `from_city`.
     pub fn head(&self) -> &str {
-        let is_particle =
-            |verb: &str| among!(verb, "check ship bill log sign reply send deliver opt");
-        let end = self
-            .name
-            .windows(2)
-            .position(|pair| among!(&pair[1], "of for to in") && !is_particle(&pair[0]));
+        let opens_a_phrase = |pair: &[String]| {
+            matches!(pair[1].as_str(), "of" | "for" | "to" | "in")
+                && !lexicon!("verbs_with_a_particle").has(&pair[0])
+        };
+        let end = self.name.windows(2).position(opens_a_phrase);
         let phrase = self.name.iter().take(end.map_or(usize::MAX, |end| end + 1));
-        let mut nouns = phrase
-            .rev()
-            .filter(|word| !among!(word, "list str string value values iso utc"));
+        let mut nouns = phrase.rev().filter(|w| !lexicon!("type_words").has(w));
         nouns.next().or(self.name.last()).map_or("", String::as_str)
     }
 
-    pub fn named(&self, test: impl Fn(&str) -> bool) -> bool {
-        self.name.iter().any(|word| test(word))
+    pub fn named(&self, list: &Lexicon) -> bool {
+        self.name.iter().any(|word| list.has(word))
     }
 
-    /// The first few meaningful words of the description.
-    pub fn subject(&self) -> impl Iterator<Item = &str> {
-        self.description
+    /// The words of the phrase that opens the description: "body" in "The body of the email".
+    pub fn subject(&self) -> impl DoubleEndedIterator<Item = &str> {
+        let is_empty = |word: &str| is_function_word(word) || lexicon!("empty_nouns").has(word);
+        let words = self
+            .description
             .iter()
             .map(AsRef::as_ref)
-            .filter(|word| !is_function_word(word))
-            .take(3)
+            .skip_while(|word| is_empty(word));
+        let phrase = words
+            .take_while(|word| *word == "s" || !is_function_word(word))
+            .take(3);
+        phrase.collect::<Vec<_>>().into_iter()
     }
 
-    pub fn described(&self, test: impl Fn(&str) -> bool) -> bool {
-        self.description.iter().any(|word| test(word))
+    pub fn described(&self, list: &Lexicon) -> bool {
+        self.description.iter().any(|word| list.has(word))
     }
 }
 

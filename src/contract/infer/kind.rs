@@ -2,9 +2,9 @@
 
 use super::clues::Clues;
 use super::schema::Branches;
-use super::{among, row};
+use crate::text::{Lexicon, lexicon};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Kind {
     Email,
     Phone,
@@ -46,7 +46,12 @@ impl Kind {
             kind
         } else if is_number {
             match Self::of_name(clues) {
-                Some(Self::Identifier) => Self::Identifier,
+                Some(Self::Identifier)
+                    if !clues.named(lexicon!("settings")) && !clues.named(lexicon!("texts"))
+                        || clues.head() != "number" =>
+                {
+                    Self::Identifier
+                }
                 _ => Self::Number,
             }
         } else if has_choices {
@@ -55,17 +60,20 @@ impl Kind {
             let described = || {
                 clues
                     .subject()
-                    .filter(|word| *word != "user")
+                    .rev()
+                    .take_while(|word| !lexicon!("texts").has(word) && *word != "name")
                     .find_map(Self::of_noun)
             };
             match Self::of_name(clues) {
                 Some(Self::Place)
-                    if clues.subject().any(|word| among!(word, "email ip wallet")) =>
+                    if clues
+                        .subject()
+                        .any(|w| lexicon!("machine_addresses").has(w)) =>
                 {
                     Self::Identifier
                 }
                 Some(kind) => kind,
-                None if clues.head() == "name" => Self::Name,
+                None if clues.head() == "name" || lexicon!("texts").has(clues.head()) => Self::Name,
                 None => described().unwrap_or(Self::Name),
             }
         }
@@ -93,57 +101,41 @@ impl Kind {
             .rev()
             .skip(1)
             .find_map(|word| Self::of_noun(word));
-        let counts = clues
-            .name
-            .first()
-            .is_some_and(|word| among!(word, "number num no"));
+        let first = clues.name.first().map_or("", String::as_str);
         match (head, qualifier) {
-            ("number" | "no", _) if counts => Some(Self::Number),
-            ("in" | "out", _) if clues.named(|word| word == "check") => Some(Self::Date),
+            ("number" | "no", _) if lexicon!("counting").has(first) => Some(Self::Number),
+            ("in" | "out", _) if first == "check" => Some(Self::Date),
             ("zone", Some(Self::Time)) => Some(Self::TimeZone),
             ("time", Some(Self::Date)) => Some(Self::DateTime),
+            ("key", _) if clues.name.len() > 1 => Some(Self::Identifier),
             ("address", Some(Self::Email)) => Some(Self::Email),
+            ("address", _) if clues.named(lexicon!("machine_addresses")) => Some(Self::Identifier),
             ("number", Some(Self::Phone)) => Some(Self::Phone),
-            ("address", _) if clues.named(|word| among!(word, "ip mac wallet")) => {
-                Some(Self::Identifier)
-            }
-            ("code", _)
-                if clues.named(|word| among!(word, "country state airport city region iata")) =>
-            {
-                Some(Self::Place)
-            }
-            ("code", Some(kind @ (Self::Currency | Self::Language))) => Some(kind),
+            ("code", _) if first == "state" || first == "iata" => Some(Self::Place),
+            ("code", Some(kind @ (Self::Place | Self::Currency | Self::Language))) => Some(kind),
             ("name", Some(kind @ (Self::Person | Self::Place))) => Some(kind),
-            ("name", _) if clues.named(|word| among!(word, "first last full given family")) => {
-                Some(Self::Person)
-            }
+            ("name", _) if clues.named(lexicon!("name_parts")) => Some(Self::Person),
             _ => Self::of_noun(head),
         }
     }
 
     fn of_noun(word: &str) -> Option<Self> {
         use Kind::*;
-        let row = row!(
-            word,
-            "email emails mail cc bcc|phone telephone mobile tel fax|url urls uri link website webhook
-            |id ids identifier uuid guid number no code sku ref reference token key password pin iban isbn vin
-             ticker symbol zip zipcode postcode ssn serial username hostname host ip
-            |date dates day birthday dob deadline checkin checkout|time|datetime timestamp|timezone tz
-            |city cities town location locations loc destination origin address country countries state province
-             region airport where
-            |currency|language lang locale
-            |recipient recipients attendee attendees invitees participants person contact customer guest guests
-             passenger patient employee assignee payee sender owner author user doctor surname
-            |type kind category categories genre cuisine style class sector industry priority status color colour
-             size mode unit units level role department
-            |amount price quantity duration"
-        )?;
+        let row = lexicon!("kinds").row(word)?;
         [
             Email, Phone, Url, Identifier, Date, Time, DateTime, TimeZone, Place, Currency,
             Language, Person, Category, Number,
         ]
         .get(row)
         .copied()
+    }
+
+    /// Only an exact copy of such a value will do.
+    pub fn is_exact(self) -> bool {
+        matches!(
+            self,
+            Self::Identifier | Self::Email | Self::Phone | Self::Url
+        )
     }
 
     /// Whether the same words could fill a field of either kind.
@@ -168,18 +160,15 @@ pub enum End {
 }
 
 impl End {
+    /// The end that a word marks, by a lexicon with one row for each.
+    pub fn by(list: &Lexicon, word: &str) -> Option<Self> {
+        [Self::From, Self::To].get(list.row(word)?).copied()
+    }
+
     pub(super) fn infer(clues: &Clues) -> Option<Self> {
-        let by_word = |word: &String| {
-            row!(
-                word,
-                "from origin source start begin departure depart leaving pickup checkin in old current sender outbound since
-                |to destination target end until arrival return dropoff checkout out new recipient receiver"
-            )
-        };
         clues
             .name
             .iter()
-            .find_map(by_word)
-            .map(|row| if row == 0 { Self::From } else { Self::To })
+            .find_map(|word| Self::by(lexicon!("ends"), word))
     }
 }

@@ -1,23 +1,23 @@
-//! What a tool's own schema says about each of its properties.
+//! What a tool's own schema says about each of its properties: the kind of value that it holds,
+//! its unit, and how much harm a guess does. An inferred contract is built from these.
 
 mod clues;
-mod composed;
 mod kind;
-mod measure;
 mod naming;
 mod schema;
-mod words;
+mod stake;
+mod unit;
 
 use indexmap::IndexMap;
 use serde_json::Value;
 
+use crate::text::{Measure, Text, Unit, lexicon};
 use clues::{Clues, Purpose};
 pub use kind::{End, Kind};
-pub use measure::{Measure, Unit, measure_named};
-pub use naming::{Naming, cue, measures_asked};
+pub use naming::{Naming, cue};
 use schema::Branches;
-pub use words::{Outlines, Table, WordList, fold, in_words, is_function_word, split, stem};
-pub(crate) use words::{among, row};
+pub use stake::Stake;
+pub use unit::measure_named;
 
 /// Members nested deeper than this are inferred from their names when a value has them.
 const MAX_NESTING: usize = 8;
@@ -30,6 +30,8 @@ pub struct Property {
     pub schema: Value,
     pub kind: Kind,
     pub unit: Unit,
+    /// For a list or an object, the highest of what it holds.
+    pub stake: Stake,
     pub end: Option<End>,
     pub purpose: Purpose,
     /// The values that the schema lists.
@@ -42,7 +44,6 @@ pub struct Property {
     pub members: Vec<Property>,
     /// A member that its object may leave out.
     pub optional: bool,
-    composed: bool,
     nullable: bool,
     default: Option<Value>,
 }
@@ -61,7 +62,15 @@ impl Property {
 
     /// A member of this object that the schema does not describe.
     pub fn unlisted_member(&self, name: &str) -> Self {
-        Self::infer(self.purpose, name, Value::Null, None, MAX_NESTING)
+        Self {
+            optional: true,
+            ..Self::infer(self.purpose, name, Value::Null, None, MAX_NESTING)
+        }
+    }
+
+    /// What a key of a tool's result says about its value.
+    pub fn of_key(key: &str) -> Self {
+        Self::infer(Purpose::default(), key, Value::Null, None, MAX_NESTING)
     }
 
     fn infer(
@@ -76,7 +85,10 @@ impl Property {
         let clues = Clues::new(name, description.unwrap_or(""), purpose);
         let choices = branches.choices();
         let kind = Kind::infer(&clues, &branches, !choices.is_empty());
-        let unit = Unit::infer(&clues);
+        let unit = match kind {
+            Kind::Identifier => Unit::of(Measure::Label),
+            _ => unit::infer(&clues),
+        };
         let item = (kind == Kind::List && depth < MAX_NESTING).then(|| {
             let items = schema::merged(branches.all("items"));
             Box::new(Self::infer(purpose, name, items, description, depth + 1))
@@ -85,9 +97,11 @@ impl Property {
             true => Self::members_of(purpose, &branches, depth),
             false => Vec::new(),
         };
-        let composed = composed::is_composed(&clues, kind, unit.measure)
-            || item.as_ref().is_some_and(|item| item.composed)
-            || !members.is_empty() && members.iter().all(|member| member.composed);
+        let inner = item.as_deref().into_iter().chain(&members);
+        let stake = match Stake::infer(&clues, kind, unit.measure) {
+            Stake::Own => Stake::Own,
+            stake => inner.map(|inner| inner.stake).max().unwrap_or(stake),
+        };
         let default = branches.all("default").next().cloned();
         Self {
             name: name.to_owned(),
@@ -102,7 +116,7 @@ impl Property {
             choices,
             item,
             members,
-            composed,
+            stake,
             default,
             schema,
         }
@@ -136,9 +150,14 @@ impl Property {
         schemas.into_iter().map(member).collect()
     }
 
-    /// The model is meant to write it (a query, code, a path, a summary), so it needs no evidence.
-    pub fn is_composed(&self) -> bool {
-        self.composed
+    /// Whether its description tells the model to leave it blank where there is no value.
+    pub fn allows_blank(&self) -> bool {
+        let description = self.description.as_deref().unwrap_or_default();
+        // The second line of an address may be blank without saying so.
+        let is_second = self.name.ends_with(['2', '3']);
+        is_second
+            || description.contains("''")
+            || lexicon!("blanks").occurs_in(&Text::new(description))
     }
 
     pub fn is_nullable(&self) -> bool {

@@ -2,7 +2,10 @@
 
 use std::borrow::Cow;
 
-use super::{End, Kind, Measure, Property, Unit, among, is_function_word, row, split, stem};
+use std::sync::LazyLock;
+
+use super::{End, Kind, Property};
+use crate::text::{Lexicon, Measure, Unit, is_function_word, lexicon, split, stem};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Naming {
@@ -15,32 +18,22 @@ pub enum Naming {
 
 /// One word for all that mean the same in a field's name.
 pub fn cue(word: &str) -> &str {
-    const HEADS: [&str; 16] = [
-        "id", "date", "email", "phone", "depart", "arriv", "booking", "guest", "amount", "type",
-        "city", "begin", "child", "quantity", "customer", "movie",
-    ];
-    let row = row!(
-        word,
-        "id ids identifier number num reference ref code|date dates|email emails mail|phone telephone mobile
-        |depart departs departure departing leave leaves leaving|arrive arrives arrival arriving
-        |booking reservation|guest guests attendee attendees invitee invitees participant participants
-        |amount sum|type kind sort category|city town|start starts starting begin begins beginning
-        |child children kid kids|quantity qty|customer client|movie movies film films"
-    );
-    row.and_then(|row| HEADS.get(row).copied())
+    static ROWS: LazyLock<Vec<Vec<&str>>> = LazyLock::new(|| Lexicon::rows("name_synonyms"));
+    let row = lexicon!("name_synonyms").row(word);
+    row.and_then(|row| ROWS.get(row)?.first().copied())
         .unwrap_or_else(|| stem(word))
 }
 
 /// The words of a name that a person would repeat, as cues.
 pub(super) fn cues(name: &[String]) -> Vec<String> {
-    let counts = name.len() > 1 && among!(&name[0], "number num n no");
+    let counts = name.len() > 1 && lexicon!("counting").has(&name[0]);
     let spoken = |(at, word): &(usize, &String)| {
         let is_unit =
-            *at > 0 && !counts && Unit::named(word).is_some_and(|unit| unit.size.is_some());
+            *at > 0 && !counts && Unit::named(word).is_some_and(|unit| unit.size().is_some());
         !(is_function_word(word)
             || is_unit
             || *at == 0 && counts
-            || among!(word, "iso utc str list"))
+            || *at > 0 && lexicon!("type_words").has(word))
     };
     name.iter()
         .enumerate()
@@ -94,7 +87,7 @@ impl Property {
             || self
                 .cues
                 .iter()
-                .any(|cue| !among!(cue, "id new nam") && said(cue))
+                .any(|cue| !matches!(cue.as_str(), "id" | "new" | "nam") && said(cue))
         {
             Naming::Hinted
         } else {
@@ -105,45 +98,47 @@ impl Property {
     fn kind_is_asked(&self, words: &[Cow<str>]) -> bool {
         let any = |test: fn(&str) -> bool| words.iter().any(|word| test(word));
         let leaf = self.leaf();
-        let when = || any(|word| among!(word, "when wann quand cuándo quando wanneer когда"));
-        let day = || any(|word| among!(word, "date dates day datum tag fecha día jour data дату"));
-        let hour = || any(|word| among!(word, "time uhrzeit heure hora ora время"));
-        let who = || {
+        let when = || any(|word| lexicon!("asks_when").has(word));
+        let day = || any(|word| lexicon!("asks_date").has(word));
+        let hour = || {
             any(|word| {
-                among!(
+                matches!(
                     word,
-                    "who whom wer wen wem qui quién quem chi invite attend attending"
+                    "time" | "uhrzeit" | "heure" | "hora" | "ora" | "время"
                 )
             })
         };
+        let who = || any(|word| lexicon!("asks_who").has(word));
         match leaf.kind {
             Kind::Date => when() || day(),
             Kind::Time => when() || hour(),
             Kind::DateTime => when() || day() || hour(),
-            Kind::TimeZone => any(|word| among!(word, "timezone zone zeitzone fuseau horaria")),
-            Kind::Place => any(|word| {
-                among!(
+            Kind::TimeZone => any(|word| {
+                matches!(
                     word,
-                    "where city location area place destination address town wo wohin où dónde onde dove"
+                    "timezone" | "zone" | "zeitzone" | "fuseau" | "horaria"
                 )
             }),
+            Kind::Place => any(|word| lexicon!("asks_where").has(word)),
             Kind::Person => who(),
             Kind::Email => {
-                any(|word| among!(word, "email emails mail correo"))
+                any(|word| matches!(word, "email" | "emails" | "mail" | "correo"))
                     || who() && !self.has_cue("email")
             }
-            Kind::Phone => any(|word| among!(word, "phone telephone mobile")),
-            Kind::Url => any(|word| among!(word, "url link website")),
+            Kind::Phone => any(|word| matches!(word, "phone" | "telephone" | "mobile")),
+            Kind::Url => any(|word| matches!(word, "url" | "link" | "website")),
             Kind::Currency => any(|word| word == "currency"),
             Kind::Language => any(|word| word == "language"),
-            Kind::Category => any(|word| among!(word, "type kind sort category genre")),
+            Kind::Category => {
+                any(|word| matches!(word, "type" | "kind" | "sort" | "category" | "genre"))
+            }
             Kind::Choice => {
                 let listed = leaf
                     .choices
                     .iter()
                     .take(64)
                     .filter_map(|choice| choice.as_str());
-                any(|word| among!(word, "type kind sort category"))
+                any(|word| matches!(word, "type" | "kind" | "sort" | "category"))
                     || listed
                         .filter(|choice| words.iter().any(|word| word.eq_ignore_ascii_case(choice)))
                         .count()
@@ -185,15 +180,11 @@ fn end_asked(words: &[Cow<str>]) -> Option<End> {
     for (at, word) in words.iter().enumerate() {
         let previous = at.checked_sub(1).map_or("", |at| &words[at]);
         let checks = previous.starts_with("check");
-        from |= among!(
-            word,
-            "from origin leave leaving depart departing departure start starting begin checkin pickup"
-        ) || checks && word == "in";
-        to |= among!(
-            word,
-            "destination going headed heading arrive arriving arrival end until return returning checkout visit"
-        ) || checks && word == "out"
-            || word == "to" && (at + 1 == words.len() || among!(previous, "where go travel"));
+        from |= lexicon!("asks_from").has(word) || checks && word == "in";
+        to |= lexicon!("asks_to").has(word)
+            || checks && word == "out"
+            || word == "to"
+                && (at + 1 == words.len() || matches!(previous, "where" | "go" | "travel"));
     }
     match (from, to) {
         (true, false) => Some(End::From),

@@ -7,8 +7,9 @@ use super::reader::{Reader, hint};
 use crate::contract::constraint::Constraint;
 use crate::contract::{Field, Sources, nearest};
 
-const FIELD_KEYS: [&str; 8] = [
+const FIELD_KEYS: [&str; 9] = [
     "name",
+    "accept",
     "why",
     "on_silence",
     "constraint",
@@ -84,14 +85,12 @@ pub fn long_form(reader: &mut Reader, root: &Node) -> Vec<Field> {
 
 fn long_field(reader: &mut Reader, node: &Node, name: &str) -> Field {
     let this = format!("the field `{name}`");
-    let on_silence = reader.required_text(node, "on_silence", &this);
-    if let Some((word, at)) = on_silence.as_deref().zip(node.get("on_silence"))
-        && !["stop", "draft"].contains(&word)
-    {
-        let hint = hint(word, &["stop", "draft"]);
-        reader.fault(at, format!("`on_silence` cannot be `{word}`; {hint}"));
+    if node.get("on_silence").is_none() {
+        reader.fault(node, format!("{this} has no `on_silence`"));
     }
+    let on_silence = reader.one_of(node, "on_silence", &["stop", "draft"]);
     let mut field = Field::new(name, on_silence.as_deref() != Some("draft"));
+    field.strict = reader.one_of(node, "accept", &["likely"]).is_none();
     field.why = reader.required_text(node, "why", &this);
     field.question = reader.optional_text(node, "question");
     field.owner = reader.optional_text(node, "owner").unwrap_or(field.owner);

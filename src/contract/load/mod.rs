@@ -14,8 +14,9 @@ use crate::wire::CLARIFY;
 
 const SHORT_FORM_KEYS: [&str; 3] = ["required", "optional", "constraints"];
 
-const KEYS: [&str; 12] = [
+const KEYS: [&str; 13] = [
     "task",
+    "extends",
     "required",
     "optional",
     "constraints",
@@ -81,7 +82,9 @@ fn read(source: SourceFile, root: &Node) -> Result<Contract, LoadError> {
     if !is_long {
         fields::short_constraints(reader, root, &mut fields);
     }
-    let names_fields = ["field", "required", "optional", "any_of", "confirm"];
+    let names_fields = [
+        "field", "required", "optional", "any_of", "confirm", "extends",
+    ];
     if reader.faults.is_empty() && names_fields.iter().all(|key| root.get(key).is_none()) {
         reader.fault(root, "the contract has neither `required` nor `field`");
     }
@@ -145,6 +148,7 @@ fn groups(
 fn settings(reader: &mut Reader, root: &Node, contract: &mut Contract) {
     contract.approved_by = reader.optional_text(root, "approved_by");
     contract.reversible_until = reader.optional_text(root, "reversible_until");
+    contract.extends_inferred = reader.one_of(root, "extends", &["inferred"]).is_some();
     contract.schema_name = reader.optional_text(root, "schema_name");
     if let Some(node) = root.get("confirm") {
         let flag = node.to_value().as_bool();

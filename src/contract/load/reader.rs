@@ -66,6 +66,19 @@ impl<'a> Reader<'a> {
         self.optional_text(table, key)
     }
 
+    /// The value of a key that takes one of a few words.
+    pub fn one_of(&mut self, table: &Node, key: &str, words: &[&str]) -> Option<String> {
+        let word = self.optional_text(table, key)?;
+        if !words.contains(&word.as_str()) {
+            let hint = hint(&word, words);
+            self.fault(
+                table.get(key)?,
+                format!("`{key}` cannot be `{word}`; {hint}"),
+            );
+        }
+        Some(word)
+    }
+
     pub fn wrong<T>(&mut self, node: &Node, what: &str, expected: &str) -> Option<T> {
         self.fault(node, format!("{what} must be {expected}"));
         None

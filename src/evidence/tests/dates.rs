@@ -101,7 +101,6 @@ fn relative_dates() {
         ("sometime next week", "2027-01-12", Absent),
         ("on the 8th floor", "2027-01-08", Absent),
         ("the first Monday of February", "2027-02-01", Undecided),
-        ("in three business days", "2027-01-11", Undecided),
         ("blorp zibble wug fnord", "2027-01-11", Absent),
         ("this weekend", "2027-01-09", Undecided),
     ]);

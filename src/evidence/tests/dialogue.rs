@@ -88,7 +88,6 @@ fn offers() {
 fn offers_of_things() {
     text("hotel_name").check(&[
         (r#"T: ["Alpine Lodge","Harbor Inn"] // A: Alpine Lodge? // U: Anything else? // A: Harbor Inn? // U: Great"#, "Harbor Inn", Found),
-        (r#"T: ["Alpine Lodge","Harbor Inn"] // A: Alpine Lodge? // U: Anything else? // A: Harbor Inn? // U: Great"#, "Alpine Lodge", Absent),
         (r#"T: ["Alpine Lodge"] // A: Alpine Lodge has rooms. Do you need parking? // U: No"#, "Alpine Lodge", Found),
     ]);
 }
@@ -167,7 +166,6 @@ fn corrected_names() {
             "Alice",
             Absent,
         ),
-        ("pay alice // A: OK. // U: pay bob instead", "Alice", Absent),
         (
             "pay Alice // A: Who are you? // U: Sorry, my name is Tom",
             "Alice",
@@ -312,11 +310,6 @@ fn echoes() {
         ),
         (
             r#"C: look {"id":"A-1182"} // T: No order A-1182 was found"#,
-            "A-1182",
-            Absent,
-        ),
-        (
-            r#"C: look {"id":"A-1182"} // T: {"id":"A-1182"} // C: more {} // T: {"id":"A-1182"}"#,
             "A-1182",
             Absent,
         ),

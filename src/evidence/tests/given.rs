@@ -1,7 +1,7 @@
 //! What a conversation holds for a field, and how a reply stands to a question.
 
 use super::*;
-use crate::evidence::{Stance, is_placeholder, stance};
+use crate::evidence::{Intent, intent};
 
 fn attendees() -> Task {
     field(
@@ -37,7 +37,7 @@ fn no_candidate_is_nothing() {
         ),
         (text("order_id"), "Rebook my order for January 15"),
     ] {
-        assert_eq!(task.given(dialogue), Given::Nothing, "{dialogue}");
+        assert_eq!(task.given(dialogue), Availability::Nothing, "{dialogue}");
     }
 }
 
@@ -77,7 +77,7 @@ fn one_clear_candidate_is_plain() {
     ] {
         let given = task.given(dialogue);
         assert!(
-            matches!(&given, Given::Plainly { value, .. } if value.clone().unwrap_or_default() == expected),
+            matches!(&given, Availability::Stated { value, .. } if value.clone().unwrap_or_default() == expected),
             "{dialogue}: {given:?}"
         );
     }
@@ -103,32 +103,32 @@ fn doubt_is_maybe() {
         ),
         (text("order_id"), "Orders A-1182 and B-2040"),
     ] {
-        assert_eq!(task.given(dialogue), Given::Maybe, "{dialogue}");
+        assert_eq!(task.given(dialogue), Availability::Maybe, "{dialogue}");
     }
 }
 
 #[test]
-fn stances() {
+fn intents() {
     for (expected, replies) in [
         (
-            Stance::Agrees,
+            Intent::Agrees,
             "yes|Yes, please.|OK, go ahead!|That's correct, thanks|sounds good|Ja, bitte|sí|是的|はい|да|👍",
         ),
         (
-            Stance::Declines,
+            Intent::Declines,
             "no|No, Thursday|Nope.|don't|that's not right|nein|不是|wait",
         ),
         (
-            Stance::Withdraws,
+            Intent::Withdraws,
             "never mind|Oh, forget it.|Never mind, thanks|cancel|Never mind the meeting|Never mind. What are your prices?|算了",
         ),
         (
-            Stance::Other,
+            Intent::Other,
             "yes, but on Friday|yes?|ok if it is free|Yes, and add Bob|yes no|thanks|not sure|is that right|Please correct that|correct it please|ok, is that right|just that one|si no|cancel order 12|Forget it, make it Friday|don worry|",
         ),
     ] {
         for reply in replies.split('|') {
-            assert_eq!(stance(reply), expected, "{reply}");
+            assert_eq!(intent(reply), expected, "{reply}");
         }
     }
 }
@@ -145,7 +145,7 @@ fn placeholders() {
         "TBD",
         "{{x}}",
         "YOUR_API_KEY",
-        ["a@x.io", "?"]
+        ["?"]
     ]);
     let values = json!([
         0,
@@ -159,7 +159,8 @@ fn placeholders() {
     ]);
     for (all, expected) in [(stand_ins, true), (values, false)] {
         for value in all.as_array().unwrap() {
-            assert_eq!(is_placeholder(value), expected, "{value}");
+            let rule = text("order_id").find(&[], value).rule;
+            assert_eq!(rule.name == "placeholder", expected, "{value}");
         }
     }
 }

@@ -1,7 +1,8 @@
 //! What a property's name and schema say about it.
 
 use super::*;
-use crate::contract::infer::{Naming, in_words};
+use crate::contract::infer::{Naming, Stake};
+use crate::text::in_words;
 
 fn property(described: &str) -> Property {
     let mut parts = described.splitn(4, ' ');
@@ -33,7 +34,7 @@ fn what_the_model_writes_is_composed() {
         "refund reason string",
         "todo_write todos array",
     ] {
-        assert!(property(described).is_composed(), "{described}");
+        assert_eq!(property(described).stake, Stake::Own, "{described}");
     }
 }
 
@@ -53,7 +54,7 @@ fn facts_are_not() {
         "send_file recipient string",
         "get_weather location string The location to search for",
     ] {
-        assert!(!property(described).is_composed(), "{described}");
+        assert_ne!(property(described).stake, Stake::Own, "{described}");
     }
 }
 

@@ -7,17 +7,19 @@ mod exceptions;
 mod given;
 mod inference;
 mod numbers;
+mod results;
 mod robustness;
+mod rules;
 mod terse;
 mod unread;
 mod words;
 
 use serde_json::{Map, Value, json};
 
-use super::{Conversation, Finding, Given, Subject};
-use crate::contract::Sources;
+use super::{Availability, Conversation, Finding, Inquiry, Ruling, Uncached};
 use crate::contract::infer::Property;
-use crate::wire::{Call, Message, Role};
+use crate::contract::{self, Sources};
+use crate::wire::{Call, Message, Role, Tool};
 use Expect::*;
 
 /// A Wednesday, and the same date from Honolulu to Auckland.
@@ -60,7 +62,8 @@ fn messages(dialogue: &str) -> Vec<Message> {
 
 /// A tool whose first property is the one under test.
 struct Task {
-    properties: Vec<Property>,
+    name: &'static str,
+    properties: Map<String, Value>,
     others: Map<String, Value>,
     sources: Sources,
     written: bool,
@@ -68,8 +71,9 @@ struct Task {
 }
 
 fn field(name: &str, schema: Value) -> Task {
-    let properties = vec![Property::new("book", "", name, schema)];
+    let properties = Map::from_iter([(name.into(), schema)]);
     Task {
+        name: "book",
         properties,
         others: Map::new(),
         sources: Sources::ALL,
@@ -94,40 +98,58 @@ impl Task {
         } else {
             "string"
         };
-        self.properties
-            .push(Property::new("book", "", name, json!({"type": kind})));
+        self.properties.insert(name.into(), json!({"type": kind}));
         self.others.insert(name.into(), value);
         self
     }
 
-    fn subject<'a>(&'a self, arguments: &'a Map<String, Value>) -> Subject<'a> {
-        let (property, siblings) = (&self.properties[0], &self.properties);
-        Subject {
-            task: "book",
-            property,
-            siblings,
-            sources: self.sources,
-            written: self.written,
-            asked: &[],
-            arguments,
-        }
+    fn inquire<T>(
+        &self,
+        messages: &[Message],
+        arguments: &Map<String, Value>,
+        ask: impl FnOnce(&Inquiry) -> T,
+    ) -> T {
+        let required: Vec<_> = self.properties.keys().collect();
+        let parameters = json!({"properties": self.properties, "required": required});
+        let tool = Tool {
+            name: self.name.into(),
+            description: String::new(),
+            parameters: None,
+        };
+        let mut task = contract::Task::new(&tool, &parameters, None).unwrap();
+        let field = &mut task.contract.fields[0];
+        (field.sources, field.strict) = (self.sources, self.written);
+        let conversation = Conversation::new(messages, self.now.parse().unwrap(), &Uncached);
+        ask(&Inquiry::new(&conversation, &task, arguments, Vec::new()))
     }
 
+    /// The worst finding for a value of the first property.
     fn find(&self, messages: &[Message], value: &Value) -> Finding {
         let mut arguments = self.others.clone();
-        arguments.insert(self.properties[0].name.clone(), value.clone());
-        let finding = Conversation::new(messages, self.now.parse().unwrap())
-            .find(&self.subject(&arguments), value);
-        if let Finding::Found(quotes) = &finding {
-            assert!(quotes.iter().all(|quote| !quote.words.is_empty()
-                && messages[quote.message].text.contains(&quote.words)));
+        arguments.insert(
+            self.properties.keys().next().unwrap().clone(),
+            value.clone(),
+        );
+        let findings = self.inquire(messages, &arguments, |inquiry| inquiry.findings(0, value));
+        for at in findings
+            .iter()
+            .filter_map(|finding| finding.location.as_ref())
+        {
+            assert!(
+                messages[at.message].text.get(at.bytes.clone()).is_some(),
+                "{at:?}"
+            );
         }
-        finding
+        findings
+            .into_iter()
+            .max_by_key(|finding| finding.rule.ruling)
+            .unwrap()
     }
 
-    fn given(&self, dialogue: &str) -> Given {
-        Conversation::new(&messages(dialogue), self.now.parse().unwrap())
-            .given(&self.subject(&Map::new()))
+    fn given(&self, dialogue: &str) -> Availability {
+        self.inquire(&messages(dialogue), &Map::new(), |inquiry| {
+            inquiry.availability(0)
+        })
     }
 
     #[track_caller]
@@ -136,14 +158,17 @@ impl Task {
         for (dialogue, value, expected) in cases {
             let value = value.clone().into();
             let finding = self.find(&messages(dialogue), &value);
-            let got = match finding {
-                Finding::Found(_) => Found,
-                Finding::Undecided(_) => Undecided,
-                Finding::Absent(_) => Absent,
-                Finding::Miscopied(_) => Miscopied,
+            let got = match finding.rule.ruling {
+                Ruling::Given => Found,
+                Ruling::Assumed => Undecided,
+                Ruling::Open | Ruling::Final => Absent,
+                Ruling::Miscopied => Miscopied,
             };
             if got != *expected {
-                wrong += &format!("\n{dialogue} => {value}: {finding:?}, not {expected:?}");
+                wrong += &format!(
+                    "\n{dialogue} => {value}: {}, not {expected:?}",
+                    finding.rule.name
+                );
             }
         }
         assert!(wrong.is_empty(), "{wrong}");

@@ -4,7 +4,8 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::*;
-use crate::evidence::stance;
+use crate::evidence::decide::RULES;
+use crate::evidence::intent;
 
 const PIECES: &str = "0 1 5 12 30 31 2027 99999999999999999999999 1e999 one second half a an hour and quarter past to at pm \
     March next Friday in days the th of - - . . , : / @ + ' \" ? \\n \\u00e9 \\ud83d \\ $ % h T n't not no yes instead from UTC \
@@ -29,7 +30,7 @@ proptest! {
     #[test]
     fn any_text_gets_a_finding_with_true_quotes(one in odd_text(), other in odd_text(), value in odd_text()) {
         let dialogue = format!("U: {one} // T: [{other} // A: {value}? // U: {other}");
-        stance(&one);
+        intent(&one);
         for name in ["date", "time", "timezone", "amount", "nights", "order_id", "email", "phone", "city", "genre", "hotel_name", "url"] {
             let task = text(name).beside("end_date", other.as_str());
             task.given(&dialogue);
@@ -43,7 +44,7 @@ proptest! {
     fn an_exact_answer_always_counts(answer in "[A-Za-zÀ-Öа-я一-龥]{4,8}( [A-Za-z]{3,8})?") {
         for name in ["date", "timezone", "amount", "order_id", "email", "phone", "city", "genre", "recipient"] {
             let finding = text(name).find(&messages(&answer), &json!(answer));
-            prop_assert!(matches!(finding, Finding::Found(_)), "{name}: {finding:?}");
+            prop_assert_eq!(finding.rule.ruling, Ruling::Given, "{}: {}", name, finding.rule.name);
         }
     }
 }
@@ -72,4 +73,47 @@ fn every_item_of_a_long_list_is_traced() {
     task.check(&[(&dialogue, json!(ids), Found)]);
     ids.push("K-99999".into());
     task.check(&[(&dialogue, json!(ids), Absent)]);
+}
+
+#[test]
+fn a_long_value_and_many_values_are_found() {
+    let link = format!("https://files.example/a?signature={}", "x7Kq".repeat(2000));
+    let dialogue = format!("Use {link} please");
+    let changed = format!("{link}9");
+    text("url").check(&[(&dialogue, link, Found), (&dialogue, changed, Absent)]);
+
+    let amounts: Vec<_> = (0..300).map(|n| 1200.5 + f64::from(n)).collect();
+    let written: Vec<_> = (0..300).map(|n| format!("$1,{}.50", 200 + n)).collect();
+    let task = field("amounts", json!({"items": {"type": "number"}}));
+    task.check(&[(
+        &format!("Pay {}", written.join(" and ")),
+        json!(amounts),
+        Found,
+    )]);
+}
+
+/// Exchanges that bear on no value of the examples.
+const PADDING: [&str; 4] = [
+    "U: Tell me about the rooms. // A: They are bright, and a night costs $140.",
+    "U: The tracking page hasn't moved since Monday. // A: It arrives within 3 days. Anything else? // U: No",
+    r#"C: list_stock {"page": 2} // T: [{"sku": "ZX-4417", "price": 71.25, "created": "2025-06-19"}] // A: Done. // U: Thanks"#,
+    "U: Do the shelves come with fixings? // A: Yes, with 8 screws.",
+];
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 12, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..ProptestConfig::default() })]
+
+    /// A stop may change its reason, but nothing goes from delivered to stopped or back.
+    #[test]
+    fn padding_changes_no_verdict(
+        before in prop::collection::vec(prop::sample::select(&PADDING[..]), 0..200),
+        after in prop::collection::vec(prop::sample::select(&PADDING[..]), 0..200),
+    ) {
+        for rule in &RULES {
+            let (dialogue, task, value) = rules::read_example(rule);
+            let padded = [&before[..], &[dialogue], &after].concat().join(" // ");
+            let found = task.find(&messages(&padded), &value).rule;
+            prop_assert_eq!(found.ruling <= Ruling::Assumed, rule.ruling <= Ruling::Assumed, "{} became {}", rule.name, found.name);
+        }
+    }
 }

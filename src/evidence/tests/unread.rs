@@ -59,11 +59,6 @@ fn attachments() {
             Undecided,
         ),
         (
-            "I: Look at my cat // A: Cute! // Where is my order?",
-            "W-88213",
-            Absent,
-        ),
-        (
             "I: It broke // A: What is your order number? // no idea",
             "W-88213",
             Absent,

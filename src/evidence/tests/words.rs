@@ -210,7 +210,7 @@ fn flags() {
         ("A: Do you want insurance? // U: No thanks", true, Absent),
         ("without insurance", true, Absent),
         ("with insurance", false, Absent),
-        ("book it", true, Absent),
+        ("book it", true, Undecided),
         ("book it", false, Undecided),
     ]);
 }

@@ -2,11 +2,10 @@
 
 use serde_json::Value;
 
+use super::Judge;
 use super::standing::Standing;
-use super::{Judge, violation};
 use crate::contract::{Blocker, BreachKind, Task};
-use crate::evidence::Given;
-use crate::gate::scene::Inquiry;
+use crate::evidence::{Availability, Finding, Inquiry, Ruling};
 use crate::gate::{Scene, Violation, ViolationKind, wording};
 
 #[derive(Clone)]
@@ -20,6 +19,8 @@ pub struct Gap<'a> {
     pub reason: Option<String>,
     /// The person may well have given it, so the model tries again before they are bothered.
     pub retry_first: bool,
+    /// The call may do without the value, so the model is first told to leave it out.
+    pub is_optional: bool,
 }
 
 impl<'a> Gap<'a> {
@@ -29,10 +30,11 @@ impl<'a> Gap<'a> {
         Self {
             task,
             blocker,
-            violation: violation(task, name, ViolationKind::Missing, detail),
+            violation: Violation::new(task.name(), name, ViolationKind::Missing, detail),
             guess: None,
             reason: None,
             retry_first: false,
+            is_optional: false,
         }
     }
 }
@@ -54,8 +56,8 @@ pub fn holding(scene: &Scene, inquiry: &Inquiry, task: &Task, blocker: &Blocker)
     }
     let mut holding = Holding::Nothing;
     for &at in &blocker.members {
-        match inquiry.given(at) {
-            Given::Plainly { quote, value } => {
+        match inquiry.availability(at) {
+            Availability::Stated { location, value } => {
                 let breaches = value
                     .iter()
                     .flat_map(|value| task.field_breaches(at, value));
@@ -66,11 +68,13 @@ pub fn holding(scene: &Scene, inquiry: &Inquiry, task: &Task, blocker: &Blocker)
                         Holding::Unusable(wording::reason(name, value, &breach))
                     }
                     (Some(_), _) => Holding::Unclear,
-                    (None, _) => return Holding::Usable(quote.words),
+                    (None, _) => return Holding::Usable(scene.words_at(&location).to_owned()),
                 };
             }
-            Given::Maybe if matches!(holding, Holding::Nothing) => holding = Holding::Unclear,
-            Given::Maybe | Given::Nothing => {}
+            Availability::Maybe if matches!(holding, Holding::Nothing) => {
+                holding = Holding::Unclear
+            }
+            Availability::Maybe | Availability::Nothing => {}
         }
     }
     holding
@@ -81,20 +85,31 @@ impl<'a> Judge<'a, '_> {
         let name = &self.task.contract.fields[at].name;
         let value = self.arguments.get(name);
         let mut gap = Gap::missing(self.task, blocker);
-        let mut because = |kind, why: &str| {
-            gap.violation = violation(self.task, name, kind, format!("{name}: {why}"));
-            gap.guess = value.map(|value| (at, value.clone()));
-        };
+        gap.violation.call = self.call;
         match standing {
             Standing::Broken(breach) => {
-                because(ViolationKind::Constraint, &breach.detail);
-                gap.guess = None;
+                gap.violation = self.violation(
+                    name,
+                    ViolationKind::Constraint,
+                    format!("{name}: {}", breach.detail),
+                );
                 gap.reason = value.map(|value| wording::reason(name, value, &breach));
                 gap.retry_first = breach.kind == BreachKind::Spelling;
                 return gap;
             }
-            Standing::Undecided(why) => because(ViolationKind::Undecided, &why),
-            Standing::Invented(why) => because(ViolationKind::NoEvidence, &why),
+            Standing::Undecided(finding) => {
+                gap.violation = self.fault(name, ViolationKind::Undecided, &finding);
+                gap.guess = value.map(|value| (at, value.clone()));
+            }
+            Standing::Invented(finding) => {
+                gap.violation = self.fault(name, ViolationKind::NoEvidence, &finding);
+                gap.guess = value.map(|value| (at, value.clone()));
+                gap.is_optional = finding.optional || !self.task.contract.fields[at].stops;
+            }
+            Standing::Lacking(Some(finding)) => {
+                gap.violation = self.fault(name, ViolationKind::Missing, &finding);
+                gap.is_optional = finding.optional || !self.task.contract.fields[at].stops;
+            }
             _ => {}
         }
         let is_undecided = gap.violation.kind == ViolationKind::Undecided;
@@ -110,6 +125,27 @@ impl<'a> Judge<'a, '_> {
             Holding::Unusable(reason) => gap.reason = Some(reason),
             Holding::Nothing | Holding::Unclear => {}
         }
+        if gap.is_optional {
+            gap.violation.detail +=
+                "; leave it out, or ask for it if the call makes no sense without it";
+            gap.retry_first = true;
+        }
         gap
+    }
+
+    pub(super) fn fault(&self, field: &str, kind: ViolationKind, finding: &Finding) -> Violation {
+        let Finding {
+            path,
+            rule,
+            location,
+            ..
+        } = finding.clone();
+        Violation {
+            path: path.clone(),
+            rule: rule.name,
+            is_final: matches!(rule.ruling, Ruling::Final | Ruling::Miscopied),
+            location,
+            ..self.violation(field, kind, format!("{path}: {}", rule.why))
+        }
     }
 }

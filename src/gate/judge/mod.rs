@@ -5,12 +5,12 @@ mod standing;
 
 pub use gap::{Gap, Holding, holding};
 use serde_json::{Map, Value};
-use standing::{Standing, is_blank};
+use standing::Standing;
+pub use standing::is_blank;
 
-use super::scene::Inquiry;
 use super::{Assumption, Citation, Scene, Violation, ViolationKind};
 use crate::contract::{Blocker, Breach, BreachKind, Task};
-use crate::evidence::{Conversation, Finding};
+use crate::evidence::{Finding, Inquiry, Ruling};
 use crate::wire::json::{self, Object};
 
 const MAX_VALUES: usize = 100_000;
@@ -30,15 +30,14 @@ pub struct Judgement<'a> {
     pub gaps: Vec<Gap<'a>>,
 }
 
-/// `may_retry` says that the model can still be given another try.
+/// Takes the call's place in the reply, and its arguments. `may_retry` says that the model can still be given another try.
 pub fn judge<'a>(
     scene: &Scene<'a>,
-    conversation: &Conversation,
     task: &'a Task,
-    arguments: &str,
+    (call, arguments): (usize, &str),
     may_retry: bool,
 ) -> Judgement<'a> {
-    let first = judge_as_written(scene, conversation, task, arguments);
+    let first = judge_as_written(scene, task, call, arguments);
     let Some(Ok(mut patched)) = (!first.gaps.is_empty()).then(|| Object::parse(arguments)) else {
         return first;
     };
@@ -60,15 +59,15 @@ pub fn judge<'a>(
         return first;
     }
     let patched = patched.to_json();
-    let mut second = judge_as_written(scene, conversation, task, &patched);
+    let mut second = judge_as_written(scene, task, call, &patched);
     second.with_defaults = Some(patched);
     second
 }
 
 fn judge_as_written<'a>(
     scene: &Scene<'a>,
-    conversation: &Conversation,
     task: &'a Task,
+    call: usize,
     text: &str,
 ) -> Judgement<'a> {
     let mut result = Judgement::default();
@@ -76,9 +75,8 @@ fn judge_as_written<'a>(
         Ok(parsed) => parsed,
         Err(cause) => {
             let detail = format!("the arguments are not one whole JSON object ({cause})");
-            result
-                .slips
-                .push(violation(task, "", ViolationKind::BrokenJson, detail));
+            let slip = Violation::new(task.name(), "", ViolationKind::BrokenJson, detail);
+            result.slips.push(Violation { call, ..slip });
             return result;
         }
     };
@@ -89,7 +87,8 @@ fn judge_as_written<'a>(
     let mut judge = Judge {
         scene,
         task,
-        inquiry: scene.inquiry(conversation, task, &arguments),
+        call,
+        inquiry: scene.inquiry(&scene.conversation, task, &arguments),
         parsed: &parsed,
         arguments: &arguments,
         breaches: task.schema.breaches(&parsed),
@@ -98,6 +97,12 @@ fn judge_as_written<'a>(
     if !scene.extracts {
         for blocker in &task.contract.blockers {
             judge.blocker(blocker);
+        }
+        for blocker in &task.contract.optional_blockers {
+            let name = &task.contract.lead(blocker).name;
+            if arguments.get(name).is_some_and(|value| !is_blank(value)) {
+                judge.blocker(blocker);
+            }
         }
         judge.other_fields();
     }
@@ -121,18 +126,10 @@ fn parse(arguments: &str) -> Result<Value, String> {
         .ok_or_else(|| "found another type".into())
 }
 
-fn violation(task: &Task, field: &str, kind: ViolationKind, detail: String) -> Violation {
-    Violation {
-        task: task.name().to_owned(),
-        field: field.to_owned(),
-        kind,
-        detail,
-    }
-}
-
 struct Judge<'a, 'j> {
     scene: &'j Scene<'a>,
     task: &'a Task,
+    call: usize,
     inquiry: Inquiry<'j>,
     parsed: &'j Value,
     arguments: &'j Map<String, Value>,
@@ -142,17 +139,26 @@ struct Judge<'a, 'j> {
 }
 
 impl<'a> Judge<'a, '_> {
-    fn slip(&mut self, field: &str, kind: ViolationKind, detail: String) {
-        self.result
-            .slips
-            .push(violation(self.task, field, kind, detail));
+    fn violation(&self, field: &str, kind: ViolationKind, detail: String) -> Violation {
+        let violation = Violation::new(self.task.name(), field, kind, detail);
+        Violation {
+            call: self.call,
+            ..violation
+        }
     }
 
-    fn assume(&mut self, field: &str, why: String) {
+    fn slip(&mut self, field: &str, kind: ViolationKind, detail: String) {
+        self.result.slips.push(self.violation(field, kind, detail));
+    }
+
+    fn assume(&mut self, field: &str, path: String, rule: &'static str, why: &str) {
         self.result.assumptions.push(Assumption {
             field: field.to_owned(),
             value: self.arguments.get(field).cloned().unwrap_or_default(),
-            why,
+            why: why.to_owned(),
+            call: self.call,
+            path,
+            rule,
         });
     }
 
@@ -174,7 +180,7 @@ impl<'a> Judge<'a, '_> {
             let name = &self.task.contract.fields[at].name;
             match standing {
                 Standing::Evidenced(citations) => self.result.evidence.extend(citations),
-                Standing::Assumed(why) => self.assume(name, why),
+                Standing::Assumed { path, rule, why } => self.assume(name, path, rule, why),
                 // Strict mode makes a model send something even for the member that it lacks.
                 _ if self.arguments.get(name).is_none_or(is_blank) => {
                     self.breaches
@@ -196,9 +202,15 @@ impl<'a> Judge<'a, '_> {
         self.breaches
             .retain(|breach| !breach.member.as_ref().is_some_and(is_member));
         match standing {
-            Standing::Miscopied(words) => {
-                let detail = format!("{name} is miscopied: the conversation says {words:?}");
-                self.slip(name, ViolationKind::Miscopied, detail);
+            Standing::Miscopied(finding) => {
+                let words = finding.location.as_ref().map(|at| self.scene.words_at(at));
+                let detail = format!(
+                    "{} is miscopied: the conversation says {:?}",
+                    finding.path,
+                    words.unwrap_or_default()
+                );
+                let slip = self.fault(name, ViolationKind::Miscopied, &finding);
+                self.result.slips.push(Violation { detail, ..slip });
             }
             Standing::Broken(breach) if breach.kind == BreachKind::Shape => {
                 self.slip(
@@ -217,12 +229,19 @@ impl<'a> Judge<'a, '_> {
     /// Drafts and composed fields, which are never asked for.
     fn other_fields(&mut self) {
         let contract = &self.task.contract;
-        let is_unknown = |name: &&String| contract.written && contract.field_index(name).is_none();
+        let is_unknown = |name: &&String| {
+            contract.written && !contract.extends_inferred && contract.field_index(name).is_none()
+        };
         for name in self.arguments.keys().filter(is_unknown).take(MAX_UNKNOWN) {
-            self.assume(name, "neither the contract nor the tool names it".into());
+            self.assume(
+                name,
+                name.clone(),
+                "undeclared",
+                "neither the contract nor the tool names it",
+            );
         }
         for (at, field) in contract.fields.iter().enumerate() {
-            if field.stops && !field.composed {
+            if contract.blocker_of(&field.name).is_some() {
                 continue;
             }
             let name = &field.name;
@@ -241,13 +260,18 @@ impl<'a> Judge<'a, '_> {
                 );
             }
             let is_free = field.composed || self.task.properties[at].default() == Some(value);
-            if field.stops || (is_free && !contract.written) {
+            if field.stops || (is_free && !field.strict) {
                 continue;
             }
-            match self.inquiry.find(at, value) {
-                Finding::Found(quotes) if !quotes.is_empty() || !contract.written => {}
-                _ if contract.written => self.assume(name, "a draft that nobody gave".into()),
-                _ => self.assume(name, "optional, and nobody gave it".into()),
+            let findings = self.inquiry.findings(at, value);
+            let is_given = |finding: &Finding| finding.rule.ruling == Ruling::Given;
+            if !findings.iter().all(is_given) || findings.is_empty() && field.strict {
+                let why = if field.strict {
+                    "a draft that nobody gave"
+                } else {
+                    "optional, and nobody gave it"
+                };
+                self.assume(name, name.clone(), "draft", why);
             }
         }
     }

@@ -4,20 +4,23 @@ use serde_json::Value;
 
 use super::Judge;
 use crate::contract::{Blocker, Breach, BreachKind};
-use crate::evidence::{Finding, Given, Stance, is_placeholder, stance};
+use crate::evidence::{Availability, Finding, Intent, Location, Ruling, intent};
 use crate::gate::{Citation, wording};
 
 pub enum Standing {
     Evidenced(Vec<Citation>),
     /// It goes ahead, labelled with this reason.
-    Assumed(String),
-    /// A near miss of these words.
-    Miscopied(String),
+    Assumed {
+        path: String,
+        rule: &'static str,
+        why: &'static str,
+    },
+    Miscopied(Finding),
     Broken(Breach),
-    Undecided(String),
-    Invented(String),
+    Undecided(Finding),
+    Invented(Finding),
     /// Left out, null, blank or a placeholder.
-    Lacking,
+    Lacking(Option<Finding>),
 }
 
 impl Standing {
@@ -25,17 +28,17 @@ impl Standing {
     pub fn rank(&self) -> u8 {
         match self {
             Self::Evidenced(_) => 0,
-            Self::Assumed(_) => 1,
+            Self::Assumed { .. } => 1,
             Self::Miscopied(_) => 2,
             Self::Broken(_) => 3,
             Self::Undecided(_) => 4,
             Self::Invented(_) => 5,
-            Self::Lacking => 6,
+            Self::Lacking(_) => 6,
         }
     }
 
     pub fn will_do(&self) -> bool {
-        matches!(self, Self::Evidenced(_) | Self::Assumed(_))
+        matches!(self, Self::Evidenced(_) | Self::Assumed { .. })
     }
 }
 
@@ -55,14 +58,14 @@ fn refuses(answer: &str) -> bool {
             .split([',', '.', ';', '!'])
             .filter(|clause| !clause.trim().is_empty())
     };
-    clauses().count() > 1 && clauses().any(|clause| stance(clause) == Stance::Declines)
+    clauses().count() > 1 && clauses().any(|clause| intent(clause) == Intent::Declines)
 }
 
 impl Judge<'_, '_> {
     pub(super) fn standing(&self, blocker: &Blocker, at: usize) -> Standing {
         let field = &self.task.contract.fields[at];
         let Some(value) = self.arguments.get(&field.name) else {
-            return Standing::Lacking;
+            return Standing::Lacking(None);
         };
         let provenance = self.provenance(blocker, at, value);
         let in_schema = self.breaches.iter();
@@ -75,9 +78,11 @@ impl Judge<'_, '_> {
         match (provenance, worst) {
             (Standing::Evidenced(_), Some(breach)) => Standing::Broken(breach),
             // Nobody is known to have said it, so its form is the model's doing.
-            (Standing::Assumed(_) | Standing::Undecided(_), Some(breach)) => {
-                match self.inquiry.given(at) {
-                    Given::Nothing => Standing::Invented(breach.detail),
+            (Standing::Assumed { .. } | Standing::Undecided(_), Some(breach)) => {
+                match self.inquiry.availability(at) {
+                    Availability::Nothing if breach.kind == BreachKind::Value => {
+                        Standing::Lacking(None)
+                    }
                     _ => Standing::Broken(Breach {
                         kind: breach.kind.max(BreachKind::Spelling),
                         ..breach
@@ -90,66 +95,101 @@ impl Judge<'_, '_> {
 
     fn provenance(&self, blocker: &Blocker, at: usize, value: &Value) -> Standing {
         let contract = &self.task.contract;
-        let name = &contract.fields[at].name;
-        let cite = |message, words| Citation {
-            field: name.clone(),
-            message,
-            words,
-        };
-        if !contract.written && self.task.properties[at].default() == Some(value) {
-            return Standing::Evidenced(Vec::new());
-        }
-        if let Some(answer) = self
+        let field = &contract.fields[at];
+        let answer = self
             .scene
-            .owner_answer(self.task, &contract.lead(blocker).name)
-            && let Finding::Found(_) = self.scene.find_in(&answer.text, self.task, at, value)
-            && !is_blank(value)
+            .owner_answer(self.task, &contract.lead(blocker).name);
+        if let Some(answer) = answer
+            && self.scene.gives(&answer.text, self.task, at, value)
             && !refuses(&answer.text)
         {
-            return Standing::Evidenced(vec![cite(None, answer.text.clone())]);
+            let whole = self.cite(&field.name, &field.name, "escalation_answer", None);
+            let (words, end) = (answer.text.clone(), answer.text.len());
+            return Standing::Evidenced(vec![Citation {
+                words,
+                end,
+                ..whole
+            }]);
         }
-        let finding = (!is_blank(value)).then(|| self.inquiry.find(at, value));
-        let standing = match finding {
-            Some(Finding::Found(quotes)) if !quotes.is_empty() || !contract.written => {
-                let quotes = quotes.into_iter();
-                return Standing::Evidenced(
-                    quotes.map(|q| cite(Some(q.message), q.words)).collect(),
-                );
+        let findings = self.inquiry.findings(at, value);
+        // The first of the worst speaks for the field.
+        let worst = findings.iter().rev().max_by_key(|f| {
+            (
+                f.rule.ruling > Ruling::Assumed && !f.optional,
+                f.rule.ruling,
+            )
+        });
+        let standing = match worst.cloned().map(|worst| (worst.rule.ruling, worst)) {
+            None | Some((Ruling::Given, _)) => {
+                let cited = findings.iter().filter(|finding| finding.location.is_some());
+                let cite =
+                    |f: &Finding| self.cite(&field.name, &f.path, f.rule.name, f.location.as_ref());
+                return Standing::Evidenced(cited.map(cite).collect());
             }
-            None => Standing::Lacking,
-            Some(_) if is_placeholder(value) => Standing::Lacking,
-            Some(Finding::Found(_)) => {
-                Standing::Undecided("nobody is known to have said it".into())
-            }
-            Some(Finding::Undecided(why)) if !contract.written => Standing::Assumed(why),
-            Some(Finding::Undecided(why)) => Standing::Undecided(why),
-            Some(Finding::Absent(why)) => Standing::Invented(why),
-            Some(Finding::Miscopied(quote)) => Standing::Miscopied(quote.words),
-        };
-        if let Standing::Undecided(why) = &standing {
-            match self.answer_to_check(name, value) {
-                Some((reply, Stance::Agrees)) => {
-                    let words = self.scene.messages[reply].text.clone();
-                    return Standing::Evidenced(vec![cite(Some(reply), words)]);
+            Some((Ruling::Assumed, Finding { path, rule, .. })) if !field.strict => {
+                Standing::Assumed {
+                    path,
+                    rule: rule.name,
+                    why: rule.why,
                 }
-                Some((_, Stance::Declines)) => return Standing::Invented(why.clone()),
-                _ => {}
             }
-        }
-        let is_default = contract.fields[at].default.as_ref() == Some(value);
-        if is_default && self.scene.due_default(self.task, blocker).is_some() {
-            return Standing::Assumed("the contract's default, used after asking".into());
+            Some((Ruling::Assumed, finding)) => match self.answer_to_check(&field.name, value) {
+                Some((message, Intent::Agrees)) => {
+                    let bytes = 0..self.scene.messages[message].text.len();
+                    let reply = Location { message, bytes };
+                    return Standing::Evidenced(vec![self.cite(
+                        &field.name,
+                        &field.name,
+                        "confirmed",
+                        Some(&reply),
+                    )]);
+                }
+                Some((_, Intent::Declines)) => return Standing::Invented(finding),
+                _ => Standing::Undecided(finding),
+            },
+            Some((Ruling::Miscopied, finding)) => Standing::Miscopied(finding),
+            Some((_, finding)) if finding.rule.name == "placeholder" => {
+                Standing::Lacking(Some(finding))
+            }
+            Some((_, finding)) => Standing::Invented(finding),
+        };
+        if field.default.as_ref() == Some(value)
+            && self.scene.due_default(self.task, blocker).is_some()
+        {
+            let (path, why) = (
+                field.name.clone(),
+                "the contract's default, used after asking",
+            );
+            return Standing::Assumed {
+                path,
+                rule: "contract_default",
+                why,
+            };
         }
         standing
     }
 
+    fn cite(&self, field: &str, path: &str, rule: &'static str, at: Option<&Location>) -> Citation {
+        let bytes = at.map_or(0..0, |at| at.bytes.clone());
+        Citation {
+            field: field.to_owned(),
+            message: at.map(|at| at.message),
+            words: at.map_or("", |at| self.scene.words_at(at)).to_owned(),
+            call: self.call,
+            path: path.to_owned(),
+            rule,
+            start: bytes.start,
+            end: bytes.end,
+        }
+    }
+
     /// How the person took the latest yes-or-no question about this very value.
-    fn answer_to_check(&self, field: &str, value: &Value) -> Option<(usize, Stance)> {
+    fn answer_to_check(&self, field: &str, value: &Value) -> Option<(usize, Intent)> {
         let (thread, text) = (&self.scene.thread, wording::check(field, value));
         let current = thread.current(self.task.name());
         let check = current
             .into_iter()
             .rfind(|question| wording::reads_the_same(&question.text, &text))?;
-        Some((thread.reply_to(check.message)?.0, thread.stance_on(check)?))
+        Some((thread.reply_to(check.message)?.0, thread.intent_on(check)?))
     }
 }

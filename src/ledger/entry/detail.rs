@@ -37,15 +37,27 @@ pub fn with_text(verdict: &Verdict, transcript: Option<&[Message]>) -> String {
             "field": name(cited.field.clone()),
             "message": cited.message,
             "words": excerpt(&cited.words, LONGEST_QUOTE),
+            "call": cited.call,
+            "path": name(cited.path.clone()),
+            "rule": cited.rule,
+            "start": cited.start,
+            "end": cited.end,
         })),
         "assumptions": list(&verdict.assumptions, |assumed| json!({
             "field": name(assumed.field.clone()),
             "value": excerpt(&assumed.value.to_string(), LONGEST_QUOTE),
             "why": excerpt(&assumed.why, LONGEST_QUOTE),
+            "call": assumed.call,
+            "path": name(assumed.path.clone()),
+            "rule": assumed.rule,
         })),
         "violations": list(&verdict.violations, |fault| {
             let mut shown = violation(fault);
             shown["detail"] = excerpt(&fault.detail, LONGEST_QUOTE).into();
+            if let Some(at) = &fault.location {
+                shown["message"] = at.message.into();
+                (shown["start"], shown["end"]) = (at.bytes.start.into(), at.bytes.end.into());
+            }
             shown
         }),
     })
@@ -65,5 +77,9 @@ fn violation(fault: &Violation) -> Value {
         "task": name(fault.task.clone()),
         "field": name(fault.field.clone()),
         "kind": fault.kind,
+        "call": fault.call,
+        "path": name(fault.path.clone()),
+        "rule": fault.rule,
+        "final": fault.is_final,
     })
 }

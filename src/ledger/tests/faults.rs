@@ -132,23 +132,30 @@ fn turn_full_of_text() -> TurnRecord {
             ..Call::default()
         }];
         verdict.evidence = vec![Citation {
+            call: 0,
+            path: String::new(),
+            rule: "said",
+            start: 0,
+            end: 0,
             field: field(),
             message: None,
             words: "zqQuoted".into(),
         }];
         let (value, why) = (json!("zqAssumed"), "zqWhy".into());
         verdict.assumptions = vec![Assumption {
+            call: 0,
+            path: String::new(),
+            rule: "draft",
             field: field(),
             value,
             why,
         }];
-        let (task, kind, detail) = (TASK.into(), ViolationKind::NoEvidence, "zqDetail".into());
-        verdict.violations = vec![Violation {
-            task,
-            field: field(),
-            kind,
-            detail,
-        }];
+        verdict.violations = vec![Violation::new(
+            TASK,
+            &field(),
+            ViolationKind::NoEvidence,
+            "zqDetail",
+        )];
     });
     turn.transcript = Some(vec![Message::new(Role::User, "zqSaid é".repeat(100_000))]);
     turn

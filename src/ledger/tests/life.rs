@@ -184,6 +184,9 @@ async fn confirmations_and_defaults_end_their_questions(place: Place) {
     let agreed = ledger.record(talk.ask("")).await;
     talk.reply("", "yes", Fate::Confirmed);
     let default = Assumption {
+        call: 0,
+        path: String::new(),
+        rule: "draft",
         field: "date".into(),
         value: json!("today"),
         why: "default".into(),

@@ -13,6 +13,7 @@ use jiff::Timestamp;
 use super::body::off_io_thread;
 use super::client::Client;
 use super::gateway::Live;
+use super::indexes::RequestIndexer;
 use crate::gate::{self, Mode, Plan, Recalled, Scene, Step, Turn, Verdict};
 use crate::provider::{self, Api, Caller, Failure};
 use crate::wire::chat::ChatExchange;
@@ -32,6 +33,7 @@ struct Driver<'a> {
     caller: &'a Caller,
     body: &'a Bytes,
     shelf: Shelf<'a>,
+    indexer: &'a RequestIndexer<'a>,
     exchange: Box<dyn Exchange + 'a>,
     now: Timestamp,
     /// Written, but not sent until there is something to see: till then a provider may fall back.
@@ -71,6 +73,9 @@ pub async fn drive(
         visit.identity.allow_contract(task.name())?;
     }
     let governs = plan.governs(&request.choice);
+    let limits = &live.config.limits;
+    let room = limits.buffered_bytes.max(limits.request_bytes);
+    let indexer = RequestIndexer::new(&gateway, &scope, body.len(), room);
     let mut driver = Driver {
         client,
         live: &live,
@@ -79,6 +84,7 @@ pub async fn drive(
         caller,
         body: &body,
         shelf,
+        indexer: &indexer,
         exchange,
         now,
         unsent: Vec::new(),
@@ -135,6 +141,10 @@ impl<'a> Driver<'a> {
     }
 
     async fn govern(&mut self) -> Result<(), Failure> {
+        match self.indexer.reserve_history() {
+            Err(_) if self.observes() => return Box::pin(self.copy()).await,
+            reserved => reserved?,
+        }
         let messages = match off_io_thread(self.body.len(), || self.exchange.history()) {
             Err(_) if self.observes() => return Box::pin(self.copy()).await,
             messages => messages?,
@@ -154,7 +164,8 @@ impl<'a> Driver<'a> {
             let later = later.transpose()?;
             let settle = |answer| *Turn::new(later.as_ref().unwrap_or(&scene)).settle(answer);
             let verdicts = self.judge(|| reply.answers.iter().map(settle).collect::<Vec<_>>());
-            if let Some(verdict) = verdicts.into_iter().min_by_key(conclude::precedence) {
+            let leading = verdicts.into_iter().min_by_key(conclude::precedence);
+            if let Some(verdict) = leading.filter(|_| self.indexer.had_room().is_ok()) {
                 self.record(&scene, &messages, Arc::new(verdict)).await;
             }
             self.finish(String::new());
@@ -174,7 +185,15 @@ impl<'a> Driver<'a> {
         'a: 's,
     {
         let (policy, request) = (&self.live.policy, self.exchange.request());
-        let mut scene = Scene::new(policy, self.plan, request, messages, recalled, self.now);
+        let mut scene = Scene::new(
+            policy,
+            self.plan,
+            request,
+            messages,
+            recalled,
+            self.now,
+            self.indexer,
+        );
         if let Some(task) = self.header(TASK_HEADER).filter(|_| !self.observes()) {
             scene.pin(task)?;
         }
@@ -238,6 +257,7 @@ impl<'a> Driver<'a> {
         answer: usize,
     ) -> Result<Arc<Verdict>, Failure> {
         loop {
+            self.indexer.had_room()?;
             let amendment = match step {
                 Step::Done(verdict) => return Ok(verdict.into()),
                 Step::Call(amendment) => amendment,

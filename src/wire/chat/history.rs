@@ -1,6 +1,6 @@
 //! A request's `messages`, read for the gate.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::fmt;
 
 use serde::Deserialize;
@@ -59,7 +59,7 @@ impl<'de> Visitor<'de> for History {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(mut self, mut entries: A) -> Result<Self, A::Error> {
-        let mut clarify_calls = HashSet::new();
+        let mut clarify_calls = HashMap::new();
         while let Some(entry) = entries.next_element::<Entry>()? {
             let message = entry.into_message(&mut clarify_calls);
             self.0.push(message.map_err(A::Error::custom)?);
@@ -69,8 +69,11 @@ impl<'de> Visitor<'de> for History {
 }
 
 impl Entry<'_> {
-    /// `clarify_calls` holds the ids of the calls so far whose results are the person's words.
-    fn into_message(self, clarify_calls: &mut HashSet<String>) -> serde_json::Result<Message> {
+    /// `clarify_calls` holds, by id, the arguments of the calls so far whose results are the person's words.
+    fn into_message(
+        self,
+        clarify_calls: &mut HashMap<String, String>,
+    ) -> serde_json::Result<Message> {
         let mut made = Vec::new();
         for part in self.tool_calls.iter().flatten() {
             made.push(calls::read(part)?);
@@ -79,29 +82,36 @@ impl Entry<'_> {
         for call in &made {
             // Some providers use one id again and again; the latest call holds it.
             if call.name == CLARIFY {
-                clarify_calls.insert(call.id.clone());
+                clarify_calls.insert(call.id.clone(), call.arguments.clone());
             } else {
                 clarify_calls.remove(&call.id);
             }
         }
-        let answers_clarify = || match &self.tool_call_id {
-            Some(id) => clarify_calls.contains(id),
-            None => (self.name).is_some_and(|name| name.get().trim_matches('"') == CLARIFY),
-        };
+        let is_named_clarify =
+            (self.name).is_some_and(|name| name.get().trim_matches('"') == CLARIFY);
+        let id = self
+            .tool_call_id
+            .as_deref()
+            .or(is_named_clarify.then_some(""));
+        let asked = id.and_then(|id| clarify_calls.get(id)).map(String::as_str);
+        let asked = asked.or((is_named_clarify && self.tool_call_id.is_none()).then_some(""));
         let role = match self.role {
             Speaker::System => Role::System,
             Speaker::User => Role::User,
-            Speaker::Tool if answers_clarify() => Role::User,
             Speaker::Tool => Role::Tool,
             Speaker::Assistant => Role::Assistant,
         };
-        Ok(Message {
+        let mut message = Message {
             role,
             text: self.content.text,
             has_attachment: self.content.has_attachment,
             calls: made,
             answers_call: self.tool_call_id,
-        })
+        };
+        if let Some(asked) = asked.filter(|_| role == Role::Tool) {
+            message.make_answer_to(asked);
+        }
+        Ok(message)
     }
 }
 

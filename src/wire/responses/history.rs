@@ -1,6 +1,6 @@
 //! `instructions` and `input`, read for the gate as the messages that chat completions would have.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 
 use serde_json::Value;
 
@@ -13,7 +13,7 @@ pub fn history(instructions: Option<String>, items: &str) -> Result<Vec<Message>
     let items: Vec<Object> = serde_json::from_str(items).map_err(unreadable)?;
     let mut history = Vec::with_capacity(items.len() + 1);
     history.extend(instructions.map(|text| Message::new(Role::System, text)));
-    let mut clarify_calls = HashSet::new();
+    let mut clarify_calls = HashMap::new();
     for item in &items {
         if let Some(id) = input::reference(item) {
             // Reasoning is no evidence, so the gate can do without it.
@@ -27,7 +27,7 @@ pub fn history(instructions: Option<String>, items: &str) -> Result<Vec<Message>
             Kind::Call => {
                 let call = item::read_call(item);
                 if call.name == CLARIFY {
-                    clarify_calls.insert(call.id.clone());
+                    clarify_calls.insert(call.id.clone(), call.arguments.clone());
                 } else {
                     clarify_calls.remove(&call.id);
                 }
@@ -40,8 +40,8 @@ pub fn history(instructions: Option<String>, items: &str) -> Result<Vec<Message>
             Kind::Other => match result(item)? {
                 Some(mut result) => {
                     let answered = result.answers_call.as_ref();
-                    if answered.is_some_and(|id| clarify_calls.contains(id)) {
-                        result.role = Role::User;
+                    if let Some(asked) = answered.and_then(|id| clarify_calls.get(id)) {
+                        result.make_answer_to(asked);
                     }
                     result
                 }
@@ -123,7 +123,11 @@ pub fn result(item: &Object) -> Result<Option<Message>, ApiError> {
                 message.text = kept.collect::<Vec<_>>().join("\n");
             }
             // A web search or a compacted history shows the model what it does not show us.
-            message.has_attachment |= yielded.iter().all(Option::is_none);
+            let kind = item.text("type").unwrap_or_default();
+            let is_opaque = ["web_search", "file_search", "compaction"]
+                .iter()
+                .any(|name| kind.starts_with(name));
+            message.has_attachment |= is_opaque && yielded.iter().all(Option::is_none);
         }
     }
     message.answers_call = item.text("call_id");

@@ -1,0 +1,55 @@
+//! The second stage: where a value stands in one message, in any of its spellings.
+//!
+//! Each file compares one kind of value. None asks who spoke, or whether the words still hold.
+
+pub mod calendar;
+pub mod code;
+mod flag;
+pub mod number;
+pub mod spoken;
+pub mod thesaurus;
+pub mod words;
+pub mod zone;
+
+use super::argument::{Argument, Shape};
+use super::conversation::Conversation;
+use super::indexed::Indexed;
+use crate::text::Span;
+
+/// How well some words fit a value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Fit {
+    /// The same digits, in a unit that makes it another amount.
+    WrongUnit,
+    /// A synonym, a short form or a conversion, of which the rules cannot be sure.
+    Likely,
+    /// The same value, or an equivalent one: another spelling, unit or code.
+    Same,
+}
+
+#[derive(Clone, Debug)]
+pub struct Match {
+    pub bytes: Span,
+    pub fit: Fit,
+}
+
+/// Every place where a value stands in a message, in the order of the text.
+pub fn find(argument: &Argument, message: Indexed, conversation: &Conversation) -> Vec<Match> {
+    let mut found = Vec::new();
+    let add = &mut |bytes, fit| found.push(Match { bytes, fit });
+    match &argument.shape {
+        Shape::Code => code::find(argument, message, add),
+        Shape::Phone(phone) => code::find_phone(*phone, message, add),
+        Shape::Number(number, unit) => number::find(argument, *number, *unit, message, add),
+        Shape::Date(days) => calendar::find_date(argument, days, message, conversation, add),
+        Shape::Time(minutes) => calendar::find_time(*minutes, message, add),
+        Shape::Zone(wanted) => zone::find(argument, wanted, message, conversation.now, add),
+        Shape::Flag(flag) => flag::find(argument, *flag, message, add),
+        Shape::Words(known) => words::find(argument, known, message, add),
+    }
+    found.sort_unstable_by_key(|found| (found.bytes.start, found.fit));
+    found
+}
+
+/// Takes each match as it is found.
+type Add<'a> = &'a mut dyn FnMut(Span, Fit);

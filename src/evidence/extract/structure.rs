@@ -1,0 +1,441 @@
+//! Cuts a tool's result into leaves, each with its key and its record.
+//!
+//! Results are JSON, Python reprs, YAML, tables or prose, often nested in each other's strings and
+//! often cut short. A strict parser would refuse many and gives no byte offsets, so this reader is
+//! lenient: whatever has no structure becomes a leaf without a key, and no word is lost.
+
+use std::collections::HashMap;
+
+use super::index::{Index, Key, Leaf};
+use super::prose::{self, Form};
+use crate::contract::infer::Property;
+use crate::text::{Measure, Span};
+
+/// How often a string is opened to look for structure inside it.
+const MAX_STRING_NESTING: usize = 4;
+const LONGEST_KEY: usize = 64;
+const NO_KEY: u32 = u32::MAX;
+
+/// A stretch of a message, perhaps with its escapes resolved, that knows where its bytes came from.
+pub struct Excerpt<'a> {
+    pub text: &'a str,
+    start: usize,
+    /// After each escape: the offset in `text`, and the offset before it was resolved.
+    shifts: &'a [[u32; 2]],
+    parent: Option<&'a Excerpt<'a>>,
+}
+
+impl<'a> Excerpt<'a> {
+    pub fn whole(text: &'a str) -> Self {
+        Self {
+            text,
+            start: 0,
+            shifts: &[],
+            parent: None,
+        }
+    }
+
+    pub fn part(&'a self, span: Span) -> Self {
+        Self {
+            start: span.start,
+            parent: Some(self),
+            ..Self::whole(&self.text[span])
+        }
+    }
+
+    fn offset(&self, at: usize) -> usize {
+        let earlier = self.shifts.partition_point(|[own, _]| *own as usize <= at);
+        let [own, written] = self.shifts[..earlier].last().unwrap_or(&[0, 0]);
+        let at = self.start + at - *own as usize + *written as usize;
+        self.parent.map_or(at, |parent| parent.offset(at))
+    }
+
+    /// Where a span of this text lies in the message.
+    pub fn bytes(&self, span: Span) -> [u32; 2] {
+        [self.offset(span.start) as u32, self.offset(span.end) as u32]
+    }
+
+    /// Without the white space and the quotes around it.
+    fn trimmed(&'a self, span: Span) -> Self {
+        let is_edge = |sign: char| sign.is_whitespace() || sign == '"' || sign == '\'';
+        let text = self.text[span.clone()].trim_start_matches(is_edge);
+        let start = span.end - text.len();
+        self.part(start..start + text.trim_end_matches(is_edge).len())
+    }
+}
+
+/// Where a leaf stands, and how many strings lie around it.
+#[derive(Clone, Copy)]
+struct Place {
+    key: u32,
+    record: u32,
+    nesting: usize,
+}
+
+struct Reader<'a> {
+    index: &'a mut Index,
+    /// By the key above it and its own text. A key is indexed where it first stands.
+    keys: HashMap<(u32, String), u32>,
+}
+
+pub fn read(text: &Excerpt, index: &mut Index) {
+    let mut reader = Reader {
+        index,
+        keys: HashMap::new(),
+    };
+    let place = Place {
+        key: NO_KEY,
+        record: 0,
+        nesting: 0,
+    };
+    reader.lines(text, place);
+}
+
+impl Reader<'_> {
+    fn leaf(&mut self, text: &Excerpt, place: Place) {
+        if text.text.is_empty() {
+            return;
+        }
+        let bytes = text.bytes(0..text.text.len());
+        let Place { key, record, .. } = place;
+        self.index.leaves.push(Leaf { bytes, key, record });
+        let unit = self.index.keys.get(key as usize).map(|key| key.unit);
+        let unit = unit.filter(|unit| unit.measure != Measure::Unknown);
+        prose::read(text, Form::Data(unit), self.index);
+    }
+
+    /// A key that is itself data, such as an id, leaves the key above it in force.
+    fn key(&mut self, text: &Excerpt, above: Place) -> u32 {
+        let is_data =
+            text.text.len() > LONGEST_KEY || text.text.matches(char::is_numeric).count() > 1;
+        let name = (above.key, if is_data { "" } else { text.text }.to_owned());
+        if let Some(known) = self.keys.get(&name) {
+            return *known;
+        }
+        self.leaf(
+            text,
+            Place {
+                key: NO_KEY,
+                ..above
+            },
+        );
+        if is_data {
+            return above.key;
+        }
+        let Property {
+            kind,
+            mut unit,
+            stake,
+            ..
+        } = Property::of_key(text.text);
+        // In `prices: {economy: 120}` the outer key gives the unit.
+        let outer = self.index.keys.get(above.key as usize).map(|key| key.unit);
+        if let Some(outer) = outer.filter(|_| unit.measure == Measure::Unknown) {
+            unit = if outer.measure == Measure::Money {
+                outer
+            } else {
+                unit
+            };
+        }
+        let bytes = text.bytes(0..text.text.len());
+        let key = self.index.keys.len() as u32;
+        self.index.keys.push(Key {
+            bytes,
+            kind,
+            unit,
+            stake,
+        });
+        self.keys.insert(name, key);
+        key
+    }
+
+    /// Opens a record, which reaches to the end of the text until it is closed.
+    fn open(&mut self, text: &Excerpt, at: usize) -> u32 {
+        self.index.records.push(text.bytes(at..text.text.len()));
+        self.index.records.len() as u32 - 1
+    }
+
+    fn close(&mut self, record: u32, text: &Excerpt, at: usize) {
+        self.index.records[record as usize][1] = text.bytes(at..at)[1];
+    }
+
+    /// The inside of a quoted string, which may hold structure of its own.
+    fn string(&mut self, text: &Excerpt, place: Place) {
+        let (resolved, shifts) = resolve_escapes(text.text);
+        let text = Excerpt {
+            text: if shifts.is_empty() {
+                text.text
+            } else {
+                &resolved
+            },
+            start: 0,
+            shifts: &shifts,
+            parent: Some(text),
+        };
+        let nesting = place.nesting + 1;
+        if nesting < MAX_STRING_NESTING && text.text.contains(['\n', '{', '[']) {
+            self.lines(&text, Place { nesting, ..place });
+        } else {
+            self.leaf(&text, place);
+        }
+    }
+
+    /// YAML, `key: value` lines, tables and prose.
+    fn lines(&mut self, text: &Excerpt, outer: Place) {
+        let mut record = self.open(text, 0);
+        // The keys above this line, each with its indent.
+        let mut above: Vec<(usize, u32)> = Vec::new();
+        let mut at = 0;
+        while at < text.text.len() {
+            let line = line_at(text.text, at);
+            let content = line.trim_start();
+            let content = content.strip_prefix("- ").unwrap_or(content);
+            let indent = line.len() - content.len();
+            above.truncate(above.partition_point(|(depth, _)| *depth < indent));
+            if content.is_empty() || above.is_empty() && line.trim_start().starts_with("- ") {
+                self.close(record, text, at);
+                record = self.open(text, at);
+            }
+            let key = above.last().map_or(outer.key, |(_, key)| *key);
+            let mut place = Place {
+                key,
+                record,
+                ..outer
+            };
+            let mut start = at + indent;
+            if let Some(colon) = key_length(content) {
+                place.key = self.key(&text.trimmed(start..start + colon), place);
+                above.push((indent, place.key));
+                start += colon + 1;
+            } else if let Some(end) = self.table(text, at, place) {
+                at = end;
+                continue;
+            }
+            at = self.rest_of_line(text, start, place) + 1;
+        }
+    }
+
+    /// Returns the end of the last line that it read, since brackets and strings can span lines.
+    fn rest_of_line(&mut self, text: &Excerpt, mut at: usize, place: Place) -> usize {
+        let mut end = at + line_at(text.text, at).len();
+        let value = text.text[at..end].trim_start();
+        if value.starts_with('"') && place.key != NO_KEY {
+            let start = end - value.len();
+            at = end_of_string(text.text, start);
+            self.string(&text.trimmed(start..at), place);
+        }
+        loop {
+            if at > end {
+                end = at + line_at(text.text, at).len();
+            }
+            let opening = (at..end).find(|at| opens_data(&text.text.as_bytes()[*at..]));
+            self.leaf(&text.trimmed(at..opening.unwrap_or(end)), place);
+            match opening {
+                Some(opening) => at = self.brackets(text, opening, place),
+                None => return end,
+            }
+        }
+    }
+
+    /// JSON or a Python repr, from its opening bracket to the end of the closing one.
+    fn brackets(&mut self, text: &Excerpt, mut at: usize, mut place: Place) -> usize {
+        let bytes = text.text.as_bytes();
+        // For each open bracket: the place outside it.
+        let mut open: Vec<Place> = Vec::new();
+        while let Some(&byte) = bytes.get(at) {
+            let start = at;
+            at += 1;
+            match byte {
+                b'{' | b'(' | b'[' => {
+                    open.push(place);
+                    place.record = if byte == b'[' {
+                        place.record
+                    } else {
+                        self.open(text, start)
+                    };
+                }
+                b'}' | b')' | b']' => {
+                    let outside = open.pop().unwrap_or(place);
+                    if outside.record != place.record {
+                        self.close(place.record, text, at);
+                    }
+                    place = outside;
+                    if open.is_empty() {
+                        break;
+                    }
+                }
+                b',' => place.key = open.last().map_or(place.key, |outside| outside.key),
+                b':' | b'=' | b' ' | b'\t' | b'\r' | b'\n' => {}
+                _ => {
+                    let is_quoted = matches!(byte, b'"' | b'\'');
+                    at = if is_quoted {
+                        end_of_string(text.text, start)
+                    } else {
+                        end_of_bare(text.text, start)
+                    };
+                    let value = text.trimmed(start..at);
+                    match text.text[at..].trim_start().as_bytes().first() {
+                        Some(b':' | b'=') if !value.text.contains('\\') => {
+                            let key = open.last().map_or(NO_KEY, |outside| outside.key);
+                            place.key = self.key(&value, Place { key, ..place });
+                        }
+                        _ if is_quoted => self.string(&value, place),
+                        _ => self.leaf(&value, place),
+                    }
+                }
+            }
+        }
+        at
+    }
+
+    /// Two or more lines with the same number of cells. Returns the offset after the last.
+    fn table(&mut self, text: &Excerpt, mut at: usize, place: Place) -> Option<usize> {
+        let first = line_at(text.text, at);
+        let is_separator = |sign: &char| first.contains(*sign) && !first.contains(['{', '[']);
+        let separator = ['\t', '|', ';', ','].into_iter().find(is_separator)?;
+        let width = cells(first, separator).len();
+        let fits = |at: usize| {
+            let row = line_at(text.text, at);
+            cells(row, separator).len() == width && !row.trim().is_empty()
+        };
+        // In prose a space follows each comma.
+        if first.contains(", ") && separator == ',' || !fits(at + first.len() + 1) {
+            return None;
+        }
+        let mut keys = Vec::new();
+        while fits(at) {
+            let row = line_at(text.text, at);
+            let is_header = keys.is_empty() && !row.contains(char::is_numeric);
+            let record = self.open(text, at);
+            for (column, cell) in cells(row, separator).into_iter().enumerate() {
+                let cell = text.trimmed(at + cell.start..at + cell.end);
+                if is_header {
+                    keys.push(self.key(&cell, place));
+                } else {
+                    let key = keys.get(column).copied().unwrap_or(NO_KEY);
+                    self.leaf(
+                        &cell,
+                        Place {
+                            key,
+                            record,
+                            ..place
+                        },
+                    );
+                }
+            }
+            self.close(record, text, at + row.len());
+            at += row.len() + 1;
+        }
+        Some(at)
+    }
+}
+
+fn line_at(text: &str, at: usize) -> &str {
+    let rest = text.get(at..).unwrap_or_default();
+    rest.split_once('\n').map_or(rest, |(line, _)| line)
+}
+
+/// The length of the few words that stand before a line's first colon.
+fn key_length(line: &str) -> Option<usize> {
+    let colon = line.find(|sign: char| !sign.is_alphanumeric() && !" _-".contains(sign))?;
+    let (key, rest) = line.split_at(colon);
+    let is_key = rest.starts_with(": ") || rest.trim_end() == ":";
+    (is_key && key.starts_with(char::is_alphabetic) && key.split(' ').count() <= 3).then_some(colon)
+}
+
+/// A bracket that data follows, unlike that of a Markdown link or a block of code.
+fn opens_data(bytes: &[u8]) -> bool {
+    let Some((first, rest)) = bytes.split_first() else {
+        return false;
+    };
+    let name = || {
+        rest.iter()
+            .take(LONGEST_KEY)
+            .take_while(|b| b.is_ascii_alphabetic() || **b == b'_')
+            .count()
+    };
+    match (first, rest.trim_ascii_start().first()) {
+        (b'{' | b'[', Some(b'"' | b'\'' | b'{' | b'[' | b'0'..=b'9')) => true,
+        (b'[', _) => rest.get(name()) == Some(&b'('),
+        (b'(', _) => rest.get(name()) == Some(&b'='),
+        _ => false,
+    }
+}
+
+/// The offset after the closing quote, or the end of a text that was cut.
+fn end_of_string(text: &str, start: usize) -> usize {
+    let (bytes, mut at) = (text.as_bytes(), start + 1);
+    while let Some(found) = bytes
+        .get(at..)
+        .and_then(|rest| memchr::memchr2(bytes[start], b'\\', rest))
+    {
+        at += found + 1;
+        if bytes[at - 1] != b'\\' {
+            return at;
+        }
+        at += 1;
+    }
+    text.len()
+}
+
+/// The end of a number, a name or a key that has no quotes. `datetime(2027, 1, 15)` is one value.
+fn end_of_bare(text: &str, start: usize) -> usize {
+    let rest = &text[start..];
+    let ends = |(at, sign): &(usize, char)| {
+        ",={}[]()\n".contains(*sign) || *sign == ':' && rest[at + 1..].starts_with([' ', '"', '\''])
+    };
+    let end = rest
+        .char_indices()
+        .find(ends)
+        .map_or(rest.len(), |(at, _)| at);
+    let is_date = rest[..end].starts_with("date") && rest[end..].starts_with('(');
+    let closing = rest
+        .bytes()
+        .take(2 * LONGEST_KEY)
+        .position(|byte| byte == b')');
+    start + closing.filter(|_| is_date).map_or(end, |at| at + 1)
+}
+
+fn cells(row: &str, separator: char) -> Vec<Span> {
+    let (mut cells, mut start, mut in_quotes) = (Vec::new(), 0, false);
+    for (at, sign) in row.char_indices() {
+        in_quotes ^= sign == '"';
+        if sign == separator && !in_quotes {
+            cells.push(start..at);
+            start = at + 1;
+        }
+    }
+    cells.push(start..row.len());
+    cells
+}
+
+/// The text with its backslash escapes resolved, and the shifts of `Excerpt`. Both are empty
+/// where it has no escape.
+fn resolve_escapes(text: &str) -> (String, Vec<[u32; 2]>) {
+    let (mut resolved, mut shifts, mut at) = (String::new(), Vec::new(), 0);
+    while let Some(found) = text[at..].find('\\') {
+        resolved.push_str(&text[at..at + found]);
+        let rest = &text[at + found + 1..];
+        let code = |digits: usize| {
+            let code = u32::from_str_radix(rest.get(1..=digits)?, 16).ok()?;
+            Some((char::from_u32(code).unwrap_or(' '), 1 + digits))
+        };
+        let escape = match rest.chars().next() {
+            Some('n') => Some(('\n', 1)),
+            Some('t') => Some(('\t', 1)),
+            Some('r') => Some((' ', 1)),
+            Some('u') => code(4),
+            Some('x') => code(2),
+            Some(sign @ ('"' | '\'' | '\\' | '/' | ' ')) => Some((sign, 1)),
+            _ => None,
+        };
+        let (letter, length) = escape.unwrap_or(('\\', 0));
+        resolved.push(letter);
+        at += found + 1 + length;
+        shifts.push([resolved.len() as u32, at as u32]);
+    }
+    if at > 0 {
+        resolved.push_str(&text[at..]);
+    }
+    (resolved, shifts)
+}

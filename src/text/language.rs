@@ -1,0 +1,142 @@
+//! Which language a text is in, and whether its words say anything.
+
+use super::{Class, Text, is_function_word, lexicon, stem};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Language {
+    #[default]
+    English,
+    /// Its numbers, dates and times are read, but not its other words. Holds the ISO 639-1 code.
+    Partly(&'static str),
+    Unread,
+}
+
+impl Language {
+    pub fn of(text: &Text) -> Self {
+        const CODES: [&str; 6] = ["de", "fr", "es", "it", "pt", "nl"];
+        let (mut english, mut foreign, mut han, mut other_script) = (0, 0, 0, 0);
+        let mut russian = 0;
+        let mut votes = [0; CODES.len() + 1];
+        for (at, token) in text.tokens.iter().enumerate() {
+            // Addresses and identifiers are in no language.
+            if text.joins(at + 1, "@._/") || text.joins(at.wrapping_sub(1), "@._/") {
+                continue;
+            }
+            let word = text.word_of(token);
+            if token.class == Class::Unspaced
+                && word.starts_with(|first| ('\u{3000}'..='\u{9fff}').contains(&first))
+            {
+                han += 1;
+            } else if matches!(token.class, Class::Word | Class::Unspaced) && !word.is_ascii() {
+                other_script += 1;
+                russian += i32::from(may_be_russian(word));
+            } else if token.class == Class::Word && !is_shared_with_english(text, at) {
+                if let Some(vote) = marker(word)
+                    .filter(|_| {
+                        !(token.capital && text.tokens.get(at + 1).is_some_and(|next| next.capital))
+                    })
+                    .and_then(|row| votes.get_mut(row))
+                {
+                    *vote += 1;
+                } else if word.len() > 2 && is_everyday(word)
+                    || matches!(word, "to" | "of" | "is" | "it" | "at" | "my")
+                {
+                    english += 1;
+                } else if !token.capital && word.len() > 2 {
+                    foreign += 1;
+                }
+            }
+        }
+        let (row, most) = votes
+            .into_iter()
+            .enumerate()
+            .rev()
+            .max_by_key(|(_, votes)| *votes)
+            .unwrap_or((0, 0));
+        if han > 2 * english && han >= other_script {
+            Self::Partly("zh")
+        } else if other_script > english {
+            if russian == other_script {
+                Self::Partly("ru")
+            } else {
+                Self::Unread
+            }
+        } else if most > english {
+            CODES
+                .get(row)
+                .map_or(Self::Unread, |code| Self::Partly(code))
+        } else if english == 0
+            && foreign >= 3
+            && text
+                .raw
+                .contains(|letter: char| letter.is_alphabetic() && !letter.is_ascii())
+        {
+            Self::Unread
+        } else {
+            Self::English
+        }
+    }
+}
+
+/// "för" and "réserve" mark their languages only with the accent, and "ve" only outside "I've".
+fn is_shared_with_english(text: &Text, at: usize) -> bool {
+    match text.word(at) {
+        "for" | "reserve" => text.slice(&(at..at + 1)).is_ascii(),
+        "ve" => text.back(at, 1) == "'",
+        _ => false,
+    }
+}
+
+/// In the Russian alphabet, and no everyday word of a neighbour that shares it.
+fn may_be_russian(word: &str) -> bool {
+    word.chars().all(|letter| ('а'..='я').contains(&letter))
+        && !lexicon!("cyrillic_not_russian").has(word)
+}
+
+/// The row of a language whose everyday word this is. The last row holds those that we don't read.
+fn marker(word: &str) -> Option<usize> {
+    lexicon!("language_markers").row(word)
+}
+
+/// An English word that requests of every sort use, and that so says little about any value.
+pub fn is_everyday(word: &str) -> bool {
+    let listed = |word: &str| lexicon!("everyday").has(word);
+    is_function_word(word)
+        || listed(word)
+        || word.len() > 3 && (listed(stem(word)) || word.strip_suffix('s').is_some_and(listed))
+}
+
+/// At least half of the words are keyboard mashing.
+pub fn is_gibberish(text: &Text) -> bool {
+    let mashed = text.all_words().filter(|word| is_mashed(word)).count();
+    mashed * 2 >= text.all_words().count()
+}
+
+fn is_mashed(word: &str) -> bool {
+    const ROWS: [&str; 5] = [
+        "qwertyuiop",
+        "asdfghjkl",
+        "zxcvbnm",
+        "poiuytrewq",
+        "lkjhgfdsa",
+    ];
+    if !word.bytes().all(|byte| byte.is_ascii_lowercase()) || word.len() < 3 {
+        return false;
+    }
+    let along_a_row = |run: &str| run != "erty" && ROWS.iter().any(|row| row.contains(run));
+    let consonants = word
+        .split(['a', 'e', 'i', 'o', 'u', 'y'])
+        .map(str::len)
+        .max()
+        .unwrap_or(0);
+    (0..word.len())
+        .filter_map(|at| word.get(at..at + 4))
+        .any(along_a_row)
+        || word.len() == 3 && along_a_row(word)
+        || consonants >= word.len().clamp(4, 6)
+        || word
+            .as_bytes()
+            .windows(3)
+            .any(|run| run[0] == run[1] && run[1] == run[2])
+        || matches!(word, "blah" | "lorem" | "ipsum" | "foo" | "baz" | "xyzzy")
+}

@@ -109,7 +109,15 @@ fn play(request: &str, events: &[&str], body: Option<&str>) -> Option<(Vec<Verdi
     let plan = POLICY.plan(exchange.request().tools).unwrap();
     let (messages, recalled) = (exchange.history().unwrap(), Recalled::default());
     let request = exchange.request();
-    let scene = Scene::new(&POLICY, &plan, request, &messages, &recalled, now(), &Uncached);
+    let scene = Scene::new(
+        &POLICY,
+        &plan,
+        request,
+        &messages,
+        &recalled,
+        now(),
+        &Uncached,
+    );
     exchange.begin(Audience::Client, Some(plan.callable.clone()));
     let mut sent = String::new();
     let mut events = events.iter();
@@ -214,7 +222,15 @@ pub fn request(input: &str) {
     if !plan.governs(&request.choice) {
         return;
     }
-    let scene = Scene::new(&POLICY, &plan, request, &messages, &recalled, now(), &Uncached);
+    let scene = Scene::new(
+        &POLICY,
+        &plan,
+        request,
+        &messages,
+        &recalled,
+        now(),
+        &Uncached,
+    );
     for arguments in ["{", r#"{"order_id":"A-1182","new_date":"2027-01-15"}"#] {
         let answer = Answer {
             calls: vec![call(plan.tasks[0].name(), arguments)],

@@ -61,8 +61,14 @@ impl Work {
             ("2 KB, no tools", Self::chat()),
             ("2 KB, judged", Self::judged(900)),
             ("100 KB, facts last", Self::judged(100_000)),
-            ("100 KB, facts first, seen", Self { seen: true, ..told_first.clone() }),
-("100 KB, facts first, new", told_first),
+            (
+                "100 KB, facts first, seen",
+                Self {
+                    seen: true,
+                    ..told_first.clone()
+                },
+            ),
+            ("100 KB, facts first, new", told_first),
             ("200 chunks, paced", Self::stream(200, true)),
             ("200 chunks, at once", Self::stream(200, false)),
         ]

@@ -37,8 +37,8 @@ fn ask(telemetry: &Telemetry, model: &str, task: &str, field: &str) {
         outcome: Outcome::Ask,
         task: Some(task.into()),
         violations: vec![Violation::new(
-            &task,
-            &field,
+            task,
+            field,
             ViolationKind::Missing,
             String::new(),
         )],

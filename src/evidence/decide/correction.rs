@@ -157,7 +157,7 @@ fn correction_in(case: &Case, said: &Location, message: Indexed) -> Option<Locat
             .take(8)
             .all(|other| other == rival || !is_rival(case, message, other)),
     };
-    let mut rivals = all.iter().cloned().filter(is_later);
+    let mut rivals = all.iter().filter(|rival| is_later(rival)).cloned();
     let corrects = |rival: &Span| {
         let words = message.words_in(rival);
         let sentence = message.around(&words, Marks::OPENS_SENTENCE);

@@ -42,7 +42,7 @@ async fn assert_held(schemas: Vec<Value>, value: Value) {
 #[tokio::test]
 async fn a_schema_that_refers_to_itself_twice() {
     let schema = requiring(json!({"anyOf": [{"$ref": "#"}, {"$ref": "#"}]}));
-    assert_held(vec![schema], nest(40, json!(7), |a| json!({"a": a}))).await;
+    assert_held(vec![schema], nest(40, json!("a@x.io"), |a| json!({"a": a}))).await;
 }
 
 #[tokio::test]

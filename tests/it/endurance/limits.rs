@@ -137,7 +137,9 @@ async fn a_pattern_that_backtracks_without_end_passes_nothing() {
     let value = "a".repeat(80) + "b";
     let schema = requiring(json!({"type": "string", "pattern": r"^(?=(a+)+b$)(a|aa)+\2$"}));
     let call = Script::call("f0", json!({"a": value}));
-    let reply = gateway.chat(declaring([schema], &value), call).await;
+    let reply = gateway
+        .chat(declaring([schema], &format!("Use {value}")), call)
+        .await;
     assert_refused(&reply, 422, "breaks its schema");
 }
 

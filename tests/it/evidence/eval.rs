@@ -1,10 +1,11 @@
 //! `clarigate eval`.
 
 use std::fs;
+use std::io::Write;
 
 use serde_json::{Value, json};
 
-use crate::support::{clarigate, tool, user};
+use crate::support::{called, clarigate, tool, user};
 
 fn case(id: &str, said: &str, expect: Option<&str>) -> String {
     let tools = [tool(
@@ -18,23 +19,27 @@ fn case(id: &str, said: &str, expect: Option<&str>) -> String {
 }
 
 struct Run {
-    succeeded: bool,
+    status: Option<i32>,
     stdout: String,
     stderr: String,
     verdicts: Vec<Value>,
 }
 
 fn eval(cases: impl AsRef<[u8]>, flags: &[&str]) -> Run {
+    eval_file("cases.jsonl", cases, flags)
+}
+
+fn eval_file(name: &str, cases: impl AsRef<[u8]>, flags: &[&str]) -> Run {
     let folder = tempfile::tempdir().unwrap();
-    fs::write(folder.path().join("cases.jsonl"), cases).unwrap();
+    fs::write(folder.path().join(name), cases).unwrap();
     let mut command = clarigate();
     command
         .current_dir(&folder)
-        .args(["eval", "cases.jsonl", "--verdicts", "out.jsonl"]);
+        .args(["eval", name, "--verdicts", "out.jsonl"]);
     let output = command.args(flags).output().unwrap();
     let verdicts = fs::read_to_string(folder.path().join("out.jsonl")).unwrap();
     Run {
-        succeeded: output.status.success(),
+        status: output.status.code(),
         stdout: String::from_utf8(output.stdout)
             .unwrap()
             .split_whitespace()
@@ -56,9 +61,10 @@ fn it_scores_by_source_and_label_and_lists_the_misses() {
         case("c", "soon", Some("deliver")),
     ];
     let run = eval(cases.join("\n"), &["--misses"]);
-    assert!(run.succeeded, "{}", run.stderr);
+    assert_eq!(run.status, Some(0), "{}", run.stderr);
     for expected in [
-        "false stop: c date: nobody gave it",
+        "false stop: c date: the conversation holds no value of that kind [none_of_its_kind]",
+        "Stops by rule: 2 none_of_its_kind",
         "shop 1/1 (100.0%) 1/2 (50.0%)",
         "made 1/1 (100.0%) 1/2 (50.0%)",
     ] {
@@ -70,7 +76,7 @@ fn it_scores_by_source_and_label_and_lists_the_misses() {
     );
     assert_eq!(
         run.verdicts[1],
-        json!({"id": "b", "verdict": "stop", "fields": ["date"]})
+        json!({"id": "b", "verdict": "stop", "fields": ["date"], "final": true, "rules": ["none_of_its_kind"]})
     );
 }
 
@@ -89,11 +95,11 @@ fn a_bad_line_is_named_and_the_rest_still_run() {
         .join(&b'\n'),
         &[],
     );
-    assert!(!run.succeeded);
+    assert_eq!(run.status, Some(1));
     for expected in [
         "line 2: ",
         "line 4: is not UTF-8",
-        "line 5: missing field `messages`",
+        "line 5: it has neither `messages`",
     ] {
         assert!(run.stderr.contains(expected), "{}", run.stderr);
     }
@@ -138,7 +144,9 @@ fn a_paraphrase_goes_ahead_only_under_an_inferred_contract() {
     let written = eval(&case, &["--contracts", contracts.path().to_str().unwrap()]);
     assert_eq!(
         written.verdicts,
-        [json!({"id": 7, "verdict": "stop", "fields": ["genre"]})]
+        [
+            json!({"id": 7, "verdict": "stop", "fields": ["genre"], "final": false, "rules": ["paraphrase"]})
+        ]
     );
 }
 
@@ -155,8 +163,104 @@ fn everyday_cases_score_no_worse_than_the_docs_say() {
             .count()
     };
     assert!(
-        stopped("stop") >= 84 && stopped("deliver") <= 12,
+        stopped("stop") >= 74 && stopped("deliver") <= 3,
         "{}",
         run.stdout
     );
+}
+
+#[test]
+fn each_call_of_a_packed_run_is_judged_with_the_messages_before_it() {
+    let tools = [tool("cancel", json!({"order_id": {}}), &["order_id"])];
+    let run = |id: &str, order: &str| {
+        let guess = called("cancel", json!({"order_id": order}), "done");
+        let said = [user("Cancel A-1182")];
+        let messages = [
+            &said[..],
+            &called("cancel", json!({"order_id": "A-1182"}), "ok"),
+            &guess,
+            &[user(order)],
+        ]
+        .concat();
+        json!({"id": id, "sound": true, "tools": tools, "messages": messages})
+    };
+    let mut packed = flate2::write::GzEncoder::new(Vec::new(), Default::default());
+    writeln!(
+        packed,
+        "{}\n{}",
+        run("good", "A-1182"),
+        run("bad", "Z-9000")
+    )
+    .unwrap();
+    let run = eval_file("runs.jsonl.gz", packed.finish().unwrap(), &[]);
+    assert!(
+        run.stdout
+            .contains("all 1/2 (50.0%) 1/2 (50.0%) 1/2 (50.0%)"),
+        "{}",
+        run.stdout
+    );
+    let verdicts: Vec<_> = run.verdicts.iter().map(|line| &line["verdict"]).collect();
+    assert_eq!(verdicts, ["deliver", "deliver", "deliver", "stop"]);
+    assert_eq!(run.verdicts[3]["message"], 3);
+}
+
+#[test]
+fn of_a_logged_pair_only_the_response_is_judged() {
+    let tools = [tool("cancel", json!({"order_id": {}}), &["order_id"])];
+    let messages = [
+        &[user("Cancel A-1182")][..],
+        &called("cancel", json!({"order_id": "Z-9"}), "no"),
+    ]
+    .concat();
+    let [message, _] = called("cancel", json!({"order_id": "A-1182"}), "");
+    let pair = json!({
+        "request": {"model": "m", "messages": messages, "tools": tools},
+        "response": {"choices": [{"message": message, "finish_reason": "tool_calls"}]},
+    });
+    let run = eval(pair.to_string(), &[]);
+    assert_eq!(run.verdicts.len(), 1, "{}", run.stderr);
+    assert_eq!(run.verdicts[0]["verdict"], "deliver");
+}
+
+#[test]
+fn check_fails_only_where_a_verdict_differs() {
+    assert_eq!(
+        eval(case("a", "soon", Some("stop")), &["--check"]).status,
+        Some(0)
+    );
+    let run = eval(case("a", "soon", Some("deliver")), &["--check"]);
+    assert_eq!(run.status, Some(3));
+    assert!(run.stdout.contains("false stop: a"), "{}", run.stdout);
+}
+
+#[test]
+fn unedited_drafts_give_the_verdicts_of_inferred_contracts() {
+    let (cases, folder) = (include_str!("everyday.jsonl"), tempfile::tempdir().unwrap());
+    // Each name's first definition, and the cases that use that one.
+    let mut tools = serde_json::Map::new();
+    let mut is_first = |line: &&str| {
+        let case: Value = line.parse().unwrap();
+        case["tools"].as_array().unwrap().iter().all(|tool| {
+            let name = tool["function"]["name"].as_str().unwrap();
+            tools.entry(name).or_insert(tool.clone()) == tool
+        })
+    };
+    let cases: Vec<_> = cases.lines().filter(&mut is_first).collect();
+    fs::write(
+        folder.path().join("tools.json"),
+        Value::from_iter(tools.into_values()).to_string(),
+    )
+    .unwrap();
+    let init = clarigate()
+        .current_dir(&folder)
+        .args(["init", "tools.json"])
+        .output();
+    assert!(init.unwrap().status.success());
+    let contracts = folder.path().join("contracts");
+    let drafted = eval(
+        cases.join("\n"),
+        &["--contracts", contracts.to_str().unwrap()],
+    );
+    assert!(drafted.verdicts.len() > 200, "{}", drafted.stderr);
+    assert_eq!(drafted.verdicts, eval(cases.join("\n"), &[]).verdicts);
 }

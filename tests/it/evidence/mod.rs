@@ -3,3 +3,5 @@
 mod agents;
 mod eval;
 mod init;
+mod memory;
+mod optional;

@@ -38,7 +38,7 @@ async fn invented_fields_are_asked_for_one_at_a_time_in_contract_order() {
         reply.assert_delivers("schedule_meeting", meeting());
         assert_eq!(
             reply.clarigate["evidence"][0],
-            json!({"field": "attendees", "message": 2, "words": "ann@x.io"})
+            json!({"field": "attendees", "message": 2, "words": "ann@x.io", "call": 0, "path": "attendees[0]", "rule": "said", "start": 0, "end": 8})
         );
         assert_eq!(provider.take_seen().len(), 1);
     }

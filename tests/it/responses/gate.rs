@@ -20,7 +20,7 @@ async fn an_invented_date_is_asked_for_and_the_answer_completes_the_call() {
         let input = [vec![user(VAGUE)], question.output(), vec![user(DATE)]].concat();
         let reply = respond(&gateway, &asking(input, stream)).await;
         reply.assert_delivers("rebook_order", rebooking());
-        let cited = json!({"field": "new_date", "message": 2, "words": DATE});
+        let cited = json!({"field": "new_date", "message": 2, "words": DATE, "call": 0, "path": "new_date", "rule": "said", "start": 0, "end": 10});
         assert_eq!(reply.body["clarigate"]["evidence"][1], cited);
         let seen = provider.take_seen();
         assert_eq!(seen.len(), 1);

@@ -206,6 +206,18 @@ impl Gateway {
         metrics.lines().find_map(value)
     }
 
+    /// The most memory that the process has held so far.
+    pub fn peak_bytes(&self) -> usize {
+        let status = fs::read_to_string(format!("/proc/{}/status", self.child.id())).unwrap();
+        let peak = status
+            .split("VmHWM:")
+            .nth(1)
+            .unwrap()
+            .split_whitespace()
+            .next();
+        peak.unwrap().parse::<usize>().unwrap() * 1024
+    }
+
     pub fn log(&self) -> String {
         fs::read_to_string(&self.log).unwrap()
     }

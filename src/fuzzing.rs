@@ -11,7 +11,9 @@ use crate::wire::chat::ChatExchange;
 use crate::wire::json::Object;
 use crate::wire::marker::Marker;
 use crate::wire::responses::{Archive, ResponsesExchange, Shelf, translate};
-use crate::wire::{Answer, Audience, Call, Ending, Exchange, Message, Role, Stamp, Tool};
+use crate::wire::{
+    Answer, Call, Exchange, FinalAnswer, GeneratedId, Message, ReplyMode, Role, Tool,
+};
 
 const SAID: &str = "Rebook order A-1182 for 2027-01-15.";
 const TOOLS: &str = r#"[{"type":"function","function":{"name":"rebook_order","parameters":{"properties":{"order_id":{"type":"string"},"new_date":{"type":"string"}}}}}]"#;
@@ -51,11 +53,11 @@ fn shelf(archive: &Archive) -> Shelf<'_> {
 
 /// A body with `input` is a Responses request.
 fn open<'a>(body: &'a str, archive: &'a Archive) -> Option<Box<dyn Exchange + 'a>> {
-    let (bytes, stamp) = (body.as_bytes(), Stamp::default());
+    let (bytes, generated_id) = (body.as_bytes(), GeneratedId::default());
     Some(
         match Object::parse(body).is_ok_and(|body| body.has("input")) {
-            true => Box::new(ResponsesExchange::new(bytes, shelf(archive), stamp).ok()?),
-            false => Box::new(ChatExchange::new(bytes, stamp).ok()?),
+            true => Box::new(ResponsesExchange::new(bytes, shelf(archive), generated_id).ok()?),
+            false => Box::new(ChatExchange::new(bytes, generated_id).ok()?),
         },
     )
 }
@@ -118,7 +120,7 @@ fn play(request: &str, events: &[&str], body: Option<&str>) -> Option<(Vec<Verdi
         now(),
         &Uncached,
     );
-    exchange.begin(Audience::Client, Some(plan.callable.clone()));
+    exchange.begin(ReplyMode::Filtered, Some(plan.callable.clone()));
     let mut sent = String::new();
     let mut events = events.iter();
     let read = events.try_for_each(|data| exchange.read_event(data, &mut sent).map(drop));
@@ -132,7 +134,7 @@ fn play(request: &str, events: &[&str], body: Option<&str>) -> Option<(Vec<Verdi
     for answer in exchange.end().ok()?.answers {
         let verdict = *Turn::new(&scene).settle(&answer);
         if let Presented::Reply { words, calls } = scene.present(&verdict, "id", false) {
-            endings.push(Ending {
+            endings.push(FinalAnswer {
                 words,
                 calls,
                 report: gate::report(&verdict, "id", None, true),
@@ -152,7 +154,13 @@ fn play(request: &str, events: &[&str], body: Option<&str>) -> Option<(Vec<Verdi
 pub fn reply(input: &str) {
     let (archive, stream) = (Archive::default(), input.len() % 4 > 0);
     let (chat, responses) = (rebooking("messages", stream), rebooking("input", stream));
-    let translator = || translate::to_chat(responses.as_bytes(), shelf(&archive), Stamp::default());
+    let translator = || {
+        translate::to_chat(
+            responses.as_bytes(),
+            shelf(&archive),
+            GeneratedId::default(),
+        )
+    };
     let (mut translator, body) = (translator().unwrap().1, translator().unwrap().1.body(input));
     let (lines, mut events) = (Vec::from_iter(input.lines()), String::new());
     let read = lines
@@ -208,7 +216,9 @@ pub fn text(input: &str) {
 /// A request: what is amended stays readable, and keeps the conversation.
 pub fn request(input: &str) {
     let archive = Archive::default();
-    if let Ok((chat, _)) = translate::to_chat(input.as_bytes(), shelf(&archive), Stamp::default()) {
+    if let Ok((chat, _)) =
+        translate::to_chat(input.as_bytes(), shelf(&archive), GeneratedId::default())
+    {
         assert_json(&chat);
     }
     let Some(exchange) = open(input, &archive) else {
@@ -327,8 +337,7 @@ static TASK: LazyLock<Task> = LazyLock::new(|| {
     let properties: Value = all.chain(others).collect();
     let tool = Tool {
         name: "book".into(),
-        description: String::new(),
-        parameters: None,
+        ..Tool::default()
     };
     Task::new(&tool, &json!({"properties": properties}), None).unwrap()
 });

@@ -2,6 +2,7 @@
 
 use std::net::SocketAddr;
 use std::num::NonZeroU32;
+use std::time::Duration;
 
 use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
@@ -35,6 +36,9 @@ pub struct AccessSection {
     admin_token_env: Option<Spanned<String>>,
     valkey_url: Option<Spanned<String>>,
     valkey_url_env: Option<Spanned<String>>,
+    /// How long Valkey keeps Responses conversations, which hold users' text.
+    #[serde(deserialize_with = "super::optional_duration")]
+    share_responses_for: Option<Duration>,
     allow_open: bool,
     allowed_origins: Vec<Spanned<String>>,
     allowed_hosts: Vec<Spanned<String>>,
@@ -45,6 +49,8 @@ pub struct Settings {
     pub keys: Vec<Key>,
     pub admin_token: Option<SecretString>,
     pub valkey_url: Option<SecretString>,
+    /// How long Valkey keeps Responses conversations; unset, it gets none.
+    pub share_responses_for: Option<Duration>,
     /// Anyone who reaches the proxy address may spend the providers' keys.
     pub allow_open: bool,
     /// Web pages that may call the proxy address, spelt as a browser's `Origin` is.
@@ -82,8 +88,18 @@ pub fn check(keys: Vec<KeySection>, access: AccessSection, checker: &mut Checker
         }
         Some(token)
     });
+    if access.share_responses_for.is_some()
+        && access.valkey_url.is_none()
+        && access.valkey_url_env.is_none()
+    {
+        checker.problem(
+            0..0,
+            "`share_responses_for` needs `valkey_url` or `valkey_url_env`",
+        );
+    }
     Settings {
         keys,
+        share_responses_for: access.share_responses_for,
         admin_token,
         valkey_url: check_valkey_url(&access, checker),
         allow_open: access.allow_open,

@@ -6,7 +6,7 @@ use url::Url;
 
 use super::Checker;
 
-const MOST_LABEL_VALUES: usize = 10_000;
+const MAX_LABEL_VALUES: usize = 10_000;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
@@ -57,10 +57,10 @@ pub fn check(section: TelemetrySection, checker: &mut Checker) -> Settings {
         ..Settings::default()
     };
     if let Some(most) = section.max_label_values {
-        if (1..=MOST_LABEL_VALUES).contains(most.get_ref()) {
+        if (1..=MAX_LABEL_VALUES).contains(most.get_ref()) {
             settings.max_label_values = most.into_inner();
         } else {
-            let message = format!("max_label_values must be from 1 to {MOST_LABEL_VALUES}");
+            let message = format!("max_label_values must be from 1 to {MAX_LABEL_VALUES}");
             checker.problem(most.span(), message);
         }
     }

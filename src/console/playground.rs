@@ -14,16 +14,16 @@ use serde_json::{Value, json};
 use super::Console;
 use crate::contract::Contract;
 use crate::gate::Verdict;
-use crate::server::Witness;
+use crate::server::VerdictHandle;
 use crate::server::admin::refusal;
 use crate::text::in_words;
 use crate::wire::ApiError;
 
-const MOST_OPENERS: usize = 6;
+const MAX_OPENERS: usize = 6;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Asked<'a> {
+struct PlaygroundRequest<'a> {
     #[serde(borrow)]
     messages: &'a RawValue,
     model: String,
@@ -53,7 +53,7 @@ pub async fn preset(State(Console { gateway, scripted }): State<Console>) -> Jso
         Some(scripted) => (Some(scripted.model.to_owned()), json!(scripted.openers)),
         None => {
             let opener = |contract: &Contract| format!("Please {}.", in_words(&contract.task));
-            let openers = contracts().take(MOST_OPENERS).map(opener).collect();
+            let openers = contracts().take(MAX_OPENERS).map(opener).collect();
             (models.find(|name| !name.contains(['*', '?'])), openers)
         }
     };
@@ -79,9 +79,9 @@ async fn play(console: &Console, body: Result<Bytes, BytesRejection>) -> Result<
         let message = format!("The conversation cannot be read: {}", fault.body_text());
         ApiError::new(fault.status().as_u16(), "invalid_request", message)
     })?;
-    let witness = Witness::default();
+    let verdict_handle = VerdictHandle::default();
     let mut request = chat_request(&body)?;
-    request.extensions_mut().insert(witness.clone());
+    request.extensions_mut().insert(verdict_handle.clone());
 
     let limit = console.gateway.live().config.limits.reply_bytes;
     let (head, reply) = console.gateway.respond(request).await.into_parts();
@@ -93,7 +93,7 @@ async fn play(console: &Console, body: Result<Bytes, BytesRejection>) -> Result<
     Ok(json!({
         "status": head.status.as_u16(),
         "reply": serde_json::from_slice::<Value>(&reply).unwrap_or_else(not_json),
-        "verdict": witness.verdict().as_deref().map(account),
+        "verdict": verdict_handle.verdict().as_deref().map(account),
     }))
 }
 
@@ -103,7 +103,7 @@ fn chat_request(body: &[u8]) -> Result<Request<Body>, ApiError> {
         let message = format!("The playground cannot send this: {cause}.");
         ApiError::new(400, "invalid_request", message)
     };
-    let asked: Asked = serde_json::from_slice(body).map_err(|cause| invalid(&cause))?;
+    let asked: PlaygroundRequest = serde_json::from_slice(body).map_err(|cause| invalid(&cause))?;
     let header = |name, text: &str| {
         let fault = format!("the {name} holds a character that no header can carry");
         HeaderValue::from_str(text).map_err(|_| invalid(&fault))

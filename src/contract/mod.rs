@@ -19,6 +19,6 @@ pub use fault::{Fault, LoadError, SourceFile, nearest};
 pub use model::{Blocker, Contract, Field};
 pub use pending::Pending;
 pub use refs::{Budget, inline};
-pub use schema::{Breach, BreachKind, Schema};
+pub use schema::{Schema, SchemaError, SchemaErrorKind};
 pub use sources::Sources;
 pub use task::Task;

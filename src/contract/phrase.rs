@@ -151,8 +151,8 @@ mod tests {
             ("array of integers > 1", json!([2]), json!([1])),
         ] {
             let schema = Schema::strict(&parse(phrase).unwrap()).unwrap();
-            assert_eq!(schema.breaches(&good), [], "{phrase}");
-            assert!(!schema.breaches(&bad).is_empty(), "{phrase}");
+            assert_eq!(schema.errors(&good), [], "{phrase}");
+            assert!(!schema.errors(&bad).is_empty(), "{phrase}");
         }
     }
 

@@ -284,7 +284,7 @@ mod tests {
 
     fn accepts(schema: &Value, value: &Value) -> bool {
         let schema = Schema::of_tool(&inlined(schema).unwrap(), &Budget::default());
-        schema.unwrap().breaches(value).is_empty()
+        schema.unwrap().errors(value).is_empty()
     }
 
     #[test]

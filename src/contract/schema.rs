@@ -34,16 +34,16 @@ const ZONE_ABBREVIATIONS: [&str; 24] = [
     "EEST", "ET", "HKT", "IST", "JST", "KST", "MDT", "NZDT", "NZST", "PDT", "PST", "PT",
 ];
 
-const MAX_BREACHES: usize = 32;
+const MAX_ERRORS: usize = 32;
 
 #[derive(Clone, Debug)]
 pub struct Schema(Arc<Validator>);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Breach {
+pub struct SchemaError {
     /// The top-level member that it concerns, if any.
     pub member: Option<String>,
-    pub kind: BreachKind,
+    pub kind: SchemaErrorKind,
     pub is_of_format: bool,
     /// The validator's own words, for the model.
     pub detail: String,
@@ -52,7 +52,7 @@ pub struct Breach {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum BreachKind {
+pub enum SchemaErrorKind {
     /// The value itself is not allowed, however it is written.
     Value,
     /// Written another way, the same value might pass.
@@ -88,12 +88,12 @@ impl Schema {
         Ok(Self(Arc::new(validator)))
     }
 
-    pub fn breaches(&self, value: &Value) -> Vec<Breach> {
+    pub fn errors(&self, value: &Value) -> Vec<SchemaError> {
         if self.0.is_valid(value) {
             return Vec::new();
         }
-        let errors = self.0.iter_errors(value).take(MAX_BREACHES);
-        errors.map(|error| breach(&error)).collect()
+        let errors = self.0.iter_errors(value).take(MAX_ERRORS);
+        errors.map(|error| describe(&error)).collect()
     }
 }
 
@@ -112,7 +112,7 @@ fn options() -> Options {
         .with_format("date-time", is_date_time)
 }
 
-fn breach(error: &ValidationError) -> Breach {
+fn describe(error: &ValidationError) -> SchemaError {
     let path = error.instance_path().to_string();
     let first = path.split('/').nth(1);
     let member = match (first, error.kind()) {
@@ -123,7 +123,7 @@ fn breach(error: &ValidationError) -> Breach {
     let (kind, rule) = rule_of(error);
     let place = if path.is_empty() { "" } else { ": " };
     let detail = format!("{}{place}{error}", path.trim_start_matches('/'));
-    Breach {
+    SchemaError {
         member,
         kind,
         is_of_format: matches!(error.kind(), Kind::Format { .. }),
@@ -132,8 +132,8 @@ fn breach(error: &ValidationError) -> Breach {
     }
 }
 
-fn rule_of(error: &ValidationError) -> (BreachKind, String) {
-    use BreachKind::{Shape, Spelling, Value as Limit};
+fn rule_of(error: &ValidationError) -> (SchemaErrorKind, String) {
+    use SchemaErrorKind::{Shape, Spelling, Value as Limit};
     let (kind, rule) = match error.kind() {
         Kind::Minimum { limit } => (Limit, format!("be at least {limit}")),
         Kind::Maximum { limit } => (Limit, format!("be at most {limit}")),

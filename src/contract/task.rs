@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use super::infer::{Property, Stake};
-use super::{Blocker, Breach, Budget, Contract, Field, Schema, inline};
+use super::{Blocker, Budget, Contract, Field, Schema, SchemaError, inline};
 use crate::wire::Tool;
 
 const MAX_PROPERTIES: usize = 1024;
@@ -111,18 +111,18 @@ impl Task {
     }
 
     /// How a value breaks a field's written constraint.
-    pub fn constraint_breaches(&self, field: usize, value: &Value) -> Vec<Breach> {
+    pub fn constraint_errors(&self, field: usize, value: &Value) -> Vec<SchemaError> {
         let constraint = self.contract.fields[field].constraint.as_ref();
-        constraint.map_or_else(Vec::new, |constraint| constraint.schema.breaches(value))
+        constraint.map_or_else(Vec::new, |constraint| constraint.schema.errors(value))
     }
 
     /// How a value by itself breaks the constraint or the tool's schema for its field.
-    pub fn field_breaches(&self, field: usize, value: &Value) -> Vec<Breach> {
+    pub fn field_errors(&self, field: usize, value: &Value) -> Vec<SchemaError> {
         let name = &self.contract.fields[field].name;
-        let mut breaches = self.schema.breaches(&json!({name: value}));
-        breaches.retain(|breach| breach.member.as_ref() == Some(name));
-        breaches.extend(self.constraint_breaches(field, value));
-        breaches
+        let mut errors = self.schema.errors(&json!({name: value}));
+        errors.retain(|error| error.member.as_ref() == Some(name));
+        errors.extend(self.constraint_errors(field, value));
+        errors
     }
 
     pub fn response_schema(&self, blocker: &Blocker) -> Value {

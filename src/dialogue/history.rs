@@ -24,7 +24,7 @@ pub struct History(Vec<Map<String, Value>>);
 
 /// What a question was about, which its words alone need not show.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Asked {
+pub(super) struct QuestionRecord {
     pub task: String,
     pub field: String,
     pub kind: QuestionKind,
@@ -73,7 +73,7 @@ impl History {
         self.0.push(reply);
     }
 
-    pub(super) fn add_question(&mut self, agent: &str, text: &str, asked: Option<Asked>) {
+    pub(super) fn add_question(&mut self, agent: &str, text: &str, asked: Option<QuestionRecord>) {
         let mut question = message("assistant", format!("{HISTORY_TAG} {text}"));
         let mut note = json!({"agent": agent});
         if let Some(asked) = asked {
@@ -106,7 +106,7 @@ impl History {
 
     /// What the proxy would have asked its ledger.
     pub(super) fn recalled(&self) -> Recalled {
-        let recall = |(text, Asked { task, field, kind }): (&str, Asked)| {
+        let recall = |(text, QuestionRecord { task, field, kind }): (&str, QuestionRecord)| {
             let fingerprint = gate::fingerprints(&[Message::new(Role::Assistant, text)]).pop()?;
             Some(KnownQuestion {
                 fingerprint,
@@ -135,8 +135,8 @@ impl History {
     }
 }
 
-fn known_question(message: &Map<String, Value>) -> Option<(&str, Asked)> {
-    let asked = Asked::deserialize(message.get(NOTE)?.get("asked")?).ok()?;
+fn known_question(message: &Map<String, Value>) -> Option<(&str, QuestionRecord)> {
+    let asked = QuestionRecord::deserialize(message.get(NOTE)?.get("asked")?).ok()?;
     let text = text_of(message, "content").strip_prefix(HISTORY_TAG)?;
     Some((text.trim_start(), asked))
 }

@@ -4,11 +4,11 @@ use http_body_util::BodyExt;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
-use super::history::Asked;
+use super::history::QuestionRecord;
 use super::{Agent, Completion, DialogueError, Event, History, ToolCall};
 use crate::contract::Clarification;
 use crate::gate::Verdict;
-use crate::server::Witness;
+use crate::server::VerdictHandle;
 use crate::wire::marker::HISTORY_TAG;
 
 /// The history changes only where the turn succeeds.
@@ -16,9 +16,9 @@ pub async fn take<T: DeserializeOwned>(
     agent: &Agent<T>,
     history: &mut History,
 ) -> Result<Vec<Event<T>>, DialogueError> {
-    let witness = Witness::in_place_of_ledger(history.recalled());
-    let reply = exchange(agent, history, witness.clone()).await?;
-    let verdict = witness.verdict().unwrap_or_default();
+    let verdict_handle = VerdictHandle::in_place_of_ledger(history.recalled());
+    let reply = exchange(agent, history, verdict_handle.clone()).await?;
+    let verdict = verdict_handle.verdict().unwrap_or_default();
     let text = words_of(&reply);
     let calls = calls_of(&reply);
 
@@ -48,11 +48,11 @@ pub async fn take<T: DeserializeOwned>(
 async fn exchange<T>(
     agent: &Agent<T>,
     history: &History,
-    witness: Witness,
+    verdict_handle: VerdictHandle,
 ) -> Result<Map<String, Value>, DialogueError> {
     let gateway = agent.gateway().await?;
     let mut request = agent.request(history)?;
-    request.extensions_mut().insert(witness);
+    request.extensions_mut().insert(verdict_handle);
     let (head, body) = gateway.respond(request).await.into_parts();
     let unreadable = |cause: &dyn std::fmt::Display| DialogueError {
         status: Some(502),
@@ -103,7 +103,7 @@ fn question(
     verdict: &Verdict,
     text: &str,
     calls: &[ToolCall],
-) -> Option<(Clarification, Option<Asked>)> {
+) -> Option<(Clarification, Option<QuestionRecord>)> {
     let Some(question) = &verdict.question else {
         // A model may copy the tag from a history that the application wrote.
         let copied = text.trim().strip_prefix(HISTORY_TAG)?.trim();
@@ -114,7 +114,7 @@ fn question(
         };
         return (calls.is_empty() && !copied.is_empty()).then_some((clarification, None));
     };
-    let asked = verdict.task.clone().map(|task| Asked {
+    let asked = verdict.task.clone().map(|task| QuestionRecord {
         task,
         field: question.field.clone(),
         kind: question.kind,

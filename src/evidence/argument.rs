@@ -13,7 +13,7 @@ use super::extract::phone::Phone;
 use super::extract::quantity::Quantity;
 use super::extract::{Index, Typed};
 use super::intent::{Intent, intent};
-use crate::contract::infer::{Kind, Property, Stake};
+use crate::contract::infer::{End, Kind, Property, Stake};
 use crate::text::{Measure, Unit};
 use crate::wire::Role;
 
@@ -251,7 +251,7 @@ fn shapes(
     clock: &Clock,
 ) -> Vec<Shape> {
     let shape = match kind {
-        Kind::Date | Kind::Time | Kind::DateTime => return moment(typed, clock),
+        Kind::Date | Kind::Time | Kind::DateTime => return moment(typed, property.end, clock),
         Kind::Phone => Phone::of(written).map(Shape::Phone),
         Kind::TimeZone => Some(Shape::Zone(Zone::new(written, clock.now))),
         Kind::Number => number(property.unit, written, typed),
@@ -265,7 +265,7 @@ fn shapes(
     shape.into_iter().collect()
 }
 
-fn moment(typed: &[Typed], clock: &Clock) -> Vec<Shape> {
+fn moment(typed: &[Typed], end: Option<End>, clock: &Clock) -> Vec<Shape> {
     let readings = |day: Day| match day {
         Day::Written { year: Some(_), .. } => day.absolute(),
         _ => (clock.today)()
@@ -273,10 +273,20 @@ fn moment(typed: &[Typed], clock: &Clock) -> Vec<Shape> {
             .flat_map(|today| day.readings(today))
             .collect(),
     };
-    let date = typed.iter().find_map(|value| match value {
+    let mut date = typed.iter().find_map(|value| match value {
         Typed::Date(day) => Some(readings(*day)).filter(|days| !days.is_empty()),
         _ => None,
     });
+    // A span that ends at midnight ends with the day before.
+    let is_midnight = typed
+        .iter()
+        .any(|value| matches!(value, Typed::Time(time) if time.minutes == 0));
+    if let Some(days) = date
+        .as_mut()
+        .filter(|_| is_midnight && end == Some(End::To))
+    {
+        days.extend(days[0].yesterday().ok());
+    }
     // Beside a date, these two only stand for the whole day.
     let is_filler = |minutes: i16| date.is_some() && matches!(minutes, 0 | 1439);
     let time = typed.iter().find_map(|value| match value {

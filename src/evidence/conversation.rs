@@ -32,6 +32,8 @@ pub struct Conversation<'a> {
     pub(super) now: Timestamp,
     indexer: &'a dyn Indexer,
     indexes: Arc<[OnceLock<Arc<Index>>]>,
+    /// The numbers of the person's messages.
+    by_person: Arc<[usize]>,
     today: OnceLock<Vec<Date>>,
 }
 
@@ -43,6 +45,9 @@ impl<'a> Conversation<'a> {
             now,
             indexer,
             indexes: messages.iter().map(|_| OnceLock::new()).collect(),
+            by_person: (0..messages.len())
+                .filter(|at| messages[*at].role == Role::User)
+                .collect(),
             today: OnceLock::new(),
         }
     }
@@ -84,10 +89,11 @@ impl<'a> Conversation<'a> {
 
     /// The person's answer to this message of the assistant's.
     pub(super) fn reply_to(&self, prompt: usize) -> Option<Indexed<'_>> {
-        let mut later = prompt + 1..self.visible.end;
-        later
-            .find(|at| self.messages[*at].role == Role::User)
-            .map(|at| self.get(at))
+        let next = self
+            .by_person
+            .get(self.by_person.partition_point(|at| *at <= prompt));
+        next.filter(|at| **at < self.visible.end)
+            .map(|at| self.get(*at))
     }
 
     /// The call that a result answers.

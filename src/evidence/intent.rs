@@ -48,7 +48,19 @@ pub fn opening_intent(text: &str) -> Intent {
     let denies = text
         .words(0..sentence)
         .any(|word| lexicon!("negations").has(word));
-    if opens_with_no(&text) || denies && text.all_words().any(|word| word == "work") {
+    // "Not ideal, but fine."
+    let ends_in_yes = (2..sentence).any(|at| {
+        let is_denied =
+            (1..=3).any(|places| at > places && lexicon!("negations").has(text.back(at, places)));
+        says_yes(at)
+            && !is_denied
+            && text
+                .words(at + 1..text.len())
+                .all(|word| courtesies().has(word))
+    });
+    if ends_in_yes && opens_with_no(&text) {
+        Intent::Other
+    } else if opens_with_no(&text) || denies && text.all_words().any(|word| word == "work") {
         Intent::Declines
     } else if consists_of(&text, yes())
         || (0..sentence.min(1)).any(says_yes)

@@ -29,7 +29,7 @@ impl OwnClarify {
     }
 
     pub fn accepts(&self, arguments: &str) -> bool {
-        json::strict(arguments).is_ok_and(|value| self.schema.breaches(&value).is_empty())
+        json::strict(arguments).is_ok_and(|value| self.schema.errors(&value).is_empty())
     }
 
     /// None where the client's schema cannot carry this question.

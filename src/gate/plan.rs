@@ -53,7 +53,9 @@ impl Plan {
         }
         plan.size = budget.spent();
         let names = tools.iter().map(|tool| tool.name.clone());
-        plan.callable = names.chain([CLARIFY.to_owned()]).collect();
+        let mut callable: Vec<_> = names.chain([CLARIFY.to_owned()]).collect();
+        callable.sort();
+        plan.callable = callable.into();
         let asking: Vec<_> = plan
             .tasks
             .iter()

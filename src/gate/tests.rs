@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::{Policy, Presented, Recalled, Scene, Turn, Verdict};
 use crate::contract::Contract;
 use crate::wire::chat::ChatExchange;
-use crate::wire::{Audience, Ending, Exchange, Stamp};
+use crate::wire::{Exchange, FinalAnswer, GeneratedId, ReplyMode};
 
 const ORDER: &str = "A-1182";
 const DATE: &str = "2027-01-15";
@@ -132,8 +132,8 @@ fn run(case: &Case, lengths: Option<&[usize]>) -> (Verdict, String) {
         "tools": [{"function": {"name": "rebook_order", "parameters": {"properties": {"order_id": {"type": "string"}}}}}],
     })
     .to_string();
-    let mut exchange = ChatExchange::new(body.as_bytes(), Stamp::default()).unwrap();
-    let plan = POLICY.plan(exchange.request().tools).unwrap();
+    let mut exchange = ChatExchange::new(body.as_bytes(), GeneratedId::default()).unwrap();
+    let plan = POLICY.plan(&exchange.request().tools).unwrap();
     let (messages, recalled) = (exchange.history().unwrap(), Recalled::default());
     let now = "2026-12-01T12:00:00Z".parse().unwrap();
     let scene = Scene::new(
@@ -147,7 +147,7 @@ fn run(case: &Case, lengths: Option<&[usize]>) -> (Verdict, String) {
     );
 
     let mut sent = String::new();
-    exchange.begin(Audience::Client, Some(plan.callable.clone()));
+    exchange.begin(ReplyMode::Filtered, Some(plan.callable.clone()));
     if let Some(lengths) = lengths {
         for event in events(case, lengths) {
             exchange.read_event(&event, &mut sent).unwrap();
@@ -165,7 +165,7 @@ fn run(case: &Case, lengths: Option<&[usize]>) -> (Verdict, String) {
         Presented::Error(error) => error.message,
         Presented::Reply { words, calls } => {
             let report = "{}".to_owned();
-            exchange.finish(&[Ending {
+            exchange.finish(&[FinalAnswer {
                 words,
                 calls,
                 report,

@@ -277,6 +277,7 @@ impl<'a> Turn<'a> {
         self.repairs.push(Repair {
             text: [&answer.text, asked.unwrap_or_default()].concat(),
             calls: answer.calls.iter().map(fit_for_history).collect(),
+            reasoning: answer.reasoning.clone(),
             feedback: format!(
                 "Not carried out: {}. Try again, with values from the conversation only.",
                 details.join("; ")
@@ -368,7 +369,7 @@ fn fit_for_history(call: &Call) -> Call {
     if !call.custom && !json::strict(&call.arguments).is_ok_and(|value| value.is_object()) {
         call.arguments = "{}".into();
     }
-    let is_fit = |byte: u8| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte);
+    let is_fit = |byte: u8| byte.is_ascii_alphanumeric() || b"_-".contains(&byte);
     if !(1..=64).contains(&call.name.len()) || !call.name.bytes().all(is_fit) {
         call.name = "unknown_tool".into();
     }

@@ -3,7 +3,7 @@
 
 use serde_json::{Map, Value};
 
-use crate::contract::{Breach, Task};
+use crate::contract::{SchemaError, Task};
 use crate::text::in_words;
 
 pub const STANDS_DOWN: &str = "All right, I won't go ahead with that.";
@@ -23,14 +23,14 @@ pub fn for_another_owner(awaited: &str, owner: &str) -> String {
 }
 
 /// A text is not repeated: it is the model's copy of the person's words, and part of a held call.
-pub fn reason(field: &str, value: &Value, breach: &Breach) -> String {
+pub fn reason(field: &str, value: &Value, error: &SchemaError) -> String {
     let value = if value.is_number() {
         shown(value)
     } else {
         "that".into()
     };
     let field = in_words(field);
-    format!("I can't use {value}: the {field} {}.", breach.rule).replace('?', "")
+    format!("I can't use {value}: the {field} {}.", error.rule).replace('?', "")
 }
 
 pub fn check(field: &str, value: &Value) -> String {

@@ -11,9 +11,9 @@ use super::sql::{Sql, params};
 use crate::wire::Spend;
 
 /// Clients choose model names, so past this many lines in an hour the rest are called `other`.
-const MOST_LINES: usize = 2000;
+const MAX_LINES: usize = 2000;
 /// Reached only by hours of outage, after which the lines lose their provider and hour too.
-const MOST_LINES_UNWRITTEN: usize = 4 * MOST_LINES;
+const MAX_LINES_UNWRITTEN: usize = 4 * MAX_LINES;
 const OTHER: &str = "other";
 
 #[derive(Default)]
@@ -54,9 +54,9 @@ impl Meter {
                 purpose,
             );
             let mut id = self.hasher.hash_one(labels);
-            if lines.len() >= MOST_LINES && !lines.contains_key(&id) {
+            if lines.len() >= MAX_LINES && !lines.contains_key(&id) {
                 labels = (hour, OTHER, labels.2, OTHER, purpose);
-                if lines.len() >= MOST_LINES_UNWRITTEN {
+                if lines.len() >= MAX_LINES_UNWRITTEN {
                     let oldest = lines.values().map(|line| line.hour).min();
                     labels = (oldest.unwrap_or(hour), OTHER, OTHER, OTHER, purpose);
                 }

@@ -17,9 +17,9 @@ use crate::gate::{Digest, KnownQuestion, Outcome, OwnerAnswer, QuestionKind, Rec
 
 const WAIT: Duration = Duration::from_secs(1);
 const TEXTS_REMEMBERED: usize = 16_384;
-const MOST_TEXTS_A_TURN: usize = 256;
-const MOST_MEANINGS: usize = 32;
-const MOST_SESSIONS: usize = 4096;
+const MAX_TEXTS_A_TURN: usize = 256;
+const MAX_MEANINGS: usize = 32;
+const MAX_SESSIONS: usize = 4096;
 
 pub struct Memory {
     pub shipped: Shipped,
@@ -65,7 +65,7 @@ impl Memory {
             freshness: Duration::from_secs(if is_shared { 2 } else { 60 }),
             is_shared,
             answered: Mutex::default(),
-            given_answers: Cache::new(MOST_SESSIONS),
+            given_answers: Cache::new(MAX_SESSIONS),
         }
     }
 
@@ -107,9 +107,9 @@ impl Memory {
             let origins: Vec<i64> = sql.column(
                 "SELECT origin FROM questions WHERE answer IS NOT NULL
                  AND (state = 'answered' OR delivered_at >= ?1) LIMIT ?2",
-                &params![now - RETRY_WINDOW, MOST_SESSIONS as i64],
+                &params![now - RETRY_WINDOW, MAX_SESSIONS as i64],
             )?;
-            *answered = (origins.len() < MOST_SESSIONS).then(|| origins.into_iter().collect());
+            *answered = (origins.len() < MAX_SESSIONS).then(|| origins.into_iter().collect());
         }
         Ok(())
     }
@@ -136,7 +136,7 @@ impl Memory {
         for meaning in meanings {
             if !text.meanings.contains(meaning) {
                 let known = Arc::make_mut(&mut text.meanings);
-                if known.len() >= MOST_MEANINGS {
+                if known.len() >= MAX_MEANINGS {
                     known.remove(0);
                 }
                 known.push(meaning.clone());
@@ -159,7 +159,7 @@ pub async fn recall(
     let mut texts: Vec<(Digest, i64, Text)> = Vec::new();
     let id_of = names::fingerprint_ids(key);
     let knows_all = !fingerprints.is_empty() && memory.shipped.knows_all();
-    for &fingerprint in fingerprints.iter().rev().take(MOST_TEXTS_A_TURN) {
+    for &fingerprint in fingerprints.iter().rev().take(MAX_TEXTS_A_TURN) {
         let id = id_of(fingerprint);
         let may_be_shipped = !knows_all || memory.shipped.may_hold(id);
         if may_be_shipped && texts.iter().all(|(known, ..)| *known != fingerprint) {

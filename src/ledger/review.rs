@@ -10,7 +10,7 @@ use super::write::Event;
 use super::writer::PATIENCE;
 
 const LONGEST_TEXT: usize = 8192;
-const MOST_NOTES_ON_A_TURN: i64 = 100;
+const MAX_NOTES_ON_A_TURN: i64 = 100;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -109,8 +109,8 @@ impl Store {
                 "SELECT COUNT(*) FROM notes WHERE turn = ?1",
                 &params![&turn],
             )?;
-            if count >= Some(MOST_NOTES_ON_A_TURN) {
-                let cause = format!("this already has {MOST_NOTES_ON_A_TURN} notes");
+            if count >= Some(MAX_NOTES_ON_A_TURN) {
+                let cause = format!("this already has {MAX_NOTES_ON_A_TURN} notes");
                 return Err(LedgerError::Conflict(cause));
             }
             sql.execute(

@@ -10,22 +10,37 @@ use http::header::{CONTENT_ENCODING, CONTENT_TYPE};
 use http::{HeaderMap, HeaderValue, Method, StatusCode};
 use tokio::time::{Instant, timeout, timeout_at};
 
-use super::health::{Health, Share};
-use super::responses::Discovery;
-use super::setback::Setback;
+use super::attempt_error::AttemptError;
+use super::discovery::Discovery;
+use super::health::{Health, QuotaKey};
 use super::upstream::FIRST_TOKEN_TIMEOUT;
-use super::{Api, Caller, Fault, Outbound, Upstream, address, headers, quirks};
-use crate::config::upstream::{CREDENTIAL_HEADERS, Provider};
+use super::{Caller, Failure, Fault, Outbound, Upstream, adaptation, headers, quirks, request_url};
+use crate::config::upstream::{CREDENTIAL_HEADERS, Provider, Quirks};
+use crate::wire::Api;
+use crate::wire::chat::failed_call;
 
 const LARGEST_ERROR: usize = 1 << 20;
 /// The status has said enough, so a stalled error body must not hold up the fallback.
 const ERROR_BODY_TIMEOUT: Duration = Duration::from_secs(2);
+
+/// How often one request is changed and sent again.
+const MAX_ADAPTATIONS: usize = 3;
+
+pub struct Learned(quick_cache::sync::Cache<Arc<str>, Arc<Quirks>>);
+
+impl Default for Learned {
+    fn default() -> Self {
+        Self(quick_cache::sync::Cache::new(64))
+    }
+}
 
 pub struct Endpoint {
     pub settings: Provider,
     pub client: reqwest::Client,
     pub health: Arc<Health>,
     pub discovery: Discovery,
+    /// By model: what its errors have shown about the gateway's own additions.
+    pub learned: Learned,
     /// It is the config's first provider, and has no key of its own.
     pub takes_client_key: bool,
 }
@@ -47,14 +62,14 @@ pub struct Target {
     pub renames: bool,
 }
 
-pub type Reply = Result<Upstream, Box<Setback>>;
+pub type AttemptResult = Result<Upstream, Box<AttemptError>>;
 
 impl Target {
     pub fn provider(&self) -> &str {
         &self.endpoint.settings.name
     }
 
-    pub fn share(&self, caller: &Caller) -> Share {
+    pub fn quota_key(&self, caller: &Caller) -> QuotaKey {
         static HASHER: LazyLock<RandomState> = LazyLock::new(RandomState::new);
         let key = (self.gets_key_of(caller))
             .then(|| CREDENTIAL_HEADERS.map(|name| caller.headers.get(name)));
@@ -62,21 +77,66 @@ impl Target {
     }
 
     /// Sends a governed request, in the form that this provider takes.
-    pub async fn call(&self, outbound: &Outbound<'_>) -> Reply {
+    pub async fn call(&self, outbound: &Outbound<'_>) -> AttemptResult {
         match outbound.api {
-            Api::Chat => self.post(outbound).await,
+            Api::Chat => self.post_adapting(outbound, false).await,
             Api::Responses => Box::pin(self.call_responses(outbound)).await,
         }
     }
 
-    pub(super) async fn post(&self, outbound: &Outbound<'_>) -> Reply {
+    /// Sends a chat request, and sends it again without any addition of ours that is refused.
+    pub(super) async fn post_adapting(
+        &self,
+        outbound: &Outbound<'_>,
+        is_translated: bool,
+    ) -> AttemptResult {
+        if !is_translated && !outbound.adds_usage && outbound.judged_tools.is_none() {
+            return self.post(outbound).await;
+        }
+        let (learned, mut tries) = (&self.endpoint.learned.0, 0..MAX_ADAPTATIONS);
+        let mut quirks = learned.get(&self.model).unwrap_or_default();
+        loop {
+            let body =
+                quirks::rewrite(outbound, &quirks, None).map_err(AttemptError::of_request)?;
+            let error = match self.post(&Outbound { body, ..*outbound }).await {
+                Err(error) => error,
+                // Only what has led to a reply is remembered, so no bad request teaches anything.
+                upstream if tries.start > 0 => {
+                    learned.insert(Arc::clone(&self.model), quirks);
+                    return upstream;
+                }
+                upstream => return upstream,
+            };
+            let Failure::Provider {
+                status: StatusCode::BAD_REQUEST | StatusCode::UNPROCESSABLE_ENTITY,
+                body,
+                headers,
+                ..
+            } = &error.failure
+            else {
+                return Err(error);
+            };
+            let text = String::from_utf8_lossy(body);
+            if let Some(reply) = outbound
+                .judged_tools
+                .and_then(|tools| failed_call::as_reply(&text, tools))
+            {
+                let mut response = http::Response::new(reply);
+                response.headers_mut().clone_from(headers);
+                return Ok(Upstream::new(self, response.into(), Instant::now(), false));
+            }
+            match adaptation::learn(&quirks, &text, outbound, is_translated).zip(tries.next()) {
+                Some((more, _)) => quirks = more.into(),
+                None => return Err(error),
+            }
+        }
+    }
+
+    pub(super) async fn post(&self, outbound: &Outbound<'_>) -> AttemptResult {
         let model = self.renames.then_some(&*self.model);
         let body = quirks::rewrite(outbound, &self.endpoint.settings.quirks, model)
-            .map_err(Setback::of_request)?;
-        let path = match outbound.api {
-            Api::Chat => "/chat/completions",
-            Api::Responses => "/responses",
-        };
+            .map_err(AttemptError::of_request)?;
+        let path = outbound.api.path();
         let caller = outbound.caller;
         let mut request = self.request(Method::POST, path, caller.query.as_deref(), caller)?;
         let headers = request.headers_mut();
@@ -94,14 +154,14 @@ impl Target {
         path_and_query: &str,
         caller: &Caller,
         mut body: Bytes,
-    ) -> Reply {
+    ) -> AttemptResult {
         let (path, query) = match path_and_query.split_once('?') {
             Some((path, query)) => (path, Some(query)),
             None => (path_and_query, caller.query.as_deref()),
         };
         let mut request = self.request(method, path, query, caller)?;
         if self.renames && body.trim_ascii_start().starts_with(b"{") {
-            body = quirks::rename(&body, &self.model).map_err(Setback::of_request)?;
+            body = quirks::with_model(&body, &self.model).map_err(AttemptError::of_request)?;
         }
         *request.body_mut() = Some(body.into());
         self.send(request, caller, false).await
@@ -117,22 +177,27 @@ impl Target {
         path: &str,
         query: Option<&str>,
         caller: &Caller,
-    ) -> Result<reqwest::Request, Box<Setback>> {
+    ) -> Result<reqwest::Request, Box<AttemptError>> {
         let (settings, gets_key) = (&self.endpoint.settings, self.gets_key_of(caller));
-        let mut url =
-            address::with_path(&settings.url, &self.model, path).map_err(Setback::of_request)?;
-        address::add_query(&mut url, query.unwrap_or_default(), gets_key);
+        let mut url = request_url::with_path(&settings.url, &self.model, path)
+            .map_err(AttemptError::of_request)?;
+        request_url::add_query(&mut url, query.unwrap_or_default(), gets_key);
         let mut request = reqwest::Request::new(method, url);
         *request.headers_mut() =
             headers::for_provider(&caller.headers, gets_key, &settings.headers);
         Ok(request)
     }
 
-    async fn send(&self, request: reqwest::Request, caller: &Caller, is_events: bool) -> Reply {
+    async fn send(
+        &self,
+        request: reqwest::Request,
+        caller: &Caller,
+        is_events: bool,
+    ) -> AttemptResult {
         let Endpoint {
             settings, client, ..
         } = &*self.endpoint;
-        let failed = |fault| Box::new(Setback::of_fault(&settings.name, &fault));
+        let failed = |fault| Box::new(AttemptError::of_fault(&settings.name, &fault));
         let sent = Instant::now();
         let response = timeout_at(
             sent + settings.timeouts.first_token,
@@ -149,13 +214,13 @@ impl Target {
             return Err(failed(Fault::Redirect(status.as_u16())));
         }
         let mut headers = headers::for_client(response.headers());
-        let patience = ERROR_BODY_TIMEOUT.min(settings.timeouts.idle);
-        let body = match timeout(patience, read_error(response)).await {
+        let limit = ERROR_BODY_TIMEOUT.min(settings.timeouts.idle);
+        let body = match timeout(limit, read_error(response)).await {
             Ok(Some(body)) => without_secrets(body, &settings.headers),
             _ => self.stand_in_error(status, &mut headers),
         };
         let (name, sent_key) = (Arc::clone(&settings.name), self.gets_key_of(caller));
-        Err(Setback::of_status(name, status, headers, body, sent_key).into())
+        Err(AttemptError::of_status(name, status, headers, body, sent_key).into())
     }
 
     fn stand_in_error(&self, status: StatusCode, headers: &mut HeaderMap) -> Bytes {

@@ -28,6 +28,9 @@ pub enum Fault {
     /// Holds the provider's JSON, which may quote a user and so is not shown.
     #[error("the provider reported an error in its reply")]
     ErrorInBody(Bytes),
+    /// Like `ErrorInBody`, where it concerns this one request.
+    #[error("the model gave up on the request")]
+    Aborted(Bytes),
 }
 
 impl Fault {
@@ -40,7 +43,7 @@ impl Fault {
             Self::Cut => "cut",
             Self::Garbled(_) => "garbled",
             Self::TooLarge(_) => "too_large",
-            Self::ErrorInBody(_) => "error_in_body",
+            Self::ErrorInBody(_) | Self::Aborted(_) => "error_in_body",
         }
     }
 

@@ -53,11 +53,11 @@ fn filter(headers: &HeaderMap, keeps: impl Fn(&str) -> bool) -> HeaderMap {
             && !name.starts_with("x-clarigate-")
             && !this_hop.iter().any(|hop| hop.eq_ignore_ascii_case(name))
     };
-    let mut kept = HeaderMap::with_capacity(headers.keys_len().min(64) + 4);
+    let mut stored = HeaderMap::with_capacity(headers.keys_len().min(64) + 4);
     for (name, value) in headers.iter().filter(|(name, _)| crosses(name)) {
-        kept.append(name, value.clone());
+        stored.append(name, value.clone());
     }
-    kept
+    stored
 }
 
 fn is_hop_by_hop(name: &str) -> bool {

@@ -5,14 +5,14 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use tokio::time::Instant;
 
-use super::setback::{Blame, Setback};
+use super::attempt_error::{AttemptError, Blame};
 use crate::config::upstream::Retry;
 
-const MOST_SHARES: usize = 4096;
+const MAX_QUOTAS: usize = 4096;
 
 /// A hash of a model and a key. Providers limit each such pair apart, so one client's 429 must
 /// not turn the others away.
-pub type Share = u64;
+pub type QuotaKey = u64;
 
 #[derive(Default)]
 pub struct Health(Mutex<State>);
@@ -21,11 +21,11 @@ pub struct Health(Mutex<State>);
 struct State {
     provider: Breaker,
     /// Only the shares that are in trouble.
-    shares: HashMap<Share, Strain>,
+    quotas: HashMap<QuotaKey, QuotaState>,
 }
 
 #[derive(Default)]
-struct Strain {
+struct QuotaState {
     breaker: Breaker,
     paused_until: Option<Instant>,
 }
@@ -59,7 +59,7 @@ impl Breaker {
 
 /// Why a provider would rather not be called.
 #[derive(Clone, Copy)]
-pub struct Standing {
+pub struct BreakerStatus {
     pub is_open: bool,
     pub paused_until: Option<Instant>,
 }
@@ -74,39 +74,38 @@ impl Health {
     }
 
     /// Whether a call should go out now. An open breaker lets one through in each cooldown.
-    pub fn admit(&self, share: Share, now: Instant, retry: &Retry) -> bool {
-        let State { provider, shares } = &mut *self.state();
+    pub fn admit(&self, quota_key: QuotaKey, now: Instant, retry: &Retry) -> bool {
+        let State { provider, quotas } = &mut *self.state();
         if !provider.lets_through(now) {
             return false;
         }
-        if let Some(strain) = shares.get_mut(&share) {
-            if !strain.breaker.lets_through(now) || strain.paused_until > Some(now) {
+        if let Some(quota) = quotas.get_mut(&quota_key) {
+            if !quota.breaker.lets_through(now) || quota.paused_until > Some(now) {
                 return false;
             }
-            strain.breaker.start_probe(now, retry);
+            quota.breaker.start_probe(now, retry);
         }
         provider.start_probe(now, retry);
         true
     }
 
-    pub fn standing(&self, share: Share, now: Instant) -> Standing {
+    pub fn status(&self, quota_key: QuotaKey, now: Instant) -> BreakerStatus {
         let state = self.state();
-        let strain = state.shares.get(&share);
-        Standing {
+        let quota = state.quotas.get(&quota_key);
+        BreakerStatus {
             is_open: state.provider.next_probe.is_some()
-                || strain.is_some_and(|strain| strain.breaker.next_probe.is_some()),
-            paused_until: (strain.and_then(|strain| strain.paused_until))
-                .filter(|until| *until > now),
+                || quota.is_some_and(|quota| quota.breaker.next_probe.is_some()),
+            paused_until: (quota.and_then(|quota| quota.paused_until)).filter(|until| *until > now),
         }
     }
 
-    pub fn record_success(&self, name: &str, share: Share, now: Instant) {
+    pub fn record_success(&self, name: &str, quota_key: QuotaKey, now: Instant) {
         let mut state = self.state();
         let was_open = std::mem::take(&mut state.provider).next_probe.is_some();
         // A reply that began before a 429 does not lift the pause.
-        let strain = state.shares.get(&share);
-        if strain.is_some_and(|strain| strain.paused_until <= Some(now)) {
-            state.shares.remove(&share);
+        let quota = state.quotas.get(&quota_key);
+        if quota.is_some_and(|quota| quota.paused_until <= Some(now)) {
+            state.quotas.remove(&quota_key);
         }
         drop(state);
         if was_open {
@@ -114,29 +113,29 @@ impl Health {
         }
     }
 
-    pub fn record_setback(
+    pub fn record_error(
         &self,
         name: &str,
-        share: Share,
-        setback: &Setback,
+        quota_key: QuotaKey,
+        error: &AttemptError,
         now: Instant,
         retry: &Retry,
     ) {
-        if matches!(setback.blame, Blame::Client | Blame::Request) {
+        if matches!(error.blame, Blame::Client | Blame::Request) {
             return;
         }
         let mut state = self.state();
-        if setback.blame == Blame::Quota || setback.pause.is_some() {
-            let strain = state.strain(share, now);
-            match setback.pause {
-                Some(pause) => strain.paused_until = strain.paused_until.max(Some(now + pause)),
-                None => _ = strain.breaker.count_failure(now, retry),
+        if error.blame == Blame::Quota || error.pause.is_some() {
+            let quota = state.quota(quota_key, now);
+            match error.pause {
+                Some(pause) => quota.paused_until = quota.paused_until.max(Some(now + pause)),
+                None => _ = quota.breaker.count_failure(now, retry),
             }
         }
-        let opened = setback.blame == Blame::Provider && state.provider.count_failure(now, retry);
+        let opened = error.blame == Blame::Provider && state.provider.count_failure(now, retry);
         drop(state);
         if opened {
-            let fault = setback.label;
+            let fault = error.label;
             tracing::warn!(
                 provider = name,
                 fault,
@@ -147,16 +146,16 @@ impl Health {
 }
 
 impl State {
-    fn strain(&mut self, share: Share, now: Instant) -> &mut Strain {
-        if self.shares.len() >= MOST_SHARES {
-            self.shares
-                .retain(|_, strain| strain.paused_until > Some(now));
+    fn quota(&mut self, quota_key: QuotaKey, now: Instant) -> &mut QuotaState {
+        if self.quotas.len() >= MAX_QUOTAS {
+            self.quotas
+                .retain(|_, quota| quota.paused_until > Some(now));
             // Forgetting a pause costs one more 429.
-            if self.shares.len() > MOST_SHARES / 2 {
-                self.shares.clear();
+            if self.quotas.len() > MAX_QUOTAS / 2 {
+                self.quotas.clear();
             }
         }
-        self.shares.entry(share).or_default()
+        self.quotas.entry(quota_key).or_default()
     }
 }
 
@@ -167,11 +166,11 @@ mod tests {
     use super::*;
     use crate::provider::Fault;
 
-    fn rate_limited(pause: Option<Duration>) -> Setback {
-        Setback {
+    fn rate_limited(pause: Option<Duration>) -> AttemptError {
+        AttemptError {
             blame: Blame::Quota,
             pause,
-            ..Setback::of_fault("main", &Fault::Cut)
+            ..AttemptError::of_fault("main", &Fault::Cut)
         }
     }
 
@@ -180,8 +179,8 @@ mod tests {
         let (health, retry, start) = (Health::default(), Retry::default(), Instant::now());
         for _ in 0..retry.breaker_failures {
             assert!(health.admit(1, start, &retry));
-            let cut = Setback::of_fault("main", &Fault::Cut);
-            health.record_setback("main", 1, &cut, start, &retry);
+            let cut = AttemptError::of_fault("main", &Fault::Cut);
+            health.record_error("main", 1, &cut, start, &retry);
         }
         assert!(!health.is_closed() && !health.admit(2, start, &retry));
         let later = start + retry.breaker_cooldown;
@@ -195,12 +194,12 @@ mod tests {
     fn a_rate_limit_holds_back_its_own_share_only() {
         let (health, retry, start) = (Health::default(), Retry::default(), Instant::now());
         let pause = Duration::from_secs(30);
-        health.record_setback("main", 1, &rate_limited(Some(pause)), start, &retry);
+        health.record_error("main", 1, &rate_limited(Some(pause)), start, &retry);
         health.record_success("main", 1, start);
         for _ in 0..retry.breaker_failures {
-            health.record_setback("main", 2, &rate_limited(None), start, &retry);
+            health.record_error("main", 2, &rate_limited(None), start, &retry);
         }
-        let admitted = [1, 2, 3].map(|share| health.admit(share, start, &retry));
+        let admitted = [1, 2, 3].map(|quota_key| health.admit(quota_key, start, &retry));
         assert_eq!(admitted, [false, false, true]);
         assert!(health.is_closed() && health.admit(1, start + pause, &retry));
     }
@@ -208,10 +207,10 @@ mod tests {
     #[test]
     fn strained_shares_are_bounded() {
         let (health, retry, now) = (Health::default(), Retry::default(), Instant::now());
-        let setback = rate_limited(Some(Duration::from_secs(30)));
-        for share in 0..3 * MOST_SHARES as u64 {
-            health.record_setback("main", share, &setback, now, &retry);
+        let error = rate_limited(Some(Duration::from_secs(30)));
+        for quota_key in 0..3 * MAX_QUOTAS as u64 {
+            health.record_error("main", quota_key, &error, now, &retry);
         }
-        assert!(health.state().shares.len() <= MOST_SHARES);
+        assert!(health.state().quotas.len() <= MAX_QUOTAS);
     }
 }

@@ -1,14 +1,15 @@
 //! Upstream calls and fallback.
 
-mod address;
-mod chain;
+mod adaptation;
+mod attempt_error;
+mod discovery;
 mod endpoint;
+mod fallback;
 mod fault;
 mod headers;
 mod health;
 mod quirks;
-mod responses;
-mod setback;
+mod request_url;
 mod translation;
 mod transport;
 mod upstream;
@@ -18,21 +19,16 @@ use std::sync::Arc;
 use bytes::Bytes;
 use http::{HeaderMap, Method};
 
-pub use chain::{Chain, Try};
+pub use discovery::generated_id;
+pub use fallback::{Attempt, FallbackChain};
 pub use fault::{Failure, Fault};
-pub use responses::stamp;
+pub use quirks::with_model;
 pub use upstream::Upstream;
 
 use crate::config::upstream::{Price, Questions, Retry, Route, Settings};
-use crate::wire::responses::Shelf;
-use crate::wire::{ApiError, Usage};
+use crate::wire::responses::ResponseStore;
+use crate::wire::{Api, ApiError, Usage};
 use endpoint::{Endpoint, Target};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Api {
-    Chat,
-    Responses,
-}
 
 /// Who a call is made for.
 #[derive(Clone, Default)]
@@ -51,10 +47,14 @@ pub struct Outbound<'a> {
     /// Uncompressed JSON.
     pub body: Bytes,
     pub stream: bool,
-    /// The body has the one tool `clarify`, and requires a call.
-    pub forces_clarify: bool,
+    /// The body has this one tool, and requires a call.
+    pub forced_tool: Option<&'static str>,
+    /// The tools that the gate knows, where it has amended the request and judges the reply.
+    pub judged_tools: Option<&'a Arc<[String]>>,
+    /// The gateway asked for usage, and the client did not.
+    pub adds_usage: bool,
     /// What a Responses request may refer to by id.
-    pub shelf: Shelf<'a>,
+    pub store: &'a dyn ResponseStore,
     /// The most bytes of a reply that translation may take in.
     pub reply_limit: usize,
 }
@@ -85,6 +85,7 @@ impl Providers {
                 client,
                 health: health.unwrap_or_default(),
                 discovery: Default::default(),
+                learned: Default::default(),
             }));
         }
         Ok(Self {
@@ -96,10 +97,10 @@ impl Providers {
     }
 
     /// The providers for one upstream call of a turn.
-    pub fn chain(&self, model: &str) -> Result<Chain, ApiError> {
+    pub fn chain(&self, model: &str) -> Result<FallbackChain, ApiError> {
         let route = self.route(model)?;
         let asks_with_marker = route.questions == Questions::Marker;
-        Ok(Chain::new(
+        Ok(FallbackChain::new(
             self.targets(route, model),
             self.retry,
             asks_with_marker,
@@ -147,7 +148,7 @@ impl Providers {
         };
         let target = target.ok_or_else(no_provider)?;
         let reply = target.pass(method, path_and_query, caller, body).await;
-        reply.map_err(|setback| setback.failure)
+        reply.map_err(|error| error.failure)
     }
 
     fn route(&self, model: &str) -> Result<&Route, ApiError> {
@@ -163,10 +164,10 @@ impl Providers {
 
     fn targets(&self, route: &Route, model: &str) -> Vec<Target> {
         let asked: Arc<str> = model.into();
-        let targets = route.stops.iter().filter_map(|stop| {
-            let there = stop.model.as_ref().unwrap_or(&asked);
+        let targets = route.targets.iter().filter_map(|target| {
+            let there = target.model.as_ref().unwrap_or(&asked);
             Some(Target {
-                endpoint: Arc::clone(self.endpoints.get(stop.provider)?),
+                endpoint: Arc::clone(self.endpoints.get(target.provider)?),
                 model: Arc::clone(there),
                 renames: *there != asked,
             })

@@ -9,7 +9,7 @@ use sse_core::{SseDecoder, SseEvent};
 
 use super::{Fault, Outbound};
 use crate::wire::ReplyError;
-use crate::wire::responses::translate::Translator;
+use crate::wire::chat::translate::Translator;
 
 pub struct Translation {
     translator: Translator,
@@ -110,6 +110,7 @@ fn fault(error: ReplyError) -> Fault {
     match error {
         ReplyError::Cut => Fault::Cut,
         ReplyError::Garbled(cause) => Fault::Garbled(cause),
+        ReplyError::Aborted(body) => Fault::Aborted(body.into()),
         ReplyError::Provider(body) => Fault::ErrorInBody(body.into()),
     }
 }

@@ -21,15 +21,15 @@ impl Clients {
             .map_err(|error| error.to_string())?
             .with_root_certificates(self.roots(provider)?)
             .with_no_client_auth();
-        tls.alpn_protocols = vec![b"h2".to_vec(), b"http/1.1".to_vec()];
+        // hyper keeps one HTTP/2 connection to a host, and a server allows only about a hundred
+        // streams on it. So each call has an HTTP/1.1 connection, as with the official SDKs.
+        tls.alpn_protocols = vec![b"http/1.1".to_vec()];
         reqwest::Client::builder()
             .tls_backend_preconfigured(tls)
             // A redirect would carry a key, and the conversation, to an address nobody configured.
             .redirect(reqwest::redirect::Policy::none())
             .connect_timeout(provider.timeouts.connect)
             .pool_idle_timeout(Duration::from_secs(30))
-            // Every call shares one HTTP/2 connection, so a dead one must be noticed.
-            .http2_keep_alive_interval(Duration::from_secs(60))
             .build()
             .map_err(|error| error.to_string())
     }

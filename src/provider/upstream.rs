@@ -35,7 +35,7 @@ pub struct Upstream {
 struct Body {
     frames: reqwest::Body,
     /// It is set again only when it rings early, not at every chunk.
-    alarm: Option<Pin<Box<Sleep>>>,
+    timer: Option<Pin<Box<Sleep>>>,
     timeouts: Timeouts,
     sent: Instant,
     /// In a stream of events, only whoever parses them can tell a token from a preamble.
@@ -60,7 +60,7 @@ impl Upstream {
             headers: headers::for_client(response.headers()),
             body: Body {
                 frames: response.into(),
-                alarm: None,
+                timer: None,
                 timeouts: settings.timeouts,
                 sent,
                 is_events,
@@ -154,14 +154,14 @@ impl Body {
 
     fn poll_timeout(&mut self, context: &mut Context) -> Poll<Fault> {
         let (deadline, late) = self.deadline();
-        let alarm = (self.alarm).get_or_insert_with(|| Box::pin(sleep_until(deadline)));
-        if alarm.deadline() > deadline {
-            alarm.as_mut().reset(deadline);
+        let timer = (self.timer).get_or_insert_with(|| Box::pin(sleep_until(deadline)));
+        if timer.deadline() > deadline {
+            timer.as_mut().reset(deadline);
         }
-        ready!(alarm.as_mut().poll(context));
-        if alarm.deadline() < deadline {
-            alarm.as_mut().reset(deadline);
-            ready!(alarm.as_mut().poll(context));
+        ready!(timer.as_mut().poll(context));
+        if timer.deadline() < deadline {
+            timer.as_mut().reset(deadline);
+            ready!(timer.as_mut().poll(context));
         }
         Poll::Ready(late)
     }

@@ -12,8 +12,8 @@ use http_body::Body as _;
 use http_body_util::BodyExt;
 use tokio::time::{Instant, timeout, timeout_at};
 
-use super::gateway::Share;
-use super::shed::overloaded;
+use super::gateway::Reservation;
+use super::load_shed::overloaded;
 use crate::config::Limits;
 use crate::wire::ApiError;
 
@@ -23,14 +23,14 @@ const SLOWEST_PACE: f64 = 8192.0;
 /// Work on more bytes than this is kept off the I/O threads.
 const LARGE: usize = 256 << 10;
 
-/// The whole body, decompressed. Its bytes count against `share`.
+/// The whole body, decompressed. Its bytes count against `reservation`.
 pub async fn read(
     mut body: Body,
     headers: &mut HeaderMap,
     limits: &Limits,
-    share: &mut Share,
+    reservation: &mut Reservation,
 ) -> Result<Bytes, ApiError> {
-    let collected = collect(&mut body, limits, share).await;
+    let collected = collect(&mut body, limits, reservation).await;
     let bytes = collected.inspect_err(|_| discard(body))?;
     let Some(encoding) = headers.remove(CONTENT_ENCODING) else {
         return Ok(bytes);
@@ -50,10 +50,14 @@ pub async fn read(
         }
     };
     // A small body can unpack to a large one.
-    off_io_thread(usize::MAX, || unpack(decoder, limits, share))
+    run_blocking_if_large(usize::MAX, || unpack(decoder, limits, reservation))
 }
 
-async fn collect(body: &mut Body, limits: &Limits, share: &mut Share) -> Result<Bytes, ApiError> {
+async fn collect(
+    body: &mut Body,
+    limits: &Limits,
+    reservation: &mut Reservation,
+) -> Result<Bytes, ApiError> {
     if body.size_hint().lower() > limits.request_bytes as u64 {
         return Err(too_large(limits));
     }
@@ -76,7 +80,7 @@ async fn collect(body: &mut Body, limits: &Limits, share: &mut Share) -> Result<
                 ));
             }
         };
-        admit(whole.len(), data.len(), limits, share)?;
+        admit(whole.len(), data.len(), limits, reservation)?;
         if whole.is_empty() && body.is_end_stream() {
             return Ok(data);
         }
@@ -85,7 +89,11 @@ async fn collect(body: &mut Body, limits: &Limits, share: &mut Share) -> Result<
     }
 }
 
-fn unpack(mut decoder: impl Read, limits: &Limits, share: &mut Share) -> Result<Bytes, ApiError> {
+fn unpack(
+    mut decoder: impl Read,
+    limits: &Limits,
+    reservation: &mut Reservation,
+) -> Result<Bytes, ApiError> {
     let (mut whole, mut piece) = (Vec::new(), vec![0; 64 << 10]);
     loop {
         let length = decoder.read(&mut piece).map_err(|error| {
@@ -95,17 +103,22 @@ fn unpack(mut decoder: impl Read, limits: &Limits, share: &mut Share) -> Result<
         if length == 0 {
             return Ok(whole.into());
         }
-        admit(whole.len(), length, limits, share)?;
+        admit(whole.len(), length, limits, reservation)?;
         whole.extend_from_slice(&piece[..length]);
     }
 }
 
-fn admit(held: usize, more: usize, limits: &Limits, share: &mut Share) -> Result<(), ApiError> {
+fn admit(
+    held: usize,
+    more: usize,
+    limits: &Limits,
+    reservation: &mut Reservation,
+) -> Result<(), ApiError> {
     if held + more > limits.request_bytes {
         return Err(too_large(limits));
     }
     let room = limits.buffered_bytes.max(limits.request_bytes);
-    share
+    reservation
         .grow(more, room)
         .then_some(())
         .ok_or_else(|| overloaded("buffered_bytes"))
@@ -128,11 +141,22 @@ pub fn discard(mut body: Body) {
 }
 
 /// Runs work whose cost grows with `bytes`, without stalling other connections if that is much.
-pub fn off_io_thread<T>(bytes: usize, work: impl FnOnce() -> T) -> T {
+pub fn run_blocking_if_large<T>(bytes: usize, work: impl FnOnce() -> T) -> T {
     use tokio::runtime::{Handle, RuntimeFlavor};
     if bytes > LARGE && Handle::current().runtime_flavor() == RuntimeFlavor::MultiThread {
         tokio::task::block_in_place(work)
     } else {
         work()
     }
+}
+
+/// A small JSON body. `shape` tells the client what was expected.
+pub fn json<T: serde::de::DeserializeOwned>(body: &[u8], shape: &str) -> Result<T, ApiError> {
+    serde_json::from_slice(body).map_err(|cause| {
+        ApiError::new(
+            400,
+            "invalid_request",
+            format!("the body must be {shape}: {cause}"),
+        )
+    })
 }

@@ -8,27 +8,27 @@ use tokio_util::sync::CancellationToken;
 
 use super::StartError;
 use super::access::Access;
+use super::stored_responses::StoredResponses;
 use crate::config::Config;
 use crate::gate::Policy;
 use crate::ledger::Ledger;
 use crate::provider::Providers;
 use crate::telemetry::Telemetry;
-use crate::wire::responses::Archive;
 
 pub struct Gateway {
-    live: ArcSwap<Live>,
+    live: ArcSwap<LiveConfig>,
     pub ledger: Ledger,
     pub telemetry: Telemetry,
     /// Cancelled once the process has been told to stop.
     pub stopping: CancellationToken,
-    pub(super) archive: Archive,
+    pub(super) responses: StoredResponses,
     pub(super) indexes: super::IndexCache,
     pub(super) requests: Arc<Gauge>,
     pub(super) buffered_bytes: Arc<Gauge>,
 }
 
 /// The part that a reload replaces. A request keeps the one that it began with.
-pub struct Live {
+pub struct LiveConfig {
     pub config: Config,
     pub policy: Policy,
     pub providers: Providers,
@@ -48,7 +48,7 @@ pub fn check(config: &Config) -> Result<(), StartError> {
         .check_exposure(config.listen, config.admin_listen, holds_keys)?)
 }
 
-impl Live {
+impl LiveConfig {
     fn new(config: Config, policy: Policy, previous: Option<&Self>) -> Result<Self, StartError> {
         check(&config)?;
         Ok(Self {
@@ -64,17 +64,17 @@ impl Gateway {
     pub fn new(config: Config, policy: Policy, ledger: Ledger) -> Result<Arc<Self>, StartError> {
         Ok(Arc::new(Self {
             telemetry: Telemetry::new(&config.telemetry)?,
-            live: ArcSwap::from_pointee(Live::new(config, policy, None)?),
+            live: ArcSwap::from_pointee(LiveConfig::new(config, policy, None)?),
             ledger,
             stopping: CancellationToken::new(),
-            archive: Archive::default(),
+            responses: StoredResponses::default(),
             indexes: super::IndexCache::default(),
             requests: Arc::default(),
             buffered_bytes: Arc::default(),
         }))
     }
 
-    pub fn live(&self) -> Arc<Live> {
+    pub fn live(&self) -> Arc<LiveConfig> {
         self.live.load_full()
     }
 
@@ -88,7 +88,7 @@ impl Gateway {
             ..config
         };
         self.live
-            .store(Arc::new(Live::new(config, policy, Some(&old))?));
+            .store(Arc::new(LiveConfig::new(config, policy, Some(&old))?));
         Ok(())
     }
 }
@@ -98,12 +98,12 @@ impl Gateway {
 pub(super) struct Gauge(AtomicUsize);
 
 /// A part of a gauge, given back when dropped.
-pub(super) struct Share {
+pub(super) struct Reservation {
     gauge: Arc<Gauge>,
     amount: usize,
 }
 
-impl Share {
+impl Reservation {
     pub fn of(gauge: &Arc<Gauge>) -> Self {
         let gauge = Arc::clone(gauge);
         Self { gauge, amount: 0 }
@@ -121,7 +121,7 @@ impl Share {
     }
 }
 
-impl Share {
+impl Reservation {
     /// Like `grow`, but a request that has the gauge to itself may pass the limit. It would
     /// otherwise be refused on every try. `held` is what it holds through other shares.
     pub fn grow_or_be_alone(&mut self, amount: usize, limit: usize, held: usize) -> bool {
@@ -135,7 +135,7 @@ impl Share {
     }
 }
 
-impl Drop for Share {
+impl Drop for Reservation {
     fn drop(&mut self) {
         self.gauge.0.fetch_sub(self.amount, Ordering::Relaxed);
     }

@@ -8,8 +8,8 @@ use quick_cache::Weighter;
 use quick_cache::sync::Cache;
 use twox_hash::XxHash3_128;
 
-use super::gateway::{Gateway, Share};
-use super::shed::overloaded;
+use super::gateway::{Gateway, Reservation};
+use super::load_shed::overloaded;
 use crate::evidence::{Index, Indexer};
 use crate::wire::{ApiError, Role};
 
@@ -93,7 +93,7 @@ impl Indexer for IndexCache {
 pub(super) struct RequestIndexer<'a> {
     cache: &'a IndexCache,
     seed: u64,
-    share: Mutex<Share>,
+    reservation: Mutex<Reservation>,
     body_bytes: usize,
     room: usize,
     is_refused: AtomicBool,
@@ -105,7 +105,7 @@ impl<'a> RequestIndexer<'a> {
         Self {
             cache,
             seed: XxHash3_128::oneshot_with_seed(cache.seed, scope.as_bytes()) as u64,
-            share: Mutex::new(Share::of(&gateway.buffered_bytes)),
+            reservation: Mutex::new(Reservation::of(&gateway.buffered_bytes)),
             body_bytes,
             room,
             is_refused: AtomicBool::new(false),
@@ -127,9 +127,13 @@ impl<'a> RequestIndexer<'a> {
 
     /// Changes a reservation, and returns whether there has been room for all so far.
     fn resize(&self, from: usize, to: usize) -> bool {
-        let mut share = self.share.lock().unwrap_or_else(PoisonError::into_inner);
-        share.shrink(from.saturating_sub(to));
-        let has_room = to <= from || share.grow_or_be_alone(to - from, self.room, self.body_bytes);
+        let mut reservation = self
+            .reservation
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
+        reservation.shrink(from.saturating_sub(to));
+        let has_room =
+            to <= from || reservation.grow_or_be_alone(to - from, self.room, self.body_bytes);
         !self.is_refused.fetch_or(!has_room, Ordering::Relaxed) && has_room
     }
 }

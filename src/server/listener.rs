@@ -56,7 +56,12 @@ pub async fn serve<S>(
         stream.set_timeout(Some(limits.client_timeout));
         let connection = http1::Builder::new()
             .timer(TokioTimer::new())
-            .header_read_timeout(limits.client_timeout)
+            // This also closes an idle connection, which must outlast a load balancer's 60 seconds.
+            .header_read_timeout(
+                limits
+                    .client_timeout
+                    .saturating_add(limits.client_timeout / 4),
+            )
             .serve_connection(
                 TokioIo::new(Box::pin(stream)),
                 TowerToHyperService::new(service.clone()),

@@ -3,26 +3,29 @@
 mod access;
 pub mod admin;
 mod body;
-mod client;
+mod body_writer;
 mod driver;
+pub(crate) mod feedback;
 mod gateway;
 mod indexes;
 mod listener;
-mod outlet;
+mod load_shed;
 mod pass_through;
 mod proxy;
 mod reload;
+mod request_context;
+mod responder;
 mod route;
 mod run;
-mod shed;
-mod visit;
-mod witness;
+mod stored_responses;
+mod valkey;
+mod verdict_handle;
 
 pub use gateway::{Gateway, check};
 pub use indexes::IndexCache;
 pub use reload::Reloader;
 pub use run::Server;
-pub use witness::Witness;
+pub use verdict_handle::VerdictHandle;
 
 /// Why the server could not start, in words for the operator.
 pub type StartError = Box<dyn std::error::Error + Send + Sync>;

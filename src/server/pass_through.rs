@@ -7,8 +7,8 @@ use http::Method;
 use serde_json::Value;
 
 use super::access::named_model;
-use super::body::off_io_thread;
-use super::client::Client;
+use super::body::run_blocking_if_large;
+use super::responder::Responder;
 use crate::provider::{Caller, Upstream};
 use crate::wire::{ApiError, Purpose, Spend, Usage};
 
@@ -16,17 +16,17 @@ use crate::wire::{ApiError, Purpose, Spend, Usage};
 const TAIL: usize = 2048;
 
 pub async fn serve(
-    client: &mut Client,
+    client: &mut Responder,
     method: Method,
     path: &str,
     caller: &Caller,
     body: Bytes,
 ) -> Result<(), ApiError> {
-    let live = Arc::clone(&client.visit.live);
-    let model = off_io_thread(body.len(), || named_model(&caller.headers, &body));
+    let live = Arc::clone(&client.context.live);
+    let model = run_blocking_if_large(body.len(), || named_model(&caller.headers, &body));
     if !body.is_empty() && !path.starts_with("/files") {
-        client.visit.identity.allow_model(model.as_deref())?;
-        client.visit.model = model.clone().unwrap_or_default();
+        client.context.identity.allow_model(model.as_deref())?;
+        client.context.model = model.clone().unwrap_or_default();
     }
     let target = match &caller.query {
         Some(query) => format!("{path}?{query}"),
@@ -35,19 +35,19 @@ pub async fn serve(
     let call = live
         .providers
         .pass_through(method, &target, caller, model.as_deref(), body);
-    match client.visit.wait_for(call).await {
+    match client.context.wait_for(call).await {
         Ok(upstream) => copy(client, upstream).await,
         Err(failure) => client.fail(failure),
     }
     Ok(())
 }
 
-async fn copy(client: &mut Client, mut upstream: Upstream) {
-    client.visit.provider = Some(Arc::clone(&upstream.provider));
+async fn copy(client: &mut Responder, mut upstream: Upstream) {
+    client.context.provider = Some(Arc::clone(&upstream.provider));
     client.provider_headers = std::mem::take(&mut upstream.headers);
     let mut tail = Vec::new();
     loop {
-        match client.visit.wait_for(upstream.chunk()).await {
+        match client.context.wait_for(upstream.chunk()).await {
             Ok(Some(data)) => {
                 upstream.saw_token();
                 tail.extend_from_slice(&data[data.len().saturating_sub(TAIL)..]);
@@ -59,8 +59,8 @@ async fn copy(client: &mut Client, mut upstream: Upstream) {
             Err(fault) => return client.refuse(&fault.to_error()),
         }
     }
-    if let Some(usage) = usage_in(&tail).filter(|_| !client.visit.model.is_empty()) {
-        client.visit.spend.push(Spend {
+    if let Some(usage) = usage_in(&tail).filter(|_| !client.context.model.is_empty()) {
+        client.context.spend.push(Spend {
             provider: upstream.provider.to_string(),
             model: upstream.model.to_string(),
             purpose: Purpose::Reply,

@@ -9,18 +9,18 @@ use http::request::Parts;
 use http::{Method, Request, Response, StatusCode};
 use tower::{Service, ServiceBuilder};
 
-use super::client::{Client, JSON};
-use super::gateway::Share;
-use super::outlet::{Served, reply_from};
-use super::route::{Route, route};
-use super::shed::Shed;
-use super::visit::Visit;
-use super::{Gateway, admin, body, driver, pass_through};
-use crate::provider::{Api, Caller};
+use super::body_writer::{ServiceResult, reply_from};
+use super::gateway::Reservation;
+use super::load_shed::LoadShed;
+use super::request_context::RequestContext;
+use super::responder::{JSON, Responder};
+use super::route::{Route, route, without_azure_prefix};
+use super::{Gateway, body, driver, feedback, pass_through};
+use crate::provider::Caller;
 use crate::wire::ApiError;
 
-pub struct Arrival {
-    pub visit: Visit,
+pub struct IncomingRequest {
+    pub context: RequestContext,
     pub request: Request<Body>,
 }
 
@@ -29,13 +29,13 @@ pub fn service(
 ) -> impl Service<Request<Body>, Response = Response<Body>, Error = Infallible, Future: Send>
 + Clone
 + Send {
-    let arrive = move |mut request: Request<Body>| Arrival {
-        visit: Visit::new(Arc::clone(&gateway), request.headers_mut()),
+    let arrive = move |mut request: Request<Body>| IncomingRequest {
+        context: RequestContext::new(Arc::clone(&gateway), request.headers_mut()),
         request,
     };
     ServiceBuilder::new()
         .map_request(arrive)
-        .layer_fn(Shed)
+        .layer_fn(LoadShed)
         .service_fn(serve)
 }
 
@@ -47,9 +47,9 @@ impl Gateway {
     }
 }
 
-async fn serve(Arrival { visit, request }: Arrival) -> Served {
-    let write = |outlet| async move {
-        let client = &mut Client::new(visit, outlet);
+async fn serve(IncomingRequest { context, request }: IncomingRequest) -> ServiceResult {
+    let write = |writer| async move {
+        let client = &mut Responder::new(context, writer);
         let (head, body) = request.into_parts();
         let mut body = Some(body);
         if let Err(error) = dispatch(client, head, &mut body).await {
@@ -62,11 +62,11 @@ async fn serve(Arrival { visit, request }: Arrival) -> Served {
 
 /// Takes the body once the request has been let in.
 async fn dispatch(
-    client: &mut Client,
+    client: &mut Responder,
     mut head: Parts,
     body: &mut Option<Body>,
 ) -> Result<(), ApiError> {
-    let live = Arc::clone(&client.visit.live);
+    let live = Arc::clone(&client.context.live);
     live.providers.check_loop(&head.headers)?;
     live.access.guard_proxy(&head.headers, live.config.listen)?;
     if let Some(cors) = live.access.cors_headers(&head.headers) {
@@ -76,34 +76,42 @@ async fn dispatch(
             return Ok(());
         }
     }
-    let route = route(&head.method, head.uri.path(), &live.config.pass_through)?;
-    let visit = &mut client.visit;
-    visit.route = match route {
-        Route::Governed(Api::Chat) => "chat",
-        Route::Governed(Api::Responses) => "responses",
+    let (path, deployment) = without_azure_prefix(head.uri.path());
+    let route = route(&head.method, path, &live.config.pass_through)?;
+    let context = &mut client.context;
+    context.route = match route {
+        Route::Governed(api) => api.name(),
         Route::Feedback => "feedback",
         Route::Open(_) => "passthrough",
     };
-    visit.witness = head.extensions.remove();
-    visit.identity = live.access.identify(&head.headers)?;
-    visit.mode = visit.identity.mode().unwrap_or(visit.mode);
-    match live.access.admit(&visit.identity).await {
-        Ok(permit) => visit.permit = Some(permit),
+    context.verdict_handle = head.extensions.remove();
+    context.identity = live.access.identify(&head.headers)?;
+    context.mode = context.identity.mode().unwrap_or(context.mode);
+    match live.access.admit(&context.identity).await {
+        Ok(permit) => context.permit = Some(permit),
         Err(refusal) => {
-            visit.limited = Some(refusal.limit);
+            context.limited = Some(refusal.limit);
             client.own_headers.extend(refusal.headers);
             return Err(refusal.error);
         }
     }
 
-    let mut share = Share::of(&visit.gateway.buffered_bytes);
+    let mut reservation = Reservation::of(&context.gateway.buffered_bytes);
     let body = body.take().unwrap_or_default();
-    let reading = body::read(body, &mut head.headers, &live.config.limits, &mut share);
-    let body = visit.wait_for(reading).await?;
+    let reading = body::read(
+        body,
+        &mut head.headers,
+        &live.config.limits,
+        &mut reservation,
+    );
+    let body = context.wait_for(reading).await?;
+    // At Azure the deployment decides, whatever model the body names.
+    let renamed = deployment.and_then(|model| crate::provider::with_model(&body, &model).ok());
+    let body = renamed.unwrap_or(body);
     let caller = Caller {
         headers: head.headers,
         query: head.uri.query().map(str::to_owned),
-        uses_gateway_key: visit.identity.uses_gateway_key(),
+        uses_gateway_key: context.identity.uses_gateway_key(),
     };
     match route {
         Route::Governed(api) => driver::drive(client, api, &caller, body).await,
@@ -119,7 +127,7 @@ async fn dispatch(
         }
         Route::Feedback => {
             let feedback =
-                admin::api::feedback(&visit.gateway.ledger, visit.identity.scope(), &body);
+                feedback::feedback(&context.gateway.ledger, context.identity.scope(), &body);
             let receipt = Box::pin(feedback).await?;
             client.set_content_type(JSON);
             client.finish(StatusCode::OK, receipt.to_string().into());

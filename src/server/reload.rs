@@ -1,4 +1,4 @@
-//! Takes up a changed config or contract with no request dropped.
+//! Takes up a changed config, contract or key file with no request dropped.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -20,13 +20,21 @@ type Snapshot = Vec<(PathBuf, Option<(SystemTime, u64)>)>;
 
 impl Reloader {
     pub(super) fn snapshot(&self, gateway: &Gateway) -> Snapshot {
-        let contracts = gateway.live().config.contracts.clone();
+        let live = gateway.live();
+        let key_files = live
+            .config
+            .upstream
+            .providers
+            .iter()
+            .filter_map(|p| p.key_file.clone());
+        let contracts = live.config.contracts.clone();
         let contracts = contracts.and_then(|folder| files_in(&folder).ok());
         let files = self
             .config_file
             .iter()
             .cloned()
-            .chain(contracts.into_iter().flatten());
+            .chain(contracts.into_iter().flatten())
+            .chain(key_files);
         let state = |path: PathBuf| {
             let about = path.metadata().ok();
             (

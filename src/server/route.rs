@@ -3,8 +3,7 @@
 use http::Method;
 use percent_encoding::percent_decode_str;
 
-use crate::provider::Api;
-use crate::wire::ApiError;
+use crate::wire::{Api, ApiError};
 
 /// Routes that cannot carry a tool call.
 const OPEN_ROUTES: [&str; 6] = [
@@ -22,6 +21,27 @@ pub enum Route<'a> {
     Feedback,
     /// Holds the path without "/v1".
     Open(&'a str),
+}
+
+/// Takes off what Azure's clients put before a route, and returns the deployment if they name one.
+pub fn without_azure_prefix(path: &str) -> (&str, Option<String>) {
+    let rest = path.strip_prefix("/v1").unwrap_or(path);
+    let rest = rest
+        .strip_prefix("/openai")
+        .filter(|rest| rest.starts_with('/'))
+        .or(rest.starts_with("/deployments/").then_some(rest));
+    let Some(rest) = rest else {
+        return (path, None);
+    };
+    let named = rest
+        .strip_prefix("/deployments/")
+        .and_then(|named| Some(named.split_at(named.find('/')?)));
+    named.map_or((rest, None), |(name, rest)| {
+        (
+            rest,
+            Some(percent_decode_str(name).decode_utf8_lossy().into_owned()),
+        )
+    })
 }
 
 /// Nothing governed is ever sent on under the client's own spelling, and nothing passes through

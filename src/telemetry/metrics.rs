@@ -57,6 +57,7 @@ pub struct Metrics {
     cost: Family<Counter, 4>,
     estimates: Family<Counter, 1>,
     reloads: Family<Counter, 1>,
+    pub unchecked: Family<Counter, 0>,
     pub last_reload_ok: AtomicBool,
 }
 
@@ -182,6 +183,11 @@ impl Metrics {
                 "clarigate_usage_estimates_total",
                 "Calls whose tokens were estimated, because the provider reported none.",
                 [Closed("provider")],
+            ),
+            unchecked: Family::new(
+                "clarigate_unchecked_schema_parts_total",
+                "Parts of tools' schemas that cannot be read, counted when a set of tools is first seen.",
+                [],
             ),
             reloads: Family::new(
                 "clarigate_config_reloads_total",
@@ -316,6 +322,7 @@ impl Metrics {
             self.cost.read(),
             self.estimates.read(),
             self.reloads.read(),
+            self.unchecked.read(),
         ]);
         families
     }

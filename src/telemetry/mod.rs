@@ -21,18 +21,19 @@ use http::HeaderMap;
 use prometheus::TextEncoder;
 
 pub use logs::init_logs;
-pub use report::{Report, UpstreamTry};
+pub use report::{Report, UpstreamAttempt};
 pub use state::State;
 pub use trace::Trace;
 
 use crate::config::telemetry::Settings;
 use metrics::Metrics;
+use trace::Sampler;
 
 pub struct Telemetry {
     metrics: Metrics,
     started: Instant,
     log_text: bool,
-    trace_ratio: f64,
+    sampler: Sampler,
 }
 
 impl Telemetry {
@@ -43,14 +44,14 @@ impl Telemetry {
             metrics,
             started: Instant::now(),
             log_text: settings.log_text,
-            trace_ratio: settings.trace_ratio,
+            sampler: otlp::sampler(settings.trace_ratio),
         })
     }
 
     /// Takes or makes the request id, and leaves in `headers` the `traceparent` that goes upstream.
     pub fn begin(&self, headers: &mut HeaderMap) -> Trace {
-        let ratio = otlp::is_on().then_some(self.trace_ratio);
-        Trace::begin(headers, ratio, self.metrics.in_flight.clone())
+        let sampler = otlp::is_on().then_some(self.sampler);
+        Trace::begin(headers, sampler, self.metrics.in_flight.clone())
     }
 
     /// Counts the request, writes its one log line and sends its span.
@@ -58,6 +59,17 @@ impl Telemetry {
         self.metrics.record(report);
         line::write(trace, report, self.log_text);
         otlp::send(trace, report);
+    }
+
+    /// Counts the parts of a request's schemas that cannot be read, and so are not checked.
+    pub fn left_unchecked(&self, parts: &[String]) {
+        for part in parts.iter().take(8) {
+            tracing::warn!(
+                part,
+                "a part of a tool's schema cannot be read, and is not checked"
+            );
+        }
+        self.metrics.unchecked.add([], parts.len() as f64);
     }
 
     pub fn reloaded(&self, ok: bool) {

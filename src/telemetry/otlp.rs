@@ -14,6 +14,7 @@ use opentelemetry_sdk::trace::{
 };
 
 use super::names::clip;
+use super::trace::Sampler;
 use super::{Report, Trace};
 use crate::config::telemetry::Settings;
 
@@ -23,6 +24,25 @@ static PROCESSOR: OnceLock<BatchSpanProcessor> = OnceLock::new();
 
 fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())
+}
+
+/// `OTEL_TRACES_SAMPLER` and its argument overrule the config's `trace_ratio`.
+pub fn sampler(ratio: f64) -> Sampler {
+    let name = variable("OTEL_TRACES_SAMPLER")
+        .unwrap_or_default()
+        .to_lowercase();
+    let argument = variable("OTEL_TRACES_SAMPLER_ARG").and_then(|ratio| ratio.parse().ok());
+    let root = name.strip_prefix("parentbased_");
+    let own = match root.unwrap_or(&name) {
+        "always_on" => Some(1.0),
+        "always_off" => Some(0.0),
+        "traceidratio" => Some(argument.unwrap_or(1.0)),
+        _ => None,
+    };
+    Sampler {
+        ratio: own.unwrap_or(ratio),
+        follows_parent: root.is_some() || own.is_none(),
+    }
 }
 
 pub fn start(settings: &Settings) -> Result<(), String> {

@@ -23,7 +23,7 @@ pub struct Report<'a> {
     pub reply_id: Option<&'a str>,
     /// The provider that served the reply.
     pub provider: Option<&'a str>,
-    pub tries: &'a [UpstreamTry<'a>],
+    pub tries: &'a [UpstreamAttempt<'a>],
     pub fallbacks: u32,
     pub spend: &'a [Spend],
     /// The limit that refused the request, or "overload".
@@ -34,7 +34,7 @@ pub struct Report<'a> {
     pub overhead: Duration,
 }
 
-pub struct UpstreamTry<'a> {
+pub struct UpstreamAttempt<'a> {
     pub provider: &'a str,
     pub model: &'a str,
     pub fault: Option<&'static str>,

@@ -5,7 +5,7 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::Duration;
 
-const MOST_WAITING_BYTES: usize = 1 << 20;
+const MAX_WAITING_BYTES: usize = 1 << 20;
 /// Lines gather for this long, so that a busy gateway makes few system calls for them.
 const PAUSE: Duration = Duration::from_millis(50);
 
@@ -54,7 +54,7 @@ impl Sink {
     fn push(&self, event: &[u8]) {
         let mut rest = event.strip_suffix(b"\n").unwrap_or(event);
         let mut queue = self.queue();
-        if queue.waiting.len() + event.len() > MOST_WAITING_BYTES {
+        if queue.waiting.len() + event.len() > MAX_WAITING_BYTES {
             queue.dropped += 1;
             return;
         }
@@ -132,7 +132,7 @@ mod tests {
         for _ in 0..5000 {
             sink.push(&[b'x'; 999]);
         }
-        assert!(sink.queue().waiting.len() <= MOST_WAITING_BYTES + 1);
+        assert!(sink.queue().waiting.len() <= MAX_WAITING_BYTES + 1);
         sink.settle(Duration::from_millis(1));
 
         let kept = 5000 - sink.dropped() as usize;

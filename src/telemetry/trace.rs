@@ -8,6 +8,14 @@ const TRACEPARENT: HeaderName = HeaderName::from_static("traceparent");
 const TRACESTATE: HeaderName = HeaderName::from_static("tracestate");
 const SAMPLED: u8 = 1;
 
+/// Which requests get a span.
+#[derive(Clone, Copy)]
+pub struct Sampler {
+    pub ratio: f64,
+    /// Where a client sends a `traceparent`, its choice holds.
+    pub follows_parent: bool,
+}
+
 /// Counts as a request in flight until it is dropped.
 pub struct Trace {
     request_id: String,
@@ -26,8 +34,12 @@ pub struct Context {
 }
 
 impl Trace {
-    /// `ratio` is the share of new traces to export, or none where spans go nowhere.
-    pub(super) fn begin(headers: &mut HeaderMap, ratio: Option<f64>, in_flight: IntGauge) -> Self {
+    /// `sampler` is none where no spans are exported.
+    pub(super) fn begin(
+        headers: &mut HeaderMap,
+        sampler: Option<Sampler>,
+        in_flight: IntGauge,
+    ) -> Self {
         let request_id = headers
             .get(REQUEST_ID)
             .and_then(|id| id.to_str().ok())
@@ -44,7 +56,7 @@ impl Trace {
         }
         // With no span of ours, the header goes on as it came: a parent that no collector
         // ever sees would cut the provider's span off from the client's.
-        let span = ratio.and_then(|ratio| Context::child(parent, ratio));
+        let span = sampler.and_then(|sampler| Context::child(parent, sampler));
         if let Some(header) = span.and_then(Context::header) {
             headers.insert(TRACEPARENT, header);
         }
@@ -96,9 +108,12 @@ impl Context {
         })
     }
 
-    /// The client's choice to sample holds; without one, `ratio` decides.
-    fn child(parent: Option<Self>, ratio: f64) -> Option<Self> {
-        let sampled = parent.map_or_else(|| fastrand::f64() < ratio, |p| p.flags & SAMPLED != 0);
+    fn child(parent: Option<Self>, sampler: Sampler) -> Option<Self> {
+        let chosen = parent.filter(|_| sampler.follows_parent);
+        let sampled = chosen.map_or_else(
+            || fastrand::f64() < sampler.ratio,
+            |p| p.flags & SAMPLED != 0,
+        );
         sampled.then(|| Self {
             trace_id: parent.map_or_else(|| fastrand::u128(1..), |parent| parent.trace_id),
             span_id: fastrand::u64(1..),
@@ -121,12 +136,16 @@ mod tests {
     const PARENT: &str = "00-0123456789abcdef0123456789abcdef-00000000000000aa-01";
 
     fn begin(sent: &[(&'static str, &str)], ratio: Option<f64>) -> (Trace, HeaderMap) {
+        let sampler = ratio.map(|ratio| Sampler {
+            ratio,
+            follows_parent: true,
+        });
         let mut headers = HeaderMap::new();
         for (name, value) in sent {
             headers.append(*name, value.parse().unwrap());
         }
         let gauge = IntGauge::new("in_flight", "In flight.").unwrap();
-        (Trace::begin(&mut headers, ratio, gauge), headers)
+        (Trace::begin(&mut headers, sampler, gauge), headers)
     }
 
     #[test]

@@ -11,6 +11,7 @@ pub enum Measure {
     Length,
     Weight,
     Data,
+    Volume,
     Percent,
     Degrees,
     Rating,
@@ -24,9 +25,11 @@ pub enum Measure {
     Unknown,
 }
 
+const FAHRENHEIT: f64 = 5.0 / 9.0;
+
 /// Each row of the lexicon `units`: its measure, and its size in seconds, whole coins, metres,
-/// grams or bytes.
-const UNITS: [(Measure, Option<f64>); 29] = {
+/// grams, bytes, litres or degrees Celsius.
+const UNITS: [(Measure, Option<f64>); 34] = {
     use Measure::*;
     [
         (Duration, Some(0.001)),
@@ -58,6 +61,11 @@ const UNITS: [(Measure, Option<f64>); 29] = {
         (Percent, None),
         (Degrees, None),
         (Rating, None),
+        (Degrees, Some(1.0)),
+        (Degrees, Some(FAHRENHEIT)),
+        (Volume, Some(0.001)),
+        (Volume, Some(1.0)),
+        (Volume, Some(3.785_41)),
     ]
 };
 
@@ -83,6 +91,15 @@ impl Unit {
         let (measure, _) = *UNITS.get(row)?;
         let row = row as u8;
         Some(Self { measure, row })
+    }
+
+    /// What this unit reads where its base unit reads nought.
+    pub fn zero(self) -> f64 {
+        if self.size() == Some(FAHRENHEIT) {
+            32.0
+        } else {
+            0.0
+        }
     }
 
     /// In the base unit of its measure.

@@ -18,7 +18,7 @@ pub trait Exchange: Send {
 
     /// Starts on an upstream reply. Starting again discards a reply that failed.
     /// Calls of `text_tools` that the model writes into its text are read as calls.
-    fn begin(&mut self, audience: Audience, text_tools: Option<Arc<[String]>>);
+    fn begin(&mut self, reply_mode: ReplyMode, text_tools: Option<Arc<[String]>>);
 
     /// Reads one event's data, and appends to `out` what the client may see at once.
     fn read_event(&mut self, data: &str, out: &mut String) -> Result<Progress, ReplyError>;
@@ -37,26 +37,34 @@ pub trait Exchange: Send {
     }
 
     /// The client's whole body, or the rest of its stream.
-    fn finish(&mut self, endings: &[Ending]) -> String;
+    fn finish(&mut self, endings: &[FinalAnswer]) -> String;
 
     /// An error's JSON body as the event that ends a stream.
     fn error_event(&mut self, body: &str) -> String;
 }
 
-/// Who sees a reply while it arrives.
+/// What is done with an upstream reply while it arrives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Audience {
-    /// The turn's first reply, whose text streams through.
-    Client,
+pub enum ReplyMode {
+    /// The turn's first reply, whose text streams through while its calls are held.
+    Filtered,
     /// The turn's first reply, which the driver copies to the client by itself.
-    Copied,
+    Relayed,
+    /// Like `Relayed`, but it passes even if it cannot be read or calls an undeclared tool.
+    Observed,
     /// A forced `clarify` or a repair, which stands in for this answer of the first reply.
-    Gate { answer: usize },
+    FollowUp { answer: usize },
+}
+
+impl ReplyMode {
+    pub fn is_copied(self) -> bool {
+        matches!(self, Self::Relayed | Self::Observed)
+    }
 }
 
 /// The id and the time for a reply that no provider had a part in.
 #[derive(Clone, Debug, Default)]
-pub struct Stamp {
+pub struct GeneratedId {
     pub id: String,
     pub created: i64,
 }
@@ -90,6 +98,7 @@ impl Amendment {
 pub struct Repair {
     pub text: String,
     pub calls: Vec<Call>,
+    pub reasoning: Vec<(String, String)>,
     pub feedback: String,
 }
 
@@ -120,11 +129,13 @@ pub struct Answer {
     pub text: String,
     pub calls: Vec<Call>,
     pub marker: Option<Marker>,
+    /// The reasoning that a provider wants back with these calls: names and raw JSON, in the API's own form.
+    pub reasoning: Vec<(String, String)>,
 }
 
 /// What the client gets for one answer.
 #[derive(Clone, Debug, Default)]
-pub struct Ending {
+pub struct FinalAnswer {
     /// The gate's own words, in place of the model's.
     pub words: Option<String>,
     pub calls: Vec<Call>,
@@ -136,7 +147,7 @@ pub struct Ending {
 
 /// The answers in a logged reply, which is a body or the text of a stream.
 pub fn read_logged(exchange: &mut dyn Exchange, reply: &str) -> Result<Vec<Answer>, ReplyError> {
-    exchange.begin(Audience::Gate { answer: 0 }, None);
+    exchange.begin(ReplyMode::FollowUp { answer: 0 }, None);
     if reply.trim_start().starts_with(['{', '[']) {
         exchange.read_body(reply)?;
     } else {
@@ -153,6 +164,9 @@ pub enum ReplyError {
     Cut,
     #[error("{0}")]
     Garbled(String),
+    /// The model gave up on this one request, though the provider is sound. Holds an error's body.
+    #[error("the model gave up on the request")]
+    Aborted(String),
     /// The provider's own error, inside a 200.
     #[error("it is an error of the provider's")]
     Provider(String),

@@ -82,3 +82,11 @@ pub struct Call {
     #[serde(skip)]
     pub extra: Vec<(String, String)>,
 }
+
+impl Call {
+    /// The namespace of its tool, in the Responses API.
+    pub fn namespace(&self) -> Option<String> {
+        let (_, raw) = self.extra.iter().find(|(name, _)| name == "namespace")?;
+        json::string(raw)
+    }
+}

@@ -1,5 +1,6 @@
 //! OpenAI's formats. What the gate does not read is carried as raw bytes.
 
+mod api;
 pub mod chat;
 mod error;
 mod exchange;
@@ -8,16 +9,16 @@ pub mod marker;
 mod message;
 mod request;
 pub mod responses;
-mod sieve;
 mod system;
 mod text_call;
 mod tool;
 mod usage;
 
+pub use api::{Api, Forcing};
 pub use error::ApiError;
 pub use exchange::{
-    Amendment, Answer, Audience, Ending, Exchange, Progress, Repair, Reply, ReplyError, Stamp,
-    read_logged,
+    Amendment, Answer, Exchange, FinalAnswer, GeneratedId, Progress, Repair, Reply, ReplyError,
+    ReplyMode, read_logged,
 };
 pub use message::{Call, Message, Role};
 pub use request::{Request, ToolChoice};

@@ -1,5 +1,7 @@
 //! What the gate needs to know of a request, whichever API carried it.
 
+use std::borrow::Cow;
+
 use serde_json::Value;
 
 use super::ApiError;
@@ -12,7 +14,7 @@ pub struct Request<'a> {
     pub model: String,
     pub stream: bool,
     /// The raw JSON array of tools; empty where there are none.
-    pub tools: &'a str,
+    pub tools: Cow<'a, str>,
     pub choice: ToolChoice,
     /// The client will parse the reply's text as JSON.
     pub wants_json: bool,

@@ -1,6 +1,6 @@
 //! The tools that a request declares.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 
 use serde_json::{Value, json};
 
@@ -11,9 +11,10 @@ pub const CLARIFY: &str = "clarify";
 
 const MAX_TOOLS: usize = 1024;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Tool {
     pub name: String,
+    pub namespace: Option<String>,
     pub description: String,
     /// The arguments' JSON Schema; none for a custom tool, which takes free text.
     pub parameters: Option<Value>,
@@ -36,16 +37,17 @@ impl Tool {
             Ok(_) => return Err(invalid("it must be an array".into())),
             Err(error) => return Err(invalid(error.to_string())),
         };
-        let (mut tools, mut names) = (Vec::new(), HashSet::new());
+        let (mut tools, mut names) = (Vec::new(), HashMap::new());
         // A namespace of the Responses API holds tools like any others.
         let entries = entries.iter().enumerate().flat_map(|(at, entry)| {
             let inner = entry["tools"]
                 .as_array()
                 .filter(|_| entry["type"] == "namespace");
             let tools = inner.map_or(std::slice::from_ref(entry), Vec::as_slice);
-            tools.iter().map(move |tool| (at, tool))
+            let namespace = inner.and(entry["name"].as_str());
+            tools.iter().map(move |tool| (at, namespace, tool))
         });
-        for (at, entry) in entries {
+        for (at, namespace, entry) in entries {
             if tools.len() == MAX_TOOLS {
                 return Err(invalid(format!("more than {MAX_TOOLS} tools")));
             }
@@ -59,12 +61,16 @@ impl Tool {
             let Some(name) = definition["name"].as_str().filter(|name| !name.is_empty()) else {
                 return Err(invalid(format!("entry {at} has no name")));
             };
-            if !names.insert(name) {
-                return Err(invalid(format!("two tools are named `{name}`")));
-            }
             let parameters = definition.get("parameters").filter(|p| !p.is_null());
+            // A tool search declares again what the request has declared already.
+            match names.insert((namespace, name), parameters) {
+                Some(earlier) if earlier == parameters => continue,
+                Some(_) => return Err(invalid(format!("two tools are named `{name}`"))),
+                None => {}
+            }
             tools.push(Self {
                 name: name.to_owned(),
+                namespace: namespace.map(str::to_owned),
                 description: definition["description"].as_str().unwrap_or("").to_owned(),
                 parameters: (!custom).then(|| parameters.cloned().unwrap_or(json!({}))),
             });

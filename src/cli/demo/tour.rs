@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::model;
 use crate::contract::Contract;
-use crate::server::{Gateway, StartError, Witness};
+use crate::server::{Gateway, StartError, VerdictHandle};
 
 const PREFACE: &str = "The gate here is real. The model is scripted: it guesses missing values as \
     real\nmodels do, and needs no key and no network.\n";
@@ -47,14 +47,14 @@ pub async fn of(gateway: &Arc<Gateway>) -> Result<String, StartError> {
     for said in [REQUEST, &answer] {
         page.line("you", BOLD, said);
         messages.push(user(said));
-        let witness = Witness::default();
+        let verdict_handle = VerdictHandle::default();
         let request = Request::post("/v1/chat/completions")
             .header("content-type", "application/json")
             .header("x-clarigate-session", "tour")
-            .extension(witness.clone())
+            .extension(verdict_handle.clone())
             .body(body(&messages).into())?;
         let message = message_of(gateway.respond(request).await).await?;
-        let verdict = witness.verdict().ok_or("the gate gave no verdict")?;
+        let verdict = verdict_handle.verdict().ok_or("the gate gave no verdict")?;
         for call in &verdict.held {
             page.call("held", YELLOW, &call.name, &call.arguments);
         }

@@ -125,7 +125,7 @@ fn exchange(request: &RawValue, response: &RawValue) -> Result<Parts, String> {
     let calls = answers.into_iter().flat_map(|answer| answer.calls);
     let calls = calls.map(|call| (messages.len(), call)).collect();
     Ok((
-        crate::wire::Exchange::request(&exchange).tools.to_owned(),
+        crate::wire::Exchange::request(&exchange).tools.to_string(),
         messages,
         calls,
     ))

@@ -10,7 +10,7 @@ mod tests;
 
 pub use price::{Price, PriceSection};
 pub use provider::{CREDENTIAL_HEADERS, Provider, ProviderSection, Timeouts};
-pub use quirks::{Forcing, Quirks, Reasoning, ResponsesApi};
+pub use quirks::{Quirks, Reasoning, ResponsesApi};
 pub use retry::{Retry, RetrySection};
 pub use route::{Questions, Route, RouteSection};
 

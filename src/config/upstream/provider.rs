@@ -14,8 +14,9 @@ use serde_json::value::to_raw_value;
 use toml::Spanned;
 use url::Url;
 
-use super::{Forcing, Quirks, Reasoning, ResponsesApi, check_name};
-use crate::config::{Checker, duration};
+use super::{Quirks, Reasoning, ResponsesApi, check_name};
+use crate::config::{Checker, Problem, duration, read_text};
+use crate::wire::Forcing;
 
 /// The headers in which providers take a key.
 pub const CREDENTIAL_HEADERS: [&str; 4] =
@@ -40,6 +41,7 @@ pub struct ProviderSection {
     pub(super) name: Spanned<String>,
     url: Spanned<String>,
     api_key_env: Option<Spanned<String>>,
+    api_key_file: Option<Spanned<PathBuf>>,
     api_key_header: Option<Spanned<String>>,
     #[serde(default)]
     headers: BTreeMap<Spanned<String>, String>,
@@ -63,6 +65,8 @@ pub struct ProviderSection {
     #[serde(default)]
     drop_params: Vec<Spanned<String>>,
     #[serde(default)]
+    rename_params: BTreeMap<Spanned<String>, Spanned<String>>,
+    #[serde(default)]
     default_params: BTreeMap<Spanned<String>, serde_json::Value>,
 }
 
@@ -78,6 +82,8 @@ pub struct Provider {
     /// Sent with every call, the key among them. Secret values are marked sensitive.
     pub headers: HeaderMap,
     pub has_own_key: bool,
+    /// A change to it brings a reload.
+    pub key_file: Option<PathBuf>,
     /// Trusted beside the system's roots.
     pub private_roots: Vec<CertificateDer<'static>>,
     pub timeouts: Timeouts,
@@ -110,6 +116,7 @@ impl Provider {
             url: parse_base_url(base_url)?,
             headers: HeaderMap::new(),
             has_own_key: false,
+            key_file: None,
             private_roots: Vec::new(),
             timeouts: Timeouts::default(),
             quirks: Quirks::default(),
@@ -131,7 +138,12 @@ impl ProviderSection {
         Some(Provider {
             name: self.name.into_inner().into(),
             url,
+            key_file: self
+                .api_key_file
+                .as_ref()
+                .map(|file| checker.path(file.get_ref())),
             has_own_key: self.api_key_env.is_some()
+                || self.api_key_file.is_some()
                 || CREDENTIAL_HEADERS.iter().any(|h| headers.contains_key(*h)),
             headers,
             private_roots,
@@ -162,17 +174,30 @@ impl ProviderSection {
             Some(written) => header_name(written, checker),
             None => Some(AUTHORIZATION),
         };
-        match (&self.api_key_env, &self.api_key_header) {
-            (Some(variable), _) => {
-                let is_bearer = key_header == Some(AUTHORIZATION);
-                let scheme = if is_bearer { "Bearer " } else { "" };
-                headers.extend(key_header.zip(secret_value(scheme, variable, checker)));
+        let scheme = if key_header == Some(AUTHORIZATION) {
+            "Bearer "
+        } else {
+            ""
+        };
+        let key = match (&self.api_key_env, &self.api_key_file, &self.api_key_header) {
+            (Some(_), Some(file), _) => {
+                checker.problem(
+                    file.span(),
+                    "give `api_key_env` or `api_key_file`, not both",
+                );
+                None
             }
-            (None, Some(header)) => {
-                checker.problem(header.span(), "`api_key_header` needs `api_key_env`");
+            (Some(variable), ..) => secret_value(scheme, variable, checker),
+            (_, Some(file), _) => key_in_file(scheme, file, checker),
+            (.., header) => {
+                let message = "`api_key_header` needs `api_key_env` or `api_key_file`";
+                header
+                    .iter()
+                    .for_each(|header| checker.problem(header.span(), message));
+                None
             }
-            (None, None) => {}
-        }
+        };
+        headers.extend(key_header.zip(key));
         headers
     }
 
@@ -208,7 +233,13 @@ impl ProviderSection {
     }
 
     fn check_quirks(&self, checker: &mut Checker) -> Quirks {
-        for param in self.drop_params.iter().chain(self.default_params.keys()) {
+        let renamed = self.rename_params.iter().flat_map(|(old, new)| [old, new]);
+        for param in self
+            .drop_params
+            .iter()
+            .chain(self.default_params.keys())
+            .chain(renamed)
+        {
             if JUDGED_PARAMS.contains(&param.get_ref().as_str()) {
                 let message = format!("the gate reads `{param}`, so it cannot be changed here");
                 checker.problem(param.span(), message);
@@ -223,6 +254,11 @@ impl ProviderSection {
             short_call_ids: self.short_call_ids,
             mend_arguments: self.mend_arguments,
             drop_params: self.drop_params.iter().map(name).collect(),
+            rename_params: self
+                .rename_params
+                .iter()
+                .map(|(old, new)| (name(old), name(new)))
+                .collect(),
             default_params: self
                 .default_params
                 .iter()
@@ -259,6 +295,33 @@ fn secret_value(
     };
     value.set_sensitive(true);
     Some(value)
+}
+
+/// Like an unset variable, a file that is not there yet is a fault only when serving.
+fn key_in_file(
+    scheme: &str,
+    file: &Spanned<PathBuf>,
+    checker: &mut Checker,
+) -> Option<HeaderValue> {
+    let path = checker.path(file.get_ref());
+    let key = read_text(&path)
+        .map_err(|fault| fault.cause)
+        .and_then(|text| match text.trim() {
+            "" => Err("is empty".to_owned()),
+            key => HeaderValue::try_from(format!("{scheme}{key}"))
+                .map_err(|_| "must hold one line, the key".to_owned()),
+        });
+    let mut key = key
+        .map_err(|cause| {
+            let message = format!("{} {cause}", path.display());
+            checker.unset.push(Problem {
+                span: file.span(),
+                message,
+            });
+        })
+        .ok()?;
+    key.set_sensitive(true);
+    Some(key)
 }
 
 /// The messages do not repeat the URL, which may hold a secret.

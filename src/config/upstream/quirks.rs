@@ -3,6 +3,8 @@
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
+use crate::wire::Forcing;
+
 /// How a request must be rewritten for one provider. The default changes nothing.
 #[derive(Clone, Debug, Default)]
 pub struct Quirks {
@@ -14,6 +16,8 @@ pub struct Quirks {
     pub short_call_ids: bool,
     pub mend_arguments: bool,
     pub drop_params: Vec<String>,
+    /// Old and new names.
+    pub rename_params: Vec<(String, String)>,
     pub default_params: Vec<(String, Box<RawValue>)>,
 }
 
@@ -26,16 +30,6 @@ pub enum ResponsesApi {
     Translate,
 }
 
-/// The form of `tool_choice` that a provider honours.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Forcing {
-    #[default]
-    Required,
-    Named,
-    None,
-}
-
 /// What a provider wants of the reasoning in earlier assistant messages.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -43,7 +37,7 @@ pub enum Reasoning {
     #[default]
     Keep,
     Drop,
-    /// Every message with calls has `reasoning_content`.
+    /// Every message of the assistant's has `reasoning_content`.
     #[serde(rename = "reasoning_content")]
     Content,
     /// The first call of every message has Google's `thought_signature`.

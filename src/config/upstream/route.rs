@@ -33,32 +33,32 @@ pub enum Questions {
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct StopSection {
+struct TargetSection {
     name: String,
     model: Option<String>,
 }
 
 /// Read by hand because an untagged enum would hide which key was misspelt.
 #[derive(Debug)]
-struct NameOrTable(StopSection);
+struct NameOrTable(TargetSection);
 
 impl<'de> Deserialize<'de> for NameOrTable {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         struct Either;
         impl<'de> Visitor<'de> for Either {
-            type Value = StopSection;
+            type Value = TargetSection;
 
             fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
                 f.write_str(r#"a provider's name, or { name = "…", model = "…" }"#)
             }
 
-            fn visit_str<E>(self, name: &str) -> Result<StopSection, E> {
+            fn visit_str<E>(self, name: &str) -> Result<TargetSection, E> {
                 let name = name.to_owned();
-                Ok(StopSection { name, model: None })
+                Ok(TargetSection { name, model: None })
             }
 
-            fn visit_map<A: MapAccess<'de>>(self, table: A) -> Result<StopSection, A::Error> {
-                StopSection::deserialize(MapAccessDeserializer::new(table))
+            fn visit_map<A: MapAccess<'de>>(self, table: A) -> Result<TargetSection, A::Error> {
+                TargetSection::deserialize(MapAccessDeserializer::new(table))
             }
         }
         deserializer.deserialize_any(Either).map(Self)
@@ -68,12 +68,12 @@ impl<'de> Deserialize<'de> for NameOrTable {
 #[derive(Clone, Debug)]
 pub struct Route {
     pub model: WildMatch,
-    pub stops: Vec<Stop>,
+    pub targets: Vec<RouteTarget>,
     pub questions: Questions,
 }
 
 #[derive(Clone, Debug)]
-pub struct Stop {
+pub struct RouteTarget {
     /// A position in `Settings::providers`.
     pub provider: usize,
     /// The model's name there, where it is not the client's.
@@ -82,13 +82,13 @@ pub struct Stop {
 
 impl Route {
     pub(super) fn to_all(providers: usize) -> Self {
-        let stop = |provider| Stop {
+        let target = |provider| RouteTarget {
             provider,
             model: None,
         };
         Self {
             model: WildMatch::new("*"),
-            stops: (0..providers).map(stop).collect(),
+            targets: (0..providers).map(target).collect(),
             questions: Questions::default(),
         }
     }
@@ -120,15 +120,15 @@ pub(super) fn check(
         if written.get_ref().is_empty() {
             checker.problem(written.span(), "a route needs at least one provider");
         }
-        let mut stops = Vec::new();
-        for stop in written.into_inner() {
-            let span = stop.span();
-            let StopSection { name, model } = stop.into_inner().0;
+        let mut targets = Vec::new();
+        for target in written.into_inner() {
+            let span = target.span();
+            let TargetSection { name, model } = target.into_inner().0;
             if model.as_ref().is_some_and(|model| model.trim().is_empty()) {
                 checker.problem(span.clone(), "`model` is empty; name one, or leave it out");
             }
             match find_provider(&name, providers) {
-                Ok(provider) => stops.push(Stop {
+                Ok(provider) => targets.push(RouteTarget {
                     provider,
                     model: model.map(Arc::from),
                 }),
@@ -138,7 +138,7 @@ pub(super) fn check(
         let model = WildMatch::new(model.get_ref());
         routes.push(Route {
             model,
-            stops,
+            targets,
             questions,
         });
     }

@@ -121,7 +121,10 @@ impl Kind {
 
     fn of_noun(word: &str) -> Option<Self> {
         use Kind::*;
-        let row = lexicon!("kinds").row(word)?;
+        let kinds = lexicon!("kinds");
+        let row = kinds
+            .row(word)
+            .or_else(|| kinds.row(word.strip_suffix('s').filter(|one| *one != "number")?))?;
         [
             Email, Phone, Url, Identifier, Date, Time, DateTime, TimeZone, Place, Currency,
             Language, Person, Category, Number,
@@ -165,10 +168,17 @@ impl End {
         [Self::From, Self::To].get(list.row(word)?).copied()
     }
 
-    pub(super) fn infer(clues: &Clues) -> Option<Self> {
+    pub(super) fn infer(clues: &Clues, kind: Kind) -> Option<Self> {
+        let mut kinds = clues
+            .name
+            .iter()
+            .filter_map(|word| Kind::of_noun(word))
+            .chain([kind]);
+        let is_moment = kinds.any(|kind| matches!(kind, Kind::Date | Kind::Time | Kind::DateTime));
+        let bound = |word| Self::by(lexicon!("bounds"), word).filter(|_| is_moment);
         clues
             .name
             .iter()
-            .find_map(|word| Self::by(lexicon!("ends"), word))
+            .find_map(|word| Self::by(lexicon!("ends"), word).or_else(|| bound(word)))
     }
 }

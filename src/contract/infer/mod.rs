@@ -93,10 +93,15 @@ impl Property {
             let items = schema::merged(branches.all("items"));
             Box::new(Self::infer(purpose, name, items, description, depth + 1))
         });
-        let members = match depth < MAX_NESTING {
+        let end = End::infer(&clues, kind);
+        let mut members = match depth < MAX_NESTING {
             true => Self::members_of(purpose, &branches, depth),
             false => Vec::new(),
         };
+        // `end.date` is an end too.
+        members
+            .iter_mut()
+            .for_each(|member| member.end = member.end.or(end));
         let inner = item.as_deref().into_iter().chain(&members);
         let stake = match Stake::infer(&clues, kind, unit.measure) {
             Stake::Own => Stake::Own,
@@ -106,7 +111,7 @@ impl Property {
         Self {
             name: name.to_owned(),
             description: description.map(str::to_owned),
-            end: End::infer(&clues),
+            end,
             cues: naming::cues(&clues.name),
             nullable: schema::allows_null(&schema),
             optional: false,

@@ -2,7 +2,7 @@
 
 use super::Kind;
 use super::clues::Clues;
-use crate::text::{Measure, lexicon};
+use crate::text::{Measure, Text, lexicon};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Stake {
@@ -21,6 +21,12 @@ impl Stake {
             || clues.subject().any(|word| lexicon!("paths").has(word));
         match kind {
             _ if clues.named(lexicon!("own_records")) => Self::Own,
+            Kind::Identifier
+                if lexicon!("own_identifiers")
+                    .occurs_in(&Text::new(&clues.description.join(" "))) =>
+            {
+                Self::Own
+            }
             Kind::Identifier if head == "code" && is_program(clues) => Self::Own,
             // What the tool is for never turns the check of these off.
             Kind::Identifier | Kind::Email | Kind::Phone => Self::Fact,

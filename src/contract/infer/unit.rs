@@ -15,13 +15,16 @@ pub fn infer(clues: &Clues) -> Unit {
     let words = words.take_while(|word| *word != "per");
     let named = words.filter_map(|word| Unit::named(word)).last();
     let described = |measure: Measure| {
-        let mut units = clues.description.iter().filter_map(|w| Unit::named(w));
+        let units = clues.description.iter().filter_map(|w| Unit::named(w));
         let smallest =
             |a: &Unit, b: &Unit| a.size().unwrap_or(0.0).total_cmp(&b.size().unwrap_or(0.0));
         match measure {
             // "The USD amount, in cents."
             Measure::Money => units.filter(|u| u.measure == measure).min_by(smallest),
-            _ => units.find(|unit| unit.measure == measure),
+            // "In degrees Celsius."
+            _ => units
+                .filter(|unit| unit.measure == measure)
+                .min_by_key(|unit| unit.size().is_none()),
         }
     };
     match (named, measure_of(clues)) {
@@ -33,9 +36,9 @@ pub fn infer(clues: &Clues) -> Unit {
             Unit::of(Measure::Money)
         }
         (Some(unit), _) => unit,
-        (None, Some(Measure::Count)) => {
-            described(Measure::People).unwrap_or(Unit::of(Measure::Count))
-        }
+        (None, Some(Measure::Count)) => described(Measure::People)
+            .or(described(Measure::Volume))
+            .unwrap_or(Unit::of(Measure::Count)),
         // A length can be one of time.
         (None, Some(Measure::Length)) => described(Measure::Length)
             .or(described(Measure::Duration))

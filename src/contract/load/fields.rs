@@ -100,9 +100,9 @@ fn long_field(reader: &mut Reader, node: &Node, name: &str) -> Field {
     }
     if let Some(default) = node.get("default") {
         let value = default.to_value();
-        let breaches = field.constraint.as_ref().map(|c| c.schema.breaches(&value));
-        if let Some(breach) = breaches.unwrap_or_default().first() {
-            let cause = format!("the default breaks the constraint: {}", breach.detail);
+        let errors = field.constraint.as_ref().map(|c| c.schema.errors(&value));
+        if let Some(error) = errors.unwrap_or_default().first() {
+            let cause = format!("the default breaks the constraint: {}", error.detail);
             reader.fault(default, cause);
         }
         field.default = Some(value);

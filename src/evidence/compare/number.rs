@@ -124,7 +124,8 @@ pub fn can_fill(said: Measure, field: Measure) -> bool {
                 | (Count, People | Rooms)
                 | (People | Rooms, Count)
                 | (Duration, Age)
-                | (Weight | Length | Data, Money)
+                | (Weight | Length | Data | Volume, Money)
+                | (Volume, Count)
                 | (_, Unknown | Calendar)
         )
 }

@@ -69,7 +69,10 @@ fn find_name(
     add: Add,
 ) {
     // "In", "us" and "or" are codes only where the gazetteer reads them so, or a result has them.
-    let is_a_word = !known.is_empty() && is_everyday(spelling) && message.role != Role::Tool;
+    let is_a_word = !known.is_empty()
+        && is_everyday(spelling)
+        && (spelling.len() < 3 || !argument.written.contains(char::is_lowercase))
+        && message.role != Role::Tool;
     for words in inflected(message, spelling).filter(|_| !is_a_word) {
         let bytes = message.bytes_of(&words);
         let is_exact = message.spelling(&words) == spelling;

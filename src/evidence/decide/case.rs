@@ -2,20 +2,24 @@
 
 use std::cell::OnceCell;
 
+use jiff::civil::Date;
 use serde_json::Value;
 
 use super::attribution::Target;
-use super::correction::has_rival;
+use super::correction::{has_rival, is_rival};
 use super::{offer, record};
 use crate::contract::Sources;
 use crate::contract::infer::{Kind, Stake};
 use crate::evidence::argument::{Argument, Shape, is_prose};
 use crate::evidence::compare::{self, Fit, Match};
 use crate::evidence::conversation::{Conversation, states_today};
+use crate::evidence::extract::day::days_between;
 use crate::evidence::extract::{Class, Marks};
 use crate::evidence::indexed::{Indexed, Location};
 use crate::evidence::{Inquiry, placeholder};
-use crate::text::{Language, Measure, Text, Unit, is_gibberish, lexicon};
+use crate::text::{
+    Language, Measure, Span, Text, Unit, in_words, is_function_word, is_gibberish, lexicon, split,
+};
 use crate::wire::Role;
 
 /// What a rule's test answers.
@@ -226,15 +230,28 @@ impl<'a> Case<'a> {
             return false;
         }
         let is_only_choice = matches!(&property.choices[..], [only] if only == self.argument.value);
+        // As in "use 'primary' for the main calendar".
+        let is_keyword = |description: Indexed, bytes: &Span| {
+            self.argument.kind.is_exact()
+                && self
+                    .argument
+                    .written
+                    .bytes()
+                    .all(|byte| byte.is_ascii_lowercase())
+                && description
+                    .slice(&(0..bytes.start))
+                    .ends_with(['\'', '"', '`'])
+        };
         let states_it = |description: Indexed| {
             self.find_in(description).iter().any(|found| {
                 let words = description.words_in(&found.bytes);
                 let sentence = description.around(&words, Marks::OPENS_SENTENCE);
                 found.fit == Fit::Same
                     && !description.marks_of(words.start).contains(Marks::EXAMPLE)
-                    && description
-                        .words(sentence)
-                        .any(|word| lexicon!("defaults").has(word))
+                    && (is_keyword(description, &found.bytes)
+                        || description
+                            .words(sentence)
+                            .any(|word| lexicon!("defaults").has(word)))
             })
         };
         let description = property.description.as_deref();
@@ -257,6 +274,7 @@ impl<'a> Case<'a> {
                 *optional || !self.strict && self.is_open_preference()
             }
             _ if self.strict => false,
+            (_, Shape::Date(_) | Shape::Time(_)) if self.is_search_window() => true,
             // Today, for a record or beside a time of day, where the person named no day.
             (_, Shape::Date(days)) => {
                 let said = |class| {
@@ -314,10 +332,50 @@ impl<'a> Case<'a> {
                     && !matches!(&property.cues[..], [only] if lexicon!("counting").has(only))
             }
             (Kind::Choice | Kind::Category, _) => {
-                is_at_work || property.purpose.creates && is_unopposed()
+                is_at_work && !self.has_other_choice() || property.purpose.creates && is_unopposed()
             }
             _ => is_at_work || is_prose(written),
         }
+    }
+
+    /// The person's latest message names another of the field's listed values, in so many words.
+    fn has_other_choice(&self) -> bool {
+        let listed = self
+            .argument
+            .property
+            .choices
+            .iter()
+            .filter_map(Value::as_str);
+        let listed: Vec<_> = listed.map(|choice| split(choice).concat()).collect();
+        self.messages(Role::User).take(1).any(|message| {
+            let mut said = listed.iter().flat_map(|choice| message.find(choice));
+            said.any(|words| {
+                !is_function_word(message.spelling(&words))
+                    && is_rival(self, message, &message.bytes_of(&words))
+            })
+        })
+    }
+
+    /// A search through records needs a window, which commits nobody to anything. One that began
+    /// within the last year is such a window; one that lies wholly ahead is a plan, such as a stay.
+    fn is_search_window(&self) -> bool {
+        let is_bound = |leaf: &Argument| {
+            let name = in_words(&leaf.path);
+            leaf.property.purpose.reads && name.split(' ').any(|word| lexicon!("bounds").has(word))
+        };
+        let is_recent = |day: &Date| {
+            let today = self.conversation.today().iter();
+            today
+                .map(|today| days_between(*day, *today))
+                .any(|days| (0..=366).contains(&days))
+        };
+        let has_begun = |leaf: &Argument| matches!(&leaf.shape, Shape::Date(days) if days.iter().any(is_recent));
+        is_bound(self.argument)
+            && self
+                .inquiry
+                .leaves()
+                .iter()
+                .any(|leaf| has_begun(leaf) && is_bound(leaf))
     }
 
     /// Letters alone may be a code that the model knows, as a ticker is.

@@ -5,7 +5,7 @@ use jiff::civil::Date;
 use super::case::Case;
 use super::correction::is_shift;
 use crate::contract::infer::{End, Kind};
-use crate::evidence::argument::Shape;
+use crate::evidence::argument::{Argument, Shape};
 use crate::evidence::compare::{self, Fit};
 use crate::evidence::extract::day::{Day, Period, days_after, days_between};
 use crate::evidence::extract::quantity::Quantity;
@@ -16,14 +16,33 @@ use crate::wire::Role;
 
 /// With more operands than this, nearly every number would be some sum of them.
 const MAX_OPERANDS: usize = 24;
+const MAX_RECORD_NUMBERS: usize = 256;
 
 pub fn is_computed(case: &Case) -> bool {
     match &case.argument.shape {
         Shape::Number(wanted, unit) => number(case, *wanted, *unit),
         Shape::Date(days) => days.iter().any(|day| date(case, *day)),
         Shape::Time(minutes) => time(case, *minutes),
+        Shape::Code => case
+            .argument
+            .written
+            .parse()
+            .is_ok_and(|number| is_in_range(case, number)),
         _ => false,
     }
+}
+
+/// "Issues 301 through 305" names 302 as well.
+fn is_in_range(case: &Case, wanted: u32) -> bool {
+    case.messages(Role::User).take(1).any(|message| {
+        let number = |at: usize| message.word(at).parse::<u32>().ok();
+        (0..message.word_count()).any(|at| {
+            let is_range = matches!(message.word(at + 1), "through" | "thru")
+                || message.word(at + 1) == "to" && message.word(at.wrapping_sub(1)).ends_with('s');
+            let ends = number(at).zip(number(at + 2)).filter(|_| is_range);
+            ends.is_some_and(|(first, last)| (first..last).contains(&wanted) && last - first <= 100)
+        })
+    })
 }
 
 /// The person's mentions of a class, newest first.
@@ -99,11 +118,20 @@ fn is_known(case: &Case, shape: Shape) -> bool {
 
 /// The other values of the call.
 fn siblings<'a>(case: &Case<'a>) -> impl Iterator<Item = &'a Shape> + use<'a> {
-    let (leaves, own) = (case.inquiry.leaves().iter(), case.argument);
-    leaves
+    let own = case.argument;
+    neighbours(case)
         .filter(move |leaf| leaf.path != own.path)
         .map(|leaf| &leaf.shape)
-        .take(MAX_OPERANDS)
+}
+
+/// The values that stand nearest to this one in the call, so that a long list changes nothing.
+fn neighbours<'a>(case: &Case<'a>) -> impl Iterator<Item = &'a Argument<'a>> + use<'a> {
+    let leaves = case.inquiry.leaves();
+    let first = leaves
+        .element_offset(case.argument)
+        .unwrap_or(0)
+        .saturating_sub(MAX_OPERANDS / 2);
+    leaves[first..].iter().take(MAX_OPERANDS)
 }
 
 fn days_said(case: &Case) -> Vec<Date> {
@@ -123,7 +151,7 @@ fn date(case: &Case, wanted: Date) -> bool {
     let today = case.conversation.today();
     let is_end = case.argument.property.end.is_some();
     let counts_from = |(seconds, is_shift): (f64, bool)| {
-        let days = (seconds / Unit::DAY).min(36_500.0) as i32;
+        let days = (seconds / Unit::DAY).clamp(-36_500.0, 36_500.0) as i32;
         // A stay of three days may end on the third day, and a month is as long as the calendar says.
         let slack = if days >= 28 {
             -2..=days / 60 + 1
@@ -189,7 +217,7 @@ fn time(case: &Case, wanted: i16) -> bool {
     let minutes = lengths(case)
         .into_iter()
         .filter(|(s, _)| *s < Unit::DAY)
-        .map(|(s, _)| (s / 60.0) as i16);
+        .map(|(s, _)| (s / 60.0).max(-1440.0) as i16);
     let mut bases = minutes
         .flat_map(|m| [m, -m])
         .map(|m| (wanted + m).rem_euclid(24 * 60));
@@ -199,7 +227,9 @@ fn time(case: &Case, wanted: i16) -> bool {
     // The end of a meeting whose length nobody gave, and the start of "the last hour".
     let is_open_end = case.argument.property.end.is_some()
         && (case.argument.property.end == Some(End::To)
-            && [30, 60].iter().any(|m| is_sibling(wanted - m))
+            && (15..=120)
+                .step_by(15)
+                .any(|m| (m % 30 == 0 && m <= 60 || case.is_at_work()) && is_sibling(wanted - m))
             || !case.argument.property.purpose.plans
                 && latest_has(case, |word| matches!(word, "last" | "past" | "now")));
     let names_a_zone = || {
@@ -351,6 +381,9 @@ fn is_sum(case: &Case, wanted: f64) -> bool {
         !parts.contains(&wanted) && equals(parts.iter().sum())
     });
     let is_asked = case.messages(Role::User).any(asks);
+    let is_involved = |n: &Quantity| {
+        is_asked || is_money && !in_records.is_empty() && n.measure() == Some(Measure::Money)
+    };
     let others = siblings(case).filter_map(|shape| {
         if let Shape::Number(n, _) = shape {
             Some(*n)
@@ -361,9 +394,13 @@ fn is_sum(case: &Case, wanted: f64) -> bool {
     let stated = own
         .iter()
         .copied()
-        .filter(|n| is_asked && fits(n))
+        .filter(|n| is_involved(n) && fits(n))
         .map(in_coins);
-    let amounts = distinct(stated.chain(others.filter(|_| is_money)).chain(in_records));
+    let amounts = distinct(
+        stated
+            .chain(others.filter(|_| is_money))
+            .chain(in_records.iter().copied()),
+    );
     let factors = own
         .iter()
         .filter(|n| is_asked && n.measure() != Some(Measure::Money))
@@ -373,7 +410,7 @@ fn is_sum(case: &Case, wanted: f64) -> bool {
         });
     let factors: Vec<_> = factors
         .chain([1.0])
-        .chain([0.5, 2.0].into_iter().filter(|_| is_asked))
+        .chain([0.5, 1.0 / 3.0, 0.25, 2.0].into_iter().filter(|_| is_asked))
         .collect();
     is_total
         || amounts.iter().any(|a| {
@@ -392,17 +429,22 @@ fn is_sum(case: &Case, wanted: f64) -> bool {
 fn record_numbers(case: &Case) -> Vec<Vec<Quantity>> {
     let inside = |message: Indexed, record: Span| -> Vec<Quantity> {
         let mentions = message
-            .mentions(Class::Number)
-            .iter()
-            .filter(|m| record.contains(&m.span().start));
-        numbers(mentions.map(|mention| mention.value)).collect()
+            .mentions_within(record)
+            .filter(|mention| mention.value.order().0 == Class::Number);
+        numbers(mentions.map(|mention| mention.value))
+            .take(MAX_RECORD_NUMBERS)
+            .collect()
     };
-    let subjects = case
-        .inquiry
-        .leaves()
-        .iter()
-        .filter(|leaf| leaf.kind.is_exact() || leaf.kind == Kind::Person);
-    let subjects: Vec<_> = subjects.take(MAX_OPERANDS).collect();
+    let mut subjects: Vec<_> = neighbours(case)
+        .filter(|leaf| leaf.kind.is_exact() || leaf.kind == Kind::Person)
+        .collect();
+    // The identifier of the value's own list item comes first.
+    let item = case
+        .argument
+        .path
+        .rsplit_once('.')
+        .map_or("", |(item, _)| item);
+    subjects.sort_by_key(|leaf| !leaf.path.starts_with(item));
     let tied = case.messages(Role::Tool).flat_map(|result| {
         let found = subjects
             .iter()

@@ -178,6 +178,13 @@ fn correction_in(case: &Case, said: &Location, message: Indexed) -> Option<Locat
                 && !answers_something_else(case, message, rival);
         let is_new_answer =
             || message.at > said.message && answers_anew(case, message, rival, is_strict);
+        // "Change it from X to Y" still names X as what to look up.
+        if target.property.purpose.reads
+            && message.at == said.message
+            && message.leading(&said.bytes).next() == Some("from")
+        {
+            return false;
+        }
         let is_moved =
             || message.at == said.message && is_from_to(target, message, &said.bytes, rival);
         let is_next_request = || !is_strict && is_asked_anew(case, said.message, message);

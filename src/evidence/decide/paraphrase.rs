@@ -111,9 +111,15 @@ fn in_parts(case: &Case) -> Option<Location> {
     let all = split(case.argument.written.rsplit('/').next()?);
     let is_filler =
         |word: &str| is_function_word(word) && all.last().is_some_and(|last| last != word);
+    let is_address = case.argument.written.starts_with(char::is_numeric);
+    let is_street_word = |word: &str| {
+        lexicon!("street_words")
+            .row(word)
+            .is_some_and(|row| row == 0 || is_address)
+    };
     let parts = all
         .iter()
-        .filter(|word| !is_filler(word) && !lexicon!("street_words").has(word));
+        .filter(|word| !is_filler(word) && !is_street_word(word));
     let parts: Vec<_> = parts.take(16).collect();
     let stands = |part: &str| {
         let mut messages = [Role::User, Role::Tool, Role::System]
@@ -122,10 +128,20 @@ fn in_parts(case: &Case) -> Option<Location> {
         let is_echo =
             |message: &Indexed| message.role == Role::Tool && !case.find_in(*message).is_empty();
         messages.find_map(|message| {
-            let words = words::inflected(message, part)
+            // "Fifth" for "5th".
+            let ordinal = || {
+                let number: f64 = part.strip_suffix("th")?.parse().ok()?;
+                Some(
+                    message
+                        .mentions_in(Class::Number, number..=number)
+                        .first()?
+                        .span(),
+                )
+            };
+            let written = words::inflected(message, part)
                 .next()
-                .filter(|_| !is_echo(&message))?;
-            let bytes = message.bytes_of(&words);
+                .map(|words| message.bytes_of(&words));
+            let bytes = written.or_else(ordinal).filter(|_| !is_echo(&message))?;
             (!is_ruled_out(case.target(), message, &bytes)).then(|| message.locate(bytes))
         })
     };

@@ -228,7 +228,12 @@ fn weekday(reader: Reader, at: usize) -> Option<(usize, Day)> {
     let days = lexicon!("weekdays");
     let lead = before.at(text, at);
     let named_at = lead.map_or(at, |(_, end)| end);
-    let (index, end) = days.at(text, named_at)?;
+    let singular = text
+        .word(named_at)
+        .strip_suffix('s')
+        .filter(|word| word.ends_with("day"));
+    let plural = || Some((days.row(singular?)?, named_at + 1));
+    let (index, end) = days.at(text, named_at).or_else(plural)?;
     if matches!(text.word(named_at), "mon" | "sat" | "sun" | "wed")
         && lead.is_none()
         && (!text.tokens[named_at].capital || reader.language != Language::English)

@@ -284,6 +284,18 @@ impl Index {
         near.filter(move |m| m.span().end > start).map(|m| m.value)
     }
 
+    /// The mentions that start in these bytes, in the order of the text.
+    pub fn mentions_within(&self, bytes: Span) -> impl Iterator<Item = &Mention> {
+        let mention = |at: &u32| &self.mentions[*at as usize];
+        let first = self
+            .in_text_order
+            .partition_point(|at| mention(at).span().start < bytes.start);
+        self.in_text_order[first..]
+            .iter()
+            .map(mention)
+            .take_while(move |m| m.span().start < bytes.end)
+    }
+
     pub fn all_mentions(&self) -> &[Mention] {
         &self.mentions
     }

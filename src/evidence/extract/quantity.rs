@@ -28,13 +28,15 @@ impl Quantity {
 
     /// In the base unit of its measure.
     pub fn size(&self) -> Option<f64> {
-        Some(self.value * self.unit?.size()?)
+        Some((self.value - self.unit?.zero()) * self.unit?.size()?)
     }
 
     /// Its number in another unit of the same measure, else as it was said.
     pub fn in_unit(&self, unit: Unit) -> f64 {
         match (self.size(), unit.size()) {
-            (Some(size), Some(per)) if self.measure() == Some(unit.measure) => size / per,
+            (Some(size), Some(per)) if self.measure() == Some(unit.measure) => {
+                size / per + unit.zero()
+            }
             _ => self.value,
         }
     }
@@ -160,6 +162,16 @@ fn unit_at(reader: Reader, at: usize) -> Option<(Unit, usize)> {
     // In "2 $50 tickets" the sign belongs to the next number.
     if text.is(at, Class::Sign) && text.glued(at + 1) && text.is(at + 1, Class::Digits) {
         return None;
+    }
+    let scale = match text.word(at + 1) {
+        "c" => "celsius",
+        "f" => "fahrenheit",
+        word => word,
+    };
+    if let Some(scale) = Unit::named(scale)
+        .filter(|scale| (scale.measure, unit.measure) == (Measure::Degrees, Measure::Degrees))
+    {
+        return Some((scale, at + 2));
     }
     Some(match text.word(at + 1) {
         "old" => (Unit::of(Measure::Age), at + 2),

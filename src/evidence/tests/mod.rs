@@ -1,6 +1,7 @@
 //! Model-written cases. A dialogue is written as `U: words // A: words`, with `S` for the system,
 //! `T` for a tool's result, `C: name {arguments}` for a call and `I` for a message with an image.
 
+mod agents;
 mod dates;
 mod dialogue;
 mod exceptions;
@@ -113,8 +114,7 @@ impl Task {
         let parameters = json!({"properties": self.properties, "required": required});
         let tool = Tool {
             name: self.name.into(),
-            description: String::new(),
-            parameters: None,
+            ..Tool::default()
         };
         let mut task = contract::Task::new(&tool, &parameters, None).unwrap();
         let field = &mut task.contract.fields[0];

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::Judge;
 use super::standing::Standing;
-use crate::contract::{Blocker, BreachKind, Task};
+use crate::contract::{Blocker, SchemaErrorKind, Task};
 use crate::evidence::{Availability, Finding, Inquiry, Ruling};
 use crate::gate::{Scene, Violation, ViolationKind, wording};
 
@@ -58,14 +58,12 @@ pub fn holding(scene: &Scene, inquiry: &Inquiry, task: &Task, blocker: &Blocker)
     for &at in &blocker.members {
         match inquiry.availability(at) {
             Availability::Stated { location, value } => {
-                let breaches = value
-                    .iter()
-                    .flat_map(|value| task.field_breaches(at, value));
-                let breach = breaches.min_by_key(|breach| breach.kind);
+                let errors = value.iter().flat_map(|value| task.field_errors(at, value));
+                let error = errors.min_by_key(|error| error.kind);
                 let name = &task.contract.fields[at].name;
-                holding = match (breach, &value) {
-                    (Some(breach), Some(value)) if breach.kind == BreachKind::Value => {
-                        Holding::Unusable(wording::reason(name, value, &breach))
+                holding = match (error, &value) {
+                    (Some(error), Some(value)) if error.kind == SchemaErrorKind::Value => {
+                        Holding::Unusable(wording::reason(name, value, &error))
                     }
                     (Some(_), _) => Holding::Unclear,
                     (None, _) => return Holding::Usable(scene.words_at(&location).to_owned()),
@@ -87,14 +85,14 @@ impl<'a> Judge<'a, '_> {
         let mut gap = Gap::missing(self.task, blocker);
         gap.violation.call = self.call;
         match standing {
-            Standing::Broken(breach) => {
+            Standing::Broken(error) => {
                 gap.violation = self.violation(
                     name,
                     ViolationKind::Constraint,
-                    format!("{name}: {}", breach.detail),
+                    format!("{name}: {}", error.detail),
                 );
-                gap.reason = value.map(|value| wording::reason(name, value, &breach));
-                gap.retry_first = breach.kind == BreachKind::Spelling;
+                gap.reason = value.map(|value| wording::reason(name, value, &error));
+                gap.retry_first = error.kind == SchemaErrorKind::Spelling;
                 return gap;
             }
             Standing::Undecided(finding) => {

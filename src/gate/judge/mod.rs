@@ -9,7 +9,7 @@ use standing::Standing;
 pub use standing::is_blank;
 
 use super::{Assumption, Citation, Scene, Violation, ViolationKind};
-use crate::contract::{Blocker, Breach, BreachKind, Task};
+use crate::contract::{Blocker, SchemaError, SchemaErrorKind, Task};
 use crate::evidence::{Finding, Inquiry, Ruling};
 use crate::wire::json::{self, Object};
 
@@ -91,7 +91,7 @@ fn judge_as_written<'a>(
         inquiry: scene.inquiry(&scene.conversation, task, &arguments),
         parsed: &parsed,
         arguments: &arguments,
-        breaches: task.schema.breaches(&parsed),
+        errors: task.schema.errors(&parsed),
         result,
     };
     if !scene.extracts {
@@ -106,9 +106,9 @@ fn judge_as_written<'a>(
         }
         judge.other_fields();
     }
-    for breach in std::mem::take(&mut judge.breaches) {
-        let field = breach.member.unwrap_or_default();
-        judge.slip(&field, ViolationKind::Schema, breach.detail);
+    for error in std::mem::take(&mut judge.errors) {
+        let field = error.member.unwrap_or_default();
+        judge.slip(&field, ViolationKind::Schema, error.detail);
     }
     let result = judge.result;
     Judgement {
@@ -134,7 +134,7 @@ struct Judge<'a, 'j> {
     parsed: &'j Value,
     arguments: &'j Map<String, Value>,
     /// The breaches of the tool's schema that nothing has accounted for yet.
-    breaches: Vec<Breach>,
+    errors: Vec<SchemaError>,
     result: Judgement<'a>,
 }
 
@@ -183,7 +183,7 @@ impl<'a> Judge<'a, '_> {
                 Standing::Assumed { path, rule, why } => self.assume(name, path, rule, why),
                 // Strict mode makes a model send something even for the member that it lacks.
                 _ if self.arguments.get(name).is_none_or(is_blank) => {
-                    self.breaches
+                    self.errors
                         .retain(|b| !(b.is_of_format && b.member.as_ref() == Some(name)));
                 }
                 _ => {
@@ -199,8 +199,8 @@ impl<'a> Judge<'a, '_> {
         let contract = &self.task.contract;
         let name = &contract.fields[at].name;
         let is_member = |name: &String| contract.members(blocker).any(|f| f.name == *name);
-        self.breaches
-            .retain(|breach| !breach.member.as_ref().is_some_and(is_member));
+        self.errors
+            .retain(|error| !error.member.as_ref().is_some_and(is_member));
         match standing {
             Standing::Miscopied(finding) => {
                 let words = finding.location.as_ref().map(|at| self.scene.words_at(at));
@@ -212,11 +212,11 @@ impl<'a> Judge<'a, '_> {
                 let slip = self.fault(name, ViolationKind::Miscopied, &finding);
                 self.result.slips.push(Violation { detail, ..slip });
             }
-            Standing::Broken(breach) if breach.kind == BreachKind::Shape => {
+            Standing::Broken(error) if error.kind == SchemaErrorKind::Shape => {
                 self.slip(
                     name,
                     ViolationKind::Schema,
-                    format!("{name}: {}", breach.detail),
+                    format!("{name}: {}", error.detail),
                 );
             }
             standing => {
@@ -252,11 +252,11 @@ impl<'a> Judge<'a, '_> {
             let Some(value) = value.filter(|value| field.stops || !is_blank(value)) else {
                 continue;
             };
-            for breach in self.task.constraint_breaches(at, &self.parsed[name]) {
+            for error in self.task.constraint_errors(at, &self.parsed[name]) {
                 self.slip(
                     name,
                     ViolationKind::Schema,
-                    format!("{name}: {}", breach.detail),
+                    format!("{name}: {}", error.detail),
                 );
             }
             let is_free = field.composed || self.task.properties[at].default() == Some(value);

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::Judge;
-use crate::contract::{Blocker, Breach, BreachKind};
+use crate::contract::{Blocker, SchemaError, SchemaErrorKind};
 use crate::evidence::{Availability, Finding, Intent, Location, Ruling, intent};
 use crate::gate::{Citation, wording};
 
@@ -16,7 +16,7 @@ pub enum Standing {
         why: &'static str,
     },
     Miscopied(Finding),
-    Broken(Breach),
+    Broken(SchemaError),
     Undecided(Finding),
     Invented(Finding),
     /// Left out, null, blank or a placeholder.
@@ -68,24 +68,24 @@ impl Judge<'_, '_> {
             return Standing::Lacking(None);
         };
         let provenance = self.provenance(blocker, at, value);
-        let in_schema = self.breaches.iter();
-        let in_schema = in_schema.filter(|breach| breach.member.as_ref() == Some(&field.name));
-        let in_constraint = self.task.constraint_breaches(at, &self.parsed[&field.name]);
+        let in_schema = self.errors.iter();
+        let in_schema = in_schema.filter(|error| error.member.as_ref() == Some(&field.name));
+        let in_constraint = self.task.constraint_errors(at, &self.parsed[&field.name]);
         let worst = in_schema
             .cloned()
             .chain(in_constraint)
             .max_by_key(|b| b.kind);
         match (provenance, worst) {
-            (Standing::Evidenced(_), Some(breach)) => Standing::Broken(breach),
+            (Standing::Evidenced(_), Some(error)) => Standing::Broken(error),
             // Nobody is known to have said it, so its form is the model's doing.
-            (Standing::Assumed { .. } | Standing::Undecided(_), Some(breach)) => {
+            (Standing::Assumed { .. } | Standing::Undecided(_), Some(error)) => {
                 match self.inquiry.availability(at) {
-                    Availability::Nothing if breach.kind == BreachKind::Value => {
+                    Availability::Nothing if error.kind == SchemaErrorKind::Value => {
                         Standing::Lacking(None)
                     }
-                    _ => Standing::Broken(Breach {
-                        kind: breach.kind.max(BreachKind::Spelling),
-                        ..breach
+                    _ => Standing::Broken(SchemaError {
+                        kind: error.kind.max(SchemaErrorKind::Spelling),
+                        ..error
                     }),
                 }
             }

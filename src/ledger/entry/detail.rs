@@ -7,8 +7,8 @@ use crate::gate::{Verdict, Violation};
 use crate::ledger::names::{excerpt, name};
 use crate::wire::{Call, Message};
 
-const MOST_ITEMS: usize = 16;
-const MOST_MESSAGES: usize = 12;
+const MAX_ITEMS: usize = 16;
+const MAX_MESSAGES: usize = 12;
 const LONGEST_MESSAGE: usize = 2000;
 const LONGEST_QUOTE: usize = 500;
 
@@ -20,7 +20,7 @@ pub fn without_text(verdict: &Verdict) -> Option<String> {
 
 pub fn with_text(verdict: &Verdict, transcript: Option<&[Message]>) -> String {
     let transcript = transcript.unwrap_or_default();
-    let skipped = transcript.len().saturating_sub(MOST_MESSAGES);
+    let skipped = transcript.len().saturating_sub(MAX_MESSAGES);
     let question = question_of(verdict).map(|question| &question.text);
     let reply = verdict.message.as_ref().or(question);
     json!({
@@ -65,7 +65,7 @@ pub fn with_text(verdict: &Verdict, transcript: Option<&[Message]>) -> String {
 }
 
 fn list<T>(items: &[T], show: impl Fn(&T) -> Value) -> Value {
-    items.iter().take(MOST_ITEMS).map(show).collect()
+    items.iter().take(MAX_ITEMS).map(show).collect()
 }
 
 fn call(call: &Call, limit: usize) -> Value {

@@ -51,7 +51,7 @@ pub struct Entry {
     /// Tasks that were delivered in parallel with `task`.
     other_tasks: Vec<String>,
     /// The question or escalation that the client got.
-    pub question: Option<Box<Asked>>,
+    pub question: Option<Box<ShippedQuestion>>,
     pub earlier: Vec<Earlier>,
     pub assumed: Vec<String>,
     /// Task and field.
@@ -64,7 +64,7 @@ pub struct Entry {
     pub detail: Option<String>,
 }
 
-pub struct Asked {
+pub struct ShippedQuestion {
     pub kind: QuestionKind,
     pub field: String,
     pub field_count: i64,
@@ -126,9 +126,11 @@ impl Entry {
             outcome: verdict.outcome,
             task: verdict.task.clone().map(name),
             other_tasks: other_calls.map(|call| name(call.name.clone())).collect(),
-            question: question
-                .filter(|_| is_enforced)
-                .map(|question| Box::new(Asked::new(question, verdict, &turn.key, at, store_text))),
+            question: question.filter(|_| is_enforced).map(|question| {
+                Box::new(ShippedQuestion::new(
+                    question, verdict, &turn.key, at, store_text,
+                ))
+            }),
             earlier: earlier
                 .map(|earlier| Earlier {
                     position: short(earlier.position),
@@ -214,7 +216,7 @@ impl Entry {
     }
 }
 
-impl Asked {
+impl ShippedQuestion {
     fn new(question: &Question, verdict: &Verdict, key: &str, at: i64, store_text: bool) -> Self {
         let mut pending = question.pending.clone();
         if let Some(pending) = &mut pending {

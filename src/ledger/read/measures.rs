@@ -10,8 +10,8 @@ use crate::ledger::names::now;
 use crate::ledger::sql::Sql;
 use crate::ledger::store::Store;
 
-const MOST_TASKS: usize = 200;
-const MOST_FIELDS: usize = 50;
+const MAX_TASKS: usize = 200;
+const MAX_FIELDS: usize = 50;
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Measures {
@@ -171,7 +171,7 @@ fn measure(sql: &mut Sql, filter: &Filter) -> Result<Measures> {
     let mut tasks = tasks(sql, &chosen)?;
     let attempts = tasks.iter().map(|task| task.attempts).sum();
     let questions_per_task = ratio(tasks.iter().map(|task| task.asked).sum(), attempts);
-    tasks.truncate(MOST_TASKS);
+    tasks.truncate(MAX_TASKS);
     let returning = "conversation <> (SELECT first_conversation FROM visitors WHERE id = visitor)";
     Ok(Measures {
         proceeds_after_silence: count(sql, "events WHERE call IS NOT NULL AND", &chosen)?,
@@ -324,7 +324,7 @@ fn fields(sql: &mut Sql, chosen: &Conditions) -> Result<Vec<FieldLine>> {
             SELECT task, field, 0, COUNT(*), {} FROM questions
             WHERE reason IS NULL AND field <> '' AND {chosen} GROUP BY task, field
          ) AS parts GROUP BY task, field
-         ORDER BY left_out DESC, asked DESC, task, field LIMIT {MOST_FIELDS}",
+         ORDER BY left_out DESC, asked DESC, task, field LIMIT {MAX_FIELDS}",
         sum("left_out"),
         sum("asked"),
         sum("filled"),

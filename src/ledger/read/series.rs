@@ -12,7 +12,7 @@ use crate::ledger::names::{DAY, HOUR, millis, now};
 use crate::ledger::sql::{Param, Sql, Time};
 use crate::ledger::store::Store;
 
-const MOST_POINTS: i64 = 1000;
+const MAX_POINTS: i64 = 1000;
 const USUAL_POINTS: i64 = 100;
 const STEPS: [i64; 8] = [
     10_000,
@@ -58,10 +58,10 @@ impl Store {
         let fitting = STEPS.into_iter().find(|step| span / step <= USUAL_POINTS);
         let fitting = fitting.unwrap_or((span / USUAL_POINTS / DAY + 1) * DAY);
         let step = step.map_or(fitting, millis);
-        if span <= 0 || step < 1000 || step % 1000 != 0 || span / step > MOST_POINTS {
+        if span <= 0 || step < 1000 || step % 1000 != 0 || span / step > MAX_POINTS {
             return Err(LedgerError::Invalid(format!(
                 "`since` must come before `until`, and `step` must be whole seconds that divide \
-                 the time between them into at most {MOST_POINTS} points"
+                 the time between them into at most {MAX_POINTS} points"
             )));
         }
         let first = since - since.rem_euclid(step);

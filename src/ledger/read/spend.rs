@@ -8,7 +8,7 @@ use crate::ledger::error::Result;
 use crate::ledger::names::HOUR;
 use crate::ledger::sql::Sql;
 
-const MOST_LINES: usize = 10_000;
+const MAX_LINES: usize = 10_000;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct SpendLine {
@@ -54,7 +54,7 @@ pub(super) fn lines(sql: &mut Sql, filter: &Filter) -> Result<Vec<SpendLine>> {
          GROUP BY key, provider, model, purpose
          ORDER BY SUM(cost) DESC, SUM(input_tokens + output_tokens) DESC, key, provider, model,
             purpose
-         LIMIT {MOST_LINES}"
+         LIMIT {MAX_LINES}"
     );
     sql.rows(&query, &chosen.params)
 }

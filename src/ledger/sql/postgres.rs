@@ -17,7 +17,7 @@ use crate::config::ledger::is_postgres_url;
 use crate::ledger::error::{LedgerError, Result, with_causes};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(3);
-const MOST_STATEMENTS: usize = 256;
+const MAX_STATEMENTS: usize = 256;
 /// The timeouts free the locks of a replica that froze, and end queries that nobody waits for.
 const SESSION_SETTINGS: &str = "SET search_path = clarigate; SET client_min_messages = warning;
     SET default_transaction_isolation = 'read committed';
@@ -129,7 +129,7 @@ impl Postgres {
         if let Some(statement) = self.statements.get(text) {
             return Ok(statement.clone());
         }
-        if self.statements.len() >= MOST_STATEMENTS {
+        if self.statements.len() >= MAX_STATEMENTS {
             self.statements.clear();
         }
         let statement = self

@@ -4,12 +4,15 @@ use std::sync::Arc;
 
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::client::{verify_server_cert_signed_by_trust_anchor, verify_server_name};
-use rustls::crypto::{WebPkiSupportedAlgorithms, verify_tls12_signature, verify_tls13_signature};
-use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
+use rustls::crypto::{WebPkiSupportedAlgorithms, verify_tls13_signature_with_raw_key};
+use rustls::pki_types::{CertificateDer, ServerName, SubjectPublicKeyInfoDer, UnixTime};
 use rustls::server::ParsedCertificate;
-use rustls::{ClientConfig, DigitallySignedStruct, Error, RootCertStore, SignatureScheme};
+use rustls::{
+    CertificateError, ClientConfig, DigitallySignedStruct, Error, RootCertStore, SignatureScheme,
+};
 use tokio_postgres::config::SslMode;
 use tokio_postgres_rustls::MakeRustlsConnect;
+use x509_parser::prelude::{ASN1Time, FromDer, GeneralName, X509Certificate};
 
 use crate::ledger::error::{LedgerError, Result};
 
@@ -48,13 +51,12 @@ pub fn connector(mode: Option<&str>, roots: Option<&str>) -> Result<(SslMode, Ma
     Ok((mode, MakeRustlsConnect::new(config)))
 }
 
-fn load_roots(file: Option<&str>) -> Result<RootCertStore> {
+fn load_roots(file: Option<&str>) -> Result<Vec<CertificateDer<'static>>> {
     let found = match file {
         Some(file) => rustls_native_certs::load_certs_from_paths(Some(file.as_ref()), None),
         None => rustls_native_certs::load_native_certs(),
     };
-    let mut roots = RootCertStore::empty();
-    roots.add_parsable_certificates(found.certs);
+    let roots = found.certs;
     if roots.is_empty() {
         let place = file.unwrap_or("the system's store");
         let cause = format!("sslrootcert: no certificate could be read from {place}");
@@ -66,9 +68,96 @@ fn load_roots(file: Option<&str>) -> Result<RootCertStore> {
 #[derive(Debug)]
 struct Verifier {
     /// None where the mode encrypts without asking who the server is.
-    roots: Option<RootCertStore>,
+    roots: Option<Vec<CertificateDer<'static>>>,
     checks_name: bool,
     algorithms: WebPkiSupportedAlgorithms,
+}
+
+fn parse<'a>(certificate: &'a CertificateDer) -> Result<X509Certificate<'a>, Error> {
+    let parsed =
+        X509Certificate::from_der(certificate).map_err(|_| CertificateError::BadEncoding)?;
+    Ok(parsed.1)
+}
+
+fn public_key<'a>(certificate: &'a CertificateDer) -> Result<SubjectPublicKeyInfoDer<'a>, Error> {
+    Ok(parse(certificate)?.tbs_certificate.subject_pki.raw.into())
+}
+
+impl Verifier {
+    fn by_web_rules(
+        &self,
+        roots: &[CertificateDer],
+        certificate: &CertificateDer,
+        chain: &[CertificateDer],
+        name: &ServerName,
+        now: UnixTime,
+    ) -> Result<(), Error> {
+        let (parsed, mut store) = (
+            ParsedCertificate::try_from(certificate)?,
+            RootCertStore::empty(),
+        );
+        store.add_parsable_certificates(roots.iter().cloned());
+        verify_server_cert_signed_by_trust_anchor(
+            &parsed,
+            &store,
+            chain,
+            now,
+            self.algorithms.all,
+        )?;
+        if self.checks_name {
+            verify_server_name(&parsed, name)
+        } else {
+            Ok(())
+        }
+    }
+
+    /// The recipes in PostgreSQL's manual give certificates that the web's rules refuse: of version
+    /// 1, self-signed, or with the host only as their common name. libpq takes one that is a
+    /// trusted root itself, or is signed by one.
+    fn by_libpq_rules(
+        &self,
+        roots: &[CertificateDer],
+        certificate: &CertificateDer,
+        name: &ServerName,
+        now: UnixTime,
+    ) -> Option<()> {
+        let (own, now) = (
+            parse(certificate).ok()?,
+            ASN1Time::from_timestamp(now.as_secs().try_into().ok()?).ok()?,
+        );
+        let signed_it = |root: X509Certificate| {
+            root.subject() == own.issuer()
+                && root.validity().is_valid_at(now)
+                && (root.is_ca() || root.version().0 == 0)
+                && root
+                    .name_constraints()
+                    .is_ok_and(|constraints| constraints.is_none())
+                && own.verify_signature(Some(root.public_key())).is_ok()
+        };
+        let is_trusted = roots
+            .iter()
+            .any(|root| root == certificate || parse(root).is_ok_and(signed_it));
+        let serves = own
+            .extended_key_usage()
+            .ok()?
+            .is_none_or(|usage| usage.value.server_auth);
+        let host = name.to_str();
+        let is_host = |written: &str| written.eq_ignore_ascii_case(&host);
+        let has_name = match own.subject_alternative_name().ok()? {
+            Some(names) => names.value.general_names.iter().any(|name| match name {
+                GeneralName::DNSName(written) => is_host(written),
+                GeneralName::IPAddress(bytes) => <[u8; 4]>::try_from(*bytes)
+                    .is_ok_and(|ip| is_host(&std::net::Ipv4Addr::from(ip).to_string())),
+                _ => false,
+            }),
+            None => own
+                .subject()
+                .iter_common_name()
+                .any(|name| name.as_str().is_ok_and(is_host)),
+        };
+        (is_trusted && serves && own.validity().is_valid_at(now) && (has_name || !self.checks_name))
+            .then_some(())
+    }
 }
 
 impl ServerCertVerifier for Verifier {
@@ -81,23 +170,41 @@ impl ServerCertVerifier for Verifier {
         now: UnixTime,
     ) -> Result<ServerCertVerified, Error> {
         if let Some(roots) = &self.roots {
-            let parsed = ParsedCertificate::try_from(certificate)?;
-            let algorithms = self.algorithms.all;
-            verify_server_cert_signed_by_trust_anchor(&parsed, roots, chain, now, algorithms)?;
-            if self.checks_name {
-                verify_server_name(&parsed, name)?;
-            }
+            let checked = self.by_web_rules(roots, certificate, chain, name, now);
+            checked.or_else(|error| {
+                self.by_libpq_rules(roots, certificate, name, now)
+                    .ok_or(error)
+            })?;
         }
         Ok(ServerCertVerified::assertion())
     }
 
+    // Both check against the bare key, since rustls cannot read a certificate of version 1.
     fn verify_tls12_signature(
         &self,
         message: &[u8],
         certificate: &CertificateDer,
         signature: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, Error> {
-        verify_tls12_signature(message, certificate, signature, &self.algorithms)
+        let key = parse(certificate)?
+            .tbs_certificate
+            .subject_pki
+            .subject_public_key
+            .data;
+        let schemes = self
+            .algorithms
+            .mapping
+            .iter()
+            .filter(|(scheme, _)| *scheme == signature.scheme);
+        let mut algorithms = schemes.flat_map(|(_, algorithms)| algorithms.iter());
+        match algorithms.any(|algorithm| {
+            algorithm
+                .verify_signature(&key, message, signature.signature())
+                .is_ok()
+        }) {
+            true => Ok(HandshakeSignatureValid::assertion()),
+            false => Err(CertificateError::BadSignature.into()),
+        }
     }
 
     fn verify_tls13_signature(
@@ -106,7 +213,12 @@ impl ServerCertVerifier for Verifier {
         certificate: &CertificateDer,
         signature: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, Error> {
-        verify_tls13_signature(message, certificate, signature, &self.algorithms)
+        verify_tls13_signature_with_raw_key(
+            message,
+            &public_key(certificate)?,
+            signature,
+            &self.algorithms,
+        )
     }
 
     fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::fixture::*;
 use crate::gate::{Fate, Outcome};
 use crate::ledger::Ledger;
-use crate::server::admin::api::feedback;
+use crate::server::feedback::feedback;
 use crate::wire::Purpose;
 
 super::on_both_databases!(

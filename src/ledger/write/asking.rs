@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::Event;
-use crate::ledger::entry::{Asked, Entry};
+use crate::ledger::entry::{Entry, ShippedQuestion};
 use crate::ledger::error::Result;
 use crate::ledger::names::{combine, kind_name};
 use crate::ledger::sql::{Sql, Time, params};
@@ -25,7 +25,7 @@ pub enum Opened {
 pub fn open(
     sql: &mut Sql,
     entry: &Entry,
-    asked: &Asked,
+    asked: &ShippedQuestion,
     continued: Option<i64>,
     has_webhook: bool,
 ) -> Result<Opened> {
@@ -105,7 +105,7 @@ pub fn remember_texts(sql: &mut Sql, entries: &[&Entry]) -> Result<()> {
     Ok(())
 }
 
-fn find_repeated(sql: &mut Sql, entry: &Entry, asked: &Asked) -> Result<Option<Opened>> {
+fn find_repeated(sql: &mut Sql, entry: &Entry, asked: &ShippedQuestion) -> Result<Option<Opened>> {
     #[derive(Deserialize)]
     struct Waiting {
         id: String,
@@ -163,7 +163,7 @@ fn conversation(sql: &mut Sql, entry: &Entry, continued: Option<i64>) -> Result<
     Ok(entry.origin)
 }
 
-fn webhook_body(entry: &Entry, asked: &Asked) -> String {
+fn webhook_body(entry: &Entry, asked: &ShippedQuestion) -> String {
     let schema = asked.response_schema.as_deref();
     json!({
         "type": "escalation",

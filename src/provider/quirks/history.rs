@@ -81,10 +81,10 @@ fn fit_reasoning(message: &mut Object, wanted: Reasoning) {
     match wanted {
         Reasoning::Keep => return,
         Reasoning::Content => {
-            if message.get("tool_calls").is_some() && message.get("reasoning_content").is_none() {
-                let reasoning = message.text("reasoning").unwrap_or_default();
-                message.set("reasoning_content", quote(&reasoning));
-            }
+            // Kimi refuses an empty one, and DeepSeek wants one in every message of the assistant's.
+            let own = ["reasoning_content", "reasoning"].map(|name| message.text(name));
+            let own = own.into_iter().flatten().find(|text| !text.is_empty());
+            message.set("reasoning_content", quote(own.as_deref().unwrap_or(" ")));
         }
         Reasoning::Drop | Reasoning::ThoughtSignature => message.remove("reasoning_content"),
     }

@@ -5,10 +5,10 @@ mod history;
 use bytes::Bytes;
 use serde_json::json;
 
-use super::{Api, Outbound};
-use crate::config::upstream::{Forcing, Quirks};
-use crate::wire::ApiError;
+use super::Outbound;
+use crate::config::upstream::Quirks;
 use crate::wire::json::{Object, quote};
+use crate::wire::{Api, ApiError, Forcing};
 
 /// With nothing to change, the body is not even parsed.
 pub fn rewrite(
@@ -16,24 +16,38 @@ pub fn rewrite(
     quirks: &Quirks,
     model: Option<&str>,
 ) -> Result<Bytes, ApiError> {
-    let changes_forcing = outbound.forces_clarify && quirks.force_clarify != Forcing::Required;
+    let forced_tool = outbound
+        .forced_tool
+        .filter(|_| quirks.force_clarify != Forcing::Required);
     let changes_history = outbound.api == Api::Chat && history::is_changed_by(quirks);
-    let changes_params = !quirks.drop_params.is_empty() || !quirks.default_params.is_empty();
-    if model.is_none() && !changes_forcing && !changes_history && !changes_params {
+    let changes_params = !quirks.drop_params.is_empty()
+        || !quirks.default_params.is_empty()
+        || !quirks.rename_params.is_empty();
+    if model.is_none() && forced_tool.is_none() && !changes_history && !changes_params {
         return Ok(outbound.body.clone());
     }
     edit(&outbound.body, |request| {
         if let Some(model) = model {
             request.set("model", quote(model));
         }
-        if changes_forcing {
-            force(request, quirks.force_clarify, outbound.api);
+        if let Some(tool) = forced_tool {
+            outbound.api.force(request, quirks.force_clarify, tool);
         }
         if changes_history {
             request.edit_list("messages", |messages| history::rewrite(messages, quirks));
         }
         for name in &quirks.drop_params {
             request.remove(name);
+        }
+        for (old, new) in quirks
+            .rename_params
+            .iter()
+            .filter(|_| outbound.api == Api::Chat)
+        {
+            if let Some(raw) = request.original(old).filter(|_| !request.has(new)) {
+                request.set(new.clone(), raw);
+            }
+            request.remove(old);
         }
         for (name, value) in &quirks.default_params {
             // They go by chat's names, which the Responses API would refuse.
@@ -44,7 +58,7 @@ pub fn rewrite(
     })
 }
 
-pub fn rename(body: &[u8], model: &str) -> Result<Bytes, ApiError> {
+pub fn with_model(body: &[u8], model: &str) -> Result<Bytes, ApiError> {
     edit(body, |request| request.set("model", quote(model)))
 }
 
@@ -56,22 +70,4 @@ fn edit(body: &[u8], change: impl FnOnce(&mut Object)) -> Result<Bytes, ApiError
     let mut request: Object = serde_json::from_slice(body).map_err(unreadable)?;
     change(&mut request);
     Ok(request.to_json().into())
-}
-
-fn force(request: &mut Object, form: Forcing, api: Api) {
-    match form {
-        // The legacy `function_call` names the function already.
-        Forcing::Named if request.get("tool_choice").is_some() => {
-            let named = match api {
-                Api::Chat => json!({"type": "function", "function": {"name": "clarify"}}),
-                Api::Responses => json!({"type": "function", "name": "clarify"}),
-            };
-            request.set("tool_choice", named.to_string());
-        }
-        Forcing::None => {
-            request.remove("tool_choice");
-            request.remove("function_call");
-        }
-        Forcing::Named | Forcing::Required => {}
-    }
 }

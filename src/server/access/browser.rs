@@ -10,12 +10,12 @@ use http::header::{self, HeaderMap, HeaderValue};
 use crate::config::access::Settings;
 use crate::wire::ApiError;
 
-pub struct Pages {
+pub struct OriginPolicy {
     origins: Vec<String>,
     hosts: Vec<String>,
 }
 
-impl Pages {
+impl OriginPolicy {
     pub fn new(settings: &Settings) -> Self {
         Self {
             origins: settings.allowed_origins.clone(),
@@ -137,7 +137,7 @@ mod tests {
     #[test]
     fn on_a_network_only_a_browser_at_an_unguarded_address_needs_a_known_name() {
         let passes = |hosts: &[&str], agent: &'static str, needs_secret| {
-            let pages = Pages {
+            let pages = OriginPolicy {
                 origins: Vec::new(),
                 hosts: hosts.iter().map(ToString::to_string).collect(),
             };

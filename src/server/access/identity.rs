@@ -31,7 +31,7 @@ pub fn presented_keys(headers: &HeaderMap) -> impl Iterator<Item = &[u8]> {
 }
 
 /// A gateway key, and what it has used in this process.
-pub struct Holder {
+pub struct KeyState {
     pub key: Key,
     pub fingerprint: Fingerprint,
     pub limiter: Limiter,
@@ -45,7 +45,7 @@ enum Kind {
     Anonymous,
     /// The gateway has no keys. Holds a short hash of the client's key for the provider.
     OwnKey(Arc<str>),
-    GatewayKey(Arc<Holder>),
+    GatewayKey(Arc<KeyState>),
 }
 
 impl Identity {
@@ -59,19 +59,19 @@ impl Identity {
         Self(Kind::OwnKey(scope.into()))
     }
 
-    pub(super) fn of(holder: &Arc<Holder>) -> Self {
-        Self(Kind::GatewayKey(Arc::clone(holder)))
+    pub(super) fn of(key_state: &Arc<KeyState>) -> Self {
+        Self(Kind::GatewayKey(Arc::clone(key_state)))
     }
 
-    pub(super) fn holder(&self) -> Option<&Arc<Holder>> {
+    pub(super) fn key_state(&self) -> Option<&Arc<KeyState>> {
         match &self.0 {
-            Kind::GatewayKey(holder) => Some(holder),
+            Kind::GatewayKey(key_state) => Some(key_state),
             Kind::Anonymous | Kind::OwnKey(_) => None,
         }
     }
 
     fn key(&self) -> Option<&Key> {
-        self.holder().map(|holder| &holder.key)
+        self.key_state().map(|key_state| &key_state.key)
     }
 
     /// From a bounded set, so it can be a metric's label.
@@ -88,7 +88,7 @@ impl Identity {
     }
 
     pub fn uses_gateway_key(&self) -> bool {
-        self.holder().is_some()
+        self.key_state().is_some()
     }
 
     pub fn mode(&self) -> Option<Mode> {

@@ -28,7 +28,7 @@ pub enum Limit {
 /// The answer to one request. A budget is told by how long it needs to fill up again: nothing
 /// for an unused one, a minute for an empty one, longer for one that is overdrawn.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Reading {
+pub struct LimitStatus {
     pub exceeded: Option<Limit>,
     pub requests_refill: Duration,
     pub tokens_refill: Duration,
@@ -82,7 +82,7 @@ impl Limiter {
     }
 
     /// Starts a request unless it exceeds a limit. A refused one uses up nothing.
-    pub fn start(&self, now: Instant) -> Reading {
+    pub fn start(&self, now: Instant) -> LimitStatus {
         let mut used = self.used();
         let tokens_refill = used.tokens_full_at.saturating_duration_since(now);
         let is_crowded = |most: NonZeroU32| used.running >= most.get();
@@ -97,7 +97,7 @@ impl Limiter {
             used.running += 1;
             None
         };
-        Reading {
+        LimitStatus {
             exceeded,
             requests_refill: used.requests_full_at.saturating_duration_since(now),
             tokens_refill,

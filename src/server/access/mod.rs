@@ -2,10 +2,10 @@
 
 mod browser;
 mod identity;
+mod lease;
 mod limiter;
 mod named_model;
 mod permit;
-mod valkey;
 
 use std::net::SocketAddr;
 use std::sync::Arc;
@@ -16,31 +16,33 @@ use subtle::{ConditionallySelectable, ConstantTimeEq};
 
 pub use identity::Identity;
 pub use named_model::named_model;
-pub use permit::{Permit, Refusal};
+pub use permit::{LimitExceeded, Permit};
 
+use super::valkey::Valkey;
 use crate::config::access::{Limits, Settings};
 use crate::wire::ApiError;
-use browser::Pages;
-use identity::{Fingerprint, Holder, fingerprint, presented_keys};
+use browser::OriginPolicy;
+use identity::{Fingerprint, KeyState, fingerprint, presented_keys};
 use limiter::Limiter;
-use valkey::Valkey;
 
 pub struct Access {
-    holders: Vec<Arc<Holder>>,
+    key_states: Vec<Arc<KeyState>>,
     admin_token: Option<Fingerprint>,
-    pages: Pages,
+    pages: OriginPolicy,
     valkey: Option<Valkey>,
 }
 
 impl Access {
     /// Needs a tokio runtime. A key that `previous` had too keeps what it has used.
     pub fn new(settings: &Settings, previous: Option<&Self>) -> Result<Self, String> {
-        let earlier = previous.map_or(&[][..], |previous| &previous.holders);
-        let holders = settings.keys.iter().map(|key| {
-            let same = earlier.iter().find(|holder| holder.key.name == key.name);
-            Arc::new(Holder {
+        let earlier = previous.map_or(&[][..], |previous| &previous.key_states);
+        let key_states = settings.keys.iter().map(|key| {
+            let same = earlier
+                .iter()
+                .find(|key_state| key_state.key.name == key.name);
+            Arc::new(KeyState {
                 fingerprint: fingerprint(key.secret.expose_secret().as_bytes()),
-                limiter: Limiter::new(key.limits, same.map(|holder| &holder.limiter)),
+                limiter: Limiter::new(key.limits, same.map(|key_state| &key_state.limiter)),
                 key: key.clone(),
             })
         });
@@ -55,16 +57,16 @@ impl Access {
             return Err("the admin token is empty".into());
         }
         Ok(Self {
-            holders: holders.collect(),
+            key_states: key_states.collect(),
             admin_token: admin_token.map(|token| fingerprint(token.as_bytes())),
-            pages: Pages::new(settings),
+            pages: OriginPolicy::new(settings),
             valkey: valkey.transpose()?,
         })
     }
 
     /// Keeps web pages away from the proxy address, but for those in `allowed_origins`.
     pub fn guard_proxy(&self, headers: &HeaderMap, listen: SocketAddr) -> Result<(), ApiError> {
-        let needs_key = !self.holders.is_empty();
+        let needs_key = !self.key_states.is_empty();
         self.pages.check_host(headers, listen, needs_key)?;
         self.pages.check_proxy(headers)
     }
@@ -103,7 +105,7 @@ impl Access {
 
     pub fn identify(&self, headers: &HeaderMap) -> Result<Identity, ApiError> {
         let mut presented = presented_keys(headers).peekable();
-        if self.holders.is_empty() {
+        if self.key_states.is_empty() {
             return Ok(presented
                 .next()
                 .map_or_else(Identity::anonymous, Identity::with_own_key));
@@ -112,28 +114,32 @@ impl Access {
             Some(_) => "This API key is not one of the gateway's keys.",
             None => "This gateway needs an API key, as `Authorization: Bearer KEY`.",
         };
-        let holder = presented.find_map(|key| self.holder_of(key));
-        (holder.map(Identity::of)).ok_or_else(|| ApiError::new(401, "invalid_api_key", message))
+        let key_state = presented.find_map(|key| self.state_of(key));
+        (key_state.map(Identity::of)).ok_or_else(|| ApiError::new(401, "invalid_api_key", message))
     }
 
     /// Compares hashes, and all of them, so the time tells neither a key's length nor its place.
-    fn holder_of(&self, key: &[u8]) -> Option<&Arc<Holder>> {
+    fn state_of(&self, key: &[u8]) -> Option<&Arc<KeyState>> {
         let sent = fingerprint(key);
         let mut found = u64::MAX;
-        for (place, holder) in (0..).zip(&self.holders) {
-            found.conditional_assign(&place, holder.fingerprint.ct_eq(&sent));
+        for (place, key_state) in (0..).zip(&self.key_states) {
+            found.conditional_assign(&place, key_state.fingerprint.ct_eq(&sent));
         }
-        self.holders.get(usize::try_from(found).ok()?)
+        self.key_states.get(usize::try_from(found).ok()?)
     }
 
     /// Counts a request against its key's limits.
-    pub async fn admit(&self, identity: &Identity) -> Result<Permit, Refusal> {
-        match identity.holder() {
-            Some(holder) if holder.key.limits != Limits::default() => {
-                Permit::request(holder, self.valkey.as_ref()).await
+    pub async fn admit(&self, identity: &Identity) -> Result<Permit, LimitExceeded> {
+        match identity.key_state() {
+            Some(key_state) if key_state.key.limits != Limits::default() => {
+                Permit::request(key_state, self.valkey.as_ref()).await
             }
             _ => Ok(Permit::default()),
         }
+    }
+
+    pub fn valkey(&self) -> Option<&Valkey> {
+        self.valkey.as_ref()
     }
 
     /// Whether Valkey answers, where one is configured.

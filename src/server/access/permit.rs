@@ -6,22 +6,23 @@ use std::time::{Duration, Instant};
 
 use http::header::{HeaderMap, HeaderValue, RETRY_AFTER};
 
-use super::identity::Holder;
-use super::limiter::{Limit, MINUTE, Reading, refill_time};
-use super::valkey::{Lease, Valkey};
+use super::identity::KeyState;
+use super::lease::Lease;
+use super::limiter::{Limit, LimitStatus, MINUTE, refill_time};
 use crate::config::access::{Key, Limits};
+use crate::server::valkey::Valkey;
 use crate::wire::ApiError;
 
 /// Held until the reply ends. The default one is under no limit.
 #[derive(Default)]
 pub struct Permit {
     headers: HeaderMap,
-    holder: Option<Arc<Holder>>,
+    key_state: Option<Arc<KeyState>>,
     lease: Option<Lease>,
 }
 
 #[derive(Debug)]
-pub struct Refusal {
+pub struct LimitExceeded {
     pub error: ApiError,
     pub headers: HeaderMap,
     /// "requests", "tokens" or "concurrency".
@@ -30,25 +31,25 @@ pub struct Refusal {
 
 impl Permit {
     pub(super) async fn request(
-        holder: &Arc<Holder>,
+        key_state: &Arc<KeyState>,
         valkey: Option<&Valkey>,
-    ) -> Result<Self, Refusal> {
-        let lease = valkey.map(|valkey| valkey.lease(&holder.key));
+    ) -> Result<Self, LimitExceeded> {
+        let lease = valkey.map(|valkey| Lease::new(valkey, &key_state.key));
         let shared = match &lease {
             Some(lease) => lease.start().await,
             None => None,
         };
         let now = Instant::now();
-        let reading = shared.unwrap_or_else(|| holder.limiter.start(now));
-        if let Some(limit) = reading.exceeded {
-            return Err(Refusal::new(&holder.key, limit, reading));
+        let status = shared.unwrap_or_else(|| key_state.limiter.start(now));
+        if let Some(limit) = status.exceeded {
+            return Err(LimitExceeded::new(&key_state.key, limit, status));
         }
         if shared.is_some() {
-            holder.limiter.start_anyway(now);
+            key_state.limiter.start_anyway(now);
         }
         Ok(Self {
-            headers: rate_headers(holder.key.limits, reading),
-            holder: Some(Arc::clone(holder)),
+            headers: rate_headers(key_state.key.limits, status),
+            key_state: Some(Arc::clone(key_state)),
             lease,
         })
     }
@@ -59,11 +60,11 @@ impl Permit {
     }
 
     pub fn charge(&self, tokens: u64) {
-        if let Some(holder) = &self.holder
-            && let Some(rate) = holder.key.limits.tokens_per_minute
+        if let Some(key_state) = &self.key_state
+            && let Some(rate) = key_state.key.limits.tokens_per_minute
         {
             let refill = refill_time(tokens, rate);
-            holder.limiter.charge(refill, Instant::now());
+            key_state.limiter.charge(refill, Instant::now());
             if let Some(lease) = &self.lease {
                 lease.charge(refill);
             }
@@ -73,14 +74,14 @@ impl Permit {
 
 impl Drop for Permit {
     fn drop(&mut self) {
-        if let Some(holder) = &self.holder {
-            holder.limiter.finish();
+        if let Some(key_state) = &self.key_state {
+            key_state.limiter.finish();
         }
     }
 }
 
-impl Refusal {
-    fn new(key: &Key, limit: Limit, reading: Reading) -> Self {
+impl LimitExceeded {
+    fn new(key: &Key, limit: Limit, status: LimitStatus) -> Self {
         let limits = key.limits;
         let (label, most, unit) = match limit {
             Limit::Requests => ("requests", limits.requests_per_minute, "requests a minute"),
@@ -95,8 +96,8 @@ impl Refusal {
             let one = rate.map_or(Duration::ZERO, |rate| refill_time(1, rate));
             (refill + one).saturating_sub(MINUTE)
         };
-        let mut wait = until_one_is_left(reading.requests_refill, limits.requests_per_minute).max(
-            until_one_is_left(reading.tokens_refill, limits.tokens_per_minute),
+        let mut wait = until_one_is_left(status.requests_refill, limits.requests_per_minute).max(
+            until_one_is_left(status.tokens_refill, limits.tokens_per_minute),
         );
         if limit == Limit::Concurrency {
             // Nobody knows when a running request will end.
@@ -104,7 +105,7 @@ impl Refusal {
         }
         let milliseconds = whole_milliseconds(wait).max(1);
         let seconds = milliseconds.div_ceil(1000);
-        let mut headers = rate_headers(limits, reading);
+        let mut headers = rate_headers(limits, status);
         headers.insert(RETRY_AFTER, seconds.into());
         headers.insert("retry-after-ms", milliseconds.into());
         let (name, most) = (&key.name, most.map_or(0, NonZeroU32::get));
@@ -119,7 +120,7 @@ impl Refusal {
     }
 }
 
-fn rate_headers(limits: Limits, reading: Reading) -> HeaderMap {
+fn rate_headers(limits: Limits, status: LimitStatus) -> HeaderMap {
     const REQUESTS: [&str; 3] = [
         "x-ratelimit-limit-requests",
         "x-ratelimit-remaining-requests",
@@ -132,12 +133,8 @@ fn rate_headers(limits: Limits, reading: Reading) -> HeaderMap {
     ];
     let mut headers = HeaderMap::new();
     for ([limit, remaining, reset], rate, refill) in [
-        (
-            REQUESTS,
-            limits.requests_per_minute,
-            reading.requests_refill,
-        ),
-        (TOKENS, limits.tokens_per_minute, reading.tokens_refill),
+        (REQUESTS, limits.requests_per_minute, status.requests_refill),
+        (TOKENS, limits.tokens_per_minute, status.tokens_refill),
     ] {
         let Some(rate) = rate else { continue };
         let unused = MINUTE.saturating_sub(refill).as_nanos();

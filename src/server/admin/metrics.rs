@@ -17,7 +17,7 @@ use crate::telemetry;
 /// Alerts over the whole retention period would react too late.
 const WINDOW: SignedDuration = SignedDuration::from_hours(24);
 /// A scrape waits this long for new measures, and then serves the last ones.
-const PATIENCE: Duration = Duration::from_secs(2);
+const RESPONSE_TIMEOUT: Duration = Duration::from_secs(2);
 /// A read that takes longer than this is followed by a rest, so that scrapes can't load the ledger.
 const CHEAP: Duration = Duration::from_millis(250);
 const REST_FACTOR: u32 = 20;
@@ -71,7 +71,7 @@ async fn scrape(State(scraper): State<Arc<Scraper>>) -> impl IntoResponse {
         .is_some();
     if is_due {
         let reading = tokio::spawn(Arc::clone(&scraper).read_measures());
-        let _ = tokio::time::timeout(PATIENCE, reading).await;
+        let _ = tokio::time::timeout(RESPONSE_TIMEOUT, reading).await;
     }
     let (gateway, measures) = (&scraper.gateway, scraper.latest().measures.clone());
     let live = gateway.live();

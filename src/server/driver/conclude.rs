@@ -8,9 +8,9 @@ use super::{Driver, SESSION_HEADER};
 use crate::gate::{self, Outcome, Presented, Scene, Verdict, Violation};
 use crate::ledger::{self, Receipt, TurnRecord};
 use crate::provider::Failure;
-use crate::server::client::{EVENT_STREAM, JSON};
+use crate::server::responder::{EVENT_STREAM, JSON};
 use crate::wire::json::Object;
-use crate::wire::{ApiError, Ending, Message};
+use crate::wire::{ApiError, FinalAnswer, Message};
 
 /// Of several choices, the one that comes first by this stands for the whole reply.
 pub fn precedence(verdict: &Verdict) -> u8 {
@@ -31,21 +31,21 @@ impl Driver<'_> {
         verdict: Arc<Verdict>,
     ) -> Receipt {
         let (opening, position) = scene.opening_and_position();
-        let earlier = self.weigh(|| scene.earlier_questions(&verdict));
-        let visit = &self.client.visit;
+        let earlier = self.run_blocking(|| scene.earlier_questions(&verdict));
+        let context = &self.client.context;
         let asks = verdict.outcome == Outcome::Ask;
         let record = TurnRecord {
             id: ledger::new_id(if asks { "ask" } else { "turn" }, self.now),
             at: jiff::Timestamp::now(),
-            key: visit.identity.scope().to_owned(),
+            key: context.identity.scope().to_owned(),
             session: self.header(SESSION_HEADER).map(str::to_owned),
             user: self.exchange.request().user.clone(),
             opening,
             position,
-            mode: visit.mode,
+            mode: context.mode,
             verdict: Arc::clone(&verdict),
             earlier,
-            spend: visit.spend.clone(),
+            spend: context.spend.clone(),
             transcript: self
                 .live
                 .config
@@ -53,17 +53,17 @@ impl Driver<'_> {
                 .store_text
                 .then(|| messages.to_vec()),
         };
-        let visit = &mut self.client.visit;
-        visit.reply_id = Some(record.id.clone());
-        visit.verdict = Some(verdict);
-        if visit.own_record().is_some() {
+        let context = &mut self.client.context;
+        context.reply_id = Some(record.id.clone());
+        context.verdict = Some(verdict);
+        if context.local_memory().is_some() {
             return Receipt {
                 id: record.id,
                 recorded: true,
             };
         }
-        let receipt = visit.gateway.ledger.record(record).await;
-        visit.reply_id = Some(receipt.id.clone());
+        let receipt = context.gateway.ledger.record(record).await;
+        context.reply_id = Some(receipt.id.clone());
         receipt
     }
 
@@ -72,33 +72,38 @@ impl Driver<'_> {
         scene: &Scene<'_>,
         messages: &[Message],
         verdicts: Vec<Arc<Verdict>>,
-    ) {
+    ) -> Result<String, Failure> {
         let leader = (0..verdicts.len())
             .min_by_key(|&at| precedence(&verdicts[at]))
             .unwrap_or(0);
         let leading = verdicts.get(leader).cloned().unwrap_or_default();
         let receipt = self.record(scene, messages, leading).await;
-        let provider = self.client.visit.provider.clone();
+        let provider = self.client.context.provider.clone();
         let chain = self.live.providers.chain(&self.exchange.request().model);
         let as_marker = chain.is_ok_and(|chain| chain.asks_with_marker());
         let mut endings = Vec::new();
         for (at, verdict) in verdicts.iter().enumerate() {
             let report = gate::report(verdict, &receipt.id, provider.as_deref(), receipt.recorded);
             match scene.present(verdict, &receipt.id, as_marker) {
-                Presented::Reply { words, calls } => endings.push(Ending {
+                Presented::Reply { words, calls } => endings.push(FinalAnswer {
                     words,
                     calls,
                     report,
                     leads: at == leader,
                 }),
-                Presented::Error(error) => return self.end_with(&error, Some(&report)),
+                Presented::Error(error) => {
+                    return Err(ApiError {
+                        report: Some(report),
+                        ..error
+                    }
+                    .into());
+                }
             }
         }
         let streams = self.exchange.request().stream;
         self.client
             .set_content_type(if streams { EVENT_STREAM } else { JSON });
-        let rest = self.exchange.finish(&endings);
-        self.finish(rest);
+        Ok(self.exchange.finish(&endings))
     }
 
     pub(super) fn reject_undeclared(&mut self, tool: &str) -> ApiError {
@@ -108,7 +113,7 @@ impl Driver<'_> {
             "The model's reply was held back: {}.",
             violation.in_public(self.plan)
         );
-        self.client.visit.verdict = Some(Arc::new(Verdict {
+        self.client.context.verdict = Some(Arc::new(Verdict {
             outcome: Outcome::Reject,
             violations: vec![violation],
             ..Verdict::default()
@@ -116,15 +121,9 @@ impl Driver<'_> {
         ApiError::new(422, "contract_violation", message)
     }
 
-    pub(super) fn fail(&mut self, mut failure: Failure) {
-        if let Failure::Provider { body, .. } = &mut failure
-            && !self.observes()
-            && let Some(cleared) = without_failed_call(body)
-        {
-            *body = cleared.into();
-        }
+    pub(super) fn fail(&mut self, failure: Failure) {
         match failure {
-            Failure::Gateway(error) => self.end_with(&error, None),
+            Failure::Gateway(error) => self.end_with(&error),
             failure if !self.client.has_begun() => self.client.fail(failure),
             Failure::Provider { status, body, .. } => {
                 // Only the error itself: the rest of the event may hold a call.
@@ -138,35 +137,23 @@ impl Driver<'_> {
                     }
                     None => {
                         let message = format!("The provider failed during the reply ({status}).");
-                        self.end_with(&ApiError::new(502, "provider_error", message), None);
+                        self.end_with(&ApiError::new(502, "provider_error", message));
                     }
                 }
             }
         }
     }
 
-    fn end_with(&mut self, error: &ApiError, report: Option<&str>) {
-        let text = error.to_json().to_string();
-        let mut body = Object::parse(&text).unwrap_or_default();
-        if let Some(report) = report {
-            // The SDKs keep only `error`, so it stands there as well.
-            let mut inner = body
-                .original("error")
-                .and_then(|raw| Object::parse(raw).ok())
-                .unwrap_or_default();
-            inner.set("clarigate", report);
-            body.set("error", inner.to_json());
-            body.set("clarigate", report);
-        }
+    fn end_with(&mut self, error: &ApiError) {
         if self.client.has_begun() {
-            self.end_stream(error.code, &body.to_json());
+            self.end_stream(error.code, &self.api.error_body(error));
         } else {
-            self.client.refuse_with(error, body.to_json());
+            self.client.refuse(error);
         }
     }
 
     fn end_stream(&mut self, code: &'static str, error: &str) {
-        self.client.visit.error = Some(code);
+        self.client.context.error = Some(code);
         self.unsent
             .extend(self.exchange.error_event(error).into_bytes());
         self.client
@@ -174,15 +161,17 @@ impl Driver<'_> {
     }
 }
 
-/// Groq quotes, in its error, the call that it could not validate.
-fn without_failed_call(body: &[u8]) -> Option<String> {
+/// Groq quotes, in its error, the call that it could not validate. That call was never judged.
+pub fn without_failed_call(mut failure: Failure) -> Failure {
     const QUOTE: &str = "failed_generation";
-    let mut body = Object::parse(
-        str::from_utf8(body)
+    if let Failure::Provider { body, .. } = &mut failure
+        && let Some(text) = str::from_utf8(body)
             .ok()
-            .filter(|text| text.contains(QUOTE))?,
-    )
-    .ok()?;
-    body.edit("error", |error| error.remove(QUOTE));
-    Some(body.to_json())
+            .filter(|text| text.contains(QUOTE))
+        && let Ok(mut object) = Object::parse(text)
+    {
+        object.edit("error", |error| error.remove(QUOTE));
+        *body = object.to_json().into();
+    }
+    failure
 }

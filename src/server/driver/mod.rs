@@ -1,7 +1,12 @@
-//! Does what the gate says: makes the upstream calls, and writes the reply.
+//! Serves one request of a governed API: makes the upstream calls and writes the reply.
+//!
+//! There are two paths. [`enforce`] holds the model's calls and does what the gate says. [`relay`]
+//! copies the provider's bytes, for a request with no task and in `observe` mode.
 
 mod conclude;
+mod enforce;
 mod read;
+mod relay;
 mod upstream_call;
 
 use std::sync::Arc;
@@ -10,29 +15,27 @@ use bytes::Bytes;
 use http::StatusCode;
 use jiff::Timestamp;
 
-use super::body::off_io_thread;
-use super::client::Client;
-use super::gateway::Live;
+use super::body::run_blocking_if_large;
+use super::gateway::LiveConfig;
 use super::indexes::RequestIndexer;
-use crate::gate::{self, Mode, Plan, Recalled, Scene, Step, Turn, Verdict};
-use crate::provider::{self, Api, Caller, Failure};
-use crate::wire::chat::ChatExchange;
-use crate::wire::responses::{ResponsesExchange, Shelf};
-use crate::wire::{Amendment, ApiError, Audience, Exchange, Message, Purpose, Stamp};
+use super::responder::Responder;
+use super::stored_responses::KeyResponses;
+use crate::gate::{self, Mode, Plan, Recalled, Scene};
+use crate::provider::{self, Caller};
+use crate::wire::{Api, ApiError, Exchange, Message};
 
 const SESSION_HEADER: &str = "x-clarigate-session";
-const TASK_HEADER: &str = "x-clarigate-task";
-const LONGEST_SESSION: usize = 256;
+/// Judging a history takes about this many times as long as parsing it.
 const JUDGING_WEIGHT: usize = 2;
 
 struct Driver<'a> {
-    client: &'a mut Client,
-    live: &'a Live,
+    client: &'a mut Responder,
+    live: &'a LiveConfig,
     plan: &'a Plan,
     api: Api,
     caller: &'a Caller,
     body: &'a Bytes,
-    shelf: Shelf<'a>,
+    store: &'a KeyResponses<'a>,
     indexer: &'a RequestIndexer<'a>,
     exchange: Box<dyn Exchange + 'a>,
     now: Timestamp,
@@ -42,37 +45,45 @@ struct Driver<'a> {
 
 /// An error means that nothing has been written to the client.
 pub async fn drive(
-    client: &mut Client,
+    client: &mut Responder,
     api: Api,
     caller: &Caller,
     body: Bytes,
 ) -> Result<(), ApiError> {
-    let (live, now) = (Arc::clone(&client.visit.live), Timestamp::now());
-    let gateway = Arc::clone(&client.visit.gateway);
-    let scope = client.visit.identity.scope().to_owned();
-    let shelf = Shelf {
-        archive: &gateway.archive,
-        scope: &scope,
-    };
-    let exchange = off_io_thread(body.len(), || open(api, &body, shelf, now))?;
-    let (request, visit) = (exchange.request(), &mut client.visit);
-    visit.model = request.model.clone();
-    visit.stream = request.stream;
-    visit.identity.allow_model(Some(&request.model))?;
+    let (live, now) = (Arc::clone(&client.context.live), Timestamp::now());
+    let gateway = Arc::clone(&client.context.gateway);
+    let scope = client.context.identity.scope().to_owned();
+    let shared = live
+        .access
+        .valkey()
+        .zip(live.config.access.share_responses_for);
+    let store = KeyResponses::new(&gateway.responses, &scope, shared);
+    if api == Api::Responses {
+        store
+            .fetch(|| crate::wire::responses::references(&body))
+            .await;
+    }
+    let exchange = run_blocking_if_large(body.len(), || {
+        api.open(&body, &store, provider::generated_id())
+    })?;
+    let (request, context) = (exchange.request(), &mut client.context);
+    context.model = request.model.clone();
+    context.stream = request.stream;
+    context.identity.allow_model(Some(&request.model))?;
     // Even a short schema can take long to compile.
-    let compile = || off_io_thread(usize::MAX, || live.policy.plan(request.tools));
+    let compile = || run_blocking_if_large(usize::MAX, || live.policy.plan(&request.tools));
     let plan = match live
         .policy
-        .known_plan(request.tools)
+        .known_plan(&request.tools)
         .map_or_else(compile, Ok)
     {
-        Err(_) if visit.mode == Mode::Observe => Arc::default(),
+        Err(_) if context.mode == Mode::Observe => Arc::default(),
         plan => plan?,
     };
     for task in plan.tasks.iter().filter(|task| task.contract.written) {
-        visit.identity.allow_contract(task.name())?;
+        context.identity.allow_contract(task.name())?;
     }
-    let governs = plan.governs(&request.choice);
+    let (has_task, mode) = (plan.governs(&request.choice), context.mode);
     let limits = &live.config.limits;
     let room = limits.buffered_bytes.max(limits.request_bytes);
     let indexer = RequestIndexer::new(&gateway, &scope, body.len(), room);
@@ -83,36 +94,23 @@ pub async fn drive(
         api,
         caller,
         body: &body,
-        shelf,
+        store: &store,
         indexer: &indexer,
         exchange,
         now,
         unsent: Vec::new(),
     };
-    let result = if governs {
-        driver.govern().await
-    } else {
-        driver.copy().await
+    let result = match mode {
+        Mode::Observe => Box::pin(driver.observe(has_task)).await,
+        Mode::Enforce if has_task => driver.enforce().await,
+        Mode::Enforce => driver.relay().await,
     };
-    if let Err(failure) = result {
-        driver.fail(failure);
+    match result {
+        Ok(rest) => driver.finish(rest).await,
+        Err(failure) if mode == Mode::Observe => driver.fail(failure),
+        Err(failure) => driver.fail(conclude::without_failed_call(failure)),
     }
     Ok(())
-}
-
-fn open<'a>(
-    api: Api,
-    body: &'a [u8],
-    shelf: Shelf<'a>,
-    now: Timestamp,
-) -> Result<Box<dyn Exchange + 'a>, ApiError> {
-    Ok(match api {
-        Api::Chat => {
-            let (id, created) = (format!("{:016x}", fastrand::u64(..)), now.as_second());
-            Box::new(ChatExchange::new(body, Stamp { id, created })?)
-        }
-        Api::Responses => Box::new(ResponsesExchange::new(body, shelf, provider::stamp())?),
-    })
 }
 
 impl<'a> Driver<'a> {
@@ -121,71 +119,35 @@ impl<'a> Driver<'a> {
         Some(value.trim()).filter(|value| !value.is_empty())
     }
 
-    fn observes(&self) -> bool {
-        self.client.visit.mode == Mode::Observe
-    }
-
-    /// A request with no task: the bytes pass through.
-    async fn copy(&mut self) -> Result<(), Failure> {
-        // Asking for usage changes the request, so it is done only where something depends on it.
-        let needs_usage =
-            self.client.visit.identity.limits_tokens() || self.live.config.upstream.has_prices();
-        let amendment = Amendment {
-            meter: needs_usage && !self.observes(),
-            ..Amendment::default()
-        };
-        self.call(&amendment, Audience::Copied).await?;
-        self.client.visit.verdict = Some(Arc::default());
-        self.finish(String::new());
-        Ok(())
-    }
-
-    async fn govern(&mut self) -> Result<(), Failure> {
-        match self.indexer.reserve_history() {
-            Err(_) if self.observes() => return Box::pin(self.copy()).await,
-            reserved => reserved?,
-        }
-        let messages = match off_io_thread(self.body.len(), || self.exchange.history()) {
-            Err(_) if self.observes() => return Box::pin(self.copy()).await,
-            messages => messages?,
-        };
-        let session = self.header(SESSION_HEADER);
-        if session.is_some_and(|name| name.len() > LONGEST_SESSION) && !self.observes() {
-            let message =
-                format!("The header {SESSION_HEADER} is over {LONGEST_SESSION} bytes long.");
-            return Err(ApiError::new(400, "invalid_session", message).into());
-        }
-        let recalled = self.recall(session, &messages).await;
-        let scene = self.scene(&messages, &recalled)?;
-        if self.observes() {
-            let reply = self.call(&Amendment::default(), Audience::Copied).await?;
-            let longer = self.with_tool_results(&messages);
-            let later = longer.as_ref().map(|all| self.scene(all, &recalled));
-            let later = later.transpose()?;
-            let settle = |answer| *Turn::new(later.as_ref().unwrap_or(&scene)).settle(answer);
-            let verdicts = self.judge(|| reply.answers.iter().map(settle).collect::<Vec<_>>());
-            let leading = verdicts.into_iter().min_by_key(conclude::precedence);
-            if let Some(verdict) = leading.filter(|_| self.indexer.had_room().is_ok()) {
-                self.record(&scene, &messages, Arc::new(verdict)).await;
+    /// The request's history, and what the ledger knows about it.
+    async fn history(&mut self) -> Result<(Vec<Message>, Recalled), ApiError> {
+        self.indexer.reserve_history()?;
+        let messages = run_blocking_if_large(self.body.len(), || self.exchange.history())?;
+        let (session, context) = (self.header(SESSION_HEADER), &self.client.context);
+        let fingerprints = gate::fingerprints(&messages);
+        let recalled = match context.local_memory() {
+            Some(recalled) => recalled.clone(),
+            None if session.is_none() && fingerprints.is_empty() => Recalled::default(),
+            None => {
+                let (key, position) = (context.identity.scope(), || {
+                    gate::Digest::position(&messages)
+                });
+                context
+                    .gateway
+                    .ledger
+                    .recall(key, session, position, &fingerprints)
+                    .await
             }
-            self.finish(String::new());
-            return Ok(());
-        }
-        let verdicts = self.run(&scene, &messages, &recalled).await?;
-        self.conclude(&scene, &messages, verdicts).await;
-        Ok(())
+        };
+        Ok((messages, recalled))
     }
 
-    fn scene<'s>(
-        &self,
-        messages: &'s [Message],
-        recalled: &'s Recalled,
-    ) -> Result<Scene<'s>, ApiError>
+    fn scene<'s>(&self, messages: &'s [Message], recalled: &'s Recalled) -> Scene<'s>
     where
         'a: 's,
     {
         let (policy, request) = (&self.live.policy, self.exchange.request());
-        let mut scene = Scene::new(
+        Scene::new(
             policy,
             self.plan,
             request,
@@ -193,11 +155,7 @@ impl<'a> Driver<'a> {
             recalled,
             self.now,
             self.indexer,
-        );
-        if let Some(task) = self.header(TASK_HEADER).filter(|_| !self.observes()) {
-            scene.pin(task)?;
-        }
-        Ok(scene)
+        )
     }
 
     /// The history, and what the provider's own tools found while it replied, if they did.
@@ -206,85 +164,20 @@ impl<'a> Driver<'a> {
         (!results.is_empty()).then(|| [messages, &results].concat())
     }
 
-    async fn recall(&mut self, session: Option<&str>, messages: &[Message]) -> Recalled {
-        if let Some(recalled) = self.client.visit.own_record() {
-            return recalled.clone();
-        }
-        let fingerprints = gate::fingerprints(messages);
-        if session.is_none() && fingerprints.is_empty() {
-            return Recalled::default();
-        }
-        let visit = &self.client.visit;
-        let (key, position) = (visit.identity.scope(), || gate::Digest::position(messages));
-        visit
-            .gateway
-            .ledger
-            .recall(key, session, position, &fingerprints)
-            .await
+    /// Runs work that grows with the request and the reply.
+    fn run_blocking<T>(&self, work: impl FnOnce() -> T) -> T {
+        run_blocking_if_large(self.body.len().max(self.client.context.reply_bytes), work)
     }
 
-    /// One verdict for each answer of the reply.
-    async fn run(
-        &mut self,
-        scene: &Scene<'_>,
-        messages: &[Message],
-        recalled: &Recalled,
-    ) -> Result<Vec<Arc<Verdict>>, Failure> {
-        let mut turn = Turn::new(scene);
-        let reply = match self.weigh(|| turn.start()) {
-            Step::Call(amendment) if amendment.purpose() == Purpose::Reply => {
-                self.call(&amendment, Audience::Client).await?
-            }
-            step => return Ok(vec![self.follow(turn, step, 0).await?]),
-        };
-        let longer = self.with_tool_results(messages);
-        let later = longer.as_ref().map(|all| self.scene(all, recalled));
-        let later = later.transpose()?;
-        let turn = later.as_ref().map_or(turn, Turn::new);
-        let mut verdicts = Vec::new();
-        for (at, answer) in reply.answers.iter().enumerate() {
-            let mut turn = turn.clone();
-            let step = self.judge(|| turn.take(answer));
-            verdicts.push(self.follow(turn, step, at).await?);
-        }
-        Ok(verdicts)
-    }
-
-    async fn follow(
-        &mut self,
-        mut turn: Turn<'_>,
-        mut step: Step,
-        answer: usize,
-    ) -> Result<Arc<Verdict>, Failure> {
-        loop {
-            self.indexer.had_room()?;
-            let amendment = match step {
-                Step::Done(verdict) => return Ok(verdict.into()),
-                Step::Call(amendment) => amendment,
-            };
-            step = match Box::pin(self.call(&amendment, Audience::Gate { answer })).await {
-                Ok(reply) => {
-                    let answer = reply.answers.into_iter().next().unwrap_or_default();
-                    self.judge(|| turn.take(&answer))
-                }
-                Err(failure) if !can_do_without(&amendment, &failure) => return Err(failure),
-                Err(failure) => Step::Done(self.weigh(|| turn.without_answer()).ok_or(failure)?),
-            };
-        }
-    }
-
-    /// Runs the gate, whose work grows with the request and the reply.
-    fn weigh<T>(&self, work: impl FnOnce() -> T) -> T {
-        off_io_thread(self.body.len().max(self.client.visit.reply_bytes), work)
-    }
-
-    /// Runs a step that may read the whole history for evidence, which is slower than to parse it.
+    /// Runs a step that may read the whole history for evidence.
     fn judge<T>(&self, work: impl FnOnce() -> T) -> T {
-        let bytes = self.body.len().max(self.client.visit.reply_bytes);
-        off_io_thread(bytes.saturating_mul(JUDGING_WEIGHT), work)
+        let bytes = self.body.len().max(self.client.context.reply_bytes);
+        run_blocking_if_large(bytes.saturating_mul(JUDGING_WEIGHT), work)
     }
 
-    fn finish(&mut self, rest: String) {
+    /// Sends what is still unsent, and then `rest`.
+    async fn finish(&mut self, rest: String) {
+        self.store.share().await;
         let data = if self.unsent.is_empty() {
             rest.into()
         } else {
@@ -292,20 +185,5 @@ impl<'a> Driver<'a> {
             std::mem::take(&mut self.unsent).into()
         };
         self.client.finish(StatusCode::OK, data);
-    }
-}
-
-/// A question can ship without the model. A repair that the provider refuses is a repair that
-/// failed, but an outage is the client's to see, since it may retry that and not a `reject`.
-fn can_do_without(amendment: &Amendment, failure: &Failure) -> bool {
-    let status = match failure {
-        Failure::Provider { status, .. } => status.as_u16(),
-        Failure::Gateway(error) if error.code == "model_not_found" => return false,
-        Failure::Gateway(error) => error.status,
-    };
-    match amendment.purpose() {
-        Purpose::Clarify => !matches!(status, 401 | 403),
-        Purpose::Repair => matches!(status, 400 | 413 | 422),
-        Purpose::Reply => false,
     }
 }

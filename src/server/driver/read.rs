@@ -10,9 +10,9 @@ use sse_core::{SseDecoder, SseEvent};
 
 use super::Driver;
 use crate::provider::{Fault, Upstream};
-use crate::server::body::off_io_thread;
-use crate::server::client::EVENT_STREAM;
-use crate::wire::{Audience, Progress, Reply, ReplyError};
+use crate::server::body::run_blocking_if_large;
+use crate::server::responder::EVENT_STREAM;
+use crate::wire::{Progress, Reply, ReplyError, ReplyMode};
 
 /// The body's end usually follows the last event at once; reading it keeps the connection.
 const LINGER: Duration = Duration::from_millis(20);
@@ -20,31 +20,32 @@ const LINGER: Duration = Duration::from_millis(20);
 /// Chunks that arrive together go out in one write, of up to about this many bytes.
 const LARGEST_WRITE: usize = 16 << 10;
 
-pub enum Stop {
+pub enum ReadError {
     Fault(Fault),
     /// A reply that is being copied called a tool that the request does not offer.
     Undeclared(String),
 }
 
-impl From<Fault> for Stop {
+impl From<Fault> for ReadError {
     fn from(fault: Fault) -> Self {
         Self::Fault(fault)
     }
 }
 
-impl From<ReplyError> for Stop {
+impl From<ReplyError> for ReadError {
     fn from(error: ReplyError) -> Self {
         Self::Fault(match error {
             ReplyError::Cut => Fault::Cut,
             ReplyError::Garbled(cause) => Fault::Garbled(cause),
+            ReplyError::Aborted(body) => Fault::Aborted(body.into()),
             ReplyError::Provider(body) => Fault::ErrorInBody(body.into()),
         })
     }
 }
 
-struct Events {
+struct StreamState {
     decoder: SseDecoder,
-    audience: Audience,
+    reply_mode: ReplyMode,
     hides_usage: bool,
     /// The bytes of an event that has yet to end, when copying.
     partial: Vec<u8>,
@@ -65,9 +66,9 @@ impl Driver<'_> {
     pub(super) async fn read(
         &mut self,
         upstream: &mut Upstream,
-        audience: Audience,
+        reply_mode: ReplyMode,
         hides_usage: bool,
-    ) -> Result<Reply, Stop> {
+    ) -> Result<Reply, ReadError> {
         // Some providers answer a stream request with plain JSON, and some the other way round.
         let content_type = upstream
             .headers
@@ -79,26 +80,28 @@ impl Driver<'_> {
             _ => self.exchange.request().stream,
         };
         self.client.provider_headers = std::mem::take(&mut upstream.headers);
-        self.client.visit.reply_bytes = 0;
+        self.client.context.reply_bytes = 0;
         let cut = if is_stream {
-            self.read_events(upstream, audience, hides_usage).await?
+            self.read_events(upstream, reply_mode, hides_usage).await?
         } else {
-            self.read_body(upstream, audience).await?;
+            self.read_body(upstream, reply_mode).await?;
             None
         };
         let reply = match (
-            off_io_thread(self.client.visit.reply_bytes, || self.exchange.end()),
+            run_blocking_if_large(self.client.context.reply_bytes, || self.exchange.end()),
             cut,
         ) {
             // A connection that breaks after the reply has finished has lost nothing.
             (Ok(reply), _) => reply,
             (Err(_), Some(fault)) => return Err(fault.into()),
-            (Err(_), None) if self.observes() && (self.client.has_begun() || !is_stream) => {
+            (Err(_), None)
+                if reply_mode == ReplyMode::Observed && (self.client.has_begun() || !is_stream) =>
+            {
                 Reply::default()
             }
             (Err(error), None) => return Err(error.into()),
         };
-        if audience == Audience::Copied {
+        if reply_mode == ReplyMode::Relayed {
             let calls = reply.answers.iter().flat_map(|answer| &answer.calls);
             self.check_offered(calls.map(|call| call.name.as_str()), |tool, name| {
                 tool == name
@@ -108,7 +111,7 @@ impl Driver<'_> {
     }
 
     async fn next_chunk(&mut self, upstream: &mut Upstream) -> Result<Option<Bytes>, Fault> {
-        let chunk = self.client.visit.wait_for(upstream.chunk()).await?;
+        let chunk = self.client.context.wait_for(upstream.chunk()).await?;
         self.count(chunk)
     }
 
@@ -116,14 +119,14 @@ impl Driver<'_> {
     async fn next_events(
         &mut self,
         upstream: &mut Upstream,
-        events: &mut Events,
+        events: &mut StreamState,
     ) -> Result<Option<Bytes>, Fault> {
         if events.shown && !events.awaits_name {
             events.due.append(&mut self.unsent);
         }
         if !events.due.is_empty() {
             if self.client.has_begun()
-                && self.client.visit.reply_bytes - events.read_when_sent < LARGEST_WRITE
+                && self.client.context.reply_bytes - events.read_when_sent < LARGEST_WRITE
                 && let Some(chunk) = upstream.arrived_chunk().await
             {
                 return self.count(chunk?);
@@ -134,39 +137,43 @@ impl Driver<'_> {
         self.next_chunk(upstream).await
     }
 
-    async fn send_due(&mut self, events: &mut Events) {
+    async fn send_due(&mut self, events: &mut StreamState) {
         if events.due.is_empty() {
             return;
         }
         if !self.client.has_begun() {
             self.client.set_content_type(EVENT_STREAM);
         }
-        events.read_when_sent = self.client.visit.reply_bytes;
+        events.read_when_sent = self.client.context.reply_bytes;
         let data = std::mem::take(&mut events.due).into();
         self.client.send(StatusCode::OK, data).await;
     }
 
     fn count(&mut self, chunk: Option<Bytes>) -> Result<Option<Bytes>, Fault> {
-        let visit = &mut self.client.visit;
-        visit.reply_bytes += chunk.as_ref().map_or(0, Bytes::len);
+        let context = &mut self.client.context;
+        context.reply_bytes += chunk.as_ref().map_or(0, Bytes::len);
         let limit = self.live.config.limits.reply_bytes;
-        if visit.reply_bytes > limit {
+        if context.reply_bytes > limit {
             return Err(Fault::TooLarge(limit));
         }
         Ok(chunk)
     }
 
-    async fn read_body(&mut self, upstream: &mut Upstream, audience: Audience) -> Result<(), Stop> {
+    async fn read_body(
+        &mut self,
+        upstream: &mut Upstream,
+        reply_mode: ReplyMode,
+    ) -> Result<(), ReadError> {
         let mut body = Vec::new();
         while let Some(chunk) = self.next_chunk(upstream).await? {
             body.extend_from_slice(&chunk);
         }
-        let read = off_io_thread(body.len(), || match str::from_utf8(&body) {
+        let read = run_blocking_if_large(body.len(), || match str::from_utf8(&body) {
             Ok(text) => self.exchange.read_body(text),
             Err(_) => self.exchange.read_body(&String::from_utf8_lossy(&body)),
         });
-        self.unless_observing(read)?;
-        if audience == Audience::Copied {
+        unless_observed(reply_mode, read)?;
+        if reply_mode.is_copied() {
             self.unsent = body;
         }
         Ok(())
@@ -176,13 +183,13 @@ impl Driver<'_> {
     async fn read_events(
         &mut self,
         upstream: &mut Upstream,
-        audience: Audience,
+        reply_mode: ReplyMode,
         hides_usage: bool,
-    ) -> Result<Option<Fault>, Stop> {
+    ) -> Result<Option<Fault>, ReadError> {
         let limit = NonZeroUsize::new(self.live.config.limits.reply_bytes);
-        let mut events = Events {
+        let mut events = StreamState {
             decoder: SseDecoder::with_limit(limit.unwrap_or(NonZeroUsize::MAX)),
-            audience,
+            reply_mode,
             hides_usage,
             partial: Vec::new(),
             written: String::new(),
@@ -194,7 +201,7 @@ impl Driver<'_> {
             ended: false,
         };
         let read = self.relay_events(upstream, &mut events).await;
-        if events.ended && audience == Audience::Client && self.client.has_begun() {
+        if events.ended && reply_mode == ReplyMode::Filtered && self.client.has_begun() {
             // Text must not wait for a verdict, which may take further upstream calls.
             events.due.append(&mut self.unsent);
         }
@@ -205,7 +212,7 @@ impl Driver<'_> {
         }
         if events.awaits_name {
             self.unsent.clear();
-            return read.and(Err(Stop::Undeclared(String::new())));
+            return read.and(Err(ReadError::Undeclared(String::new())));
         }
         read
     }
@@ -213,8 +220,8 @@ impl Driver<'_> {
     async fn relay_events(
         &mut self,
         upstream: &mut Upstream,
-        events: &mut Events,
-    ) -> Result<Option<Fault>, Stop> {
+        events: &mut StreamState,
+    ) -> Result<Option<Fault>, ReadError> {
         loop {
             let chunk = match self.next_events(upstream, events).await {
                 Ok(Some(chunk)) => chunk,
@@ -222,7 +229,7 @@ impl Driver<'_> {
                     // The last event may lack its blank line. If it is unreadable, it was cut.
                     let last = self.take_events(events, b"\n\n", upstream);
                     return match last {
-                        Err(Stop::Fault(Fault::Garbled(_))) => Err(Fault::Cut.into()),
+                        Err(ReadError::Fault(Fault::Garbled(_))) => Err(Fault::Cut.into()),
                         last => last.map(|()| None),
                     };
                 }
@@ -238,11 +245,11 @@ impl Driver<'_> {
 
     fn take_events(
         &mut self,
-        events: &mut Events,
+        events: &mut StreamState,
         chunk: &[u8],
         upstream: &mut Upstream,
-    ) -> Result<(), Stop> {
-        let copies = events.audience == Audience::Copied;
+    ) -> Result<(), ReadError> {
+        let copies = events.reply_mode.is_copied();
         let (mut rest, mut copied) = (chunk, 0);
         while !events.ended
             && let Some(event) = events.decoder.next(&mut rest)
@@ -252,14 +259,15 @@ impl Driver<'_> {
                 continue;
             };
             let progress = self.exchange.read_event(&event.data, &mut events.written);
-            let progress = self.unless_observing(progress)?;
+            let progress = unless_observed(events.reply_mode, progress)?;
             self.note(progress, events, upstream)?;
             self.unsent.extend_from_slice(events.written.as_bytes());
             events.written.clear();
             if copies {
                 let end = end_of_event(chunk, chunk.len() - rest.len());
                 // The SDKs fail on an event with no data.
-                let is_blank = event.data.trim().is_empty() && !self.observes();
+                let is_blank =
+                    event.data.trim().is_empty() && events.reply_mode == ReplyMode::Relayed;
                 if !(is_blank || progress.unasked && events.hides_usage) {
                     self.unsent.extend_from_slice(&events.partial);
                     self.unsent.extend_from_slice(&chunk[copied..end]);
@@ -277,17 +285,17 @@ impl Driver<'_> {
     fn note(
         &mut self,
         progress: Progress,
-        events: &mut Events,
+        events: &mut StreamState,
         upstream: &mut Upstream,
-    ) -> Result<(), Stop> {
-        let copies = events.audience == Audience::Copied;
+    ) -> Result<(), ReadError> {
+        let copies = events.reply_mode.is_copied();
         if progress.token {
             if !std::mem::replace(&mut events.has_token, true) {
                 upstream.saw_token();
-                self.client.visit.saw_token();
+                self.client.context.saw_token();
             }
             // An event holds about one token.
-            if let Some(spend) = self.client.visit.spend.last_mut() {
+            if let Some(spend) = self.client.context.spend.last_mut() {
                 spend.usage.output += 1;
             }
         }
@@ -297,9 +305,9 @@ impl Driver<'_> {
             progress.shown
         };
         events.ended |= progress.last;
-        if copies && progress.about_call {
+        if events.reply_mode == ReplyMode::Relayed && progress.about_call {
             let called = self.exchange.called();
-            events.awaits_name = called.contains(&"") && !self.observes();
+            events.awaits_name = called.contains(&"");
             self.check_offered(called.into_iter(), |tool, name| tool.starts_with(name))?;
         }
         Ok(())
@@ -309,21 +317,24 @@ impl Driver<'_> {
         &self,
         mut called: impl Iterator<Item = &'n str>,
         fits: impl Fn(&str, &str) -> bool,
-    ) -> Result<(), Stop> {
+    ) -> Result<(), ReadError> {
         let choice = &self.exchange.request().choice;
         let is_offered = |name: &str| self.plan.offered(choice).any(|tool| fits(tool, name));
         match called.find(|name| !is_offered(name)) {
-            Some(name) if !self.observes() => Err(Stop::Undeclared(name.to_owned())),
-            _ => Ok(()),
+            Some(name) => Err(ReadError::Undeclared(name.to_owned())),
+            None => Ok(()),
         }
     }
+}
 
-    /// In observe mode a reply passes unchanged even if the gate cannot read it.
-    fn unless_observing<T: Default>(&self, read: Result<T, ReplyError>) -> Result<T, ReplyError> {
-        match read {
-            Err(ReplyError::Garbled(_)) if self.observes() => Ok(T::default()),
-            read => read,
-        }
+/// In observe mode a reply passes unchanged even if the gate cannot read it.
+fn unless_observed<T: Default>(
+    reply_mode: ReplyMode,
+    read: Result<T, ReplyError>,
+) -> Result<T, ReplyError> {
+    match read {
+        Err(ReplyError::Garbled(_)) if reply_mode == ReplyMode::Observed => Ok(T::default()),
+        read => read,
     }
 }
 

@@ -6,9 +6,9 @@ use bytes::Bytes;
 use http::StatusCode;
 
 use super::Driver;
-use super::read::Stop;
-use crate::provider::{Chain, Failure, Fault, Outbound, Upstream};
-use crate::wire::{Amendment, Audience, Reply, Spend, Usage};
+use super::read::ReadError;
+use crate::provider::{Failure, FallbackChain, Fault, Outbound, Upstream};
+use crate::wire::{Amendment, CLARIFY, Reply, ReplyMode, Spend, Usage};
 
 /// Where a provider reports no usage.
 pub(super) const BYTES_PER_TOKEN: usize = 4;
@@ -17,79 +17,81 @@ impl Driver<'_> {
     pub(super) async fn call(
         &mut self,
         amendment: &Amendment,
-        audience: Audience,
+        reply_mode: ReplyMode,
     ) -> Result<Reply, Failure> {
         let mut chain = self.live.providers.chain(&self.exchange.request().model)?;
         // Two providers' output is never spliced into one reply.
         if let Some(provider) = self
             .client
-            .visit
+            .context
             .provider
             .as_ref()
             .filter(|_| self.client.has_begun())
         {
             chain.only(provider);
         }
-        let result = self.call_through(&mut chain, amendment, audience).await;
-        self.client.visit.tried(chain.tries());
+        let result = self.call_through(&mut chain, amendment, reply_mode).await;
+        self.client.context.tried(chain.tries());
         result
     }
 
     async fn call_through(
         &mut self,
-        chain: &mut Chain,
+        chain: &mut FallbackChain,
         amendment: &Amendment,
-        audience: Audience,
+        reply_mode: ReplyMode,
     ) -> Result<Reply, Failure> {
-        let amended = self.weigh(|| self.exchange.upstream_body(amendment));
+        let amended = self.run_blocking(|| self.exchange.upstream_body(amendment));
         let outbound = Outbound {
             api: self.api,
             caller: self.caller,
             body: amended.map_or_else(|| self.body.clone(), Bytes::from),
             stream: self.exchange.request().stream,
-            forces_clarify: amendment.forced,
-            shelf: self.shelf,
+            forced_tool: amendment.forced.then_some(CLARIFY),
+            judged_tools: (!reply_mode.is_copied()).then_some(&self.plan.callable),
+            adds_usage: amendment.meter && self.exchange.request().stream,
+            store: self.store,
             reply_limit: self.live.config.limits.reply_bytes,
         };
-        let is_follow_up = matches!(audience, Audience::Gate { .. });
-        let reads_text = audience != Audience::Copied || self.observes();
+        let is_follow_up = matches!(reply_mode, ReplyMode::FollowUp { .. });
+        let reads_text = reply_mode != ReplyMode::Relayed;
         loop {
             let mut upstream = self
                 .client
-                .visit
+                .context
                 .wait_for(Box::pin(chain.next(&outbound)))
                 .await?;
             let earlier_provider = self
                 .client
-                .visit
+                .context
                 .provider
                 .replace(Arc::clone(&upstream.provider));
-            self.open_account(&upstream, amendment, outbound.body.len());
+            self.estimate_spend(&upstream, amendment, outbound.body.len());
             self.exchange.begin(
-                audience,
+                reply_mode,
                 reads_text.then(|| Arc::clone(&self.plan.callable)),
             );
-            let fault = match self.read(&mut upstream, audience, amendment.meter).await {
+            let fault = match self.read(&mut upstream, reply_mode, amendment.meter).await {
                 Ok(reply) => {
                     chain.succeeded(&upstream);
-                    self.settle_account(&reply);
+                    self.settle_spend(&reply);
                     return Ok(reply);
                 }
-                Err(Stop::Fault(fault)) => fault,
-                Err(Stop::Undeclared(tool)) => {
+                Err(ReadError::Fault(fault)) => fault,
+                Err(ReadError::Undeclared(tool)) => {
                     chain.succeeded(&upstream);
                     return Err(self.reject_undeclared(&tool).into());
                 }
             };
             self.client
-                .visit
+                .context
                 .spend
                 .pop_if(|spend| spend.usage.output == 0);
             chain.failed(&upstream, fault.clone());
             if self.client.has_begun() && !is_follow_up {
                 return Err(in_stream(&upstream, fault));
             }
-            self.client.visit.provider = earlier_provider;
+            self.client.context.provider = earlier_provider;
             if !is_follow_up {
                 self.unsent.clear();
             }
@@ -97,8 +99,8 @@ impl Driver<'_> {
     }
 
     /// An estimate stands until the provider reports, so that a reply cut short is still paid for.
-    fn open_account(&mut self, upstream: &Upstream, amendment: &Amendment, sent_bytes: usize) {
-        self.client.visit.spend.push(Spend {
+    fn estimate_spend(&mut self, upstream: &Upstream, amendment: &Amendment, sent_bytes: usize) {
+        self.client.context.spend.push(Spend {
             provider: upstream.provider.to_string(),
             model: upstream.model.to_string(),
             purpose: amendment.purpose(),
@@ -111,8 +113,8 @@ impl Driver<'_> {
         });
     }
 
-    fn settle_account(&mut self, reply: &Reply) {
-        let Some(spend) = self.client.visit.spend.last_mut() else {
+    fn settle_spend(&mut self, reply: &Reply) {
+        let Some(spend) = self.client.context.spend.last_mut() else {
             return;
         };
         if let Some(usage) = reply.usage {
@@ -135,7 +137,7 @@ impl Driver<'_> {
 
 fn in_stream(upstream: &Upstream, fault: Fault) -> Failure {
     match fault {
-        Fault::ErrorInBody(body) => Failure::Provider {
+        Fault::ErrorInBody(body) | Fault::Aborted(body) => Failure::Provider {
             provider: Arc::clone(&upstream.provider),
             status: StatusCode::BAD_GATEWAY,
             headers: Default::default(),

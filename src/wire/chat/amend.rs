@@ -1,5 +1,7 @@
 //! Splices the gate's prompt, tool and feedback into the client's request.
 
+use std::borrow::Cow;
+
 use serde_json::{Value, json};
 
 use super::{ChatExchange, calls, choice_key};
@@ -33,7 +35,8 @@ impl ChatExchange<'_> {
     }
 
     fn amended_messages(&self, amendment: &Amendment) -> String {
-        let all = json::items_of(self.messages);
+        let all = without_null_refusals(json::items_of(self.messages));
+        let all = &*all;
         let (leading, rest) = match &amendment.prompt {
             Some(prompt) => with_prompt(all, prompt),
             None => (String::new(), all),
@@ -67,7 +70,7 @@ impl ChatExchange<'_> {
         }
         body.set(
             key,
-            json::concat([json::items_of(self.request.tools), &tool]),
+            json::concat([json::items_of(&self.request.tools), &tool]),
         );
         let choice = body
             .get("tool_choice")
@@ -84,6 +87,9 @@ impl ChatExchange<'_> {
         let mut said = Object::default();
         said.set("role", "\"assistant\"");
         said.set("content", quote(&repair.text));
+        for (name, raw) in &repair.reasoning {
+            said.set(name, raw);
+        }
         let content = &repair.feedback;
         let feedback = match repair.calls.first() {
             None => vec![json!({"role": "user", "content": content})],
@@ -103,6 +109,33 @@ impl ChatExchange<'_> {
         }
         let feedback = feedback.iter().map(Value::to_string);
         [said.to_json()].into_iter().chain(feedback).collect()
+    }
+}
+
+/// OpenAI's schema wants `"refusal": null` in the gate's own replies, and SDKs echo it. Groq and
+/// Mistral refuse a history that has it. Inside a string its quotes would be escaped.
+fn without_null_refusals(messages: &str) -> Cow<'_, str> {
+    const KEY: &str = "\"refusal\":";
+    let (mut kept, mut copied) = (String::new(), 0);
+    for at in memchr::memmem::find_iter(messages.as_bytes(), KEY) {
+        let before = messages[copied.min(at)..at].trim_end();
+        let Some(after) = messages[at + KEY.len()..].trim_start().strip_prefix("null") else {
+            continue;
+        };
+        let (before, after) = match (
+            before.strip_suffix(','),
+            after.trim_start().strip_prefix(','),
+        ) {
+            (Some(before), _) => (before, after),
+            (None, Some(after)) if before.ends_with('{') => (before, after),
+            _ => continue,
+        };
+        kept.push_str(before);
+        copied = messages.len() - after.len();
+    }
+    match copied {
+        0 => messages.into(),
+        _ => (kept + &messages[copied..]).into(),
     }
 }
 

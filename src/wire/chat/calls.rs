@@ -44,7 +44,7 @@ pub fn read_function(function: &Object) -> Call {
 }
 
 /// Whether a whole call already has the shape that `write` would give it.
-pub fn is_tidy(part: &Object) -> bool {
+pub fn is_canonical(part: &Object) -> bool {
     let function = part.get("function").and_then(|raw| Object::parse(raw).ok());
     let has_text = function.is_some_and(|f| f.get("arguments").is_some_and(|a| a.starts_with('"')));
     has_text && part.get("type") == Some("\"function\"") && !part.has("custom")
@@ -101,13 +101,15 @@ pub fn mend(calls: &mut [Call], cut_short: bool, id_prefix: &str) -> bool {
 
 /// Builds calls from deltas, whose indexes and ids may be absent, shared or repeated.
 #[derive(Default)]
-pub struct Assembly {
+pub struct CallAssembler {
     calls: Vec<Call>,
     /// The index that each call's deltas carry.
     indexes: Vec<Option<u64>>,
+    /// For each call: where its latest piece of arguments starts, while each repeats the one before.
+    repeats_from: Vec<Option<usize>>,
 }
 
-impl Assembly {
+impl CallAssembler {
     pub fn add_whole(&mut self, call: Call, index: Option<u64>) -> Result<(), ReplyError> {
         if self.calls.len() == MAX_CALLS {
             let cause = format!("it has more than {MAX_CALLS} tool calls");
@@ -115,13 +117,20 @@ impl Assembly {
         }
         self.calls.push(call);
         self.indexes.push(index);
+        self.repeats_from.push(Some(0));
         Ok(())
     }
 
     pub fn add_delta(&mut self, delta: Call, index: Option<u64>) -> Result<(), ReplyError> {
-        let Some(call) = self.continued_by(&delta, index) else {
+        let Some(at) = self.continued_by(&delta, index) else {
             return self.add_whole(delta, index);
         };
+        let (call, from) = (&mut self.calls[at], &mut self.repeats_from[at]);
+        if !delta.arguments.is_empty() {
+            let repeats =
+                from.is_some_and(|from| delta.arguments.starts_with(&call.arguments[from..]));
+            *from = repeats.then_some(call.arguments.len());
+        }
         if call.id.is_empty() {
             call.id = delta.id;
         }
@@ -141,13 +150,13 @@ impl Assembly {
         Ok(())
     }
 
-    fn continued_by(&mut self, delta: &Call, index: Option<u64>) -> Option<&mut Call> {
+    fn continued_by(&self, delta: &Call, index: Option<u64>) -> Option<usize> {
         let at_index = |at: &usize| index.is_none() || self.indexes[*at] == index;
         let mut candidates = (0..self.calls.len()).rev().filter(at_index);
         let has_id = !delta.id.is_empty();
         let same_id = |at: &usize| has_id && self.calls[*at].id == delta.id;
         let at = candidates.clone().find(same_id).or(candidates.next())?;
-        let call = &mut self.calls[at];
+        let call = &self.calls[at];
         let named_again = !delta.name.is_empty() && !call.name.is_empty();
         let other_id = has_id && !call.id.is_empty() && call.id != delta.id;
         let is_whole = || call.arguments.ends_with('}') && json::is_complete(&call.arguments);
@@ -155,11 +164,12 @@ impl Assembly {
         let starts_another = match (named_again, other_id) {
             (true, true) => true,
             (true, false) if call.name != delta.name => !call.arguments.is_empty(),
+            (true, false) if has_id && call.arguments == delta.arguments => false,
             (true, false) => (opens || !has_id && delta.arguments.is_empty()) && is_whole(),
             (false, true) => (opens || delta.arguments.is_empty()) && is_whole(),
             (false, false) => false,
         };
-        (!starts_another).then_some(call)
+        (!starts_another).then_some(at)
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
@@ -175,6 +185,17 @@ impl Assembly {
     /// Without the deltas that never became a call, such as a lone signature.
     pub fn finish(mut self) -> Vec<Call> {
         let is_call = |call: &Call| !call.name.is_empty() || !call.arguments.is_empty();
+        self.calls
+            .iter_mut()
+            .zip(self.repeats_from)
+            .for_each(|(call, from)| {
+                // Some providers send all the arguments so far in every delta.
+                if let Some(from) = from
+                    .filter(|from| *from > 0 && !call.custom && !json::is_complete(&call.arguments))
+                {
+                    call.arguments.drain(..from);
+                }
+            });
         self.calls.retain(is_call);
         self.calls
     }
@@ -187,7 +208,7 @@ mod tests {
     type Delta = (Option<u64>, &'static str, &'static str, &'static str);
 
     fn assemble(deltas: &[Delta]) -> Vec<String> {
-        let mut assembly = Assembly::default();
+        let mut assembly = CallAssembler::default();
         for &(index, id, name, arguments) in deltas {
             let delta = Call {
                 id: id.into(),

@@ -2,11 +2,11 @@
 
 use super::relay::event;
 use super::{ChatExchange, Choice, calls};
-use crate::wire::Ending;
+use crate::wire::FinalAnswer;
 use crate::wire::json::{self, Object, quote};
 
 impl ChatExchange<'_> {
-    pub(super) fn whole_body(&self, endings: &[Ending]) -> String {
+    pub(super) fn whole_body(&self, endings: &[FinalAnswer]) -> String {
         let mut body = self.envelope("\"chat.completion\"", endings);
         let choices = self.choices.iter().zip(endings);
         let written = choices.map(|(choice, ending)| self.whole_choice(choice, ending, endings));
@@ -22,14 +22,15 @@ impl ChatExchange<'_> {
         body.to_json()
     }
 
-    fn whole_choice(&self, choice: &Choice, ending: &Ending, all: &[Ending]) -> String {
+    fn whole_choice(&self, choice: &Choice, ending: &FinalAnswer, all: &[FinalAnswer]) -> String {
         let mut written = provider_choice(choice, ending);
         let reason = quote(self.finish_reason(choice, ending));
-        if !(choice.tidy && is_models_own(choice, ending)) {
+        if !(choice.is_canonical && is_models_own(choice, ending)) {
             let message = written.original("message").map(Object::parse);
             let mut message = message.and_then(Result::ok).unwrap_or_default();
             let text = ending.words.as_ref().unwrap_or(&choice.answer.text);
-            let is_parts = message.get("content").is_some_and(|c| c.starts_with('['));
+            let is_parts =
+                message.get("content").is_some_and(|c| c.starts_with('[')) && !choice.was_filtered;
             message.set("role", "\"assistant\"");
             if text.trim().is_empty() && !ending.calls.is_empty() && !is_parts {
                 message.set("content", "null");
@@ -52,7 +53,7 @@ impl ChatExchange<'_> {
         written.to_json()
     }
 
-    pub(super) fn last_chunks(&self, endings: &[Ending]) -> String {
+    pub(super) fn last_chunks(&self, endings: &[FinalAnswer]) -> String {
         let mut chunk = self.envelope("\"chat.completion.chunk\"", endings);
         chunk.remove("usage");
         let mut out = String::new();
@@ -88,7 +89,7 @@ impl ChatExchange<'_> {
         out
     }
 
-    fn last_deltas(&self, choice: &Choice, ending: &Ending) -> Vec<String> {
+    fn last_deltas(&self, choice: &Choice, ending: &FinalAnswer) -> Vec<String> {
         let sent = self.sent.get(&choice.index).copied().unwrap_or_default();
         let follows_other_text = sent.text && (ending.words.is_some() || choice.streamed == 0);
         let text = match &ending.words {
@@ -100,6 +101,14 @@ impl ChatExchange<'_> {
         let mut deltas = Vec::new();
         if !sent.role {
             deltas.push(r#"{"role":"assistant"}"#.to_owned());
+        }
+        let details = choice
+            .answer
+            .reasoning
+            .iter()
+            .find(|(name, _)| name == "reasoning_details");
+        if let Some((name, raw)) = details.filter(|_| ending.words.is_none()) {
+            deltas.push(format!(r#"{{"{name}":{raw}}}"#));
         }
         if !text.is_empty() {
             let gap = if follows_other_text { "\n\n" } else { "" };
@@ -113,7 +122,7 @@ impl ChatExchange<'_> {
         deltas
     }
 
-    fn set_calls(&self, message: &mut Object, ending: &Ending, streamed: bool) {
+    fn set_calls(&self, message: &mut Object, ending: &FinalAnswer, streamed: bool) {
         message.remove("tool_calls");
         message.remove("function_call");
         match ending.calls.first() {
@@ -128,7 +137,7 @@ impl ChatExchange<'_> {
         }
     }
 
-    fn finish_reason<'c>(&self, choice: &'c Choice, ending: &Ending) -> &'c str {
+    fn finish_reason<'c>(&self, choice: &'c Choice, ending: &FinalAnswer) -> &'c str {
         let own = choice.finish_reason.as_deref();
         let own = own.filter(|_| is_models_own(choice, ending));
         // OpenAI itself finishes a call that the client named with `stop`.
@@ -143,18 +152,18 @@ impl ChatExchange<'_> {
     }
 
     /// The provider's top level, with whatever the schema requires and it lacks.
-    fn envelope(&self, object: &'static str, endings: &[Ending]) -> Object<'_> {
+    fn envelope(&self, object: &'static str, endings: &[FinalAnswer]) -> Object<'_> {
         let raw = self.envelope.as_deref().map(Object::parse);
         let mut envelope = raw.and_then(Result::ok).unwrap_or_default();
         if self.replies_read > 1 || endings.iter().any(|ending| ending.words.is_some()) {
             envelope.retain(super::is_label);
         }
         if envelope.get("id").is_none_or(|id| id == "\"\"") {
-            envelope.set("id", quote(&format!("chatcmpl-{}", self.stamp.id)));
+            envelope.set("id", quote(&format!("chatcmpl-{}", self.generated_id.id)));
         }
         envelope.set("object", object);
         if envelope.get("created").is_none() {
-            envelope.set("created", self.stamp.created.to_string());
+            envelope.set("created", self.generated_id.created.to_string());
         }
         if envelope.get("model").is_none() {
             envelope.set("model", quote(&self.request.model));
@@ -169,13 +178,13 @@ impl ChatExchange<'_> {
     }
 }
 
-fn is_models_own(choice: &Choice, ending: &Ending) -> bool {
+fn is_models_own(choice: &Choice, ending: &FinalAnswer) -> bool {
     ending.words.is_none() && ending.calls == choice.answer.calls
 }
 
 /// The provider's members of a choice. Beside the gate's own words none are kept, because
 /// reasoning and log probabilities may spell out the held call.
-fn provider_choice<'c>(choice: &'c Choice, ending: &Ending) -> Object<'c> {
+fn provider_choice<'c>(choice: &'c Choice, ending: &FinalAnswer) -> Object<'c> {
     let raw = choice.raw.as_deref().filter(|_| ending.words.is_none());
     raw.and_then(|raw| Object::parse(raw).ok())
         .unwrap_or_default()

@@ -12,7 +12,7 @@ use crate::wire::json::{Object, Text};
 use crate::wire::{ApiError, CLARIFY, Message, Role};
 
 #[derive(Deserialize)]
-struct Entry<'a> {
+struct HistoryEntry<'a> {
     role: Speaker,
     #[serde(default)]
     content: Content,
@@ -37,21 +37,21 @@ enum Speaker {
 }
 
 pub fn history(messages: &str) -> Result<Vec<Message>, ApiError> {
-    let read = serde_json::from_str(messages).map(|History(messages)| messages);
+    let read = serde_json::from_str(messages).map(|Messages(messages)| messages);
     read.map_err(|error| {
         ApiError::invalid("messages", format!("`messages` cannot be read: {error}."))
     })
 }
 
-struct History(Vec<Message>);
+struct Messages(Vec<Message>);
 
-impl<'de> Deserialize<'de> for History {
+impl<'de> Deserialize<'de> for Messages {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_seq(Self(Vec::with_capacity(16)))
     }
 }
 
-impl<'de> Visitor<'de> for History {
+impl<'de> Visitor<'de> for Messages {
     type Value = Self;
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
@@ -60,7 +60,7 @@ impl<'de> Visitor<'de> for History {
 
     fn visit_seq<A: SeqAccess<'de>>(mut self, mut entries: A) -> Result<Self, A::Error> {
         let mut clarify_calls = HashMap::new();
-        while let Some(entry) = entries.next_element::<Entry>()? {
+        while let Some(entry) = entries.next_element::<HistoryEntry>()? {
             let message = entry.into_message(&mut clarify_calls);
             self.0.push(message.map_err(A::Error::custom)?);
         }
@@ -68,7 +68,7 @@ impl<'de> Visitor<'de> for History {
     }
 }
 
-impl Entry<'_> {
+impl HistoryEntry<'_> {
     /// `clarify_calls` holds, by id, the arguments of the calls so far whose results are the person's words.
     fn into_message(
         self,
@@ -122,7 +122,7 @@ struct Content {
 }
 
 #[derive(Deserialize)]
-struct Part<'a> {
+struct WirePart<'a> {
     #[serde(borrow)]
     text: Option<Text<'a>>,
     refusal: Option<&'a RawValue>,
@@ -161,7 +161,7 @@ impl<'de> Visitor<'de> for ContentVisitor {
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut parts: A) -> Result<Content, A::Error> {
         let mut content = Content::default();
-        while let Some(part) = parts.next_element::<Part>()? {
+        while let Some(part) = parts.next_element::<WirePart>()? {
             match part.text {
                 Some(Text(text)) if content.text.is_empty() => content.text = text.into_owned(),
                 Some(Text(text)) => content.text.extend(["\n", &text]),

@@ -2,10 +2,12 @@
 
 mod amend;
 pub(super) mod calls;
+pub mod failed_call;
 mod finish;
 mod history;
 mod read;
 mod relay;
+pub mod translate;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -17,10 +19,10 @@ use super::json::Object;
 use super::request::{flag, list, parse_body};
 use super::usage::add_counts;
 use super::{
-    Amendment, Answer, ApiError, Audience, Ending, Exchange, Message, Progress, Reply, ReplyError,
-    Request, Stamp, ToolChoice,
+    Amendment, Answer, ApiError, Exchange, FinalAnswer, GeneratedId, Message, Progress, Reply,
+    ReplyError, ReplyMode, Request, ToolChoice,
 };
-use read::Reading;
+use read::ChatReader;
 
 pub struct ChatExchange<'a> {
     body: Object<'a>,
@@ -29,8 +31,10 @@ pub struct ChatExchange<'a> {
     /// The client uses `functions` and `function_call`.
     legacy: bool,
     wants_usage: bool,
-    stamp: Stamp,
-    reading: Reading,
+    generated_id: GeneratedId,
+    reader: ChatReader,
+    /// The tools that the gate knows, while it reads a reply that it may change.
+    text_tools: Option<Arc<[String]>>,
     /// The first reply's top level, or that of its last chunk.
     envelope: Option<String>,
     choices: Vec<Choice>,
@@ -52,7 +56,9 @@ struct Choice {
     /// The choice as the provider wrote it; for a stream, its finishing part.
     raw: Option<String>,
     /// `raw` is a whole choice in the form that every client reads.
-    tidy: bool,
+    is_canonical: bool,
+    /// A marker or a call was taken out of its text.
+    was_filtered: bool,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -62,7 +68,7 @@ struct Sent {
 }
 
 impl<'a> ChatExchange<'a> {
-    pub fn new(body: &'a [u8], stamp: Stamp) -> Result<Self, ApiError> {
+    pub fn new(body: &'a [u8], generated_id: GeneratedId) -> Result<Self, ApiError> {
         let body = parse_body(body)?;
         let Some(messages) = list(&body, "messages")? else {
             let message = "`messages` must be an array with at least one message.";
@@ -81,7 +87,7 @@ impl<'a> ChatExchange<'a> {
         let request = Request {
             model: body.text("model").unwrap_or_default(),
             stream: flag(&body, "stream")?,
-            tools: tools.or(functions).unwrap_or_default(),
+            tools: tools.or(functions).unwrap_or_default().into(),
             choice: ToolChoice::parse(body.get(choice_key(legacy)))?,
             wants_json: member("response_format", "type").is_some_and(|t| t.starts_with("\"json")),
             several_choices: body.get("n").is_some_and(|n| n != "1"),
@@ -93,8 +99,9 @@ impl<'a> ChatExchange<'a> {
             request,
             messages,
             legacy,
-            stamp,
-            reading: Reading::new(Audience::Client, Default::default()),
+            generated_id,
+            reader: ChatReader::new(ReplyMode::Filtered, Default::default()),
+            text_tools: None,
             envelope: None,
             choices: Vec::new(),
             sent: BTreeMap::new(),
@@ -131,17 +138,23 @@ impl Exchange for ChatExchange<'_> {
         self.amended(amendment)
     }
 
-    fn begin(&mut self, audience: Audience, text_tools: Option<Arc<[String]>>) {
-        if audience == Audience::Client {
+    fn begin(&mut self, reply_mode: ReplyMode, text_tools: Option<Arc<[String]>>) {
+        if reply_mode == ReplyMode::Filtered {
             self.sent.clear();
         }
-        let sieve = super::sieve::Sieve::new(text_tools, self.request.wants_json);
-        self.reading = Reading::new(audience, sieve);
+        self.text_tools = text_tools.clone().filter(|_| !reply_mode.is_copied());
+        let filter = super::text_call::TextCallFilter::new(text_tools, self.request.wants_json);
+        self.reader = ChatReader::new(reply_mode, filter);
     }
 
     fn read_event(&mut self, data: &str, out: &mut String) -> Result<Progress, ReplyError> {
-        let relays = self.reading.audience == Audience::Client && self.request.stream;
-        let (mut progress, parts) = self.reading.read_chunk(data)?;
+        let relays = self.reader.reply_mode == ReplyMode::Filtered && self.request.stream;
+        let recovered = self
+            .text_tools
+            .as_ref()
+            .and_then(|tools| failed_call::as_reply(data, tools));
+        let data = recovered.as_deref().unwrap_or(data);
+        let (mut progress, parts) = self.reader.read_chunk(data)?;
         progress.unasked &= !self.wants_usage;
         match parts {
             Some(parts) if relays => relay::chunk(data, &parts, &mut self.sent, out)?,
@@ -151,34 +164,34 @@ impl Exchange for ChatExchange<'_> {
     }
 
     fn read_body(&mut self, body: &str) -> Result<(), ReplyError> {
-        self.reading.read_body(body, self.legacy)
+        self.reader.read_body(body, self.legacy)
     }
 
     fn called(&self) -> Vec<&str> {
-        self.reading.called()
+        self.reader.called()
     }
 
     fn end(&mut self) -> Result<Reply, ReplyError> {
-        let id_prefix = format!("call_{}{}", self.stamp.id, self.replies_read);
-        let mut choices = self.reading.take_choices(&id_prefix)?;
+        let id_prefix = format!("call_{}{}", self.generated_id.id, self.replies_read);
+        let mut choices = self.reader.take_choices(&id_prefix)?;
         self.replies_read += 1;
-        if self.reading.audience != Audience::Client || !self.request.stream {
+        if self.reader.reply_mode != ReplyMode::Filtered || !self.request.stream {
             choices.iter_mut().for_each(|choice| choice.streamed = 0);
         }
-        let (usage, counts) = self.reading.take_usage().unzip();
+        let (usage, counts) = self.reader.take_usage().unzip();
         if let Some(counts) = counts {
             add_counts(self.usage.get_or_insert(Value::Null), counts);
         }
-        self.envelope = self.envelope.take().or(self.reading.envelope.take());
+        self.envelope = self.envelope.take().or(self.reader.envelope.take());
         let answers = choices.iter().map(|choice| choice.answer.clone()).collect();
-        match self.reading.audience {
-            Audience::Gate { answer } => self.replace(answer, choices.into_iter().next()),
-            Audience::Client | Audience::Copied => self.choices = choices,
+        match self.reader.reply_mode {
+            ReplyMode::FollowUp { answer } => self.replace(answer, choices.into_iter().next()),
+            _ => self.choices = choices,
         }
         Ok(Reply { answers, usage })
     }
 
-    fn finish(&mut self, endings: &[Ending]) -> String {
+    fn finish(&mut self, endings: &[FinalAnswer]) -> String {
         if self.choices.is_empty() {
             self.choices.push(Choice::default());
         }
@@ -201,7 +214,7 @@ impl ChatExchange<'_> {
         let Some(mut with) = with else { return };
         match self.choices.get_mut(answer) {
             Some(choice) => {
-                with.tidy &= with.index == choice.index;
+                with.is_canonical &= with.index == choice.index;
                 with.index = choice.index;
                 *choice = with;
             }

@@ -8,20 +8,20 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::Choice;
-use super::calls::{self, Assembly};
+use super::calls::{self, CallAssembler};
 use crate::wire::json::{self, Object, Text};
 use crate::wire::request::check_reply_size;
-use crate::wire::sieve::Sieve;
-use crate::wire::{Audience, Progress, ReplyError, Usage};
+use crate::wire::text_call::TextCallFilter;
+use crate::wire::{Progress, ReplyError, ReplyMode, Usage};
 
 const MAX_CHOICES: usize = 128;
 
-pub struct Reading {
-    pub audience: Audience,
+pub struct ChatReader {
+    pub reply_mode: ReplyMode,
     pub envelope: Option<String>,
     /// Each choice starts with a copy of it.
-    sieve: Sieve,
-    drafts: BTreeMap<u64, Draft>,
+    filter: TextCallFilter,
+    partials: BTreeMap<u64, PartialChoice>,
     usage: Option<String>,
     /// It came as one body, whatever was asked for.
     is_whole: bool,
@@ -30,16 +30,52 @@ pub struct Reading {
 }
 
 #[derive(Default)]
-struct Draft {
-    sieve: Sieve,
-    calls: Assembly,
+struct PartialChoice {
+    filter: TextCallFilter,
+    calls: CallAssembler,
     finish_reason: Option<String>,
     raw: Option<String>,
-    tidy: bool,
+    is_canonical: bool,
+    reasoning: Reasoning,
+}
+
+/// A choice's reasoning, in each of the members that providers use for it.
+#[derive(Default)]
+struct Reasoning {
+    content: String,
+    text: String,
+    /// OpenRouter's entries, which hold the signatures.
+    details: Vec<String>,
+}
+
+impl Reasoning {
+    fn add(&mut self, message: &WireMessage) {
+        let text = |raw: Option<&RawValue>| {
+            raw.and_then(|raw| json::string(raw.get()))
+                .unwrap_or_default()
+        };
+        self.content += &text(message.reasoning_content);
+        self.text += &text(message.reasoning);
+        let details = message
+            .reasoning_details
+            .map(|raw| json::items_of(raw.get()));
+        self.details
+            .extend(details.filter(|items| !items.is_empty()).map(str::to_owned));
+    }
+
+    fn into_members(self) -> Vec<(String, String)> {
+        let members = [
+            ("reasoning_content", json::quote(&self.content)),
+            ("reasoning", json::quote(&self.text)),
+            ("reasoning_details", json::array(self.details)),
+        ];
+        let present = members.into_iter().filter(|(_, raw)| raw.len() > 2);
+        present.map(|(name, raw)| (name.to_owned(), raw)).collect()
+    }
 }
 
 /// What the client may see of one choice in a chunk.
-pub struct Part {
+pub struct ChoiceDelta {
     pub index: u64,
     pub has_role: bool,
     pub has_text: bool,
@@ -62,16 +98,16 @@ struct Body<'a> {
 struct WireChoice<'a> {
     index: Option<u64>,
     #[serde(borrow)]
-    delta: Option<Said<'a>>,
-    message: Option<Said<'a>>,
+    delta: Option<WireMessage<'a>>,
+    message: Option<WireMessage<'a>>,
     finish_reason: Option<Text<'a>>,
     logprobs: Option<&'a RawValue>,
     error: Option<&'a RawValue>,
 }
 
 /// A message, or a delta of one.
-#[derive(Deserialize)]
-struct Said<'a> {
+#[derive(Default, Deserialize)]
+struct WireMessage<'a> {
     #[serde(borrow)]
     role: Option<&'a RawValue>,
     content: Option<&'a RawValue>,
@@ -80,12 +116,16 @@ struct Said<'a> {
     refusal: Option<&'a RawValue>,
     reasoning: Option<&'a RawValue>,
     reasoning_content: Option<&'a RawValue>,
+    reasoning_details: Option<&'a RawValue>,
     audio: Option<&'a RawValue>,
 }
 
-impl<'a> Said<'a> {
+impl<'a> WireMessage<'a> {
     fn text(&self) -> Option<Cow<'a, str>> {
         let raw = self.content?.get();
+        if raw.starts_with('[') {
+            return Some(text_of_parts(raw).into());
+        }
         match raw.strip_prefix('"')?.strip_suffix('"') {
             Some(plain) if !plain.contains('\\') => Some(plain.into()),
             _ => json::string(raw).map(Cow::Owned),
@@ -101,6 +141,23 @@ impl<'a> Said<'a> {
     }
 }
 
+/// Some providers send `content` as an array of parts.
+pub fn text_of_parts(content: &str) -> String {
+    let parts: Vec<Object> = serde_json::from_str(content).unwrap_or_default();
+    let is_text = |part: &&Object| part.text("type").is_none_or(|kind| kind.ends_with("text"));
+    parts
+        .iter()
+        .filter(is_text)
+        .filter_map(|part| part.text("text"))
+        .collect()
+}
+
+/// The error of a choice that ended with `finish_reason: "error"`.
+pub fn aborted(error: Option<&str>) -> ReplyError {
+    let usual = r#"{"message":"The model stopped on an error.","type":"server_error","param":null,"code":"upstream_error"}"#;
+    ReplyError::Aborted(format!(r#"{{"error":{}}}"#, error.unwrap_or(usual)))
+}
+
 fn parse(data: &str) -> Result<Body<'_>, ReplyError> {
     let failed = || ReplyError::Provider(data.to_owned());
     // Gemini wraps its errors in an array.
@@ -109,20 +166,19 @@ fn parse(data: &str) -> Result<Body<'_>, ReplyError> {
     }
     check_reply_size(data)?;
     let body: Body = serde_json::from_str(data)?;
+    for choice in body.choices.iter().flatten() {
+        let error = choice.error.or(body.error).map(RawValue::get);
+        if choice.error.is_some()
+            || choice
+                .finish_reason
+                .as_ref()
+                .is_some_and(|reason| reason.0 == "error")
+        {
+            return Err(aborted(error));
+        }
+    }
     if body.error.is_some() {
         return Err(failed());
-    }
-    for choice in body.choices.iter().flatten() {
-        if let Some(error) = choice.error {
-            return Err(ReplyError::Provider(format!(r#"{{"error":{error}}}"#)));
-        }
-        if choice
-            .finish_reason
-            .as_ref()
-            .is_some_and(|r| r.0 == "error")
-        {
-            return Err(ReplyError::Cut);
-        }
     }
     Ok(body)
 }
@@ -138,34 +194,34 @@ pub fn raw_choices(data: &str) -> serde_json::Result<Vec<&str>> {
     Ok(raw.choices.into_iter().map(RawValue::get).collect())
 }
 
-impl Reading {
-    pub fn new(audience: Audience, sieve: Sieve) -> Self {
+impl ChatReader {
+    pub fn new(reply_mode: ReplyMode, filter: TextCallFilter) -> Self {
         Self {
-            audience,
+            reply_mode,
             envelope: None,
-            sieve,
-            drafts: BTreeMap::new(),
+            filter,
+            partials: BTreeMap::new(),
             usage: None,
             is_whole: false,
             complete: false,
         }
     }
 
-    fn draft(&mut self, index: u64) -> Result<&mut Draft, ReplyError> {
-        if self.drafts.len() == MAX_CHOICES && !self.drafts.contains_key(&index) {
+    fn partial(&mut self, index: u64) -> Result<&mut PartialChoice, ReplyError> {
+        if self.partials.len() == MAX_CHOICES && !self.partials.contains_key(&index) {
             let cause = format!("it has more than {MAX_CHOICES} choices");
             return Err(ReplyError::Garbled(cause));
         }
-        Ok(self.drafts.entry(index).or_insert_with(|| Draft {
-            sieve: self.sieve.clone(),
-            ..Draft::default()
+        Ok(self.partials.entry(index).or_insert_with(|| PartialChoice {
+            filter: self.filter.clone(),
+            ..PartialChoice::default()
         }))
     }
 
     pub fn read_body(&mut self, data: &str, legacy: bool) -> Result<(), ReplyError> {
         let body = parse(data)?;
         let choices = body.choices.unwrap_or_default();
-        let raw = if choices.is_empty() || self.audience == Audience::Copied {
+        let raw = if choices.is_empty() || self.reply_mode.is_copied() {
             Vec::new()
         } else {
             self.envelope = Some(data.to_owned());
@@ -173,24 +229,32 @@ impl Reading {
         };
         // By place, not by `index`: two choices with one index must not hide each other.
         for (place, choice) in choices.into_iter().enumerate() {
-            let Some(message) = choice.message else {
+            // Gemini's safety block is a choice with nothing but its reason.
+            let is_blocked = choice.message.is_none()
+                && choice.delta.is_none()
+                && choice.finish_reason.is_some();
+            let Some(message) = choice
+                .message
+                .or_else(|| is_blocked.then(WireMessage::default))
+            else {
                 return Err(ReplyError::Garbled("a choice has no `message`".into()));
             };
-            let draft = self.draft(place as u64)?;
-            draft.sieve.push(&message.text().unwrap_or_default());
-            draft.tidy = choice.delta.is_none();
+            let partial = self.partial(place as u64)?;
+            partial.filter.push(&message.text().unwrap_or_default());
+            partial.is_canonical = choice.delta.is_none() && !is_blocked;
+            partial.reasoning.add(&message);
             for part in message.tool_calls.iter().flatten() {
-                draft.tidy &= !legacy && calls::is_tidy(part);
-                draft.calls.add_whole(calls::read(part)?, None)?;
+                partial.is_canonical &= !legacy && calls::is_canonical(part);
+                partial.calls.add_whole(calls::read(part)?, None)?;
             }
             if let Some(function) = &message.function_call {
-                draft.tidy = false;
-                draft
+                partial.is_canonical = false;
+                partial
                     .calls
                     .add_whole(calls::read_function(function), None)?;
             }
-            draft.finish_reason = choice.finish_reason.map(|reason| reason.0.into_owned());
-            draft.raw = raw.get(place).map(|raw| (*raw).to_owned());
+            partial.finish_reason = choice.finish_reason.map(|reason| reason.0.into_owned());
+            partial.raw = raw.get(place).map(|raw| (*raw).to_owned());
         }
         self.usage = body.usage.map(|raw| raw.get().to_owned());
         (self.is_whole, self.complete) = (true, true);
@@ -198,7 +262,10 @@ impl Reading {
     }
 
     /// Returns no parts for an event that is not passed on as it comes.
-    pub fn read_chunk(&mut self, data: &str) -> Result<(Progress, Option<Vec<Part>>), ReplyError> {
+    pub fn read_chunk(
+        &mut self,
+        data: &str,
+    ) -> Result<(Progress, Option<Vec<ChoiceDelta>>), ReplyError> {
         let mut progress = Progress::default();
         if matches!(data.trim(), "" | "[DONE]") {
             progress.last = !data.trim().is_empty();
@@ -222,9 +289,9 @@ impl Reading {
             let part = self.read_delta(choice, &mut progress)?;
             let reason = choice.finish_reason.as_ref().filter(|r| !r.0.is_empty());
             if let Some(Text(reason)) = reason {
-                let draft = self.draft(part.index)?;
-                draft.finish_reason = Some(reason.to_string());
-                draft.raw = raw_choices(data)?.get(place).map(|raw| (*raw).to_owned());
+                let partial = self.partial(part.index)?;
+                partial.finish_reason = Some(reason.to_string());
+                partial.raw = raw_choices(data)?.get(place).map(|raw| (*raw).to_owned());
             }
             if reason.is_some() || self.envelope.is_none() {
                 self.envelope = Some(data.to_owned());
@@ -234,8 +301,12 @@ impl Reading {
         Ok((progress, Some(parts)))
     }
 
-    fn read_delta(&mut self, choice: &WireChoice, seen: &mut Progress) -> Result<Part, ReplyError> {
-        let mut part = Part {
+    fn read_delta(
+        &mut self,
+        choice: &WireChoice,
+        seen: &mut Progress,
+    ) -> Result<ChoiceDelta, ReplyError> {
+        let mut part = ChoiceDelta {
             index: choice.index.unwrap_or(0),
             has_role: false,
             has_text: false,
@@ -247,8 +318,8 @@ impl Reading {
                 || choice.message.is_some()
                 || choice.delta.is_none(),
         };
-        let is_copied = self.audience == Audience::Copied;
-        let draft = self.draft(part.index)?;
+        let is_copied = self.reply_mode.is_copied();
+        let partial = self.partial(part.index)?;
         // A copied chunk keeps its `message`, so the calls in that must be checked as well.
         let beside = choice
             .message
@@ -259,7 +330,7 @@ impl Reading {
             .flat_map(|message| message.tool_calls.iter().flatten())
         {
             seen.about_call = true;
-            draft
+            partial
                 .calls
                 .add_delta(calls::read(entry)?, entry.read("index"))?;
         }
@@ -267,8 +338,13 @@ impl Reading {
             return Ok(part);
         };
         part.has_role = delta.role.is_some();
+        if !is_copied {
+            partial.reasoning.add(delta);
+        }
+        // A signature belongs to the calls of its own reply, so it waits with them.
+        part.needs_rewrite |= delta.reasoning_details.is_some();
         if let Some(text) = delta.text().filter(|text| !text.is_empty()) {
-            let shown = draft.sieve.push(&text);
+            let shown = partial.filter.push(&text);
             part.has_text = !shown.is_empty();
             part.text = (shown != text || choice.delta.is_none()).then(|| shown.to_owned());
             seen.token = true;
@@ -288,7 +364,7 @@ impl Reading {
         for (call, index) in deltas {
             seen.token = true;
             seen.about_call = true;
-            draft.calls.add_delta(call, index)?;
+            partial.calls.add_delta(call, index)?;
         }
         seen.shown |= part.has_text || delta.has_other_output();
         seen.token |= seen.shown;
@@ -296,44 +372,46 @@ impl Reading {
     }
 
     pub fn called(&self) -> Vec<&str> {
-        let drafts = self.drafts.values();
-        drafts.flat_map(|draft| draft.calls.names()).collect()
+        let partials = self.partials.values();
+        partials.flat_map(|partial| partial.calls.names()).collect()
     }
 
     pub fn take_choices(&mut self, id_prefix: &str) -> Result<Vec<Choice>, ReplyError> {
-        let finished = self.drafts.values().all(|d| d.finish_reason.is_some());
-        match (self.drafts.is_empty(), self.complete) {
+        let finished = self.partials.values().all(|d| d.finish_reason.is_some());
+        match (self.partials.is_empty(), self.complete) {
             (true, true) => return Err(ReplyError::Garbled("it has no choices".into())),
             (empty, false) if empty || !finished => return Err(ReplyError::Cut),
             _ => {}
         }
-        let drafts = std::mem::take(&mut self.drafts).into_iter();
-        let finish = |(index, draft): (u64, Draft)| {
+        let partials = std::mem::take(&mut self.partials).into_iter();
+        let finish = |(index, partial): (u64, PartialChoice)| {
             let streamed = if self.is_whole {
                 0
             } else {
-                draft.sieve.released()
+                partial.filter.released()
             };
-            let mut answer = draft.sieve.finish();
-            let sifted = answer.marker.is_some() || !answer.calls.is_empty();
+            let mut answer = partial.filter.finish();
+            let extracted = answer.marker.is_some() || !answer.calls.is_empty();
             // A model that made real calls only echoes them in its text.
-            let made = draft.calls.finish();
+            let made = partial.calls.finish();
             if !made.is_empty() {
                 answer.calls = made;
             }
-            let reason = draft.finish_reason.as_deref();
+            answer.reasoning = partial.reasoning.into_members();
+            let reason = partial.finish_reason.as_deref();
             let cut_short = matches!(reason, None | Some("length" | "content_filter"));
             let mended = calls::mend(&mut answer.calls, cut_short, &format!("{id_prefix}{index}"));
             Choice {
                 index,
                 answer,
+                was_filtered: extracted,
                 streamed,
-                finish_reason: draft.finish_reason,
-                raw: draft.raw,
-                tidy: draft.tidy && !sifted && !mended,
+                finish_reason: partial.finish_reason,
+                raw: partial.raw,
+                is_canonical: partial.is_canonical && !extracted && !mended,
             }
         };
-        Ok(drafts.map(finish).collect())
+        Ok(partials.map(finish).collect())
     }
 
     pub fn take_usage(&mut self) -> Option<(Usage, Value)> {
@@ -342,8 +420,14 @@ impl Reading {
         let usage = Usage {
             input: count(counts.get("prompt_tokens")?),
             cached_input: count(&counts["prompt_tokens_details"]["cached_tokens"]),
-            output: count(&counts["completion_tokens"]),
+            output: output_tokens(&counts),
         };
         Some((usage, counts))
     }
+}
+
+/// Gemini counts its thinking in the total alone.
+pub fn output_tokens(usage: &Value) -> u64 {
+    let count = |name: &str| usage[name].as_u64().unwrap_or(0);
+    count("completion_tokens").max(count("total_tokens").saturating_sub(count("prompt_tokens")))
 }

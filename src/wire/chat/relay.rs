@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::Sent;
-use super::read::{Part, raw_choices};
+use super::read::{ChoiceDelta, raw_choices};
 use crate::wire::json::{self, Object, quote};
 
 pub fn event(data: &str, out: &mut String) {
@@ -19,13 +19,13 @@ pub fn event(data: &str, out: &mut String) {
 
 pub fn chunk(
     data: &str,
-    parts: &[Part],
+    parts: &[ChoiceDelta],
     sent: &mut BTreeMap<u64, Sent>,
     out: &mut String,
 ) -> serde_json::Result<()> {
     // The SDKs need each choice's role exactly once.
     let role_is_right =
-        |part: &Part| sent.get(&part.index).is_some_and(|s| s.role) != part.has_role;
+        |part: &ChoiceDelta| sent.get(&part.index).is_some_and(|s| s.role) != part.has_role;
     if parts.iter().all(|p| !p.needs_rewrite && role_is_right(p)) {
         for part in parts {
             let sent = sent.entry(part.index).or_default();
@@ -52,7 +52,7 @@ pub fn chunk(
 }
 
 /// None where nothing is left to send.
-fn rewrite(raw: &str, part: &Part, sent: &mut Sent) -> serde_json::Result<Option<String>> {
+fn rewrite(raw: &str, part: &ChoiceDelta, sent: &mut Sent) -> serde_json::Result<Option<String>> {
     let mut choice = Object::parse(raw)?;
     let mut delta = Object::parse(choice.original("delta").unwrap_or("{}"))?;
     let has_calls = delta.get("tool_calls").or(delta.get("function_call"));
@@ -60,7 +60,7 @@ fn rewrite(raw: &str, part: &Part, sent: &mut Sent) -> serde_json::Result<Option
         // Log probabilities spell out the tokens that are being held.
         choice.set("logprobs", "null");
     }
-    for held in ["tool_calls", "function_call", "role"] {
+    for held in ["tool_calls", "function_call", "role", "reasoning_details"] {
         delta.remove(held);
     }
     if let Some(text) = &part.text {

@@ -56,7 +56,10 @@ impl ResponsesExchange<'_> {
         }
         body.set(
             "tools",
-            json::concat([json::items_of(self.request.tools), &tool]),
+            json::concat([
+                json::items_of(self.body.original("tools").unwrap_or_default()),
+                &tool,
+            ]),
         );
         if let Some(Ok(mut choice)) = body.get("tool_choice").map(json::strict)
             && let Some(Value::Array(allowed)) = choice.get_mut("tools")
@@ -72,6 +75,7 @@ impl ResponsesExchange<'_> {
             text,
             calls,
             feedback,
+            ..
         } in repairs
         {
             if !text.is_empty() {
@@ -81,7 +85,7 @@ impl ResponsesExchange<'_> {
                 items.push(json!({"role": "user", "content": feedback}).to_string());
             }
             for call in calls {
-                let id = ids::own("fc", &self.stamp.id, items.len());
+                let id = ids::own("fc", &self.generated_id.id, items.len());
                 items.push(Item::of_call(id, call.clone()).to_json());
             }
             for call in calls {
@@ -89,9 +93,14 @@ impl ResponsesExchange<'_> {
                     true => "custom_tool_call_output",
                     false => "function_call_output",
                 };
-                items.push(
-                    json!({"type": kind, "call_id": call.id, "output": feedback}).to_string(),
-                );
+                let output =
+                    json!({"type": kind, "call_id": call.id, "output": feedback}).to_string();
+                let mut output = Object::parse(&output).unwrap_or_default();
+                // A program's call is answered to that program.
+                for (name, raw) in call.extra.iter().filter(|(name, _)| name == "caller") {
+                    output.set(name, raw);
+                }
+                items.push(output.to_json());
             }
         }
         items

@@ -1,7 +1,7 @@
 //! A response's top level.
 
 use super::ids;
-use crate::wire::Stamp;
+use crate::wire::GeneratedId;
 use crate::wire::json::{Object, quote};
 
 /// A response repeats these from the request, which the gate has changed on its way.
@@ -22,16 +22,20 @@ const REPEATED: [(&str, &str); 5] = [
 
 /// The provider's top level, with the client's own request in it and with whatever clients need
 /// and it lacks.
-pub fn envelope<'e>(raw: Option<&'e str>, request: &'e Object, stamp: &Stamp) -> Object<'e> {
+pub fn envelope<'e>(
+    raw: Option<&'e str>,
+    request: &'e Object,
+    generated_id: &GeneratedId,
+) -> Object<'e> {
     let mut response = raw
         .and_then(|raw| Object::parse(raw).ok())
         .unwrap_or_default();
     if response.text("id").is_none_or(|id| id.is_empty()) {
-        response.set("id", quote(&ids::own("resp", &stamp.id, 0)));
+        response.set("id", quote(&ids::own("resp", &generated_id.id, 0)));
     }
     response.set("object", "\"response\"");
     if response.get("created_at").is_none() {
-        response.set("created_at", stamp.created.to_string());
+        response.set("created_at", generated_id.created.to_string());
     }
     response.set("error", "null");
     for (name, usual) in REPEATED {

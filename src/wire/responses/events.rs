@@ -1,8 +1,8 @@
 //! Writes a stream's events. Items and events are numbered here, as they go out, so that the
 //! numbers have no gaps whatever was held back.
 
-use super::item::{Item, Kind};
-use super::part::Form;
+use super::item::{Item, ItemKind};
+use super::part::PartKind;
 use crate::wire::json::{Object, quote};
 
 #[derive(Default)]
@@ -87,7 +87,7 @@ impl Events {
         };
         let mut event = about_part(beside.clone(), item, at);
         event.set("delta", quote(piece));
-        if part.form == Form::Text && event.get("logprobs").is_none() {
+        if part.form == PartKind::Text && event.get("logprobs").is_none() {
             event.set("logprobs", "[]");
         }
         self.write(&format!("{}.delta", text_event(part.form)), &event, out);
@@ -105,7 +105,7 @@ impl Events {
             self.text(item, at, end, &Object::default(), out);
             self.close_part(item, at, out);
         }
-        if item.kind == Kind::Call {
+        if item.kind == ItemKind::Call {
             self.arguments(item, out);
         }
         self.item("response.output_item.done", item, item.to_json(), out);
@@ -131,10 +131,10 @@ impl Events {
     fn close_part(&mut self, item: &Item, at: usize, out: &mut String) {
         let part = &item.parts[at];
         let mut event = about_part(Object::default(), item, at);
-        if part.form != Form::Other {
+        if part.form != PartKind::Other {
             let mut event = event.clone();
             event.set(part.form.member(), quote(&part.text));
-            if part.form == Form::Text {
+            if part.form == PartKind::Text {
                 let raw = Object::parse(&part.raw).unwrap_or_default();
                 event.set("logprobs", raw.original("logprobs").unwrap_or("[]"));
             }
@@ -170,24 +170,24 @@ pub fn about<'e>(mut event: Object<'e>, item: &Item) -> Object<'e> {
 fn about_part<'e>(event: Object<'e>, item: &Item, at: usize) -> Object<'e> {
     let mut event = about(event, item);
     let name = match item.kind {
-        Kind::Reasoning => "summary_index",
+        ItemKind::Reasoning => "summary_index",
         _ => "content_index",
     };
     event.set(name, at.to_string());
     event
 }
 
-fn part_event(form: Form) -> &'static str {
+fn part_event(form: PartKind) -> &'static str {
     match form {
-        Form::Summary => "response.reasoning_summary_part",
+        PartKind::Summary => "response.reasoning_summary_part",
         _ => "response.content_part",
     }
 }
 
-fn text_event(form: Form) -> &'static str {
+fn text_event(form: PartKind) -> &'static str {
     match form {
-        Form::Text | Form::Other => "response.output_text",
-        Form::Refusal => "response.refusal",
-        Form::Summary => "response.reasoning_summary_text",
+        PartKind::Text | PartKind::Other => "response.output_text",
+        PartKind::Refusal => "response.refusal",
+        PartKind::Summary => "response.reasoning_summary_text",
     }
 }

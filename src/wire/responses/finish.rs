@@ -1,22 +1,22 @@
 //! Writes what the client gets once the verdict is in.
 
-use super::archive::Kept;
 use super::envelope::{envelope, set_status};
-use super::item::{Item, Kind};
-use super::part::Form;
+use super::item::{Item, ItemKind};
+use super::part::PartKind;
+use super::store::{Entry, Stored};
 use super::{ResponsesExchange, ids, input};
 use crate::wire::json::{self, Object, quote};
-use crate::wire::{Audience, Call, Ending};
+use crate::wire::{Call, FinalAnswer, ReplyMode};
 
 const NO_USAGE: &str = r#"{"input_tokens":0,"input_tokens_details":{"cached_tokens":0,"cache_write_tokens":0},"output_tokens":0,"output_tokens_details":{"reasoning_tokens":0},"total_tokens":0}"#;
 
 impl ResponsesExchange<'_> {
-    pub(super) fn conclude(&mut self, ending: &Ending) -> String {
+    pub(super) fn conclude(&mut self, ending: &FinalAnswer) -> String {
         let mut output = self.output(ending);
         let written: Vec<_> = output.iter().map(Item::to_json).collect();
         let last = self.follow_up.as_ref().unwrap_or(&self.first);
         let raw = self.first.envelope.as_ref().or(last.envelope.as_ref());
-        let mut response = envelope(raw.map(String::as_str), &self.body, &self.stamp);
+        let mut response = envelope(raw.map(String::as_str), &self.body, &self.generated_id);
         let id = self.streamed_id.clone();
         response.set("id", quote(&id.unwrap_or_else(|| self.free_id(&response))));
         let mut out = String::new();
@@ -43,18 +43,24 @@ impl ResponsesExchange<'_> {
         out
     }
 
-    fn output(&mut self, ending: &Ending) -> Vec<Item> {
+    fn output(&mut self, ending: &FinalAnswer) -> Vec<Item> {
         let mut output = std::mem::take(&mut self.first.items);
         let mut calls = ending.calls.clone();
         if ending.words.is_none() && self.follow_up.is_none() {
-            output.retain_mut(|item| item.kind != Kind::Call || take_call(item, &mut calls));
-            output.retain(|item| item.index.is_some() || !item.is_blank());
+            output.retain_mut(|item| item.kind != ItemKind::Call || take_call(item, &mut calls));
+            // OpenAI refuses a history with reasoning that lacks its message, even an empty one.
+            let mut follows_reasoning = false;
+            output.retain(|item| {
+                let is_needed =
+                    std::mem::replace(&mut follows_reasoning, item.kind == ItemKind::Reasoning);
+                item.index.is_some() || !item.is_blank() || is_needed
+            });
         } else {
-            output = left_of(output);
+            output = kept_after_rejection(output);
         }
         output.sort_by_key(|item| item.index.unwrap_or(usize::MAX));
 
-        let follows_text = output.iter().any(|item| item.kind == Kind::Message);
+        let follows_text = output.iter().any(|item| item.kind == ItemKind::Message);
         let mut later = match &mut self.follow_up {
             Some(follow_up) if ending.words.is_none() => std::mem::take(&mut follow_up.items),
             _ => Vec::new(),
@@ -62,13 +68,17 @@ impl ResponsesExchange<'_> {
         let words = ending.words.clone().unwrap_or_default();
         later.push(Item::of_text(String::new(), words));
         // A follow-up's reasoning may quote the held call, and it adds no second preamble.
-        later.retain(|item| match item.kind {
-            Kind::Message => !item.is_blank() && (!follows_text || calls.is_empty()),
-            Kind::Action | Kind::Other => true,
-            Kind::Call | Kind::Reasoning => false,
+        let mut is_needed = reasoning_of_tools(&later).into_iter();
+        later.retain(|item| {
+            is_needed.next() == Some(true)
+                || match item.kind {
+                    ItemKind::Message => !item.is_blank() && (!follows_text || calls.is_empty()),
+                    ItemKind::Action | ItemKind::Other => true,
+                    ItemKind::Call | ItemKind::Reasoning => false,
+                }
         });
         let mut parts = later.iter_mut().flat_map(|item| &mut item.parts);
-        if let Some(part) = parts.find(|part| follows_text && part.form == Form::Text) {
+        if let Some(part) = parts.find(|part| follows_text && part.form == PartKind::Text) {
             // Clients join a response's texts with nothing between them.
             part.text.insert_str(0, "\n\n");
         }
@@ -79,12 +89,12 @@ impl ResponsesExchange<'_> {
         );
         for mut item in later {
             let kind = match item.kind {
-                Kind::Message => Some("msg"),
-                Kind::Call => Some(if item.call.custom { "ctc" } else { "fc" }),
+                ItemKind::Message => Some("msg"),
+                ItemKind::Call => Some(if item.call.custom { "ctc" } else { "fc" }),
                 _ => None,
             };
             if let Some(kind) = kind {
-                item.id = ids::own(kind, &self.stamp.id, output.len());
+                item.id = ids::own(kind, &self.generated_id.id, output.len());
             }
             output.push(item);
         }
@@ -93,16 +103,17 @@ impl ResponsesExchange<'_> {
 
     /// The provider's id for a response, unless it has given that to an earlier one as well.
     pub(super) fn free_id(&self, response: &Object) -> String {
-        let id = response.text("id").filter(|id| !self.shelf.has_seen(id));
-        id.unwrap_or_else(|| ids::own("resp", &self.stamp.id, 0))
+        let id = response.text("id").filter(|id| !self.store.has_seen(id));
+        id.unwrap_or_else(|| ids::own("resp", &self.generated_id.id, 0))
     }
 
     /// The same for the messages from this place on, before the client learns their ids.
     pub(super) fn free_message_ids(&mut self, from: usize) {
-        for (at, item) in self.reading.items.iter_mut().enumerate().skip(from) {
-            let is_ours_to_name = self.audience == Audience::Client && item.kind == Kind::Message;
-            if is_ours_to_name && self.shelf.has_seen(&item.id) {
-                item.id = ids::own("msg", &format!("{}x", self.stamp.id), at);
+        for (at, item) in self.reader.items.iter_mut().enumerate().skip(from) {
+            let is_ours_to_name =
+                self.reply_mode == ReplyMode::Filtered && item.kind == ItemKind::Message;
+            if is_ours_to_name && self.store.has_seen(&item.id) {
+                item.id = ids::own("msg", &format!("{}x", self.generated_id.id), at);
             }
         }
     }
@@ -112,17 +123,18 @@ impl ResponsesExchange<'_> {
         if self.body.get("store") == Some("false") {
             return;
         }
-        let kept = |id: &str, items: &str| Kept {
+        let stored = |id: &str, items: &str| Stored {
             items: items.into(),
             is_at_provider: copied && !ids::is_own(id),
         };
         for (item, written) in items.iter().zip(written) {
-            self.shelf.keep_item(&item.id, kept(&item.id, written));
+            self.store
+                .put(Entry::Item, &item.id, stored(&item.id, written));
         }
         let is_whole = !self.input.lacks_previous && self.body.get("conversation").is_none();
         if let Some(id) = response.text("id").filter(|_| is_whole) {
             let all = input::join(&[&self.input.items, &written.join(",")]);
-            self.shelf.keep_conversation(&id, kept(&id, &all));
+            self.store.put(Entry::Conversation, &id, stored(&id, &all));
         }
     }
 }
@@ -133,15 +145,24 @@ fn take_call(item: &mut Item, calls: &mut Vec<Call>) -> bool {
     judged.map(|at| item.call = calls.remove(at)).is_some()
 }
 
+/// For each item: whether it is reasoning that leads to a tool that the provider runs.
+fn reasoning_of_tools(items: &[Item]) -> Vec<bool> {
+    let leads_to_tool = |at: usize| {
+        let next = items[at..]
+            .iter()
+            .find(|item| item.kind != ItemKind::Reasoning);
+        items[at].kind == ItemKind::Reasoning
+            && next.is_some_and(|next| next.kind == ItemKind::Other)
+    };
+    (0..items.len()).map(leads_to_tool).collect()
+}
+
 /// What stays of a reply that was turned down: what the client has seen, and what the provider's
 /// own tools did, each with the reasoning without which the provider would not take it back.
-fn left_of(items: Vec<Item>) -> Vec<Item> {
+fn kept_after_rejection(items: Vec<Item>) -> Vec<Item> {
     let mut left = Vec::new();
-    let mut items = items.into_iter().peekable();
-    while let Some(mut item) = items.next() {
-        let leads_to_tool = item.kind == Kind::Reasoning
-            && items.peek().is_some_and(|next| next.kind == Kind::Other);
-        if item.index.is_none() && item.kind != Kind::Other && !leads_to_tool {
+    for (leads_to_tool, mut item) in reasoning_of_tools(&items).into_iter().zip(items) {
+        if item.index.is_none() && item.kind != ItemKind::Other && !leads_to_tool {
             continue;
         }
         if !item.is_closed {

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde_json::Value;
 
 use super::input::{self, unreadable};
-use super::item::{self, Kind};
+use super::item::{self, ItemKind};
 use crate::wire::json::{self, Object};
 use crate::wire::{ApiError, CLARIFY, Message, Role};
 
@@ -22,9 +22,9 @@ pub fn history(instructions: Option<String>, items: &str) -> Result<Vec<Message>
             }
             return Err(input::unknown_item(&id));
         }
-        let message = match Kind::of(item) {
-            Kind::Message => said(item)?,
-            Kind::Call => {
+        let message = match ItemKind::of(item) {
+            ItemKind::Message => said(item)?,
+            ItemKind::Call => {
                 let call = item::read_call(item);
                 if call.name == CLARIFY {
                     clarify_calls.insert(call.id.clone(), call.arguments.clone());
@@ -36,8 +36,8 @@ pub fn history(instructions: Option<String>, items: &str) -> Result<Vec<Message>
                     ..Message::new(Role::Assistant, "")
                 }
             }
-            Kind::Reasoning | Kind::Action => continue,
-            Kind::Other => match result(item)? {
+            ItemKind::Reasoning | ItemKind::Action => continue,
+            ItemKind::Other => match result(item)? {
                 Some(mut result) => {
                     let answered = result.answers_call.as_ref();
                     if let Some(asked) = answered.and_then(|id| clarify_calls.get(id)) {
@@ -119,8 +119,8 @@ pub fn result(item: &Object) -> Result<Option<Message>, ApiError> {
             if let Some(code) = item.text("code") {
                 let lines = message.text.lines().take(MAX_CHECKED_LINES);
                 let echoes: Vec<_> = lines.filter(|line| code.contains(line.trim())).collect();
-                let kept = message.text.lines().filter(|line| !echoes.contains(line));
-                message.text = kept.collect::<Vec<_>>().join("\n");
+                let stored = message.text.lines().filter(|line| !echoes.contains(line));
+                message.text = stored.collect::<Vec<_>>().join("\n");
             }
             // A web search or a compacted history shows the model what it does not show us.
             let kind = item.text("type").unwrap_or_default();

@@ -5,18 +5,18 @@ use std::borrow::Cow;
 use memchr::memmem;
 use serde_json::value::RawValue;
 
-use super::archive::{Kept, Shelf};
 use super::ids;
+use super::store::{Entry, ResponseStore, Stored};
 use crate::wire::ApiError;
 use crate::wire::json::{self, Object};
 
 /// A short request can name one large item many times.
-const MOST_RECALLED_BYTES: usize = 16 << 20;
+const MAX_RECALLED_BYTES: usize = 16 << 20;
 
 pub struct Input<'a> {
     /// Raw items, with commas between them.
     pub items: Cow<'a, str>,
-    /// `previous_response_id` names a response that the archive lacks.
+    /// `previous_response_id` names a response that the store lacks.
     pub lacks_previous: bool,
     /// It refers to something that no provider has in the form that the client saw.
     pub differs_at_provider: bool,
@@ -24,7 +24,7 @@ pub struct Input<'a> {
 }
 
 impl<'a> Input<'a> {
-    pub fn new(body: &Object<'a>, shelf: Shelf) -> Result<Self, ApiError> {
+    pub fn new(body: &Object<'a>, store: &dyn ResponseStore) -> Result<Self, ApiError> {
         let items = match body.original("input") {
             None => "".into(),
             Some(list) if list.starts_with('[') => json::items_of(list).into(),
@@ -43,11 +43,11 @@ impl<'a> Input<'a> {
             recalled_bytes: 0,
         };
         if let Some(list) = body.original("input").filter(|raw| may_refer(raw)) {
-            input.recall_items(list, shelf)?;
+            input.recall_items(list, store)?;
         }
         if let Some(id) = body.text("previous_response_id") {
-            match shelf.conversation(&id) {
-                Some(kept) => input.items = join(&[&input.take(kept)?, &input.items]).into(),
+            match store.recall(Entry::Conversation, &id) {
+                Some(stored) => input.items = join(&[&input.take(stored)?, &input.items]).into(),
                 None if ids::is_own(&id) => return Err(unknown_response()),
                 None => input.lacks_previous = true,
             }
@@ -55,13 +55,13 @@ impl<'a> Input<'a> {
         Ok(input)
     }
 
-    fn recall_items(&mut self, list: &str, shelf: Shelf) -> Result<(), ApiError> {
+    fn recall_items(&mut self, list: &str, store: &dyn ResponseStore) -> Result<(), ApiError> {
         let given: Vec<&RawValue> = serde_json::from_str(list).map_err(unreadable)?;
         let mut items = Vec::with_capacity(given.len());
         for raw in given.into_iter().map(RawValue::get) {
             let id = Object::parse(raw).ok().and_then(|item| reference(&item));
-            items.push(match id.map(|id| (shelf.item(&id), id)) {
-                Some((Some(kept), _)) => Cow::Owned(self.take(kept)?),
+            items.push(match id.map(|id| (store.recall(Entry::Item, &id), id)) {
+                Some((Some(stored), _)) => Cow::Owned(self.take(stored)?),
                 Some((None, id)) if ids::is_own(&id) => return Err(unknown_item(&id)),
                 _ => Cow::Borrowed(raw),
             });
@@ -72,16 +72,37 @@ impl<'a> Input<'a> {
         Ok(())
     }
 
-    fn take(&mut self, kept: Kept) -> Result<String, ApiError> {
-        self.differs_at_provider |= !kept.is_at_provider;
-        self.recalled_bytes += kept.items.len();
-        if self.recalled_bytes > MOST_RECALLED_BYTES {
+    fn take(&mut self, stored: Stored) -> Result<String, ApiError> {
+        self.differs_at_provider |= !stored.is_at_provider;
+        self.recalled_bytes += stored.items.len();
+        if self.recalled_bytes > MAX_RECALLED_BYTES {
             let message = format!(
-                "The items that the request refers to are over {MOST_RECALLED_BYTES} bytes long."
+                "The items that the request refers to are over {MAX_RECALLED_BYTES} bytes long."
             );
             return Err(ApiError::new(413, "request_too_large", message));
         }
-        Ok(kept.items.to_string())
+        Ok(stored.items.to_string())
+    }
+
+    /// The request's raw `tools`, and after them those that its items declare.
+    pub fn with_declared_tools<'t>(&self, tools: &'t str) -> Cow<'t, str> {
+        const DECLARING: [&str; 2] = ["additional_tools", "tool_search_output"];
+        if DECLARING
+            .iter()
+            .all(|kind| memmem::find(self.items.as_bytes(), kind.as_bytes()).is_none())
+        {
+            return tools.into();
+        }
+        let items = self.to_array();
+        let items: Vec<Object> = serde_json::from_str(&items).unwrap_or_default();
+        let declaring = items.iter().filter(|item| {
+            item.text("type")
+                .is_some_and(|kind| DECLARING.contains(&&*kind))
+        });
+        let declared = declaring
+            .filter_map(|item| item.get("tools"))
+            .map(json::items_of);
+        json::concat([json::items_of(tools)].into_iter().chain(declared)).into()
     }
 
     pub fn to_array(&self) -> String {
@@ -167,4 +188,18 @@ pub fn no_background() -> ApiError {
     let message = "A `background` response is fetched later, when a tool call in it could pass \
         unjudged. Leave `background` out; `stream: true` keeps a long reply's connection open.";
     unsupported("background", message)
+}
+
+/// The ids of earlier replies and items that a request's body refers to.
+pub fn references(body: &[u8]) -> Vec<(Entry, String)> {
+    let body: Object = serde_json::from_slice(body).unwrap_or_default();
+    let items = body.read::<Vec<Object>>("input").unwrap_or_default();
+    let items = items
+        .iter()
+        .filter_map(reference)
+        .map(|id| (Entry::Item, id));
+    let previous = body
+        .text("previous_response_id")
+        .map(|id| (Entry::Conversation, id));
+    previous.into_iter().chain(items).collect()
 }

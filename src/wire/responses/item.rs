@@ -1,16 +1,16 @@
 //! One item of a reply's `output`, and how much of it the client has had.
 
-use super::part::{Form, Part};
+use super::part::{ContentPart, PartKind};
 use crate::wire::json::{self, Object, quote};
 use crate::wire::{Call, ReplyError};
 
 const MAX_PARTS: usize = 256;
 
 /// Members of a call that must come back with it.
-const CARRIED: [&str; 2] = ["namespace", "extra_content"];
+const CARRIED: [&str; 3] = ["namespace", "extra_content", "caller"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum ItemKind {
     Message,
     /// Of a function or a custom tool.
     Call,
@@ -21,7 +21,7 @@ pub enum Kind {
     Other,
 }
 
-impl Kind {
+impl ItemKind {
     pub fn of(item: &Object) -> Self {
         let is_hosted = || {
             item.get("environment")
@@ -35,6 +35,7 @@ impl Kind {
                 "computer_call" | "local_shell_call" | "apply_patch_call" | "mcp_approval_request",
             ) => Self::Action,
             Some("shell_call") if !is_hosted() => Self::Action,
+            Some("tool_search_call") if item.get("execution") == Some("\"client\"") => Self::Action,
             Some("mcp_call") => Self::Other,
             // Whatever looks like a call is judged as one, under any name.
             _ if item.has("name") && item.has("arguments") => Self::Call,
@@ -45,11 +46,11 @@ impl Kind {
 }
 
 pub struct Item {
-    pub kind: Kind,
+    pub kind: ItemKind,
     pub id: String,
     /// As the provider last wrote it. The parts and the call stand above it.
     pub raw: String,
-    pub parts: Vec<Part>,
+    pub parts: Vec<ContentPart>,
     pub call: Call,
     /// Its id and its `output_index` at the provider.
     pub wire_id: Option<String>,
@@ -62,7 +63,7 @@ pub struct Item {
 }
 
 impl Item {
-    pub fn new(kind: Kind, id: String) -> Self {
+    pub fn new(kind: ItemKind, id: String) -> Self {
         Self {
             kind,
             id,
@@ -78,23 +79,27 @@ impl Item {
     }
 
     pub fn of_text(id: String, text: String) -> Self {
-        let mut part = Part::new(Form::Text, Default::default());
+        let mut part = ContentPart::new(PartKind::Text, Default::default());
         part.text = text;
         Self {
             parts: vec![part],
-            ..Self::new(Kind::Message, id)
+            ..Self::new(ItemKind::Message, id)
         }
     }
 
     pub fn of_call(id: String, call: Call) -> Self {
         Self {
             call,
-            ..Self::new(Kind::Call, id)
+            ..Self::new(ItemKind::Call, id)
         }
     }
 
     /// The part at this place, or a new last one where there is none yet.
-    pub fn part_at(&mut self, at: usize, new: impl FnOnce() -> Part) -> Result<usize, ReplyError> {
+    pub fn part_at(
+        &mut self,
+        at: usize,
+        new: impl FnOnce() -> ContentPart,
+    ) -> Result<usize, ReplyError> {
         if at < self.parts.len() {
             return Ok(at);
         }
@@ -108,24 +113,25 @@ impl Item {
 
     /// It waits for the verdict, and so does everything after it.
     pub fn is_held(&self) -> bool {
-        matches!(self.kind, Kind::Call | Kind::Action) || self.parts.iter().any(Part::is_held)
+        matches!(self.kind, ItemKind::Call | ItemKind::Action)
+            || self.parts.iter().any(ContentPart::is_held)
     }
 
     /// A message with nothing in it, or with nothing left.
     pub fn is_blank(&self) -> bool {
-        self.kind == Kind::Message && self.parts.iter().all(Part::is_blank)
+        self.kind == ItemKind::Message && self.parts.iter().all(ContentPart::is_blank)
     }
 
     /// As `response.output_item.added` has it.
     pub fn to_opening(&self) -> String {
         let mut item = self.to_object();
         match self.kind {
-            Kind::Message => item.set("content", "[]"),
-            Kind::Call => item.set(self.arguments_member(), "\"\""),
-            Kind::Reasoning if !self.parts.is_empty() => item.set("summary", "[]"),
+            ItemKind::Message => item.set("content", "[]"),
+            ItemKind::Call => item.set(self.arguments_member(), "\"\""),
+            ItemKind::Reasoning if !self.parts.is_empty() => item.set("summary", "[]"),
             _ => {}
         }
-        if matches!(self.kind, Kind::Message | Kind::Call) {
+        if matches!(self.kind, ItemKind::Message | ItemKind::Call) {
             item.set("status", "\"in_progress\"");
         }
         item.to_json()
@@ -138,9 +144,9 @@ impl Item {
     fn to_object(&self) -> Object<'_> {
         let mut item = Object::parse(&self.raw).unwrap_or_default();
         item.set("id", quote(&self.id));
-        let parts = || json::array(self.parts.iter().map(Part::to_json));
+        let parts = || json::array(self.parts.iter().map(ContentPart::to_json));
         match self.kind {
-            Kind::Message => {
+            ItemKind::Message => {
                 item.set("type", "\"message\"");
                 item.set("role", "\"assistant\"");
                 item.set("content", parts());
@@ -148,8 +154,8 @@ impl Item {
                     item.set("status", "\"completed\"");
                 }
             }
-            Kind::Call => self.set_call(&mut item),
-            Kind::Reasoning if !self.parts.is_empty() => {
+            ItemKind::Call => self.set_call(&mut item),
+            ItemKind::Reasoning if !self.parts.is_empty() => {
                 item.set("type", "\"reasoning\"");
                 item.set("summary", parts());
             }

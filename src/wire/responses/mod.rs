@@ -1,7 +1,6 @@
 //! The Responses API.
 
 mod amend;
-mod archive;
 mod envelope;
 mod events;
 mod finish;
@@ -13,39 +12,41 @@ mod native;
 mod part;
 mod read;
 mod relay;
+mod store;
 pub mod translate;
 
 use std::sync::Arc;
 
-pub use archive::{Archive, Shelf};
+pub use input::references;
 pub use native::without_own_ids;
 use serde_json::{Value, json};
+pub use store::{Entry, NoStore, ResponseStore, Stored};
 
 use super::json::{Object, quote};
 use super::request::{flag, list, parse_body};
-use super::sieve::Sieve;
+use super::text_call::TextCallFilter;
 use super::usage::add_counts;
 use super::{
-    Amendment, ApiError, Audience, Ending, Exchange, Message, Progress, Reply, ReplyError, Request,
-    Stamp, ToolChoice, Usage,
+    Amendment, ApiError, Exchange, FinalAnswer, GeneratedId, Message, Progress, Reply, ReplyError,
+    ReplyMode, Request, ToolChoice, Usage,
 };
 use events::Events;
 use input::Input;
-use item::{Item, Kind};
-use read::{Change, Reading};
+use item::{Item, ItemKind};
+use read::{Change, ResponseReader};
 use relay::Relay;
 
 pub struct ResponsesExchange<'a> {
     body: Object<'a>,
     request: Request<'a>,
     input: Input<'a>,
-    shelf: Shelf<'a>,
-    stamp: Stamp,
-    audience: Audience,
-    reading: Reading,
-    first: Reading,
+    store: &'a dyn ResponseStore,
+    generated_id: GeneratedId,
+    reply_mode: ReplyMode,
+    reader: ResponseReader,
+    first: ResponseReader,
     /// The latest forced `clarify` or repair, which stands in for the first reply.
-    follow_up: Option<Reading>,
+    follow_up: Option<ResponseReader>,
     events: Events,
     /// The id with which the client's stream began.
     streamed_id: Option<String>,
@@ -56,7 +57,11 @@ pub struct ResponsesExchange<'a> {
 
 impl<'a> ResponsesExchange<'a> {
     /// The stamp's id must be hard to guess, since a later request may recall the reply by it.
-    pub fn new(body: &'a [u8], shelf: Shelf<'a>, stamp: Stamp) -> Result<Self, ApiError> {
+    pub fn new(
+        body: &'a [u8],
+        store: &'a dyn ResponseStore,
+        generated_id: GeneratedId,
+    ) -> Result<Self, ApiError> {
         let body = parse_body(body)?;
         for name in ["instructions", "previous_response_id"] {
             if body.get(name).is_some_and(|raw| !raw.starts_with('"')) {
@@ -74,24 +79,25 @@ impl<'a> ResponsesExchange<'a> {
             let text = Object::parse(body.get("text")?).ok()?;
             Object::parse(text.get("format")?).ok()?.text("type")
         };
+        let input = Input::new(&body, store)?;
         let request = Request {
             model: body.text("model").unwrap_or_default(),
             stream,
-            tools: list(&body, "tools")?.unwrap_or_default(),
+            tools: input.with_declared_tools(list(&body, "tools")?.unwrap_or_default()),
             choice: ToolChoice::parse(body.get("tool_choice"))?,
             wants_json: format().is_some_and(|kind| kind.starts_with("json")),
             several_choices: false,
             user: body.text("safety_identifier").or_else(|| body.text("user")),
         };
         Ok(Self {
-            input: Input::new(&body, shelf)?,
+            input,
             body,
             request,
-            shelf,
-            stamp,
-            audience: Audience::Client,
-            reading: Reading::default(),
-            first: Reading::default(),
+            store,
+            generated_id,
+            reply_mode: ReplyMode::Filtered,
+            reader: ResponseReader::default(),
+            first: ResponseReader::default(),
             follow_up: None,
             events: Events::default(),
             streamed_id: None,
@@ -108,19 +114,19 @@ impl<'a> ResponsesExchange<'a> {
             if change == Change::Unread(None) {
                 return false;
             }
-            let raw = self.reading.envelope.as_deref();
-            let mut response = envelope::envelope(raw, &self.body, &self.stamp);
+            let raw = self.reader.envelope.as_deref();
+            let mut response = envelope::envelope(raw, &self.body, &self.generated_id);
             let id = self.free_id(&response);
             response.set("id", quote(&id));
             self.streamed_id = Some(id);
             self.events.begin(response, out);
         }
-        let (events, items) = (&mut self.events, &mut self.reading.items);
+        let (events, items) = (&mut self.events, &mut self.reader.items);
         Relay { events, items, out }.pass(change, kind, event)
     }
 
     fn count_usage(&mut self) -> Option<Usage> {
-        let counts: Value = serde_json::from_str(self.reading.usage.as_ref()?).ok()?;
+        let counts: Value = serde_json::from_str(self.reader.usage.as_ref()?).ok()?;
         let count = |value: &Value| value.as_u64().unwrap_or(0);
         let usage = Usage {
             input: count(counts.get("input_tokens")?),
@@ -146,13 +152,16 @@ impl Exchange for ResponsesExchange<'_> {
         self.amended(amendment)
     }
 
-    fn begin(&mut self, audience: Audience, text_tools: Option<Arc<[String]>>) {
-        if !matches!(audience, Audience::Gate { .. }) {
+    fn begin(&mut self, reply_mode: ReplyMode, text_tools: Option<Arc<[String]>>) {
+        if !matches!(reply_mode, ReplyMode::FollowUp { .. }) {
             (self.events, self.streamed_id) = Default::default();
         }
-        let sieve = Sieve::new(text_tools, self.request.wants_json);
-        self.reading = Reading::new(sieve, format!("{}{}x", self.stamp.id, self.replies_read));
-        self.audience = audience;
+        let filter = TextCallFilter::new(text_tools, self.request.wants_json);
+        self.reader = ResponseReader::new(
+            filter,
+            format!("{}{}x", self.generated_id.id, self.replies_read),
+        );
+        self.reply_mode = reply_mode;
     }
 
     fn read_event(&mut self, data: &str, out: &mut String) -> Result<Progress, ReplyError> {
@@ -164,23 +173,23 @@ impl Exchange for ResponsesExchange<'_> {
         let event = read::parse(data)?;
         let (kind, named) = (
             event.text("type").unwrap_or_default(),
-            self.reading.called.len(),
+            self.reader.called.len(),
         );
-        let known = self.reading.items.len();
-        let change = self.reading.read_event(&kind, &event)?;
+        let known = self.reader.items.len();
+        let change = self.reader.read_event(&kind, &event)?;
         self.free_message_ids(known);
-        progress.about_call = self.reading.called.len() > named || change == Change::Arguments;
+        progress.about_call = self.reader.called.len() > named || change == Change::Arguments;
         progress.last = change == Change::Ended;
         progress.token = match change {
-            Change::Item(at) => self.reading.items[at].kind != Kind::Message,
+            Change::Item(at) => self.reader.items[at].kind != ItemKind::Message,
             _ => kind.ends_with(".delta"),
         };
-        match self.audience {
-            Audience::Client if self.request.stream => {
+        match self.reply_mode {
+            ReplyMode::Filtered if self.request.stream => {
                 progress.shown = self.relay(change, &kind, &event, out);
             }
             // An error's event must follow on from the copied ones.
-            Audience::Copied => {
+            mode if mode.is_copied() => {
                 let number = read::number(&event, "sequence_number");
                 self.events.sequence = number.unwrap_or(self.events.sequence).saturating_add(1);
             }
@@ -190,15 +199,16 @@ impl Exchange for ResponsesExchange<'_> {
     }
 
     fn read_body(&mut self, body: &str) -> Result<(), ReplyError> {
-        self.reading.read_body(body)?;
+        self.reader.read_body(body)?;
         self.free_message_ids(0);
         Ok(())
     }
 
     fn called(&self) -> Vec<&str> {
-        let items = self.reading.items.iter();
-        let nameless = items.filter(|item| item.kind == Kind::Call && item.call.name.is_empty());
-        self.reading
+        let items = self.reader.items.iter();
+        let nameless =
+            items.filter(|item| item.kind == ItemKind::Call && item.call.name.is_empty());
+        self.reader
             .called
             .iter()
             .map(String::as_str)
@@ -207,19 +217,21 @@ impl Exchange for ResponsesExchange<'_> {
     }
 
     fn end(&mut self) -> Result<Reply, ReplyError> {
-        let items = &self.reading.items;
-        let copied = (self.audience == Audience::Copied)
+        let items = &self.reader.items;
+        let copied = self
+            .reply_mode
+            .is_copied()
             .then(|| items.iter().map(Item::to_json).collect::<Vec<_>>());
-        let answers = vec![self.reading.answer()?];
+        let answers = vec![self.reader.answer()?];
         let usage = self.count_usage();
         self.replies_read += 1;
-        let reading = std::mem::take(&mut self.reading);
-        if let Some((written, raw)) = copied.zip(reading.envelope.as_ref()) {
-            self.keep(&Object::parse(raw)?, &reading.items, &written, true);
+        let reader = std::mem::take(&mut self.reader);
+        if let Some((written, raw)) = copied.zip(reader.envelope.as_ref()) {
+            self.keep(&Object::parse(raw)?, &reader.items, &written, true);
         }
-        match self.audience {
-            Audience::Gate { .. } => self.follow_up = Some(reading),
-            Audience::Client | Audience::Copied => self.first = reading,
+        match self.reply_mode {
+            ReplyMode::FollowUp { .. } => self.follow_up = Some(reader),
+            _ => self.first = reader,
         }
         Ok(Reply { answers, usage })
     }
@@ -229,13 +241,13 @@ impl Exchange for ResponsesExchange<'_> {
             .first
             .items
             .iter()
-            .filter(|item| item.kind == Kind::Other);
+            .filter(|item| item.kind == ItemKind::Other);
         let result = |item: &Item| history::result(&Object::parse(&item.raw).ok()?).ok()?;
         hosted.filter_map(result).collect()
     }
 
-    fn finish(&mut self, endings: &[Ending]) -> String {
-        self.conclude(endings.first().unwrap_or(&Ending::default()))
+    fn finish(&mut self, endings: &[FinalAnswer]) -> String {
+        self.conclude(endings.first().unwrap_or(&FinalAnswer::default()))
     }
 
     /// OpenAI's reference has the error's members at the top level; its SDKs raise on `error`.

@@ -3,7 +3,7 @@
 use memchr::memmem;
 
 use super::ids;
-use super::item::Kind;
+use super::item::ItemKind;
 use crate::wire::json::{self, Object};
 
 /// The body without the ids that no provider knows; none where it has no such id.
@@ -18,12 +18,12 @@ pub fn without_own_ids(body: &[u8]) -> Option<String> {
     let mut items: Vec<Object> = Vec::with_capacity(given.len());
     for mut item in given {
         if is_own(&item) {
-            if Kind::of(&item) == Kind::Reasoning {
+            if ItemKind::of(&item) == ItemKind::Reasoning {
                 continue;
             }
             // It led to a call that was held back. OpenAI refuses reasoning without its sequel.
             while items
-                .pop_if(|last| Kind::of(last) == Kind::Reasoning)
+                .pop_if(|last| ItemKind::of(last) == ItemKind::Reasoning)
                 .is_some()
             {}
             item.remove("id");

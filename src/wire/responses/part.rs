@@ -2,10 +2,10 @@
 
 use crate::wire::Answer;
 use crate::wire::json::{Object, quote};
-use crate::wire::sieve::Sieve;
+use crate::wire::text_call::TextCallFilter;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Form {
+pub enum PartKind {
     Text,
     Refusal,
     Summary,
@@ -13,7 +13,7 @@ pub enum Form {
     Other,
 }
 
-impl Form {
+impl PartKind {
     pub fn of(part: &Object) -> Self {
         match (part.has("text"), part.has("refusal")) {
             (true, _) => Self::Text,
@@ -33,8 +33,8 @@ impl Form {
     }
 }
 
-pub struct Part {
-    pub form: Form,
+pub struct ContentPart {
+    pub form: PartKind,
     /// As the provider last wrote it. The text stands above it.
     pub raw: String,
     pub text: String,
@@ -42,24 +42,24 @@ pub struct Part {
     pub sent: Option<usize>,
     /// How much of the text may be shown before the verdict.
     pub released: usize,
-    sieve: Sieve,
+    filter: TextCallFilter,
 }
 
-impl Part {
-    pub fn new(form: Form, sieve: Sieve) -> Self {
+impl ContentPart {
+    pub fn new(form: PartKind, filter: TextCallFilter) -> Self {
         Self {
             form,
             raw: "{}".into(),
             text: String::new(),
             sent: None,
             released: 0,
-            sieve,
+            filter,
         }
     }
 
     pub fn push(&mut self, piece: &str) {
         self.text.push_str(piece);
-        self.released += self.sieve.push(piece).len();
+        self.released += self.filter.push(piece).len();
     }
 
     /// Takes the whole text. Where it contradicts the deltas, they stand: they have been seen.
@@ -74,12 +74,12 @@ impl Part {
     }
 
     pub fn is_blank(&self) -> bool {
-        self.form != Form::Other && self.text.is_empty()
+        self.form != PartKind::Other && self.text.is_empty()
     }
 
     /// Takes a marker, or calls written as text, out of the text.
-    pub fn sift(&mut self) -> Answer {
-        let answer = std::mem::take(&mut self.sieve).finish();
+    pub fn extract_calls(&mut self) -> Answer {
+        let answer = std::mem::take(&mut self.filter).finish();
         self.cut(answer.text.len());
         answer
     }
@@ -103,14 +103,14 @@ impl Part {
     fn write(&self, raw: &str, text: &str) -> String {
         let mut part = Object::parse(raw).unwrap_or_default();
         let kind = match self.form {
-            Form::Text => "\"output_text\"",
-            Form::Refusal => "\"refusal\"",
-            Form::Summary => "\"summary_text\"",
-            Form::Other => return self.raw.clone(),
+            PartKind::Text => "\"output_text\"",
+            PartKind::Refusal => "\"refusal\"",
+            PartKind::Summary => "\"summary_text\"",
+            PartKind::Other => return self.raw.clone(),
         };
         part.set("type", kind);
         part.set(self.form.member(), quote(text));
-        if self.form == Form::Text && part.get("annotations").is_none() {
+        if self.form == PartKind::Text && part.get("annotations").is_none() {
             part.set("annotations", "[]");
         }
         part.to_json()

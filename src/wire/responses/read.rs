@@ -3,19 +3,19 @@
 use serde_json::value::RawValue;
 
 use super::ids;
-use super::item::{self, Item, Kind};
-use super::part::{Form, Part};
+use super::item::{self, Item, ItemKind};
+use super::part::{ContentPart, PartKind};
 use crate::wire::chat::calls::mend;
 use crate::wire::json::Object;
 use crate::wire::message::MAX_CALLS;
 use crate::wire::request::check_reply_size;
-use crate::wire::sieve::Sieve;
+use crate::wire::text_call::TextCallFilter;
 use crate::wire::{Answer, ReplyError};
 
 const MAX_ITEMS: usize = 1024;
 
 #[derive(Default)]
-pub struct Reading {
+pub struct ResponseReader {
     /// The provider's response as it last wrote it, less its `output`.
     pub envelope: Option<String>,
     pub items: Vec<Item>,
@@ -26,7 +26,7 @@ pub struct Reading {
     pub called: Vec<String>,
     is_complete: bool,
     /// Each part starts with a copy of it.
-    sieve: Sieve,
+    filter: TextCallFilter,
     seed: String,
 }
 
@@ -64,10 +64,10 @@ pub fn parse(data: &str) -> Result<Object<'_>, ReplyError> {
     Err(ReplyError::Provider(format!(r#"{{"error":{error}}}"#)))
 }
 
-impl Reading {
-    pub fn new(sieve: Sieve, seed: String) -> Self {
+impl ResponseReader {
+    pub fn new(filter: TextCallFilter, seed: String) -> Self {
         Self {
-            sieve,
+            filter,
             seed,
             ..Self::default()
         }
@@ -103,11 +103,11 @@ impl Reading {
             "output_text.delta" | "output_text.done" | "refusal.delta" | "refusal.done" => {
                 let is_refusal = name.starts_with("refusal");
                 let form = if is_refusal {
-                    Form::Refusal
+                    PartKind::Refusal
                 } else {
-                    Form::Text
+                    PartKind::Text
                 };
-                let at = self.find_or_add(event, Kind::Message)?;
+                let at = self.find_or_add(event, ItemKind::Message)?;
                 let place = self.part(at, event, form)?;
                 let part = &mut self.items[at].parts[place];
                 if name.ends_with("delta") {
@@ -119,7 +119,7 @@ impl Reading {
             }
             "content_part.added" | "content_part.done" => self.read_part_event(event)?,
             _ if name.starts_with("function_call") || name.starts_with("custom_tool_call") => {
-                let at = self.find_or_add(event, Kind::Call)?;
+                let at = self.find_or_add(event, ItemKind::Call)?;
                 let item = &mut self.items[at];
                 match event.text(item.arguments_member()) {
                     _ if item.is_done => {}
@@ -162,7 +162,7 @@ impl Reading {
         let mut unmatched: Vec<_> = (0..self.items.len()).collect();
         for raw in output.into_iter().map(RawValue::get) {
             let item = Object::parse(raw)?;
-            let kind = Kind::of(&item);
+            let kind = ItemKind::of(&item);
             let at = match unmatched.iter().position(|&at| self.items[at].kind == kind) {
                 Some(place) => unmatched.remove(place),
                 None => self.add(kind, item.text("id"), None)?,
@@ -182,7 +182,7 @@ impl Reading {
         done: bool,
     ) -> Result<usize, ReplyError> {
         let item = Object::parse(raw)?;
-        let (kind, id) = (Kind::of(&item), item.text("id"));
+        let (kind, id) = (ItemKind::of(&item), item.text("id"));
         let is_open = |item: &Item| item.kind == kind && !item.is_done;
         let at = match done
             .then(|| self.find(id.clone(), index, is_open))
@@ -203,7 +203,7 @@ impl Reading {
         done: bool,
     ) -> Result<(), ReplyError> {
         let item = &mut self.items[at];
-        let call = (item.kind == Kind::Call).then(|| item::read_call(given));
+        let call = (item.kind == ItemKind::Call).then(|| item::read_call(given));
         if let Some(call) = call
             .as_ref()
             .filter(|call| !self.called.contains(&call.name))
@@ -221,7 +221,7 @@ impl Reading {
             }
             item.call = call;
         }
-        if item.kind != Kind::Message {
+        if item.kind != ItemKind::Message {
             return Ok(());
         }
         let content = given.get("content").unwrap_or("[]");
@@ -242,10 +242,10 @@ impl Reading {
         let about = self.find(event.text("item_id"), number(event, "output_index"), |_| {
             true
         });
-        if about.is_some_and(|at| self.items[at].kind == Kind::Reasoning) {
+        if about.is_some_and(|at| self.items[at].kind == ItemKind::Reasoning) {
             return Ok(Change::Unread(about));
         }
-        let at = self.find_or_add(event, Kind::Message)?;
+        let at = self.find_or_add(event, ItemKind::Message)?;
         Ok(Change::Text(
             at,
             self.read_part(at, content_index(event), raw)?,
@@ -254,8 +254,8 @@ impl Reading {
 
     fn read_part(&mut self, at: usize, place: usize, raw: &str) -> Result<usize, ReplyError> {
         let given = Object::parse(raw)?;
-        let (form, item) = (Form::of(&given), &mut self.items[at]);
-        let place = item.part_at(place, || Part::new(form, self.sieve.clone()))?;
+        let (form, item) = (PartKind::of(&given), &mut self.items[at]);
+        let place = item.part_at(place, || ContentPart::new(form, self.filter.clone()))?;
         let part = &mut item.parts[place];
         let whole = given.text(form.member()).unwrap_or_default();
         part.complete(&whole);
@@ -265,8 +265,10 @@ impl Reading {
         Ok(place)
     }
 
-    fn part(&mut self, at: usize, event: &Object, form: Form) -> Result<usize, ReplyError> {
-        self.items[at].part_at(content_index(event), || Part::new(form, self.sieve.clone()))
+    fn part(&mut self, at: usize, event: &Object, form: PartKind) -> Result<usize, ReplyError> {
+        self.items[at].part_at(content_index(event), || {
+            ContentPart::new(form, self.filter.clone())
+        })
     }
 
     /// The latest item that an event may mean. Ids and indexes may be absent or shared.
@@ -286,7 +288,7 @@ impl Reading {
             .or_else(|| latest(&has_index))
     }
 
-    fn find_or_add(&mut self, event: &Object, kind: Kind) -> Result<usize, ReplyError> {
+    fn find_or_add(&mut self, event: &Object, kind: ItemKind) -> Result<usize, ReplyError> {
         let (id, index) = (event.text("item_id"), number(event, "output_index"));
         let fits = |item: &Item| item.kind == kind && !item.is_closed;
         match self.find(id.clone(), index, fits) {
@@ -297,7 +299,7 @@ impl Reading {
 
     fn add(
         &mut self,
-        kind: Kind,
+        kind: ItemKind,
         id: Option<String>,
         index: Option<u64>,
     ) -> Result<usize, ReplyError> {
@@ -323,14 +325,17 @@ impl Reading {
         }
         let mut answer = Answer::default();
         for part in self.items.iter_mut().flat_map(|item| &mut item.parts) {
-            let sifted = part.sift();
-            if part.form == Form::Text {
-                answer.text.push_str(&sifted.text);
+            let extracted = part.extract_calls();
+            if part.form == PartKind::Text {
+                answer.text.push_str(&extracted.text);
             }
-            answer.calls.extend(sifted.calls);
-            answer.marker = answer.marker.or(sifted.marker);
+            answer.calls.extend(extracted.calls);
+            answer.marker = answer.marker.or(extracted.marker);
         }
-        let made = self.items.iter_mut().filter(|item| item.kind == Kind::Call);
+        let made = self
+            .items
+            .iter_mut()
+            .filter(|item| item.kind == ItemKind::Call);
         let made: Vec<_> = made.map(|item| &mut item.call).collect();
         // A model that made real calls only echoes them in its text.
         if !made.is_empty() {

@@ -1,7 +1,7 @@
 //! Passes on what an event brought, unless it has to wait for the verdict.
 
 use super::events::{Events, about};
-use super::item::{Item, Kind};
+use super::item::{Item, ItemKind};
 use super::read::Change;
 use crate::wire::json::Object;
 
@@ -56,7 +56,7 @@ impl Relay<'_> {
     /// A message is announced with its first text, and closed when something follows it.
     fn item(&mut self, at: usize) -> bool {
         let kind = self.items[at].kind;
-        if !matches!(kind, Kind::Reasoning | Kind::Other) || !self.make_way(at) {
+        if !matches!(kind, ItemKind::Reasoning | ItemKind::Other) || !self.make_way(at) {
             return false;
         }
         let item = &mut self.items[at];
@@ -64,7 +64,7 @@ impl Relay<'_> {
         if item.is_done {
             self.events.close(item, self.out);
         }
-        kind == Kind::Other
+        kind == ItemKind::Other
     }
 
     fn unread(&mut self, at: Option<usize>, kind: &str, event: &Object) -> bool {

@@ -97,7 +97,7 @@ async fn reasoning_is_kept_dropped_or_supplied() {
         ("drop", json!([bare, bare])),
         (
             "reasoning_content",
-            json!([with_content("hm"), with_content("")]),
+            json!([with_content("hm"), with_content(" ")]),
         ),
         (
             "thought_signature",

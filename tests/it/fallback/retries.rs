@@ -78,7 +78,7 @@ async fn a_refused_clarify_or_a_bad_generation_degrades_nobody() {
     let main = Provider::start(|seen| match seen.forced_field() {
         Some(_) => Script::error(400, "tool_choice is not supported"),
         None if seen.json["stream"] == true => {
-            Script::json(400, json!({"error": {"code": "tool_use_failed"}}))
+            Script::json(400, json!({"error": {"code": "json_validate_failed"}}))
         }
         None => Script::call("rebook_order", rebooking()),
     })

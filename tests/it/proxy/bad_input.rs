@@ -49,7 +49,9 @@ async fn unusable_requests_never_reach_the_provider() {
         (with_tools(json!({"a": 1})), "`tools` must be an array"),
         (with_tools(json!([{"type": "function"}])), "has no name"),
         (
-            with_tools(json!([tools()[0], tools()[0]])),
+            with_tools(
+                json!([tools()[0], {"type": "function", "function": {"name": "rebook_order"}}]),
+            ),
             "two tools are named",
         ),
         (

@@ -188,7 +188,7 @@ async fn a_stored_response_cannot_be_fetched_even_if_the_operator_opens_the_rout
             "/v1/Responses//resp_1/input_items",
             "Keep what that request returns",
         ),
-        ("/openai/v1/responses/resp_1", "unjudged"),
+        ("/proxy/v1/responses/resp_1", "unjudged"),
     ] {
         let reply = gateway
             .http

@@ -2,8 +2,6 @@
 
 use std::fmt::Display;
 
-use serde::de::DeserializeOwned;
-
 use crate::ledger::{Filter, Paging, parse_time};
 use crate::wire::ApiError;
 
@@ -65,14 +63,4 @@ impl Parameters {
             cursor: self.text("cursor"),
         })
     }
-}
-
-pub fn json<T: DeserializeOwned>(body: &[u8], shape: &str) -> Result<T, ApiError> {
-    serde_json::from_slice(body).map_err(|cause| {
-        ApiError::new(
-            400,
-            "invalid_request",
-            format!("the body must be {shape}: {cause}"),
-        )
-    })
 }

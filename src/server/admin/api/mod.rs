@@ -1,6 +1,5 @@
 //! The admin API over the ledger, and the route by which applications send thumbs.
 
-mod feedback;
 mod input;
 
 use axum::extract::rejection::BytesRejection;
@@ -12,8 +11,6 @@ use axum::{Json, Router};
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-
-pub use feedback::feedback;
 
 use crate::ledger::{EventQuery, Ledger, LedgerError, QuestionQuery};
 use crate::wire::ApiError;
@@ -122,7 +119,7 @@ impl Written {
                 refusal.body_text(),
             )
         })?;
-        input::json(&body, r#"{"text": "…", "author": "…"}"#)
+        crate::server::body::json(&body, r#"{"text": "…", "author": "…"}"#)
     }
 }
 

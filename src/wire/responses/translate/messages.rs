@@ -1,13 +1,14 @@
 //! `instructions` and `input` as chat's `messages`. Text stays as it stands between JSON's quotes,
 //! where even half a surrogate pair is safe.
 
+use super::namespaces::Namespaces;
 use super::untranslatable;
 use crate::wire::ApiError;
 use crate::wire::chat::calls;
 use crate::wire::json::{self, Object, quote};
 use crate::wire::responses::ids;
 use crate::wire::responses::input::{self, unreadable};
-use crate::wire::responses::item::{self, Kind};
+use crate::wire::responses::item::{self, ItemKind};
 
 #[derive(Default)]
 struct Messages {
@@ -25,11 +26,15 @@ struct Reply {
     calls: Vec<String>,
 }
 
-pub fn from_items(instructions: Option<&str>, items: &str) -> Result<String, ApiError> {
+pub fn from_items(
+    instructions: Option<&str>,
+    items: &str,
+    namespaces: &Namespaces,
+) -> Result<String, ApiError> {
     let mut messages = Messages::default();
     messages.system.extend(instructions.and_then(escaped));
     for item in serde_json::from_str::<Vec<Object>>(items).map_err(unreadable)? {
-        messages.add(&item)?;
+        messages.add(&item, namespaces)?;
     }
     messages.end_reply();
     let system = (!messages.system.is_empty())
@@ -38,25 +43,26 @@ pub fn from_items(instructions: Option<&str>, items: &str) -> Result<String, Api
 }
 
 impl Messages {
-    fn add(&mut self, item: &Object) -> Result<(), ApiError> {
+    fn add(&mut self, item: &Object, namespaces: &Namespaces) -> Result<(), ApiError> {
         match input::reference(item) {
             Some(id) if id.starts_with("rs_") => return Ok(()),
             Some(id) => return Err(input::unknown_item(&id)),
             None => {}
         }
         let kind = item.text("type").unwrap_or_default();
-        match Kind::of(item) {
-            Kind::Message => self.add_message(item)?,
-            Kind::Call => {
+        match ItemKind::of(item) {
+            ItemKind::Message => self.add_message(item)?,
+            ItemKind::Call => {
                 let mut call = item::read_call(item);
-                call.extra.retain(|(name, _)| name != "namespace");
+                namespaces.rename(&mut call);
                 self.reply.calls.push(calls::write(&call, None));
             }
             // Only a chat provider's reasoning means anything to a chat provider.
-            Kind::Reasoning if item.text("id").is_some_and(|id| ids::is_own(&id)) => {
+            ItemKind::Reasoning if item.text("id").is_some_and(|id| ids::is_own(&id)) => {
                 self.reply.reasoning.push(text_of(item.get("summary"))?);
             }
-            Kind::Reasoning => {}
+            ItemKind::Reasoning => {}
+            _ if kind == "additional_tools" => {}
             _ if kind == "function_call_output" || kind == "custom_tool_call_output" => {
                 self.end_reply();
                 let mut result = message("tool", format!("\"{}\"", text_of(item.get("output"))?));

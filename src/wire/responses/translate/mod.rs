@@ -1,10 +1,10 @@
 //! The Responses API on top of a provider that has only chat completions.
 
 mod messages;
-mod reply;
+mod namespaces;
+mod output;
 mod request;
 
-pub use reply::Translator;
 pub use request::to_chat;
 
 use super::input::unsupported;

@@ -1,11 +1,14 @@
 //! A Responses request as a chat-completions request.
 
-use super::{Translator, messages, untranslatable};
+use super::namespaces::Namespaces;
+use super::output::ResponseOutput;
+use super::{messages, untranslatable};
+use crate::wire::chat::translate::Translator;
 use crate::wire::json::{self, Object};
 use crate::wire::request::{flag, list, parse_body};
-use crate::wire::responses::Shelf;
+use crate::wire::responses::ResponseStore;
 use crate::wire::responses::input::{self, Input};
-use crate::wire::{ApiError, Stamp};
+use crate::wire::{ApiError, GeneratedId};
 
 /// The reply would be another without these.
 const REFUSED: [&str; 4] = [
@@ -38,10 +41,14 @@ const LEFT_OUT: [&str; 15] = [
 const CHAT_ONLY: [&str; 3] = ["functions", "function_call", "n"];
 
 /// The chat request's body, and the translator for its reply.
-pub fn to_chat(body: &[u8], shelf: Shelf, stamp: Stamp) -> Result<(String, Translator), ApiError> {
+pub fn to_chat(
+    body: &[u8],
+    store: &dyn ResponseStore,
+    generated_id: GeneratedId,
+) -> Result<(String, Translator), ApiError> {
     let given = parse_body(body)?;
     check(&given)?;
-    let input = Input::new(&given, shelf)?;
+    let input = Input::new(&given, store)?;
     if input.lacks_previous {
         return Err(input::unknown_response());
     }
@@ -49,10 +56,12 @@ pub fn to_chat(body: &[u8], shelf: Shelf, stamp: Stamp) -> Result<(String, Trans
     for name in LEFT_OUT.iter().chain(&REFUSED).chain(&CHAT_ONLY) {
         chat.remove(name);
     }
-    let messages = messages::from_items(given.get("instructions"), &input.to_array())?;
+    let declared = input.with_declared_tools(list(&given, "tools")?.unwrap_or("[]"));
+    let (namespaces, tools) = Namespaces::flatten(entries(&declared, "tools")?);
+    let messages = messages::from_items(given.get("instructions"), &input.to_array(), &namespaces)?;
     chat.set("messages", messages);
-    if let Some(tools) = list(&given, "tools")? {
-        chat.set("tools", each(tools, "tools", tool)?);
+    if !tools.is_empty() {
+        chat.set("tools", each(tools, "tools")?);
         if let Some(choice) = given.get("tool_choice") {
             chat.set("tool_choice", tool_choice(choice)?);
         }
@@ -79,7 +88,8 @@ pub fn to_chat(body: &[u8], shelf: Shelf, stamp: Stamp) -> Result<(String, Trans
     if flag(&given, "stream")? {
         chat.set("stream_options", r#"{"include_usage":true}"#);
     }
-    Ok((chat.to_json(), Translator::new(&given, stamp)))
+    let output = ResponseOutput::new(&given, namespaces, &generated_id);
+    Ok((chat.to_json(), Translator::new(output, generated_id.id)))
 }
 
 fn check(given: &Object) -> Result<(), ApiError> {
@@ -114,14 +124,13 @@ fn nested(mut flat: Object, kind: &str) -> String {
     format!(r#"{{"type":"{kind}","{kind}":{}}}"#, flat.to_json())
 }
 
-fn each(
-    list: &str,
-    param: &'static str,
-    translate: impl Fn(Object, &'static str) -> Result<String, ApiError>,
-) -> Result<String, ApiError> {
-    let entries: Vec<Object> = serde_json::from_str(list)
-        .map_err(|error| ApiError::invalid(param, format!("`{param}` cannot be read: {error}.")))?;
-    let entries = entries.into_iter().map(|entry| translate(entry, param));
+fn entries<'a>(list: &'a str, param: &'static str) -> Result<Vec<Object<'a>>, ApiError> {
+    serde_json::from_str(list)
+        .map_err(|error| ApiError::invalid(param, format!("`{param}` cannot be read: {error}.")))
+}
+
+fn each(entries: Vec<Object>, param: &'static str) -> Result<String, ApiError> {
+    let entries = entries.into_iter().map(|entry| tool(entry, param));
     Ok(json::array(entries.collect::<Result<Vec<_>, _>>()?))
 }
 
@@ -157,7 +166,10 @@ fn tool_choice(raw: &str) -> Result<String, ApiError> {
     if choice.get("type") != Some("\"allowed_tools\"") {
         return tool(choice, "tool_choice");
     }
-    let allowed = each(choice.get("tools").unwrap_or("[]"), "tool_choice", tool)?;
+    let allowed = each(
+        entries(choice.get("tools").unwrap_or("[]"), "tool_choice")?,
+        "tool_choice",
+    )?;
     choice.set("tools", allowed);
     Ok(nested(choice, "allowed_tools"))
 }

@@ -18,11 +18,11 @@ const KEY_REFUSED: &str = "key_refused";
 const NOT_FOUND: &str = "not_found";
 const UNTRANSLATABLE: &str = "untranslatable";
 
-pub struct Setback {
+pub struct AttemptError {
     pub label: &'static str,
     pub blame: Blame,
     /// The same provider may do better in a moment.
-    pub is_passing: bool,
+    pub is_transient: bool,
     /// How long the provider asked to be left alone.
     pub pause: Option<Duration>,
     pub failure: Failure,
@@ -39,12 +39,12 @@ pub enum Blame {
     Provider,
 }
 
-impl Setback {
+impl AttemptError {
     pub fn of_request(error: ApiError) -> Self {
         Self {
             label: "client_error",
             blame: Blame::Client,
-            is_passing: false,
+            is_transient: false,
             pause: None,
             failure: error.into(),
         }
@@ -86,7 +86,7 @@ impl Setback {
     }
 
     pub fn of_fault(provider: &str, fault: &Fault) -> Self {
-        let (blame, is_passing) = match fault {
+        let (blame, is_transient) = match fault {
             Fault::TooLarge(_) => (Blame::Request, false),
             Fault::Redirect(_) => (Blame::Provider, false),
             _ => (Blame::Provider, true),
@@ -96,7 +96,7 @@ impl Setback {
         Self {
             label: fault.label(),
             blame,
-            is_passing,
+            is_transient,
             pause: None,
             failure: error.into(),
         }
@@ -108,12 +108,12 @@ impl Setback {
         let mut headers = upstream.headers.clone();
         headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
         let provider = Arc::clone(&upstream.provider);
-        let mut setback = Self::of_status(provider, status, headers, body, false);
-        setback.label = "error_in_body";
-        if setback.blame == Blame::Client {
-            setback.blame = Blame::Request;
+        let mut error = Self::of_status(provider, status, headers, body, false);
+        error.label = "error_in_body";
+        if error.blame == Blame::Client {
+            error.blame = Blame::Request;
         }
-        setback
+        error
     }
 
     pub fn of_status(
@@ -125,10 +125,38 @@ impl Setback {
     ) -> Self {
         let error = error_in(&body);
         let says = |word: &str| error["code"] == word || error["type"] == word;
-        let (label, blame, is_passing) = match status.as_u16() {
+        let message = error["message"].as_str().unwrap_or_default().to_lowercase();
+        let opens_with =
+            |openings: &[&str]| openings.iter().any(|opening| message.starts_with(opening));
+        // Anthropic and Gemini report these two as a 400.
+        let lacks_credit = says("insufficient_quota")
+            || says("billing_error")
+            || says("billing_hard_limit_reached")
+            || opens_with(&[
+                "your credit balance is too low",
+                "you have reached your specified",
+                "insufficient balance",
+            ]);
+        let mut details = error["details"].as_array().into_iter().flatten();
+        let has_bad_key = details.any(|detail| {
+            detail["reason"]
+                .as_str()
+                .is_some_and(|r| r.starts_with("API_KEY_"))
+        }) || opens_with(&[
+            "api key not valid",
+            "api key expired",
+            "please pass a valid api key",
+            "incorrect api key",
+        ]);
+        let (label, blame, is_transient) = match status.as_u16() {
             402 => ("no_credit", Blame::Quota, false),
-            429 if says("insufficient_quota") => ("no_credit", Blame::Quota, false),
+            400 | 403 | 429 if lacks_credit => ("no_credit", Blame::Quota, false),
             429 => ("rate_limited", Blame::Quota, true),
+            // Groq's flex tier is full.
+            498 => ("rate_limited", Blame::Quota, true),
+            // A conflict, or Bedrock's word for a model that failed.
+            409 | 424 => ("server_error", Blame::Request, true),
+            400 if has_bad_key && !sent_client_key => (KEY_REFUSED, Blame::Provider, false),
             408 => ("request_timeout", Blame::Provider, true),
             508 => ("loop", Blame::Provider, false),
             500.. => ("server_error", Blame::Provider, true),
@@ -136,7 +164,9 @@ impl Setback {
             // It may be about this one request's content, so it must not open the breaker.
             403 if !sent_client_key => (KEY_REFUSED, Blame::Request, false),
             // Groq checks the model's call itself, and reports the model's slip as a 400.
-            400 if says("tool_use_failed") => ("bad_generation", Blame::Request, true),
+            400 if says("tool_use_failed") || says("json_validate_failed") => {
+                ("bad_generation", Blame::Request, true)
+            }
             404 => (NOT_FOUND, Blame::Client, false),
             _ => ("client_error", Blame::Client, false),
         };
@@ -151,7 +181,7 @@ impl Setback {
         Self {
             label,
             blame,
-            is_passing,
+            is_transient,
             pause: pause.map(|pause| pause.min(LONGEST_PAUSE)),
             failure: Failure::Provider {
                 provider,
@@ -181,7 +211,15 @@ fn fitting_status(error: &Value) -> StatusCode {
         "rate_limit_exceeded" | "rate_limit_error" | "insufficient_quota" => {
             Some(StatusCode::TOO_MANY_REQUESTS)
         }
-        "invalid_request_error" | "context_length_exceeded" | "tool_use_failed" => {
+        "context_length_exceeded" | "tool_use_failed" | "content_filter" => {
+            Some(StatusCode::BAD_REQUEST)
+        }
+        // The Responses API has many codes for a prompt or an image that it will not take.
+        code if code.starts_with("invalid_")
+            || code.contains("image")
+            || code.ends_with("_policy")
+            || code.ends_with("_violation") =>
+        {
             Some(StatusCode::BAD_REQUEST)
         }
         _ => None,
@@ -223,7 +261,7 @@ mod tests {
         let pair = |(name, value): &(&str, &str)| (name.parse().unwrap(), value.parse().unwrap());
         let headers = headers.iter().map(pair).collect();
         let status = StatusCode::TOO_MANY_REQUESTS;
-        Setback::of_status("main".into(), status, headers, body.into(), false).pause
+        AttemptError::of_status("main".into(), status, headers, body.into(), false).pause
     }
 
     #[test]

@@ -14,7 +14,7 @@ use bytes::Bytes;
 use http::{Response, StatusCode};
 use http_body::Frame;
 
-pub enum Part {
+pub enum BodyPart {
     Whole(Response<Bytes>),
     /// The start of a reply that has more to come.
     First(Response<Bytes>),
@@ -24,11 +24,11 @@ pub enum Part {
 }
 
 #[derive(Clone, Default)]
-pub struct Outlet(Arc<Mutex<Option<Part>>>);
+pub struct BodyWriter(Arc<Mutex<Option<BodyPart>>>);
 
-impl Outlet {
+impl BodyWriter {
     /// Waits until the part has been taken.
-    pub async fn send(&self, part: Part) {
+    pub async fn send(&self, part: BodyPart) {
         self.leave(part);
         // No waker is needed: whoever takes the part polls again when there is room for more.
         let mut waited = false;
@@ -40,28 +40,28 @@ impl Outlet {
     }
 
     /// Hands over the last part. It goes out once the writer has ended.
-    pub fn leave(&self, part: Part) {
+    pub fn leave(&self, part: BodyPart) {
         *self.0.lock().unwrap_or_else(PoisonError::into_inner) = Some(part);
     }
 
-    fn take(&self) -> Option<Part> {
+    fn take(&self) -> Option<BodyPart> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner).take()
     }
 }
 
-pub async fn reply_from<F>(write: impl FnOnce(Outlet) -> F) -> Response<Body>
+pub async fn reply_from<F>(write: impl FnOnce(BodyWriter) -> F) -> Response<Body>
 where
     F: Future<Output = ()> + Send + 'static,
 {
-    let outlet = Outlet::default();
-    let mut written = Written {
-        writer: Some(Box::pin(write(outlet.clone()))),
-        outlet,
+    let writer = BodyWriter::default();
+    let mut written = WrittenBody {
+        task: Some(Box::pin(write(writer.clone()))),
+        writer,
         first: None,
     };
     match poll_fn(|context| written.poll_part(context)).await {
-        Some(Part::Whole(response)) => response.map(Body::from),
-        Some(Part::First(response)) => response.map(|first| {
+        Some(BodyPart::Whole(response)) => response.map(Body::from),
+        Some(BodyPart::First(response)) => response.map(|first| {
             written.first = Some(first);
             Body::new(written)
         }),
@@ -73,26 +73,26 @@ where
     }
 }
 
-struct Written {
-    writer: Option<Pin<Box<dyn Future<Output = ()> + Send>>>,
-    outlet: Outlet,
+struct WrittenBody {
+    task: Option<Pin<Box<dyn Future<Output = ()> + Send>>>,
+    writer: BodyWriter,
     first: Option<Bytes>,
 }
 
-impl Written {
-    fn poll_part(&mut self, context: &mut Context) -> Poll<Option<Part>> {
-        let writer = self.writer.as_mut();
-        if writer.is_some_and(|writer| writer.as_mut().poll(context).is_ready()) {
-            self.writer = None;
+impl WrittenBody {
+    fn poll_part(&mut self, context: &mut Context) -> Poll<Option<BodyPart>> {
+        let task = self.task.as_mut();
+        if task.is_some_and(|task| task.as_mut().poll(context).is_ready()) {
+            self.task = None;
         }
-        match self.outlet.take() {
-            None if self.writer.is_some() => Poll::Pending,
+        match self.writer.take() {
+            None if self.task.is_some() => Poll::Pending,
             part => Poll::Ready(part),
         }
     }
 }
 
-impl http_body::Body for Written {
+impl http_body::Body for WrittenBody {
     type Data = Bytes;
     type Error = std::io::Error;
 
@@ -104,10 +104,10 @@ impl http_body::Body for Written {
             return Poll::Ready(Some(Ok(Frame::data(first))));
         }
         self.poll_part(context).map(|part| match part? {
-            Part::More(data) => Some(Ok(Frame::data(data))),
+            BodyPart::More(data) => Some(Ok(Frame::data(data))),
             _ => Some(Err(std::io::ErrorKind::ConnectionAborted.into())),
         })
     }
 }
 
-pub type Served = Result<Response<Body>, Infallible>;
+pub type ServiceResult = Result<Response<Body>, Infallible>;

@@ -15,7 +15,7 @@ struct Feedback {
 
 pub async fn feedback(ledger: &Ledger, key: &str, body: &[u8]) -> Result<Value, ApiError> {
     let shape = r#"{"id": the reply's clarigate.id, "rating": "up" or "down"}"#;
-    let given: Feedback = super::input::json(body, shape)?;
+    let given: Feedback = super::body::json(body, shape)?;
     // The cause may name the database's host or file, which is the operator's to know.
     let down = || {
         ApiError::new(

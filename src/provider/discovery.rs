@@ -4,13 +4,13 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use bytes::Bytes;
 
-use super::endpoint::{Reply, Target};
-use super::setback::Setback;
+use super::Outbound;
+use super::attempt_error::AttemptError;
+use super::endpoint::{AttemptResult, Target};
 use super::translation::Translation;
-use super::{Api, Outbound};
 use crate::config::upstream::ResponsesApi;
-use crate::wire::Stamp;
 use crate::wire::responses::{self, translate};
+use crate::wire::{Api, GeneratedId};
 
 /// What a provider's answers have shown, where its `responses_api` is unset.
 #[derive(Default)]
@@ -20,7 +20,7 @@ pub struct Discovery {
 }
 
 impl Target {
-    pub(super) async fn call_responses(&self, outbound: &Outbound<'_>) -> Reply {
+    pub(super) async fn call_responses(&self, outbound: &Outbound<'_>) -> AttemptResult {
         let Discovery {
             has_served,
             lacks_route,
@@ -31,7 +31,7 @@ impl Target {
             _ => return self.call_translated(outbound).await,
         }
         match self.call_natively(outbound).await {
-            Err(setback) if setback.may_be_unknown_route() => {}
+            Err(error) if error.may_be_unknown_route() => {}
             reply => {
                 has_served.fetch_or(reply.is_ok(), Ordering::Relaxed);
                 return reply;
@@ -49,21 +49,23 @@ impl Target {
         Ok(upstream)
     }
 
-    async fn call_natively(&self, outbound: &Outbound<'_>) -> Reply {
+    async fn call_natively(&self, outbound: &Outbound<'_>) -> AttemptResult {
         let body = responses::without_own_ids(&outbound.body);
         let body = body.map_or_else(|| outbound.body.clone(), Bytes::from);
         self.post(&Outbound { body, ..*outbound }).await
     }
 
-    async fn call_translated(&self, outbound: &Outbound<'_>) -> Reply {
-        let (body, translator) = translate::to_chat(&outbound.body, outbound.shelf, stamp())
-            .map_err(Setback::of_translation)?;
+    async fn call_translated(&self, outbound: &Outbound<'_>) -> AttemptResult {
+        let (body, mut translator) =
+            translate::to_chat(&outbound.body, outbound.store, generated_id())
+                .map_err(AttemptError::of_translation)?;
+        translator.judged_tools = outbound.judged_tools.cloned();
         let chat = Outbound {
             api: Api::Chat,
             body: body.into(),
             ..*outbound
         };
-        let mut upstream = self.post(&chat).await?;
+        let mut upstream = self.post_adapting(&chat, true).await?;
         let translation = Translation::new(translator, &mut upstream.headers, outbound);
         upstream.translate(translation);
         Ok(upstream)
@@ -71,9 +73,9 @@ impl Target {
 }
 
 /// For a response that the gateway names. Whoever has its id may continue from it.
-pub fn stamp() -> Stamp {
+pub fn generated_id() -> GeneratedId {
     let random = || getrandom::u64().unwrap_or_else(|_| fastrand::u64(..));
-    Stamp {
+    GeneratedId {
         id: format!("{:016x}{:016x}", random(), random()),
         created: jiff::Timestamp::now().as_second(),
     }

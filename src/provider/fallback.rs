@@ -5,19 +5,19 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
+use super::attempt_error::{AttemptError, Blame};
 use super::endpoint::Target;
-use super::health::{Share, Standing};
-use super::setback::{Blame, Setback};
+use super::health::{BreakerStatus, QuotaKey};
 use super::{Failure, Fault, Outbound, Upstream, no_provider};
 use crate::config::upstream::Retry;
 
-pub struct Chain {
-    links: Vec<Link>,
+pub struct FallbackChain {
+    candidates: Vec<Candidate>,
     asks_with_marker: bool,
     retry: Retry,
     tries_each: u32,
     started: Instant,
-    tries: Vec<Try>,
+    tries: Vec<Attempt>,
     /// The link of the latest try.
     current: usize,
     retries: u32,
@@ -25,7 +25,7 @@ pub struct Chain {
 }
 
 #[derive(Clone, Debug)]
-pub struct Try {
+pub struct Attempt {
     pub provider: Arc<str>,
     pub model: Arc<str>,
     /// One of a small fixed set of labels.
@@ -33,30 +33,30 @@ pub struct Try {
     pub elapsed: Duration,
 }
 
-struct Link {
+struct Candidate {
     target: Target,
-    share: Share,
+    quota_key: QuotaKey,
     tries: u32,
     is_ruled_out: bool,
 }
 
-impl Link {
-    fn standing(&self, now: Instant) -> Standing {
-        self.target.endpoint.health.standing(self.share, now)
+impl Candidate {
+    fn status(&self, now: Instant) -> BreakerStatus {
+        self.target.endpoint.health.status(self.quota_key, now)
     }
 }
 
-impl Chain {
+impl FallbackChain {
     pub(super) fn new(targets: Vec<Target>, retry: Retry, asks_with_marker: bool) -> Self {
-        let link = |target| Link {
+        let candidate = |target| Candidate {
             target,
-            share: 0,
+            quota_key: 0,
             tries: 0,
             is_ruled_out: false,
         };
         Self {
             tries_each: retry.tries_each(targets.len()),
-            links: targets.into_iter().map(link).collect(),
+            candidates: targets.into_iter().map(candidate).collect(),
             asks_with_marker,
             retry,
             started: Instant::now(),
@@ -74,16 +74,16 @@ impl Chain {
 
     /// Text from this provider has reached the client, so no other may add to the reply.
     pub fn only(&mut self, provider: &str) {
-        for link in &mut self.links {
-            link.is_ruled_out |= link.target.provider() != provider;
+        for candidate in &mut self.candidates {
+            candidate.is_ruled_out |= candidate.target.provider() != provider;
         }
     }
 
     /// The next 2xx reply, or the failure that the client should see.
     pub async fn next(&mut self, outbound: &Outbound<'_>) -> Result<Upstream, Failure> {
         if self.tries.is_empty() {
-            for link in &mut self.links {
-                link.share = link.target.share(outbound.caller);
+            for candidate in &mut self.candidates {
+                candidate.quota_key = candidate.target.quota_key(outbound.caller);
             }
         }
         while let Some((index, start)) = self.choose(Instant::now()) {
@@ -91,21 +91,21 @@ impl Chain {
                 tokio::time::sleep_until(start).await;
                 self.retries += 1;
             }
-            let link = &mut self.links[index];
-            link.tries += 1;
+            let candidate = &mut self.candidates[index];
+            candidate.tries += 1;
             self.current = index;
-            self.tries.push(Try {
-                provider: Arc::clone(&link.target.endpoint.settings.name),
-                model: Arc::clone(&link.target.model),
+            self.tries.push(Attempt {
+                provider: Arc::clone(&candidate.target.endpoint.settings.name),
+                model: Arc::clone(&candidate.target.model),
                 fault: None,
                 elapsed: Duration::ZERO,
             });
-            match link.target.call(outbound).await {
+            match candidate.target.call(outbound).await {
                 Ok(upstream) => {
                     self.end_try(start.elapsed(), None);
                     return Ok(upstream);
                 }
-                Err(setback) => self.suffer(*setback, start.elapsed()),
+                Err(error) => self.record_error(*error, start.elapsed()),
             }
         }
         Err((self.last_failure.clone()).unwrap_or_else(|| no_provider().into()))
@@ -113,43 +113,54 @@ impl Chain {
 
     pub fn succeeded(&mut self, upstream: &Upstream) {
         self.end_try(upstream.elapsed(), None);
-        if let Some(Link { target, share, .. }) = self.links.get(self.current) {
+        if let Some(Candidate {
+            target, quota_key, ..
+        }) = self.candidates.get(self.current)
+        {
             let health = &target.endpoint.health;
-            health.record_success(target.provider(), *share, Instant::now());
+            health.record_success(target.provider(), *quota_key, Instant::now());
         }
     }
 
     /// The 2xx reply turned out bad. If nothing of it has reached the client, call `next` again.
     pub fn failed(&mut self, upstream: &Upstream, fault: Fault) {
-        let setback = match fault {
-            Fault::ErrorInBody(body) => Setback::of_error_in_body(upstream, body),
-            fault => Setback::of_fault(&upstream.provider, &fault),
+        let error = match fault {
+            Fault::ErrorInBody(body) => AttemptError::of_error_in_body(upstream, body),
+            Fault::Aborted(body) => AttemptError {
+                blame: Blame::Request,
+                ..AttemptError::of_error_in_body(upstream, body)
+            },
+            fault => AttemptError::of_fault(&upstream.provider, &fault),
         };
-        self.suffer(setback, upstream.elapsed());
+        self.record_error(error, upstream.elapsed());
     }
 
-    pub fn tries(&self) -> &[Try] {
+    pub fn tries(&self) -> &[Attempt] {
         &self.tries
     }
 
     /// The link to try next, and when.
     fn choose(&self, now: Instant) -> Option<(usize, Instant)> {
-        let usable = || (self.links.iter().enumerate()).filter(|(_, link)| !link.is_ruled_out);
-        let untried = || usable().filter(|(_, link)| link.tries == 0);
+        let usable = || {
+            (self.candidates.iter().enumerate()).filter(|(_, candidate)| !candidate.is_ruled_out)
+        };
+        let untried = || usable().filter(|(_, candidate)| candidate.tries == 0);
         let at_once = |(index, _)| (index, now);
-        let is_healthy = |link: &Link| {
-            let health = &link.target.endpoint.health;
-            health.admit(link.share, now, &self.retry)
+        let is_healthy = |candidate: &Candidate| {
+            let health = &candidate.target.endpoint.health;
+            health.admit(candidate.quota_key, now, &self.retry)
         };
         // A degraded provider is still better than an error.
-        let is_not_paused = |link: &Link| link.standing(now).paused_until.is_none();
-        if let Some(found) = (untried().find(|(_, link)| is_healthy(link)))
-            .or_else(|| untried().find(|(_, link)| is_not_paused(link)))
+        let is_not_paused = |candidate: &Candidate| candidate.status(now).paused_until.is_none();
+        if let Some(found) = (untried().find(|(_, candidate)| is_healthy(candidate)))
+            .or_else(|| untried().find(|(_, candidate)| is_not_paused(candidate)))
         {
             return Some(at_once(found));
         }
         let retry = usable()
-            .filter_map(|(index, link)| Some((index, link.tries, self.retry_time(link, now)?)))
+            .filter_map(|(index, candidate)| {
+                Some((index, candidate.tries, self.retry_time(candidate, now)?))
+            })
             .min_by_key(|(_, tries, start)| (*start, *tries))
             .map(|(index, _, start)| (index, start + self.jitter()));
         // With no failure to show yet, the provider itself gets to say that it is still limited.
@@ -162,10 +173,10 @@ impl Chain {
     }
 
     /// An open breaker stops retries, which would only add to the load on a failing provider.
-    fn retry_time(&self, link: &Link, now: Instant) -> Option<Instant> {
-        let standing = link.standing(now);
-        let start = standing.paused_until.unwrap_or(now + self.backoff() / 2);
-        let may_retry = self.tries_each > 1 && link.tries < self.tries_each && !standing.is_open;
+    fn retry_time(&self, candidate: &Candidate, now: Instant) -> Option<Instant> {
+        let status = candidate.status(now);
+        let start = status.paused_until.unwrap_or(now + self.backoff() / 2);
+        let may_retry = self.tries_each > 1 && candidate.tries < self.tries_each && !status.is_open;
         let latest = start + self.backoff() / 2;
         (may_retry && latest <= self.started + self.retry.budget).then_some(start)
     }
@@ -178,32 +189,38 @@ impl Chain {
         self.backoff().mul_f64(fastrand::f64() / 2.0)
     }
 
-    fn suffer(&mut self, mut setback: Setback, elapsed: Duration) {
-        self.end_try(elapsed, Some(setback.label));
-        if let Some(link) = self.links.get_mut(self.current) {
-            if self.current > 0 || link.target.renames {
-                setback.excuse_not_found();
+    fn record_error(&mut self, mut error: AttemptError, elapsed: Duration) {
+        self.end_try(elapsed, Some(error.label));
+        if let Some(candidate) = self.candidates.get_mut(self.current) {
+            if self.current > 0 || candidate.target.renames {
+                error.excuse_not_found();
             }
-            let (provider, fault) = (link.target.provider(), setback.label);
-            let health = &link.target.endpoint.health;
-            health.record_setback(provider, link.share, &setback, Instant::now(), &self.retry);
+            let (provider, fault) = (candidate.target.provider(), error.label);
+            let health = &candidate.target.endpoint.health;
+            health.record_error(
+                provider,
+                candidate.quota_key,
+                &error,
+                Instant::now(),
+                &self.retry,
+            );
             // A provider's own words may quote a user, so they stay out of the log.
-            match &setback.failure {
-                _ if setback.blame == Blame::Client => {}
+            match &error.failure {
+                _ if error.blame == Blame::Client => {}
                 Failure::Provider { status, .. } => {
                     tracing::warn!(provider, fault, status = status.as_u16(), "a try failed");
                 }
                 Failure::Gateway(_) => tracing::warn!(provider, fault, "a try failed"),
             }
-            link.is_ruled_out |= !setback.is_passing;
+            candidate.is_ruled_out |= !error.is_transient;
         }
-        if setback.blame == Blame::Client {
-            for link in &mut self.links {
-                link.is_ruled_out = true;
+        if error.blame == Blame::Client {
+            for candidate in &mut self.candidates {
+                candidate.is_ruled_out = true;
             }
         }
-        if !setback.would_mislead() || self.last_failure.is_none() {
-            self.last_failure = Some(setback.failure);
+        if !error.would_mislead() || self.last_failure.is_none() {
+            self.last_failure = Some(error.failure);
         }
     }
 

@@ -1,35 +1,31 @@
-//! Limits that replicas share through Valkey or Redis.
+//! The connection to Valkey or Redis, through which replicas share limits and stored responses.
 //!
 //! One task sends every command, in order, so that the end of a request is counted before the
 //! start of the same client's next one.
 
-use std::num::NonZeroU32;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock, OnceLock, Weak};
 use std::time::Duration;
 
 use redis::aio::MultiplexedConnection;
-use redis::{Cmd, RedisResult, Script, Value};
+use redis::{Cmd, FromRedisValue, RedisResult, Script, Value};
 use secrecy::{ExposeSecret, SecretString};
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::{Instant, sleep, timeout};
 
-use super::limiter::{LONGEST_DEBT, Limit, Reading, refill_time};
-use crate::config::access::{Key, Limits, valkey_client};
+use crate::config::access::valkey_client;
 
 /// The longest that a request waits for Valkey before local limits decide.
-const PATIENCE: Duration = Duration::from_millis(500);
+const RESPONSE_TIMEOUT: Duration = Duration::from_millis(500);
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(3);
 /// How often an idle connection is checked, and a lost one tried again.
 const HEARTBEAT: Duration = Duration::from_secs(1);
-/// A replica that dies gives its running requests' places back after this long.
-const LEASE_LIFETIME: Duration = Duration::from_secs(15);
 const RENEW_EVERY: Duration = Duration::from_secs(5);
 const QUEUE: usize = 8192;
 const BATCH: usize = 256;
 
-const SOURCE: &str = include_str!("limits.lua");
-static SCRIPT: LazyLock<Script> = LazyLock::new(|| Script::new(SOURCE));
+const SOURCE: &str = include_str!("access/limits.lua");
+pub static SCRIPT: LazyLock<Script> = LazyLock::new(|| Script::new(SOURCE));
 
 #[derive(Clone)]
 pub struct Valkey {
@@ -61,16 +57,6 @@ struct Job {
     renewal: Option<Weak<Cmd>>,
 }
 
-/// One request's dealings with Valkey. Dropping it gives its place back.
-pub struct Lease {
-    valkey: Valkey,
-    /// The request budget, the token budget and the running requests.
-    keys: [String; 3],
-    limits: Limits,
-    id: u64,
-    renewal: Option<Arc<Cmd>>,
-}
-
 impl Valkey {
     /// Connects in the background, and again whenever the connection is lost.
     pub fn connect(url: &SecretString) -> Result<Self, String> {
@@ -91,22 +77,30 @@ impl Valkey {
         self.status.is_up() == Some(true)
     }
 
-    pub fn lease(&self, key: &Key) -> Lease {
-        let name = |part| format!("clarigate:{{{}}}:{part}", key.name);
-        let mut lease = Lease {
-            valkey: self.clone(),
-            keys: ["requests", "tokens", "running"].map(name),
-            limits: key.limits,
-            id: getrandom::u64().unwrap_or_else(|_| fastrand::u64(..)),
-            renewal: None,
-        };
-        let renewal = || Arc::new(lease.holding("renew"));
-        lease.renewal = key.limits.concurrent_requests.map(|_| renewal());
-        lease
+    /// None where Valkey is down or slow, or has no value of that type.
+    pub async fn query<T: FromRedisValue>(&self, command: Cmd) -> Option<T> {
+        self.query_and_renew(command, None).await
+    }
+
+    /// Like `query`. `renewal` is then sent every few seconds, for as long as it lives.
+    pub async fn query_and_renew<T: FromRedisValue>(
+        &self,
+        command: Cmd,
+        renewal: Option<Weak<Cmd>>,
+    ) -> Option<T> {
+        let (reply, answer) = oneshot::channel();
+        self.enqueue(command, Some(reply), renewal);
+        let answer = timeout(RESPONSE_TIMEOUT, answer).await.ok()?.ok()?;
+        redis::from_redis_value(answer).ok()
+    }
+
+    /// Sends a command whose answer nobody waits for.
+    pub fn send(&self, command: Cmd) {
+        self.enqueue(command, None, None);
     }
 
     /// A job that is dropped here ends in local limits, or in a lease that runs out.
-    fn send(
+    fn enqueue(
         &self,
         command: Cmd,
         reply: Option<oneshot::Sender<Value>>,
@@ -120,66 +114,6 @@ impl Valkey {
             });
         }
     }
-}
-
-impl Lease {
-    /// `None` where Valkey is down or slow.
-    pub async fn start(&self) -> Option<Reading> {
-        let one = |rate: Option<NonZeroU32>| rate.map_or(0, |r| micros(refill_time(1, r)).max(1));
-        let mut command = self.holding("start");
-        command
-            .arg(one(self.limits.requests_per_minute))
-            .arg(one(self.limits.tokens_per_minute))
-            .arg(self.limits.concurrent_requests.map_or(0, NonZeroU32::get));
-        let (reply, answer) = oneshot::channel();
-        let renewal = self.renewal.as_ref().map(Arc::downgrade);
-        self.valkey.send(command, Some(reply), renewal);
-        let answer = timeout(PATIENCE, answer).await.ok()?.ok()?;
-        let (exceeded, requests, tokens): (String, u64, u64) =
-            redis::from_redis_value(answer).ok()?;
-        Some(Reading {
-            exceeded: match exceeded.as_str() {
-                "requests" => Some(Limit::Requests),
-                "tokens" => Some(Limit::Tokens),
-                "concurrency" => Some(Limit::Concurrency),
-                _ => None,
-            },
-            requests_refill: Duration::from_micros(requests),
-            tokens_refill: Duration::from_micros(tokens),
-        })
-    }
-
-    pub fn charge(&self, refill: Duration) {
-        let mut command = self.script("charge");
-        command.arg(micros(refill)).arg(micros(LONGEST_DEBT));
-        self.valkey.send(command, None, None);
-    }
-
-    fn script(&self, action: &str) -> Cmd {
-        let mut command = redis::cmd("EVALSHA");
-        command.arg(SCRIPT.get_hash()).arg(self.keys.len());
-        command.arg(&self.keys[..]).arg(action);
-        command
-    }
-
-    fn holding(&self, action: &str) -> Cmd {
-        let mut command = self.script(action);
-        command.arg(self.id).arg(micros(LEASE_LIFETIME));
-        command
-    }
-}
-
-impl Drop for Lease {
-    fn drop(&mut self) {
-        if self.renewal.take().is_some() {
-            let [.., running] = &self.keys;
-            self.valkey.send(Cmd::zrem(running, self.id), None, None);
-        }
-    }
-}
-
-fn micros(span: Duration) -> u64 {
-    u64::try_from(span.as_micros()).unwrap_or(u64::MAX)
 }
 
 /// Runs until the last `Valkey` is dropped.
@@ -209,7 +143,7 @@ async fn keep_connected(
 async fn open(client: &redis::Client) -> RedisResult<MultiplexedConnection> {
     let config = redis::AsyncConnectionConfig::new()
         .set_connection_timeout(Some(CONNECT_TIMEOUT))
-        .set_response_timeout(Some(PATIENCE));
+        .set_response_timeout(Some(RESPONSE_TIMEOUT));
     let mut connection = (client.get_multiplexed_async_connection_with_config(&config)).await?;
     SCRIPT.load_async(&mut connection).await?;
     Ok(connection)

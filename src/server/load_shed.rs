@@ -12,9 +12,9 @@ use http::Response;
 use tower::Service;
 
 use super::body::discard;
-use super::client::Client;
-use super::outlet::{Served, reply_from};
-use super::proxy::Arrival;
+use super::body_writer::{ServiceResult, reply_from};
+use super::proxy::IncomingRequest;
+use super::responder::Responder;
 use crate::wire::ApiError;
 
 pub fn overloaded(limit: &str) -> ApiError {
@@ -23,28 +23,28 @@ pub fn overloaded(limit: &str) -> ApiError {
 }
 
 #[derive(Clone)]
-pub struct Shed<S>(pub S);
+pub struct LoadShed<S>(pub S);
 
-impl<S> Service<Arrival> for Shed<S>
+impl<S> Service<IncomingRequest> for LoadShed<S>
 where
-    S: Service<Arrival, Response = Response<Body>, Error = Infallible>,
+    S: Service<IncomingRequest, Response = Response<Body>, Error = Infallible>,
 {
     type Response = S::Response;
     type Error = S::Error;
-    type Future = Either<S::Future, Pin<Box<dyn Future<Output = Served> + Send>>>;
+    type Future = Either<S::Future, Pin<Box<dyn Future<Output = ServiceResult> + Send>>>;
 
     fn poll_ready(&mut self, context: &mut Context) -> Poll<Result<(), S::Error>> {
         self.0.poll_ready(context)
     }
 
-    fn call(&mut self, mut arrival: Arrival) -> Self::Future {
-        let limit = arrival.visit.live.config.limits.concurrent_requests;
-        if arrival.visit.slot.grow(1, limit) {
-            return Either::Left(self.0.call(arrival));
+    fn call(&mut self, mut incoming: IncomingRequest) -> Self::Future {
+        let limit = incoming.context.live.config.limits.concurrent_requests;
+        if incoming.context.slot.grow(1, limit) {
+            return Either::Left(self.0.call(incoming));
         }
-        discard(arrival.request.into_body());
-        let refuse = |outlet| async move {
-            Client::new(arrival.visit, outlet).refuse(&overloaded("concurrent_requests"));
+        discard(incoming.request.into_body());
+        let refuse = |writer| async move {
+            Responder::new(incoming.context, writer).refuse(&overloaded("concurrent_requests"));
         };
         Either::Right(Box::pin(async { Ok(reply_from(refuse).await) }))
     }

@@ -6,12 +6,12 @@ use crate::gate::{Recalled, Verdict};
 
 /// Goes into a request's extensions, which nothing on the network can reach.
 #[derive(Clone, Default)]
-pub struct Witness {
+pub struct VerdictHandle {
     pub(super) verdict: Arc<OnceLock<Arc<Verdict>>>,
     pub(super) recalled: Option<Recalled>,
 }
 
-impl Witness {
+impl VerdictHandle {
     /// For a caller that keeps its own record: the ledger is neither read nor written.
     pub fn in_place_of_ledger(recalled: Recalled) -> Self {
         Self {

@@ -6,23 +6,23 @@ use std::time::{Duration, Instant};
 use http::HeaderMap;
 
 use super::access::{Identity, Permit};
-use super::gateway::{Live, Share};
-use super::{Gateway, Witness};
+use super::gateway::{LiveConfig, Reservation};
+use super::{Gateway, VerdictHandle};
 use crate::gate::{Mode, Recalled, Verdict};
-use crate::provider::Try;
-use crate::telemetry::{Report, Trace, UpstreamTry};
+use crate::provider::Attempt;
+use crate::telemetry::{Report, Trace, UpstreamAttempt};
 use crate::wire::Spend;
 
 /// nginx's status for a client that hung up.
 const HUNG_UP: u16 = 499;
 
-pub struct Visit {
+pub struct RequestContext {
     pub gateway: Arc<Gateway>,
-    pub live: Arc<Live>,
+    pub live: Arc<LiveConfig>,
     pub trace: Trace,
     pub identity: Identity,
     pub permit: Option<Permit>,
-    pub slot: Share,
+    pub slot: Reservation,
     pub route: &'static str,
     pub status: u16,
     pub error: Option<&'static str>,
@@ -30,7 +30,7 @@ pub struct Visit {
     pub model: String,
     pub stream: bool,
     pub mode: Mode,
-    pub witness: Option<Witness>,
+    pub verdict_handle: Option<VerdictHandle>,
     pub verdict: Option<Arc<Verdict>>,
     /// Set once the ledger has the turn, and with it the spend.
     pub reply_id: Option<String>,
@@ -38,7 +38,7 @@ pub struct Visit {
     pub spend: Vec<Spend>,
     pub reply_bytes: usize,
     first_token: Option<Duration>,
-    tries: Vec<Try>,
+    tries: Vec<Attempt>,
     fallbacks: u32,
     started: Instant,
     /// Time spent on the client or a provider, which is no overhead of ours.
@@ -46,14 +46,14 @@ pub struct Visit {
     waiting_since: Option<Instant>,
 }
 
-impl Visit {
+impl RequestContext {
     pub fn new(gateway: Arc<Gateway>, headers: &mut HeaderMap) -> Self {
         let live = gateway.live();
         Self {
             trace: gateway.telemetry.begin(headers),
             identity: Identity::anonymous(),
             permit: None,
-            slot: Share::of(&gateway.requests),
+            slot: Reservation::of(&gateway.requests),
             route: "other",
             status: HUNG_UP,
             error: None,
@@ -61,7 +61,7 @@ impl Visit {
             model: String::new(),
             stream: false,
             mode: live.config.mode,
-            witness: None,
+            verdict_handle: None,
             verdict: None,
             reply_id: None,
             provider: None,
@@ -87,8 +87,8 @@ impl Visit {
     }
 
     /// What a caller that keeps its own record recalls.
-    pub fn own_record(&self) -> Option<&Recalled> {
-        self.witness.as_ref()?.recalled.as_ref()
+    pub fn local_memory(&self) -> Option<&Recalled> {
+        self.verdict_handle.as_ref()?.recalled.as_ref()
     }
 
     pub fn saw_token(&mut self) {
@@ -97,7 +97,7 @@ impl Visit {
     }
 
     /// The tries of one upstream call.
-    pub fn tried(&mut self, tries: &[Try]) {
+    pub fn tried(&mut self, tries: &[Attempt]) {
         let moves = tries
             .windows(2)
             .filter(|two| two[0].provider != two[1].provider);
@@ -106,10 +106,12 @@ impl Visit {
     }
 }
 
-impl Drop for Visit {
+impl Drop for RequestContext {
     fn drop(&mut self) {
-        if let Some((witness, verdict)) = self.witness.as_ref().zip(self.verdict.as_ref()) {
-            witness.verdict.get_or_init(|| Arc::clone(verdict));
+        if let Some((verdict_handle, verdict)) =
+            self.verdict_handle.as_ref().zip(self.verdict.as_ref())
+        {
+            verdict_handle.verdict.get_or_init(|| Arc::clone(verdict));
         }
         for spend in &mut self.spend {
             spend.cost = self
@@ -126,7 +128,7 @@ impl Drop for Visit {
                 .ledger
                 .meter(self.identity.scope(), &self.spend);
         }
-        let tries = self.tries.iter().map(|tried| UpstreamTry {
+        let tries = self.tries.iter().map(|tried| UpstreamAttempt {
             provider: &tried.provider,
             model: &tried.model,
             fault: tried.fault,

@@ -1,0 +1,114 @@
+//! The path on which calls are held: makes each upstream call that the gate's [`Turn`] asks for.
+
+use std::sync::Arc;
+
+use super::{Driver, SESSION_HEADER};
+use crate::gate::{Recalled, Scene, Step, Turn, Verdict};
+use crate::provider::Failure;
+use crate::wire::{Amendment, ApiError, Message, Purpose, ReplyMode};
+
+const TASK_HEADER: &str = "x-clarigate-task";
+const LONGEST_SESSION: usize = 256;
+
+impl<'a> Driver<'a> {
+    /// Returns the client's whole body, or the rest of its stream.
+    pub(super) async fn enforce(&mut self) -> Result<String, Failure> {
+        if self
+            .header(SESSION_HEADER)
+            .is_some_and(|name| name.len() > LONGEST_SESSION)
+        {
+            let message =
+                format!("The header {SESSION_HEADER} is over {LONGEST_SESSION} bytes long.");
+            return Err(ApiError::new(400, "invalid_session", message).into());
+        }
+        let (messages, recalled) = self.history().await?;
+        let scene = self.pinned_scene(&messages, &recalled)?;
+        let verdicts = self.run(&scene, &messages, &recalled).await?;
+        self.conclude(&scene, &messages, verdicts).await
+    }
+
+    fn pinned_scene<'s>(
+        &self,
+        messages: &'s [Message],
+        recalled: &'s Recalled,
+    ) -> Result<Scene<'s>, ApiError>
+    where
+        'a: 's,
+    {
+        let mut scene = self.scene(messages, recalled);
+        if let Some(task) = self.header(TASK_HEADER) {
+            scene.pin(task)?;
+        }
+        Ok(scene)
+    }
+
+    /// One verdict for each answer of the reply.
+    async fn run(
+        &mut self,
+        scene: &Scene<'_>,
+        messages: &[Message],
+        recalled: &Recalled,
+    ) -> Result<Vec<Arc<Verdict>>, Failure> {
+        let mut turn = Turn::new(scene);
+        let reply = match self.run_blocking(|| turn.start()) {
+            Step::Call(amendment) if amendment.purpose() == Purpose::Reply => {
+                self.call(&amendment, ReplyMode::Filtered).await?
+            }
+            step => return Ok(vec![self.follow(turn, step, 0).await?]),
+        };
+        let longer = self.with_tool_results(messages);
+        let later = longer
+            .as_ref()
+            .map(|all| self.pinned_scene(all, recalled))
+            .transpose()?;
+        let turn = later.as_ref().map_or(turn, Turn::new);
+        let mut verdicts = Vec::new();
+        for (at, answer) in reply.answers.iter().enumerate() {
+            let mut turn = turn.clone();
+            let step = self.judge(|| turn.take(answer));
+            verdicts.push(self.follow(turn, step, at).await?);
+        }
+        Ok(verdicts)
+    }
+
+    /// Makes the further calls that one answer needs, until the gate has a verdict on it.
+    async fn follow(
+        &mut self,
+        mut turn: Turn<'_>,
+        mut step: Step,
+        answer: usize,
+    ) -> Result<Arc<Verdict>, Failure> {
+        loop {
+            self.indexer.had_room()?;
+            let amendment = match step {
+                Step::Done(verdict) => return Ok(verdict.into()),
+                Step::Call(amendment) => amendment,
+            };
+            step = match Box::pin(self.call(&amendment, ReplyMode::FollowUp { answer })).await {
+                Ok(reply) => {
+                    let answer = reply.answers.into_iter().next().unwrap_or_default();
+                    self.judge(|| turn.take(&answer))
+                }
+                Err(failure) if !can_do_without(&amendment, &failure) => return Err(failure),
+                Err(failure) => {
+                    Step::Done(self.run_blocking(|| turn.without_answer()).ok_or(failure)?)
+                }
+            };
+        }
+    }
+}
+
+/// A question can ship without the model. A repair that the provider refuses is a repair that
+/// failed, but an outage is the client's to see, since it may retry that and not a `reject`.
+fn can_do_without(amendment: &Amendment, failure: &Failure) -> bool {
+    let status = match failure {
+        Failure::Provider { status, .. } => status.as_u16(),
+        Failure::Gateway(error) if error.code == "model_not_found" => return false,
+        Failure::Gateway(error) => error.status,
+    };
+    match amendment.purpose() {
+        Purpose::Clarify => !matches!(status, 401 | 403),
+        Purpose::Repair => matches!(status, 400 | 413 | 422),
+        Purpose::Reply => false,
+    }
+}

@@ -1,0 +1,55 @@
+//! The path on which the provider's reply reaches the client byte for byte.
+
+use std::sync::Arc;
+
+use super::{Driver, conclude};
+use crate::gate::Turn;
+use crate::provider::Failure;
+use crate::wire::{Amendment, ReplyMode};
+
+impl Driver<'_> {
+    /// Serves a request that may call no task. A call of an undeclared tool is still held.
+    pub(super) async fn relay(&mut self) -> Result<String, Failure> {
+        // Asking for usage changes the request, so it is done only where something depends on it.
+        let meter =
+            self.client.context.identity.limits_tokens() || self.live.config.upstream.has_prices();
+        self.call(
+            &Amendment {
+                meter,
+                ..Amendment::default()
+            },
+            ReplyMode::Relayed,
+        )
+        .await?;
+        self.client.context.verdict = Some(Arc::default());
+        Ok(String::new())
+    }
+
+    /// Changes nothing, and records what the gate would have done, if it can tell.
+    pub(super) async fn observe(&mut self, has_task: bool) -> Result<String, Failure> {
+        let history = match has_task {
+            true => self.history().await.ok(),
+            false => None,
+        };
+        let reply = self
+            .call(&Amendment::default(), ReplyMode::Observed)
+            .await?;
+        self.client.context.verdict = Some(Arc::default());
+        if let Some((messages, recalled)) = history {
+            let longer = self.with_tool_results(&messages);
+            let scene = self.scene(longer.as_ref().unwrap_or(&messages), &recalled);
+            let settle = |answer| *Turn::new(&scene).settle(answer);
+            let leading = self.judge(|| {
+                reply
+                    .answers
+                    .iter()
+                    .map(settle)
+                    .min_by_key(conclude::precedence)
+            });
+            if let Some(verdict) = leading.filter(|_| self.indexer.had_room().is_ok()) {
+                self.record(&scene, &messages, Arc::new(verdict)).await;
+            }
+        }
+        Ok(String::new())
+    }
+}

@@ -12,7 +12,9 @@ mod console;
 mod contract;
 mod dialogue;
 mod evidence;
-#[cfg(fuzzing)]
+// The fuzzers' checks need the private modules.
+#[cfg(any(test, fuzzing))]
+#[path = "../tests/fuzz/checks.rs"]
 pub mod fuzzing;
 mod gate;
 mod ledger;

@@ -62,9 +62,7 @@ impl Args {
     fn agent(&self) -> Result<Agent, Box<dyn Error>> {
         let mut agent = Agent::new("agent", &self.upstream, &self.model);
         if let Some(variable) = &self.api_key_env {
-            // The name is not repeated: it may be a key that was given in its place.
-            let key = std::env::var(variable).ok().filter(|key| !key.is_empty());
-            agent = agent.api_key(key.ok_or("--api-key-env names a variable that is not set")?);
+            agent = agent.api_key(super::key_from(variable)?);
         }
         let contracts = self.contracts.as_deref().map(load_contracts).transpose()?;
         let tools = self.tools.as_deref().map(super::tools::read).transpose()?;

@@ -22,7 +22,7 @@ const HEADER: &str = "\
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A JSON array of tool definitions, or a request or MCP listing with `tools` in it
+    /// A JSON array of tool definitions, an MCP listing, or any log that `eval` reads
     #[arg(value_name = "TOOLS.json")]
     tools: PathBuf,
     /// The folder to write to. A file that exists is kept as it is

@@ -1,10 +1,11 @@
-//! The commands.
+//! The commands, one file or folder for each. `logs`, `tools` and `terminal` hold what they share.
 
 mod chat;
 mod check;
 mod demo;
 mod eval;
 mod init;
+mod logs;
 mod report;
 mod serve;
 mod terminal;
@@ -31,9 +32,9 @@ enum Command {
     Serve(serve::Args),
     /// Check config and contract files
     Check(check::Args),
-    /// Draft contracts from a file of tool definitions
+    /// Draft contracts from tool definitions, or from logs
     Init(init::Args),
-    /// Run the gate over recorded calls, and count what it stops
+    /// Run the gate over logs or recorded calls, and count what it stops
     Eval(eval::Args),
     /// See the real gate at work on a scripted model, with no key and no network
     Demo(demo::Args),
@@ -58,4 +59,13 @@ pub fn main() -> ExitCode {
         eprintln!("error: {error}");
         ExitCode::FAILURE
     })
+}
+
+/// The key in the variable that `--api-key-env` names.
+fn key_from(variable: &str) -> Result<String, &'static str> {
+    // The name is not repeated: it may be a key that was given in its place.
+    std::env::var(variable)
+        .ok()
+        .filter(|key| !key.is_empty())
+        .ok_or("--api-key-env names a variable that is not set")
 }

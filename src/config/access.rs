@@ -11,8 +11,9 @@ use url::Url;
 use wildmatch::WildMatch;
 
 use super::Checker;
+use super::budget::{self, Budget};
 use super::upstream::check_name;
-use crate::gate::Mode;
+use crate::contract::{Mode, OnGap};
 
 /// The name of whoever calls a gateway that has no keys.
 pub const ANONYMOUS: &str = "anonymous";
@@ -25,6 +26,8 @@ pub struct KeySection {
     models: Option<Vec<String>>,
     contracts: Option<Vec<String>>,
     mode: Option<Mode>,
+    on_gap: Option<OnGap>,
+    budget: Option<Spanned<Budget>>,
     requests_per_minute: Option<Spanned<u32>>,
     tokens_per_minute: Option<Spanned<u32>>,
     concurrent_requests: Option<Spanned<u32>>,
@@ -68,6 +71,8 @@ pub struct Key {
     /// Unset, every written contract is allowed.
     pub contracts: Option<Vec<WildMatch>>,
     pub mode: Option<Mode>,
+    pub on_gap: Option<OnGap>,
+    pub budget: Option<Budget>,
     pub limits: Limits,
 }
 
@@ -76,6 +81,24 @@ pub struct Limits {
     pub requests_per_minute: Option<NonZeroU32>,
     pub tokens_per_minute: Option<NonZeroU32>,
     pub concurrent_requests: Option<NonZeroU32>,
+}
+
+/// `also` is a model that any key may cause a call of. Returns whether any key has a budget.
+pub fn check_budgets(
+    keys: &[KeySection],
+    also: Option<&String>,
+    upstream: &super::upstream::Settings,
+    checker: &mut Checker,
+) -> bool {
+    for (key, written) in keys
+        .iter()
+        .filter_map(|key| Some((key, key.budget.as_ref()?)))
+    {
+        let mut models = key.models.clone().unwrap_or_else(|| vec!["*".into()]);
+        models.extend(also.cloned());
+        budget::check(written, &models, upstream, checker);
+    }
+    keys.iter().any(|key| key.budget.is_some())
 }
 
 pub fn check(keys: Vec<KeySection>, access: AccessSection, checker: &mut Checker) -> Settings {
@@ -167,6 +190,8 @@ fn check_keys(sections: Vec<KeySection>, checker: &mut Checker) -> Vec<Key> {
             models: section.models.map(patterns),
             contracts: section.contracts.map(patterns),
             mode: section.mode,
+            on_gap: section.on_gap,
+            budget: section.budget.map(Spanned::into_inner),
             limits,
         });
     }

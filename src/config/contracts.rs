@@ -84,13 +84,14 @@ fn walk(folder: &Path, depth: usize, files: &mut Vec<PathBuf>) -> Result<(), Fau
 
 /// Tells a contract from a config file by its keys, so that even a faulty one is read as meant.
 pub fn is_contract_file(path: &Path) -> bool {
-    const OPENINGS: [&str; 6] = [
+    const OPENINGS: [&str; 7] = [
         "task",
         "required",
         "approved_by",
         "any_of",
         "constraints",
         "[[field",
+        "[[rule",
     ];
     let opens_contract = |line: &str| {
         let line = line.trim_start_matches(['\u{feff}', ' ', '\t']);

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use super::{Checker, Config, Limits, Problem, access, ledger, telemetry, text, upstream};
-use crate::contract::{LoadError, SourceFile, nearest};
+use crate::contract::{LoadError, OnGap, SecondLook, SourceFile, nearest};
 use crate::gate::{Mode, Phrasing};
 
 const MAX_REPAIRS: usize = 5;
@@ -23,6 +23,12 @@ struct File {
     infer: Option<bool>,
     phrasing: Phrasing,
     repairs: Option<Spanned<usize>>,
+    second_look: Option<SecondLook>,
+    second_look_model: Option<Spanned<String>>,
+    #[serde(deserialize_with = "super::optional_duration")]
+    second_look_timeout: Option<std::time::Duration>,
+    on_gap: OnGap,
+    messages: Option<PathBuf>,
     pass_through: Vec<Spanned<String>>,
     limits: Limits,
     provider: Vec<upstream::ProviderSection>,
@@ -123,6 +129,24 @@ fn check(file: File, checker: &mut Checker) -> Config {
         }
         folder
     });
+    let upstream = upstream::check(file.provider, file.route, file.price, file.retry, checker);
+    if let Some(model) = file
+        .second_look_model
+        .as_ref()
+        .filter(|_| !upstream.is_empty())
+        && !upstream
+            .routes
+            .iter()
+            .any(|route| route.model.matches(model.get_ref()))
+    {
+        checker.problem(model.span(), "no route serves this model");
+    }
+    let keeps_month = access::check_budgets(
+        &file.key,
+        file.second_look_model.as_ref().map(Spanned::get_ref),
+        &upstream,
+        checker,
+    );
     Config {
         listen: file.listen.unwrap_or(defaults.listen),
         admin_listen: file.admin_listen.unwrap_or(defaults.admin_listen),
@@ -140,9 +164,19 @@ fn check(file: File, checker: &mut Checker) -> Config {
             .map(|p| open_route(p, checker))
             .collect(),
         limits: file.limits,
-        upstream: upstream::check(file.provider, file.route, file.price, file.retry, checker),
+        upstream,
+        second_look: file.second_look,
+        second_look_model: file.second_look_model.map(Spanned::into_inner),
+        second_look_timeout: file
+            .second_look_timeout
+            .unwrap_or(defaults.second_look_timeout),
+        on_gap: file.on_gap,
+        messages: file.messages.map(|file| checker.path(file)),
         access: access::check(file.key, file.access, checker),
-        ledger: ledger::check(file.ledger, file.escalation, checker),
+        ledger: ledger::Settings {
+            keeps_month,
+            ..ledger::check(file.ledger, file.escalation, checker)
+        },
         telemetry: telemetry::check(file.telemetry, checker),
     }
 }

@@ -19,6 +19,7 @@ pub struct LedgerSection {
     url_env: Option<Spanned<String>>,
     retention: Option<Spanned<Retention>>,
     store_text: bool,
+    store_cases: bool,
 }
 
 #[derive(Deserialize)]
@@ -30,6 +31,7 @@ struct Retention(#[serde(deserialize_with = "super::duration")] Duration);
 pub struct EscalationSection {
     webhook_url: Option<Spanned<String>>,
     secret_env: Option<Spanned<String>>,
+    show_arguments: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -37,6 +39,12 @@ pub struct Settings {
     /// A PostgreSQL URL. Without one, the ledger is SQLite in the data folder.
     pub url: Option<SecretString>,
     pub store_text: bool,
+    /// Keep the whole request of each stopped turn.
+    pub store_cases: bool,
+    /// A budget counts a month's spend, so retention leaves that.
+    pub keeps_month: bool,
+    /// Keep an escalated call's arguments, for whoever answers it.
+    pub show_arguments: bool,
     pub retention: Duration,
     pub webhook: Option<Webhook>,
 }
@@ -51,8 +59,11 @@ pub struct Webhook {
 impl Default for Settings {
     fn default() -> Self {
         Self {
+            keeps_month: false,
             url: None,
             store_text: false,
+            store_cases: false,
+            show_arguments: false,
             retention: DEFAULT_RETENTION,
             webhook: None,
         }
@@ -73,8 +84,11 @@ pub fn check(
         }
     }
     Settings {
+        keeps_month: false,
         url: check_url(&ledger, checker),
         store_text: ledger.store_text,
+        store_cases: ledger.store_cases,
+        show_arguments: escalation.show_arguments,
         retention,
         webhook: check_webhook(escalation, checker),
     }

@@ -1,10 +1,15 @@
-//! Files to checked settings.
+//! Reads the config file, contract files and the messages file into checked settings.
+//!
+//! Each section has a file here with two types: the section as it is written, and the settings that
+//! it comes to. Every fault is collected with its line, so that one run shows them all.
 
 pub mod access;
+pub mod budget;
 mod contracts;
 mod file;
 pub mod ledger;
 mod limits;
+mod messages;
 mod section;
 pub mod telemetry;
 mod text;
@@ -13,6 +18,7 @@ pub mod upstream;
 
 use std::net::SocketAddr;
 use std::path::PathBuf;
+use std::time::Duration;
 
 pub use contracts::{files_in, is_contract_file, load_all, load_contracts};
 pub use file::{check_file, load, load_ledger};
@@ -21,7 +27,7 @@ pub use section::{Checker, Problem, duration, optional_duration};
 pub use text::read as read_text;
 pub use tls::{crypto, install_crypto};
 
-use crate::contract::LoadError;
+use crate::contract::{LoadError, OnGap, SecondLook};
 use crate::gate::{Mode, Phrasing, Policy};
 
 #[derive(Clone)]
@@ -34,6 +40,13 @@ pub struct Config {
     pub infer: bool,
     pub phrasing: Phrasing,
     pub repairs: usize,
+    pub second_look: Option<SecondLook>,
+    /// Unset, the client's model takes the second look.
+    pub second_look_model: Option<String>,
+    pub second_look_timeout: Duration,
+    pub on_gap: OnGap,
+    /// The operator's own wording of the gate's sentences.
+    pub messages: Option<PathBuf>,
     /// More routes that pass ungoverned, each as a path without "/v1".
     pub pass_through: Vec<String>,
     pub limits: Limits,
@@ -55,6 +68,11 @@ impl Default for Config {
             infer: policy.infer,
             phrasing: policy.phrasing,
             repairs: policy.repairs,
+            second_look: None,
+            second_look_model: None,
+            second_look_timeout: Duration::from_secs(15),
+            on_gap: policy.on_gap,
+            messages: None,
             pass_through: Vec::new(),
             limits: Limits::default(),
             upstream: upstream::Settings::default(),
@@ -66,13 +84,21 @@ impl Default for Config {
 }
 
 impl Config {
-    /// Reads the contracts.
+    /// Reads the contracts and the messages.
     pub fn policy(&self) -> Result<Policy, LoadError> {
         let contracts = self.contracts.as_deref().map(load_contracts).transpose()?;
         let mut policy = Policy::new(contracts.unwrap_or_default());
         policy.infer = self.infer;
         policy.phrasing = self.phrasing;
         policy.repairs = self.repairs;
+        policy.second_look = self.second_look;
+        policy.on_gap = self.on_gap;
+        policy.catalogue = self
+            .messages
+            .as_deref()
+            .map(messages::load)
+            .transpose()?
+            .unwrap_or_default();
         Ok(policy)
     }
 }

@@ -46,7 +46,12 @@ struct Chat<'a> {
 /// What the playground begins with.
 pub async fn preset(State(Console { gateway, scripted }): State<Console>) -> Json<Value> {
     let live = gateway.live();
-    let contracts = || live.policy.contracts.values();
+    let contracts = || {
+        live.policy
+            .contracts
+            .values()
+            .filter(|contract| !contract.exempt && !contract.task.contains(['*', '?']))
+    };
     let routed = live.config.upstream.routes.iter();
     let mut models = routed.map(|route| route.model.to_string());
     let (model, openers) = match scripted {
@@ -129,11 +134,19 @@ fn account(verdict: &Verdict) -> Value {
     let held = verdict.held.iter();
     let held = held.map(|call| json!({"name": call.name, "arguments": call.arguments}));
     json!({
-        "outcome": verdict.outcome,
-        "held": Value::from_iter(held),
-        "violations": verdict.violations,
-        "evidence": verdict.evidence,
-        "assumptions": verdict.assumptions,
-        "asked_field": verdict.question.as_ref().map(|question| &question.field),
-    })
+            "outcome": verdict.outcome,
+            "held": Value::from_iter(held),
+            "violations": verdict.violations,
+            "evidence": verdict.evidence,
+            "assumptions": verdict.assumptions,
+    "second_look": verdict.second_look,
+    "stops": Value::from_iter(verdict.stops.iter().map(|stop| json!({
+        "call": {"name": stop.call.name, "arguments": stop.call.arguments},
+        "mode": stop.mode,
+        "faults": stop.faults,
+        "evidence": stop.evidence,
+        "assumptions": stop.assumptions,
+    }))),
+            "asked_field": verdict.question.as_ref().map(|question| &question.field),
+        })
 }

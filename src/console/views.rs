@@ -5,7 +5,8 @@ use axum::extract::State;
 use serde_json::{Value, json};
 
 use super::Console;
-use crate::contract::{Contract, Field, Sources};
+use crate::contract::{Confirm, Contract, Field};
+use crate::text::catalogue::ENGLISH;
 
 pub async fn gateway(State(Console { gateway, scripted }): State<Console>) -> Json<Value> {
     let live = gateway.live();
@@ -37,26 +38,33 @@ fn contract(contract: &Contract) -> Value {
         "reversible_until": contract.reversible_until,
         "silence_seconds": contract.silence_window.as_secs_f64(),
         "max_asks": contract.max_asks,
-        "confirm": contract.confirm,
+        "confirm": contract.may_confirm(),
+    "confirm_when": if let Confirm::When(when) = &contract.confirm { Some(&when.source) } else { None },
+    "mode": contract.mode,
+    "exempt": contract.exempt,
+    "extends_inferred": contract.extends_inferred,
+    "on_gap": contract.on_gap,
+    "second_look": contract.second_look,
+    "after": contract.after,
+    "rules": Value::from_iter(contract.rules.iter().map(|rule| json!({"check": rule.check.source, "field": rule.field, "say": rule.say.get(ENGLISH)}))),
         "any_of": Value::from_iter(groups.map(names)),
         "fields": Value::from_iter(contract.fields.iter().map(field)),
     })
 }
 
 fn field(field: &Field) -> Value {
-    let Sources { user, system, tool } = field.sources;
-    let sources = match field.composed {
-        true => vec!["model"],
-        false => [(user, "user"), (system, "system"), (tool, "tool")]
-            .into_iter()
-            .filter_map(|(may, name)| may.then_some(name))
-            .collect(),
+    let sources = if field.composed {
+        vec!["model".into()]
+    } else {
+        field.sources.names()
     };
     json!({
         "name": field.name,
         "stops": field.stops,
         "why": field.why,
-        "question": field.question,
+        "question": field.question.get(ENGLISH),
+    "label": field.label.get(ENGLISH),
+    "when": field.when.as_ref().map(|when| &when.source),
         "owner": field.owner,
         "sources": sources,
         "constraint": field.constraint.as_ref().map(|constraint| &constraint.source),

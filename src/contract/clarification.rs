@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use serde_json::{Map, Value, json};
 
-use super::{Blocker, Contract, Pending};
+use super::{Blocker, Contract, Field, Pending};
+use crate::text::catalogue::{Catalogue, ENGLISH};
 use crate::text::in_words;
 
 /// One question for the person.
@@ -51,13 +52,20 @@ impl Contract {
 
     /// "new date", or "order number or email".
     pub(crate) fn in_words(&self, blocker: &Blocker) -> String {
-        let names: Vec<_> = self.members(blocker).map(|f| in_words(&f.name)).collect();
+        let label = |f: &Field| {
+            f.label
+                .get(ENGLISH)
+                .map_or_else(|| in_words(&f.name), str::to_owned)
+        };
+        let names: Vec<_> = self.members(blocker).map(label).collect();
         names.join(" or ")
     }
 
-    pub(crate) fn question(&self, blocker: &Blocker) -> String {
-        let written = self.members(blocker).find_map(|f| f.question.clone());
-        written.unwrap_or_else(|| format!("What {} should I use?", self.in_words(blocker)))
+    fn question(&self, blocker: &Blocker) -> String {
+        let written = self.members(blocker).find_map(|f| f.question.get(ENGLISH));
+        let template =
+            || Catalogue::default().say(ENGLISH, "ask", &[("field", &self.in_words(blocker))]);
+        written.map_or_else(template, str::to_owned)
     }
 
     pub(crate) fn pending(&self, blocker: &Blocker) -> Pending {

@@ -20,7 +20,11 @@ impl Constraint {
             _ => return Err("a constraint is a phrase or a JSON Schema object".into()),
         };
         let unusable = |cause| format!("the constraint is not a usable JSON Schema: {cause}");
-        let source = inline(&schema, &mut Budget::default()).map_err(unusable)?;
+        let budget = &mut Budget::default();
+        let source = inline(&schema, budget).map_err(unusable)?;
+        if let Some(cause) = budget.unchecked.pop() {
+            return Err(unusable(cause));
+        }
         let schema = Schema::strict(&source).map_err(unusable)?;
         Ok(Self { source, schema })
     }

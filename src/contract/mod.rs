@@ -1,24 +1,36 @@
-//! Contracts: loading, inference and constraints.
+//! Contracts: which arguments of a tool must come from somebody.
+//!
+//! `load` reads a written contract, and `infer` works one out from a tool's schema. A [`Task`] is
+//! one tool of a request together with its contract, and is what the gate judges a call against.
 
+mod audit;
 mod clarification;
 mod constraint;
+mod dialect;
+mod expression;
 mod fault;
 pub mod infer;
 mod load;
 mod model;
+pub mod path;
 mod pending;
 mod phrase;
 mod refs;
 mod schema;
+mod settings;
 mod sources;
 mod task;
 mod tool;
 
 pub use clarification::Clarification;
+pub use expression::Expression;
 pub use fault::{Fault, LoadError, SourceFile, nearest};
-pub use model::{Blocker, Contract, Field};
+pub use load::hint;
+pub use model::{Blocker, Confirm, Contract, Field, Localized, ReferenceKind};
 pub use pending::Pending;
-pub use refs::{Budget, inline};
+pub use refs::Budget;
+use refs::inline;
 pub use schema::{Schema, SchemaError, SchemaErrorKind};
+pub use settings::{Mode, OnGap, SecondLook};
 pub use sources::Sources;
 pub use task::Task;

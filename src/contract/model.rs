@@ -5,15 +5,28 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::Sources;
 use super::constraint::Constraint;
+use super::{Expression, Mode, OnGap, SecondLook, Sources};
+use crate::text::catalogue::ENGLISH;
 
 pub(super) const REQUESTER: &str = "requester";
 
 /// Which arguments of one tool must come from somebody, and how to ask for them.
 #[derive(Clone, Debug)]
 pub struct Contract {
+    /// A tool's name, or a pattern with `*`.
     pub(crate) task: String,
+    pub(crate) label: Localized,
+    /// The tool's calls pass unjudged.
+    pub(crate) exempt: bool,
+    pub(crate) mode: Option<Mode>,
+    pub(crate) second_look: Option<SecondLook>,
+    pub(crate) on_gap: Option<OnGap>,
+    /// Tools that must have returned earlier in the conversation.
+    pub(crate) after: Vec<String>,
+    pub(crate) rules: Vec<Rule>,
+    /// What it names of the tools, for `check --tools`.
+    pub(crate) references: Vec<Reference>,
     /// A person wrote it; otherwise it was inferred from the tool's schema.
     pub(crate) written: bool,
     /// What it does not name keeps its inferred treatment.
@@ -21,10 +34,11 @@ pub struct Contract {
     pub(crate) fields: Vec<Field>,
     /// What must be given before the task goes ahead, in the order it is asked for.
     pub(crate) blockers: Vec<Blocker>,
-    /// Fields that may be left out, but block where the model fills them with a guess.
+    /// Fields that may be left out. They block where the model fills them with a guess, where
+    /// the tool's schema requires them beside other arguments, or where a rule fails.
     pub(crate) optional_blockers: Vec<Blocker>,
     pub(crate) max_asks: usize,
-    pub(crate) confirm: bool,
+    pub(crate) confirm: Confirm,
     pub(crate) approved_by: Option<String>,
     pub(crate) reversible_until: Option<String>,
     pub(crate) silence_window: Duration,
@@ -32,8 +46,70 @@ pub struct Contract {
 }
 
 #[derive(Clone, Debug)]
-pub struct Field {
+pub enum Confirm {
+    Never,
+    Always,
+    When(Expression),
+}
+
+/// A condition across fields, which must hold.
+#[derive(Clone, Debug)]
+pub struct Rule {
+    pub check: Expression,
+    /// What is asked for where it fails.
+    pub field: String,
+    pub say: Localized,
+}
+
+/// A name in a contract that the real tools must bear out.
+#[derive(Clone, Debug)]
+pub struct Reference {
+    pub kind: ReferenceKind,
     pub name: String,
+    pub file: String,
+    pub line: Option<usize>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ReferenceKind {
+    Task,
+    Tool,
+    Argument,
+}
+
+/// One text, or one for each language. A plain text stands as the English one.
+#[derive(Clone, Debug, Default, serde::Serialize)]
+pub struct Localized(pub indexmap::IndexMap<String, String>);
+
+impl Localized {
+    /// The text in this language, else in English, else the first.
+    pub fn get(&self, language: &str) -> Option<&str> {
+        let text = self
+            .0
+            .get(language)
+            .or(self.0.get(ENGLISH))
+            .or(self.0.values().next());
+        text.map(String::as_str)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Field {
+    /// A property's name, or a path such as `address.zip`.
+    pub name: String,
+    pub label: Localized,
+    /// The name is a path, and no property of the tool.
+    pub is_nested: bool,
+    /// It blocks only where this holds.
+    pub when: Option<Expression>,
+    /// How it is treated where `when` does not hold.
+    pub otherwise: Option<Box<Field>>,
+    /// It may be left out, but a guess in it is held.
+    pub holds_guesses: bool,
+    /// The tool's schema requires it beside certain other arguments.
+    pub is_conditional: bool,
+    /// A checked synonym goes ahead without a yes.
+    pub accepts_meaning: bool,
     /// The call cannot go ahead without it; otherwise it is a draft.
     pub stops: bool,
     /// The model is meant to write it, so it needs no evidence.
@@ -42,7 +118,7 @@ pub struct Field {
     pub strict: bool,
     pub sources: Sources,
     pub why: Option<String>,
-    pub question: Option<String>,
+    pub question: Localized,
     pub default: Option<Value>,
     pub owner: String,
     pub constraint: Option<Arc<Constraint>>,
@@ -64,7 +140,14 @@ impl Field {
             strict: true,
             sources: Sources::ALL,
             why: None,
-            question: None,
+            question: Localized::default(),
+            label: Localized::default(),
+            is_nested: false,
+            when: None,
+            otherwise: None,
+            holds_guesses: false,
+            is_conditional: false,
+            accepts_meaning: false,
             default: None,
             owner: REQUESTER.to_owned(),
             constraint: None,
@@ -100,7 +183,15 @@ impl Contract {
             fields,
             blockers: blockers.collect(),
             max_asks: 2,
-            confirm: false,
+            confirm: Confirm::Never,
+            label: Localized::default(),
+            exempt: false,
+            mode: None,
+            second_look: None,
+            on_gap: None,
+            after: Vec::new(),
+            rules: Vec::new(),
+            references: Vec::new(),
             approved_by: None,
             reversible_until: None,
             silence_window: Self::SILENCE_WINDOW,
@@ -129,7 +220,12 @@ impl Contract {
     /// Whether a person has ruled anything beyond what would be inferred.
     pub(crate) fn is_strict(&self) -> bool {
         let is_ruled = |field: &Field| field.strict && field.stops;
-        self.written && (!self.extends_inferred || self.confirm || self.fields.iter().any(is_ruled))
+        self.written
+            && (!self.extends_inferred || self.may_confirm() || self.fields.iter().any(is_ruled))
+    }
+
+    pub(crate) fn may_confirm(&self) -> bool {
+        !matches!(self.confirm, Confirm::Never)
     }
 
     /// The field that stands for a blocker: a group's first member.

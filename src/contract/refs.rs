@@ -49,6 +49,8 @@ pub struct Budget {
     spent: usize,
     patterns: HashSet<String>,
     pub(super) compiled_patterns: PatternCache,
+    /// What could not be read, and so allows any value.
+    pub unchecked: Vec<String>,
 }
 
 impl Budget {
@@ -213,9 +215,9 @@ impl<'a> Inliner<'a, '_> {
     fn follow(&mut self, reference: &Value, depth: usize) -> Result<Value, String> {
         let Some(target) = reference.as_str().and_then(|text| self.resolve(text)) else {
             let reference = reference.to_string();
-            return Err(format!(
-                "the reference {reference:.200} leads nowhere within the schema; remote ones are off"
-            ));
+            self.budget.unchecked.push(format!("the reference {reference:.200} leads nowhere within the schema; remote ones are off"));
+            self.cuts += 1;
+            return Ok(Value::Object(Map::new()));
         };
         if self
             .open
@@ -283,8 +285,8 @@ mod tests {
     }
 
     fn accepts(schema: &Value, value: &Value) -> bool {
-        let schema = Schema::of_tool(&inlined(schema).unwrap(), &Budget::default());
-        schema.unwrap().errors(value).is_empty()
+        let (_, schema) = Schema::of_tool(schema, &mut Budget::default()).unwrap();
+        schema.errors(value).is_empty()
     }
 
     #[test]

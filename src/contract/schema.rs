@@ -1,13 +1,13 @@
-//! JSON Schema validation, with breaches in words that a person can act on.
+//! JSON Schema validation, with errors that say where they are and which limit a value breaks.
 
 use std::sync::Arc;
 
 use jiff::civil;
 use jsonschema::error::ValidationErrorKind as Kind;
 use jsonschema::{PatternOptions, ValidationError, Validator};
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::Budget;
+use super::{Budget, dialect, inline};
 
 /// In a tool's own schema `format` is mostly a hint to the model, so these are not asserted.
 const HINTS: [&str; 15] = [
@@ -35,20 +35,25 @@ const ZONE_ABBREVIATIONS: [&str; 24] = [
 ];
 
 const MAX_ERRORS: usize = 32;
+/// Each costs a compilation. Past this many, only a schema's outline is checked.
+const MAX_UNREADABLE: usize = 24;
 
 #[derive(Clone, Debug)]
 pub struct Schema(Arc<Validator>);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SchemaError {
-    /// The top-level member that it concerns, if any.
+    /// The field that it concerns, if any.
     pub member: Option<String>,
+    /// Such as `items[1].sku`; for a member that is missing, where it would be.
+    pub path: String,
+    pub is_missing: bool,
     pub kind: SchemaErrorKind,
     pub is_of_format: bool,
     /// The validator's own words, for the model.
     pub detail: String,
-    /// For the person: what follows "The duration", as in "must be more than 0".
-    pub rule: String,
+    /// For the person: the key of a sentence in the catalogue, and the limit that fills it.
+    pub rule: (&'static str, Value),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -63,27 +68,69 @@ pub enum SchemaErrorKind {
 
 impl Schema {
     /// A written constraint, in which every format is asserted.
-    pub(super) fn strict(schema: &Value) -> Result<Self, String> {
+    pub fn strict(schema: &Value) -> Result<Self, String> {
         let options = options()
             .with_format("timezone", is_time_zone)
             .with_format("phone", is_phone_number);
         Self::build(options.should_ignore_unknown_formats(false), schema)
+            .map_err(|(_, cause)| cause)
     }
 
-    /// A tool's own schema, with its references inlined.
-    pub fn of_tool(schema: &Value, budget: &Budget) -> Result<Self, String> {
-        let options = options().with_pattern_cache(budget.compiled_patterns.clone());
-        let lenient = |options: Options, name| options.with_format(name, |_| true);
-        Self::build(HINTS.into_iter().fold(options, lenient), schema)
+    /// What a person enters for a field. The schema is a tool's, overlaid with a constraint.
+    pub fn of_answer(schema: &Value) -> Option<Self> {
+        let options = options()
+            .with_format("timezone", is_time_zone)
+            .with_format("phone", is_phone_number);
+        Self::build(options, schema).ok()
     }
 
-    fn build(options: Options, schema: &Value) -> Result<Self, String> {
+    /// A tool's own schema, and the plain form that it was read as. What cannot be read is left
+    /// out, and noted in the budget. Only its size is an error.
+    pub fn of_tool(written: &Value, budget: &mut Budget) -> Result<(Value, Self), String> {
+        let in_text = written.as_str().and_then(|text| text.parse::<Value>().ok());
+        let mut plain = match in_text.as_ref().unwrap_or(written) {
+            object @ Value::Object(_) => inline(object, budget)?,
+            _ => {
+                budget
+                    .unchecked
+                    .push("`parameters` is no JSON Schema object".into());
+                json!({})
+            }
+        };
+        dialect::modernise(&mut plain);
+        let patterns = budget.compiled_patterns.clone();
+        let options = || {
+            let options = options().with_pattern_cache(patterns.clone());
+            HINTS
+                .into_iter()
+                .fold(options, |options, name| options.with_format(name, |_| true))
+        };
+        for _ in 0..MAX_UNREADABLE {
+            let (place, cause) = match Self::build(options(), &plain) {
+                Ok(schema) => return Ok((plain, schema)),
+                Err(error) => error,
+            };
+            budget.unchecked.push(cause);
+            if !dialect::remove_keyword(&mut plain, &place) {
+                break;
+            }
+        }
+        let outline = json!({"required": plain.get("required").unwrap_or(&json!([]))});
+        Ok((
+            plain,
+            Self::build(options(), &outline).map_err(|(_, cause)| cause)?,
+        ))
+    }
+
+    /// An error holds a JSON pointer into the schema, and the cause.
+    fn build(options: Options, schema: &Value) -> Result<Self, (String, String)> {
         let validator = options.build(schema).map_err(|error| {
             let place = error.instance_path().to_string();
-            match place.as_str() {
+            let cause = match place.as_str() {
                 "" => format!("{:.300}", error.to_string()),
-                _ => format!("at {place}: {:.300}", error.to_string()),
-            }
+                _ => format!("at {place:.200}: {:.300}", error.to_string()),
+            };
+            (place, cause)
         })?;
         Ok(Self(Arc::new(validator)))
     }
@@ -113,18 +160,33 @@ fn options() -> Options {
 }
 
 fn describe(error: &ValidationError) -> SchemaError {
-    let path = error.instance_path().to_string();
-    let first = path.split('/').nth(1);
-    let member = match (first, error.kind()) {
-        (Some(name), _) => Some(name.replace("~1", "/").replace("~0", "~")),
-        (None, Kind::Required { property }) => property.as_str().map(str::to_owned),
+    let nearest = nearest_cause(error);
+    let pointer = nearest.instance_path().to_string();
+    let steps = pointer
+        .split('/')
+        .skip(1)
+        .map(|step| step.replace("~1", "/").replace("~0", "~"));
+    let missing = match nearest.kind() {
+        // Of alternatives at the top, no one member is the missing one.
+        Kind::Required { property } if !pointer.is_empty() || std::ptr::eq(error, nearest) => {
+            property.as_str()
+        }
         _ => None,
     };
-    let (kind, rule) = rule_of(error);
-    let place = if path.is_empty() { "" } else { ": " };
-    let detail = format!("{}{place}{error}", path.trim_start_matches('/'));
+    let steps: Vec<_> = steps.chain(missing.map(str::to_owned)).collect();
+    let write = |(at, step): (usize, &String)| match (at, step.parse::<usize>()) {
+        (0, _) => step.clone(),
+        (_, Ok(index)) => format!("[{index}]"),
+        (_, Err(_)) => format!(".{step}"),
+    };
+    let (kind, rule) = rule_of(nearest);
+    let own_pointer = error.instance_path().to_string();
+    let place = if own_pointer.is_empty() { "" } else { ": " };
+    let detail = format!("{}{place}{error}", own_pointer.trim_start_matches('/'));
     SchemaError {
-        member,
+        member: steps.first().cloned(),
+        path: steps.iter().enumerate().map(write).collect(),
+        is_missing: missing.is_some(),
         kind,
         is_of_format: matches!(error.kind(), Kind::Format { .. }),
         detail: format!("{detail:.400}"),
@@ -132,45 +194,55 @@ fn describe(error: &ValidationError) -> SchemaError {
     }
 }
 
-fn rule_of(error: &ValidationError) -> (SchemaErrorKind, String) {
-    use SchemaErrorKind::{Shape, Spelling, Value as Limit};
-    let (kind, rule) = match error.kind() {
-        Kind::Minimum { limit } => (Limit, format!("be at least {limit}")),
-        Kind::Maximum { limit } => (Limit, format!("be at most {limit}")),
-        Kind::ExclusiveMinimum { limit } => (Limit, format!("be greater than {limit}")),
-        Kind::ExclusiveMaximum { limit } => (Limit, format!("be less than {limit}")),
-        Kind::MultipleOf { multiple_of } => (Limit, format!("be a multiple of {multiple_of}")),
-        Kind::MinItems { limit } => (Limit, format!("have at least {limit} entries")),
-        Kind::MaxItems { limit } => (Limit, format!("have at most {limit} entries")),
-        Kind::MinLength { limit } => (Spelling, format!("have at least {limit} characters")),
-        Kind::MaxLength { limit } => (Spelling, format!("have at most {limit} characters")),
-        Kind::Constant { expected_value } => (Spelling, format!("be {expected_value}")),
-        Kind::Enum { options } => {
-            let options = options.as_array().into_iter().flatten().take(20);
-            let options: Vec<_> = options.map(plain).collect();
-            (Spelling, format!("be one of {}", options.join(", ")))
-        }
-        Kind::Format { format } => match format.as_str() {
-            "email" => (Limit, "be a valid email address".into()),
-            "phone" => (Limit, "be a valid phone number".into()),
-            other => (Spelling, format!("be a valid {other}")),
-        },
-        Kind::Pattern { .. } => (Spelling, "be in the expected format".into()),
-        // A nullable field's real fault is in the branch that is not about its type.
-        Kind::AnyOf { context } | Kind::OneOfNotValid { context } => {
-            let worst = |branch: &Vec<_>| branch.iter().map(rule_of).max();
-            let nearest = context.iter().filter_map(worst).min();
-            return nearest.unwrap_or((Shape, String::new()));
-        }
-        _ => (Shape, "have the expected form".into()),
+/// A nullable field's real fault is in the branch that is not about its type.
+fn nearest_cause<'e>(error: &'e ValidationError<'e>) -> &'e ValidationError<'e> {
+    let (Kind::AnyOf { context } | Kind::OneOfNotValid { context }) = error.kind() else {
+        return error;
     };
-    (kind, format!("must {rule}"))
+    let rank =
+        |cause: &&ValidationError| (rule_of(cause).0, matches!(cause.kind(), Kind::Type { .. }));
+    let worst = context.iter().filter_map(|branch| {
+        branch
+            .iter()
+            .map(|cause| nearest_cause(cause))
+            .max_by_key(rank)
+    });
+    worst.min_by_key(rank).unwrap_or(error)
 }
 
-fn plain(value: &Value) -> String {
-    value
-        .as_str()
-        .map_or_else(|| value.to_string(), str::to_owned)
+fn rule_of(error: &ValidationError) -> (SchemaErrorKind, (&'static str, Value)) {
+    use SchemaErrorKind::{Shape, Spelling, Value as Limit};
+    let (kind, key, limit) = match error.kind() {
+        Kind::Minimum { limit } => (Limit, "at_least", limit.clone()),
+        Kind::Maximum { limit } => (Limit, "at_most", limit.clone()),
+        Kind::ExclusiveMinimum { limit } => (Limit, "more_than", limit.clone()),
+        Kind::ExclusiveMaximum { limit } => (Limit, "less_than", limit.clone()),
+        Kind::MultipleOf { multiple_of } => (Limit, "multiple_of", json!(multiple_of)),
+        Kind::MinItems { limit } => (Limit, "min_items", json!(limit.to_string())),
+        Kind::MaxItems { limit } => (Limit, "max_items", json!(limit.to_string())),
+        Kind::MinLength { limit } => (Spelling, "min_length", json!(limit.to_string())),
+        Kind::MaxLength { limit } => (Spelling, "max_length", json!(limit.to_string())),
+        Kind::Constant { expected_value } => (Spelling, "one_of", json!([expected_value])),
+        Kind::Enum { options } => (
+            Spelling,
+            "one_of",
+            options
+                .as_array()
+                .into_iter()
+                .flatten()
+                .take(20)
+                .cloned()
+                .collect(),
+        ),
+        Kind::Format { format } => match format.as_str() {
+            "email" => (Limit, "format", json!("email address")),
+            "phone" => (Limit, "format", json!("phone number")),
+            other => (Spelling, "format", json!(other)),
+        },
+        Kind::Pattern { .. } => (Spelling, "invalid", Value::Null),
+        _ => (Shape, "invalid", Value::Null),
+    };
+    (kind, (key, limit))
 }
 
 /// RFC 3339 demands seconds and an offset, which people and most tools leave out.

@@ -1,8 +1,10 @@
 //! Who may supply a field's value.
 
+use wildmatch::WildMatch;
+
 use crate::wire::Role;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Sources {
     /// The person's messages, and offers by the assistant that the person took up.
     pub user: bool,
@@ -10,6 +12,8 @@ pub struct Sources {
     pub system: bool,
     /// Tool results.
     pub tool: bool,
+    /// The only tools whose results count; all do where this is empty.
+    pub tools: Vec<WildMatch>,
 }
 
 impl Sources {
@@ -17,13 +21,30 @@ impl Sources {
         user: true,
         system: true,
         tool: true,
+        tools: Vec::new(),
     };
 
-    pub fn allows(self, role: Role) -> bool {
+    pub fn allows(&self, role: Role) -> bool {
         match role {
             Role::User | Role::Assistant => self.user,
             Role::System => self.system,
             Role::Tool => self.tool,
         }
+    }
+
+    /// As a contract writes them.
+    pub fn names(&self) -> Vec<String> {
+        let plain = [
+            (self.user, "user"),
+            (self.system, "system"),
+            (self.tool && self.tools.is_empty(), "tool"),
+        ];
+        let plain = plain
+            .into_iter()
+            .filter(|(is_allowed, _)| *is_allowed)
+            .map(|(_, name)| name.to_owned());
+        plain
+            .chain(self.tools.iter().map(|tool| format!("tool:{tool}")))
+            .collect()
     }
 }

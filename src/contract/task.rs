@@ -3,25 +3,30 @@
 use serde_json::{Map, Value, json};
 
 use super::infer::{Property, Stake};
-use super::{Blocker, Budget, Contract, Field, Schema, SchemaError, inline};
+use super::path::{self, Segment};
+use super::{Blocker, Budget, Contract, Field, Schema, SchemaError, Sources};
 use crate::wire::Tool;
 
 const MAX_PROPERTIES: usize = 1024;
+const LONGEST_DESCRIPTION: usize = 300;
 
 pub struct Task {
-    /// Its fields cover every property of the tool.
+    /// Its fields cover every property of the tool, and its `task` is the tool's name.
     pub contract: Contract,
+    pub namespace: Option<String>,
+    /// The opening of the tool's description.
+    pub description: String,
     /// One for each field of the contract.
     pub properties: Vec<Property>,
     /// The tool's own schema, which always applies too.
-    pub schema: Schema,
-
+    schema: Schema,
+    required: Vec<String>,
     /// For each field: the tool's schema for it, overlaid with its constraint.
     answer_schemas: Vec<Value>,
 }
 
 impl Task {
-    /// An error says why the tool's schema is unusable.
+    /// An error says why the tool cannot be judged.
     pub fn new(
         tool: &Tool,
         parameters: &Value,
@@ -36,72 +41,85 @@ impl Task {
         parameters: &Value,
         written: Option<&Contract>,
     ) -> Result<Self, String> {
-        if !parameters.is_object() {
-            return Err("`parameters` must be a JSON Schema object".into());
-        }
-        let flat = inline(parameters, budget)?;
-        let schema = Schema::of_tool(&flat, budget)?;
-        let (declared, required) = declared_properties(&flat);
+        let (plain, schema) = Schema::of_tool(parameters, budget)?;
+        let (declared, required) = declared_properties(&plain);
         if declared.len() > MAX_PROPERTIES {
             return Err(format!("it has more than {MAX_PROPERTIES} properties"));
         }
-        let mut fields = written.map_or_else(Vec::new, |contract| contract.fields.clone());
-        // What a written contract does not name is a draft, unless it extends the inferred one.
-        let infers = written.is_none_or(|contract| contract.extends_inferred);
-        let mut optional_blockers = Vec::new();
-        let named = fields.len();
+        let mut contract =
+            written.map_or_else(|| Contract::new("", Vec::new(), &[]), Contract::clone);
+        contract.task.clone_from(&tool.name);
+        let (named, conditional) = (contract.fields.len(), conditionally_required(&plain));
         let others = required
             .iter()
             .copied()
-            .chain(declared.keys().map(String::as_str));
-        for name in others.take(2 * MAX_PROPERTIES) {
-            if fields.iter().all(|field| field.name != name) {
-                fields.push(Field::new(name, false));
+            .chain(declared.keys().map(String::as_str))
+            .chain(conditional.iter().copied());
+        let others = others
+            .take(2 * MAX_PROPERTIES)
+            .chain(contract.rules.iter().map(|rule| rule.field.as_str()));
+        for name in others {
+            if contract.fields.iter().all(|field| field.name != name) {
+                contract.fields.push(Field::new(name, false));
             }
         }
+        // What a written contract does not name is a draft, unless it extends the inferred one.
+        let infers = written.is_none_or(|contract| contract.extends_inferred);
         let (mut properties, mut answer_schemas) = (Vec::new(), Vec::new());
-        for (at, field) in fields.iter_mut().enumerate() {
-            let own = declared.get(&field.name).cloned().unwrap_or(json!({}));
-            let constraint = field.constraint.as_ref().map(|c| &c.source);
-            answer_schemas.push(answer_schema(&own, constraint));
-            let whole = match constraint {
-                Some(constraint) => json!({"allOf": [constraint, own]}),
-                None => own,
+        for (at, field) in contract.fields.iter_mut().enumerate() {
+            field.is_nested = !declared.contains_key(&field.name)
+                && field.name.contains(['.', '['])
+                && !required.contains(&&*field.name);
+            let own = match field.is_nested {
+                true => schema_at(&plain, &field.name),
+                false => declared.get(&field.name).cloned(),
             };
+            let (own, constraint) = (
+                own.unwrap_or(json!({})),
+                field.constraint.as_ref().map(|c| &c.source),
+            );
+            answer_schemas.push(answer_schema(&own, constraint));
+            let whole = constraint.map_or(
+                own.clone(),
+                |constraint| json!({"allOf": [constraint, own]}),
+            );
+            let lists = field.name.matches("[]").filter(|_| field.is_nested);
+            let whole = lists.fold(whole, |item, _| json!({"type": "array", "items": item}));
             let property = Property::new(&tool.name, &tool.description, &field.name, whole);
-            if at >= named {
-                field.strict = !infers;
-                field.composed = property.stake == Stake::Own;
-                let is_required =
-                    required.contains(&field.name.as_str()) && !property.is_nullable();
-                field.stops = infers && is_required && !field.composed;
-                if infers && !is_required && property.stake == Stake::Fact {
-                    optional_blockers.push(Blocker { members: vec![at] });
-                }
-            }
-            let description = property
+            field.why = field.why.take().or(property
                 .description
                 .clone()
-                .filter(|d| !d.trim().is_empty());
-            field.why = field.why.take().or(description);
+                .filter(|text| !text.trim().is_empty()));
+            field.is_conditional =
+                conditional.contains(&&*field.name) && (at < named || property.stake != Stake::Own);
+            let is_required = required.contains(&&*field.name) && !property.is_nullable();
+            if at >= named {
+                *field = unnamed(field, &property, infers, is_required);
+            } else if field.when.is_some() {
+                field.otherwise = Some(unnamed(field, &property, infers, is_required).into());
+            }
+            let is_ruled = contract.rules.iter().any(|rule| rule.field == field.name);
+            if at >= named && field.stops {
+                contract.blockers.push(Blocker { members: vec![at] });
+            } else if (field.holds_guesses || field.is_conditional || is_ruled)
+                && (!field.stops || field.composed)
+            {
+                contract
+                    .optional_blockers
+                    .push(Blocker { members: vec![at] });
+            }
             properties.push(property);
         }
-        let mut contract = written.map_or_else(
-            || Contract::new(&tool.name, Vec::new(), &[]),
-            Contract::clone,
-        );
-        let inferred = (named..fields.len()).filter(|at| fields[*at].stops);
-        contract
-            .blockers
-            .extend(inferred.map(|at| Blocker { members: vec![at] }));
-        contract.optional_blockers = optional_blockers;
-        contract.fields = fields;
-        check_room(&contract, &flat, &declared)?;
+        check_room(&contract, &plain, &declared)?;
         Ok(Self {
+            namespace: tool.namespace.clone(),
+            description: tool.description
+                [..tool.description.floor_char_boundary(LONGEST_DESCRIPTION)]
+                .to_owned(),
+            required: required.iter().map(|name| (*name).to_owned()).collect(),
             contract,
             properties,
             schema,
-
             answer_schemas,
         })
     }
@@ -110,10 +128,75 @@ impl Task {
         &self.contract.task
     }
 
-    /// How a value breaks a field's written constraint.
+    /// Whether the tool's schema always requires this argument.
+    pub fn requires(&self, name: &str) -> bool {
+        self.required.iter().any(|required| required == name)
+    }
+
+    /// Moves each nested field's value to the top, under the field's name.
+    pub fn by_field(&self, mut arguments: Value) -> Map<String, Value> {
+        let mut nested: Vec<_> = self
+            .contract
+            .fields
+            .iter()
+            .filter(|field| field.is_nested)
+            .collect();
+        nested.sort_by_key(|field| std::cmp::Reverse(field.name.len()));
+        let take = |field: &Field| {
+            (
+                field.name.clone(),
+                path::take(&mut arguments, &path::segments(&field.name)),
+            )
+        };
+        let taken: Vec<_> = nested.into_iter().map(take).collect();
+        let Value::Object(mut members) = arguments else {
+            return Map::new();
+        };
+        // A model cannot supply a nested field under its path, as a member of its own.
+        members.extend(taken);
+        members
+    }
+
+    /// How a call's arguments break the tool's schema, each error with its field.
+    pub fn errors(&self, arguments: &Value) -> Vec<SchemaError> {
+        let mut errors = self.schema.errors(arguments);
+        for error in &mut errors {
+            let place = path::without_indexes(&error.path);
+            let mut nested = self.contract.fields.iter().filter(|field| field.is_nested);
+            let holds = |field: &&Field| {
+                path::is_within(&place, &field.name)
+                    || error.is_missing && path::is_within(&field.name, &place) && field.stops
+            };
+            if let Some(field) = nested.find(holds) {
+                error.member = Some(field.name.clone());
+            }
+        }
+        errors
+    }
+
+    /// How a value breaks a field's written constraint, which for `items[].sku` holds for each item.
     pub fn constraint_errors(&self, field: usize, value: &Value) -> Vec<SchemaError> {
-        let constraint = self.contract.fields[field].constraint.as_ref();
-        constraint.map_or_else(Vec::new, |constraint| constraint.schema.errors(value))
+        let field = &self.contract.fields[field];
+        let mut values = vec![value];
+        for _ in field.name.matches("[]").filter(|_| field.is_nested) {
+            values = values
+                .into_iter()
+                .filter_map(Value::as_array)
+                .flatten()
+                .filter(|item| !item.is_null())
+                .collect();
+        }
+        let errors = |value| {
+            field
+                .constraint
+                .as_ref()
+                .map(|constraint| constraint.schema.errors(value))
+        };
+        values
+            .into_iter()
+            .filter_map(errors)
+            .find(|errors| !errors.is_empty())
+            .unwrap_or_default()
     }
 
     /// How a value by itself breaks the constraint or the tool's schema for its field.
@@ -125,14 +208,78 @@ impl Task {
         errors
     }
 
-    pub fn response_schema(&self, blocker: &Blocker) -> Value {
-        let schema_of = |at: usize| self.answer_schemas[at].clone();
+    /// The schema of an answer for a blocker, or for a part of it such as `.zip`.
+    pub fn response_schema(&self, blocker: &Blocker, part: &str) -> Value {
+        let schema_of = |at: usize| match part.contains('.') {
+            true => answer_schema(&self.properties[at].at(part).schema, None),
+            false => self.answer_schemas[at].clone(),
+        };
         self.contract.response_schema(blocker, schema_of)
     }
 }
 
+/// A field as it is treated where no contract names it.
+fn unnamed(field: &Field, property: &Property, infers: bool, is_required: bool) -> Field {
+    let composed = property.stake == Stake::Own;
+    Field {
+        strict: !infers,
+        composed,
+        stops: infers && is_required && !composed,
+        holds_guesses: infers && !is_required && property.stake == Stake::Fact,
+        sources: Sources::ALL,
+        owner: super::model::REQUESTER.to_owned(),
+        when: None,
+        ..field.clone()
+    }
+}
+
+/// The tool's schema for a path, if it describes one.
+pub fn schema_at(schema: &Value, path: &str) -> Option<Value> {
+    path::segments(path)
+        .into_iter()
+        .try_fold(schema.clone(), |schema, segment| match segment {
+            Segment::Member(name) => declared_properties(&schema).0.remove(name),
+            Segment::Items => {
+                let branches = ["allOf", "anyOf", "oneOf"]
+                    .into_iter()
+                    .filter_map(|key| schema[key].as_array())
+                    .flatten();
+                [&schema]
+                    .into_iter()
+                    .chain(branches)
+                    .find_map(|branch| branch.get("items"))
+                    .cloned()
+            }
+        })
+}
+
+/// The names that `then`, `else` and `dependentRequired` require.
+fn conditionally_required(schema: &Value) -> Vec<&str> {
+    let values = |key| schema[key].as_object().into_iter().flat_map(Map::values);
+    let branches = [&schema["then"], &schema["else"]]
+        .into_iter()
+        .chain(values("dependentSchemas"));
+    let branches: Vec<_> = branches.filter(|branch| branch.is_object()).collect();
+    let lists = branches
+        .iter()
+        .map(|branch| &branch["required"])
+        .chain(values("dependentRequired"));
+    let mut names: Vec<_> = lists
+        .filter_map(Value::as_array)
+        .flatten()
+        .filter_map(Value::as_str)
+        .collect();
+    let parts = schema["allOf"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .chain(branches);
+    names.extend(parts.flat_map(conditionally_required));
+    names
+}
+
 /// The properties and the required names at a schema's top level, through its branches too.
-fn declared_properties(schema: &Value) -> (Map<String, Value>, Vec<&str>) {
+pub fn declared_properties(schema: &Value) -> (Map<String, Value>, Vec<&str>) {
     let mut declared = schema["properties"]
         .as_object()
         .cloned()
@@ -146,7 +293,15 @@ fn declared_properties(schema: &Value) -> (Map<String, Value>, Vec<&str>) {
     }
     // Each alternative may be the one that is not taken, so it requires nothing.
     let alternatives = ["anyOf", "oneOf"].map(|key| schema[key].as_array());
-    for part in alternatives.into_iter().flatten().flatten() {
+    let conditional = ["then", "else"]
+        .into_iter()
+        .filter_map(|key| schema.get(key));
+    for part in alternatives
+        .into_iter()
+        .flatten()
+        .flatten()
+        .chain(conditional)
+    {
         for (name, property) in declared_properties(part).0 {
             declared.entry(name).or_insert(property);
         }
@@ -181,7 +336,7 @@ fn check_room(
     }
     let has_room = |blocker| {
         let mut members = contract.members(blocker);
-        members.any(|field| declared.contains_key(&field.name))
+        members.any(|field| declared.contains_key(&field.name) || field.is_nested)
     };
     match contract.blockers.iter().find(|blocker| !has_room(blocker)) {
         Some(blocker) => Err(format!(

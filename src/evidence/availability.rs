@@ -24,6 +24,45 @@ pub enum Availability {
 }
 
 impl Inquiry<'_> {
+    /// Whether the person has just answered this field's question with "you pick" or the like.
+    pub fn is_left_to_agent(&self, field: usize) -> bool {
+        let property = &self.task.properties[field];
+        let is_delegated = |reply: Indexed| {
+            reply.marks.contains(Marks::DELEGATION)
+                && self.asks_for(reply.at, property) > Naming::No
+        };
+        !property.leaf().is_the_persons_alone()
+            && self
+                .conversation
+                .by(Role::User)
+                .next()
+                .is_some_and(is_delegated)
+    }
+
+    /// The values of a field's kind in the latest message, whatever the words around them say.
+    pub fn candidates_in_latest(&self, field: usize) -> Vec<Option<Value>> {
+        let property = self.task.properties[field].leaf();
+        let target = Target {
+            inquiry: self,
+            field,
+            property,
+            kind: property.kind,
+        };
+        let Some(message) = self.conversation.by(Role::User).next() else {
+            return Vec::new();
+        };
+        let mut found = candidates(target, "", message);
+        found.retain(|bytes| !target.is_another_kind(message, bytes));
+        // "20 dollars" holds a number and an amount, which are one value.
+        found.dedup_by(|later, earlier| {
+            later.start < earlier.end || message.slice(later) == message.slice(earlier)
+        });
+        found
+            .iter()
+            .map(|bytes| value_of(target, message, bytes))
+            .collect()
+    }
+
     pub fn availability(&self, field: usize) -> Availability {
         let (conversation, whole) = (self.conversation, &self.task.properties[field]);
         let property = whole.leaf();
@@ -39,7 +78,7 @@ impl Inquiry<'_> {
             let raw = &conversation.messages[at];
             is_current &= raw.calls.iter().all(|call| call.name != self.task.name());
             let is_unanswered = raw.role == Role::Assistant && conversation.reply_to(at).is_none();
-            if is_unanswered || !self.task.contract.fields[field].sources.allows(raw.role) {
+            if is_unanswered || !self.may_supply(field, at) {
                 continue;
             }
             let message = conversation.get(at);

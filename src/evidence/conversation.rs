@@ -97,7 +97,7 @@ impl<'a> Conversation<'a> {
     }
 
     /// The call that a result answers.
-    pub(super) fn call_of(&self, result: usize) -> Option<&'a Call> {
+    pub fn call_of(&self, result: usize) -> Option<&'a Call> {
         let id = self.messages[result].answers_call.as_ref();
         let earlier = self.messages[..result].iter().rev();
         let calls = &earlier.into_iter().find(|m| m.role != Role::Tool)?.calls;
@@ -116,6 +116,21 @@ impl<'a> Conversation<'a> {
             text,
             index,
         })
+    }
+
+    /// The date that the conversation states for today, else the date in UTC.
+    pub fn date(&self) -> Date {
+        self.stated_today()
+            .unwrap_or_else(|| self.now.to_zoned_datetime(TimeZone::UTC).date())
+    }
+
+    /// Whether a tool whose name passes this test has returned.
+    pub fn has_result_of(&self, is_it: impl Fn(&str) -> bool) -> bool {
+        let mut results = self
+            .visible
+            .clone()
+            .filter(|at| self.messages[*at].role == Role::Tool);
+        results.any(|at| self.call_of(at).is_some_and(|call| is_it(&call.name)))
     }
 
     /// Today's date. It has two readings while the clock shows different dates around the world.

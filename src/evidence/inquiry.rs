@@ -12,16 +12,17 @@ use super::compare;
 use super::conversation::Conversation;
 use super::extract::Marks;
 use super::indexed::Indexed;
-use crate::contract::Task;
 use crate::contract::infer::{Naming, Property, Stake};
+use crate::contract::{Field, Task};
 use crate::text::{Span, overlap};
+use crate::wire::{Call, Role};
 
 /// A question longer than this is read from its end.
 const QUESTION_WORDS: usize = 80;
 
 /// An assistant message that the gate knows to be its question for a field of this task.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Asked {
+pub struct KnownAsk {
     pub message: usize,
     pub field: String,
 }
@@ -30,7 +31,9 @@ pub struct Inquiry<'a> {
     pub(super) conversation: &'a Conversation<'a>,
     pub(super) task: &'a Task,
     arguments: &'a Map<String, Value>,
-    asked: Vec<Asked>,
+    asked: Vec<KnownAsk>,
+    /// The fields whose `when` does not hold.
+    inactive: Vec<usize>,
     /// Every field may come from anybody, and is held to the standard of a written contract.
     pub(super) is_about_one_answer: bool,
     leaves: Vec<Argument<'a>>,
@@ -44,13 +47,14 @@ impl<'a> Inquiry<'a> {
         conversation: &'a Conversation<'a>,
         task: &'a Task,
         arguments: &'a Map<String, Value>,
-        asked: Vec<Asked>,
+        asked: Vec<KnownAsk>,
     ) -> Self {
         let mut inquiry = Self {
             conversation,
             task,
             arguments,
             asked,
+            inactive: Vec::new(),
             is_about_one_answer: false,
             leaves: Vec::new(),
             used: RefCell::default(),
@@ -71,6 +75,35 @@ impl<'a> Inquiry<'a> {
     pub fn about_one_answer(mut self) -> Self {
         self.is_about_one_answer = true;
         self
+    }
+
+    /// For a call in which the `when` of these fields does not hold.
+    pub fn with_inactive(mut self, fields: Vec<usize>) -> Self {
+        self.inactive = fields;
+        self
+    }
+
+    /// What the contract says of a field, for this call.
+    pub fn field(&self, at: usize) -> &'a Field {
+        let field = &self.task.contract.fields[at];
+        field
+            .otherwise
+            .as_deref()
+            .filter(|_| self.inactive.contains(&at))
+            .unwrap_or(field)
+    }
+
+    /// Whether a message may supply a field's value.
+    pub(super) fn may_supply(&self, field: usize, message: usize) -> bool {
+        let (sources, role) = (
+            &self.field(field).sources,
+            self.conversation.messages[message].role,
+        );
+        let is_named = |call: &Call| sources.tools.iter().any(|tool| tool.matches(&call.name));
+        let is_other_tool = role == Role::Tool
+            && !sources.tools.is_empty()
+            && !self.conversation.call_of(message).is_some_and(is_named);
+        self.is_about_one_answer || sources.allows(role) && !is_other_tool
     }
 
     /// The leaves of a field's value, which need not be the call's own.

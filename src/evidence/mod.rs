@@ -19,8 +19,8 @@ mod tests;
 
 pub use availability::Availability;
 pub use conversation::{Conversation, Indexer, Uncached};
-pub use decide::{Finding, Ruling};
+pub use decide::{Claim, Finding, How, Review, Ruling};
 pub use extract::Index;
 pub use indexed::Location;
-pub use inquiry::{Asked, Inquiry};
+pub use inquiry::{Inquiry, KnownAsk};
 pub use intent::{Intent, intent};

@@ -1,37 +1,42 @@
-//! The turn as a pure state machine: a request or reply goes in, the next step comes out.
+//! The deciding code: a request and the model's reply go in, and a [`Verdict`] comes out.
+//!
+//! It does no I/O and reads no clock, so streaming, replay and every API share it. [`Turn`] is the
+//! state machine, and it uses three folders. `history` knows what has been asked so far, `check`
+//! holds a call or a question against its contract, and `question` words what is said.
 
-mod asking;
-mod confirm;
-mod counting;
+mod binding;
+mod check;
+mod context;
 mod digest;
-mod fates;
-mod guard;
-mod judge;
-mod memory;
-mod models_question;
-mod own_clarify;
+mod history;
+mod outcomes;
 mod plan;
 mod policy;
 mod present;
-mod prompt;
-mod prose_question;
-mod scene;
+mod question;
+mod record;
+mod replay;
 #[cfg(test)]
 mod tests;
-mod thread;
 mod turn;
 mod verdict;
-mod wording;
 
+pub use binding::Binding;
+pub use context::{Options, TurnContext};
 pub use digest::Digest;
-pub use memory::{EarlierQuestion, Fate, KnownQuestion, OwnerAnswer, Recalled};
+pub use history::{
+    Decision, EarlierQuestion, KnownQuestion, OwnerAnswer, QuestionOutcome, Recalled,
+    check_text_answer, fingerprints,
+};
 pub use plan::Plan;
 pub use policy::{Phrasing, Policy};
-pub use present::{Presented, report};
-pub use scene::Scene;
-pub use thread::fingerprints;
-pub use turn::{Step, Turn, replay};
+pub use present::{Presented, present, report};
+pub use record::public_cause;
+pub use replay::{Replay, is_stopped};
+pub use turn::{Step, Turn};
 pub use verdict::{
-    Assumption, Citation, Escalation, EscalationReason, Mode, Outcome, Question, QuestionKind,
+    Assumption, Citation, Escalation, EscalationReason, Outcome, Question, QuestionKind, Stop,
     Verdict, Violation, ViolationKind,
 };
+
+pub use crate::contract::Mode;

@@ -1,107 +1,121 @@
 //! Everything about a turn that follows from the request's tools alone.
 
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use super::own_clarify::OwnClarify;
-use super::{Digest, KnownQuestion, Policy, QuestionKind, prompt};
-use crate::contract::{Budget, Task};
+use super::Digest;
+use super::question::own_clarify::OwnClarify;
+use super::question::prompt;
+use crate::contract::infer::Kind;
+use crate::contract::{Budget, Contract, Mode, Task};
+use crate::text::lexicon;
 use crate::wire::{ApiError, CLARIFY, Call, Tool, ToolChoice};
+
+/// OpenAI and Groq refuse a request with more.
+const MAX_PROVIDER_TOOLS: usize = 128;
 
 #[derive(Default)]
 pub struct Plan {
     /// Each tool's name, and whether it is a custom tool.
     declared: Vec<(String, bool)>,
-    /// The tools that a model may call: the declared ones and `clarify`.
+    /// The tools that a model may call, sorted: the declared ones and `clarify`.
     pub callable: Arc<[String]>,
     pub tasks: Vec<Task>,
+    /// The parts of schemas that could not be read: the tool's name, and the cause.
+    pub unchecked: Vec<(String, String)>,
     /// The provider runs some tools itself, such as a web search.
     pub(super) has_hosted_tools: bool,
+    is_full: bool,
     /// What its schemas cost, roughly in bytes.
     pub(super) size: usize,
     pub(super) own_clarify: Option<OwnClarify>,
-    /// None where no task has anything to ask for.
-    pub(super) prompt: Option<Arc<str>>,
-    pub(super) clarify: Option<Arc<str>>,
-    /// The contracts' own questions, which need no ledger to be recognised.
-    pub(super) templates: HashMap<Digest, Vec<KnownQuestion>>,
-    /// One of them has no question mark.
-    pub(super) has_unmarked_question: bool,
+    /// By a written question's fingerprint: the tasks and fields that it asks for.
+    pub(super) written_questions: HashMap<Digest, Vec<(String, String)>>,
+    /// One for each mode that tasks without their own may be in.
+    additions: [OnceLock<Additions>; 2],
+}
+
+/// What the gate adds to a request. Both are none where no task has anything to ask for.
+#[derive(Default)]
+pub(super) struct Additions {
+    pub prompt: Option<Arc<str>>,
+    pub clarify: Option<Arc<str>>,
 }
 
 impl Plan {
-    pub(super) fn new(tools: &str, policy: &Policy) -> Result<Self, ApiError> {
+    /// `infers` gives a tool that has no written contract an inferred one.
+    pub(super) fn new<'c>(
+        tools: &str,
+        contract_of: impl Fn(&str) -> Option<&'c Contract>,
+        infers: bool,
+    ) -> Result<Self, ApiError> {
         let mut plan = Self::default();
         if tools.is_empty() {
             return Ok(plan);
         }
-        plan.has_hosted_tools = Tool::any_hosted(tools);
+        let hosted = Tool::count_hosted(tools);
         let (tools, mut budget) = (Tool::list(tools)?, Budget::default());
+        (plan.has_hosted_tools, plan.is_full) =
+            (hosted > 0, hosted + tools.len() >= MAX_PROVIDER_TOOLS);
         for tool in &tools {
-            plan.add(tool, policy, &mut budget)
-                .map_err(|cause| ApiError {
-                    param: Some("tools"),
-                    ..ApiError::new(
-                        400,
-                        "invalid_tool_schema",
-                        format!(
-                            "The schema of the tool `{:.100}` is unusable: {cause}.",
-                            tool.name
-                        ),
-                    )
-                })?;
+            let added = plan.add(tool, contract_of(&tool.name), infers, &mut budget);
+            added.map_err(|cause| ApiError::unusable_schema(&tool.name, &cause))?;
+            budget.unchecked.dedup();
+            plan.unchecked.extend(
+                budget
+                    .unchecked
+                    .drain(..)
+                    .take(8)
+                    .map(|cause| (tool.name.clone(), cause)),
+            );
         }
         plan.size = budget.spent();
-        let names = tools.iter().map(|tool| tool.name.clone());
-        let mut callable: Vec<_> = names.chain([CLARIFY.to_owned()]).collect();
+        let mut callable: Vec<_> = tools
+            .iter()
+            .map(|tool| tool.name.clone())
+            .chain([CLARIFY.to_owned()])
+            .collect();
         callable.sort();
         plan.callable = callable.into();
-        let asking: Vec<_> = plan
-            .tasks
-            .iter()
-            .filter(|t| !t.contract.blockers.is_empty())
-            .collect();
-        if !asking.is_empty() {
-            plan.prompt = Some(prompt::system(&asking).into());
-            let declares_clarify = tools.iter().any(|tool| tool.name == CLARIFY);
-            plan.clarify = (!declares_clarify).then(|| prompt::clarify(&asking).into());
-        }
         for contract in plan.tasks.iter().map(|task| &task.contract) {
             for blocker in contract.all_blockers() {
-                let question = contract.question(blocker);
-                plan.has_unmarked_question |= super::guard::question_marks(&question) == 0;
-                let fingerprint = Digest::of_question(&question);
-                plan.templates
-                    .entry(fingerprint)
-                    .or_default()
-                    .push(KnownQuestion {
-                        fingerprint,
-                        task: contract.task.clone(),
-                        field: contract.lead(blocker).name.clone(),
-                        kind: QuestionKind::Open,
-                    });
+                for question in contract
+                    .members(blocker)
+                    .flat_map(|field| field.question.0.values())
+                {
+                    let asks = plan
+                        .written_questions
+                        .entry(Digest::of_question(question))
+                        .or_default();
+                    asks.push((contract.task.clone(), contract.lead(blocker).name.clone()));
+                }
             }
         }
         Ok(plan)
     }
 
-    fn add(&mut self, tool: &Tool, policy: &Policy, budget: &mut Budget) -> Result<(), String> {
+    fn add(
+        &mut self,
+        tool: &Tool,
+        written: Option<&Contract>,
+        infers: bool,
+        budget: &mut Budget,
+    ) -> Result<(), String> {
         self.declared
             .push((tool.name.clone(), tool.parameters.is_none()));
-        let written = policy.contracts.get(&tool.name);
         match &tool.parameters {
+            Some(parameters) if tool.name == CLARIFY => {
+                self.own_clarify = Some(OwnClarify::new(parameters, budget)?)
+            }
+            _ if written.is_some_and(|contract| contract.exempt) => {}
             None if written.is_some() => {
                 return Err(
                     "it has a contract, so it must be a function, not a custom tool".into(),
                 );
             }
-            Some(parameters) if tool.name == CLARIFY => {
-                self.own_clarify = Some(OwnClarify::new(parameters, budget)?);
-            }
-            Some(parameters) if written.is_some() || policy.infer => {
-                self.tasks
-                    .push(Task::within(budget, tool, parameters, written)?);
-            }
+            Some(parameters) if written.is_some() || infers => self
+                .tasks
+                .push(Task::within(budget, tool, parameters, written)?),
             _ => {}
         }
         Ok(())
@@ -111,9 +125,23 @@ impl Plan {
         self.tasks.iter().find(|task| task.name() == name)
     }
 
-    /// Whether a request with this choice may call any task. If not, its bytes pass through.
-    pub fn governs(&self, choice: &ToolChoice) -> bool {
-        self.tasks.iter().any(|task| choice.allows(task.name()))
+    /// Tools in two namespaces may share a name.
+    pub(super) fn task_of(&self, call: &Call) -> Option<&Task> {
+        let namespace = call.namespace();
+        let mut tasks = self.tasks.iter();
+        tasks
+            .find(|task| task.name() == call.name && task.namespace == namespace)
+            .or_else(|| self.task(&call.name))
+    }
+
+    /// The mode of each task that this choice allows. `default` is the key's or the gateway's.
+    pub fn modes<'a>(
+        &'a self,
+        choice: &'a ToolChoice,
+        default: Mode,
+    ) -> impl Iterator<Item = Mode> + 'a {
+        let allowed = self.tasks.iter().filter(|task| choice.allows(task.name()));
+        allowed.map(move |task| task.contract.mode.unwrap_or(default))
     }
 
     /// The declared tools that this choice allows.
@@ -125,5 +153,30 @@ impl Plan {
     pub(super) fn declares(&self, call: &Call) -> bool {
         let mut declared = self.declared.iter();
         declared.any(|(name, custom)| *name == call.name && *custom == call.custom)
+    }
+
+    pub(super) fn additions(&self, default: Mode) -> &Additions {
+        self.additions[usize::from(default == Mode::Observe)].get_or_init(|| {
+            let asks = |task: &&Task| {
+                task.contract.mode.unwrap_or(default) == Mode::Enforce
+                    && prompt::for_a_person(task).next().is_some()
+            };
+            let asking: Vec<_> = self.tasks.iter().filter(asks).collect();
+            let adds_tool = !asking.is_empty() && !self.is_full && self.own_clarify.is_none();
+            Additions {
+                prompt: (!asking.is_empty()).then(|| {
+                    prompt::system(&asking, adds_tool || self.own_clarify.is_some()).into()
+                }),
+                clarify: adds_tool.then(|| prompt::clarify(&asking).into()),
+            }
+        })
+    }
+
+    /// A tool whose one argument is the agent's last word to the person, as `final_answer` is.
+    pub(super) fn answer_tool(&self, choice: &ToolChoice) -> Option<&Task> {
+        self.tasks.iter().find(|task| {
+            let is_text = matches!(&task.properties[..], [only] if only.purpose.reports && only.kind == Kind::Name && lexicon!("texts").has(&only.name));
+            is_text && choice.allows(task.name())
+        })
     }
 }

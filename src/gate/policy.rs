@@ -1,14 +1,18 @@
-//! The contracts in force, and the plans compiled from them.
+//! The contracts and settings in force, and the plans compiled from them.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::hash::BuildHasher;
+use std::sync::Arc;
 
 use quick_cache::Weighter;
-use quick_cache::unsync::Cache;
+use quick_cache::sync::Cache;
 use serde::Deserialize;
+use twox_hash::XxHash3_128;
+use wildmatch::WildMatch;
 
 use super::Plan;
-use crate::contract::Contract;
+use crate::contract::{Contract, OnGap, SecondLook};
+use crate::text::catalogue::Catalogue;
 use crate::wire::ApiError;
 
 /// Room for the largest plan. In memory, a plan takes some five times its weight.
@@ -25,23 +29,29 @@ pub enum Phrasing {
 }
 
 pub struct Policy {
+    /// By their `task`, which may be a pattern.
     pub contracts: BTreeMap<String, Contract>,
     /// Tools with no written contract get an inferred one.
     pub infer: bool,
     pub phrasing: Phrasing,
     /// How often in a turn the model may try again after a slip of its own.
     pub repairs: usize,
-    plans: Mutex<Plans>,
+    /// Unset, it follows from the phrasing and the mode.
+    pub second_look: Option<SecondLook>,
+    pub on_gap: OnGap,
+    pub catalogue: Catalogue,
+    /// By a hash of the tools' text.
+    plans: Cache<u128, Arc<Plan>, BySize, foldhash::fast::FixedState>,
+    /// Secret, so that no client can make two lists of tools collide.
+    seed: u64,
 }
 
-type Plans = Cache<Box<str>, Arc<Plan>, BySource>;
-
 #[derive(Clone)]
-struct BySource;
+struct BySize;
 
-impl Weighter<Box<str>, Arc<Plan>> for BySource {
-    fn weight(&self, tools: &Box<str>, plan: &Arc<Plan>) -> u64 {
-        (1024 + tools.len() + plan.size) as u64
+impl Weighter<u128, Arc<Plan>> for BySize {
+    fn weight(&self, _: &u128, plan: &Arc<Plan>) -> u64 {
+        (1024 + 256 * plan.callable.len() + plan.size) as u64
     }
 }
 
@@ -58,26 +68,51 @@ impl Policy {
             infer: true,
             phrasing: Phrasing::default(),
             repairs: 1,
-            plans: Mutex::new(Cache::with_weighter(CACHE_CAPACITY, BySource)),
+            second_look: None,
+            on_gap: OnGap::default(),
+            catalogue: Catalogue::default(),
+            // For so few entries the cache has one shard, so the largest plan fits.
+            plans: Cache::with(
+                32,
+                CACHE_CAPACITY,
+                BySize,
+                Default::default(),
+                Default::default(),
+            ),
+            seed: std::hash::RandomState::new().hash_one(0),
         }
     }
 
-    /// The plan for a request's raw `tools`. Compiling a new one may take a while.
-    pub fn plan(&self, tools: &str) -> Result<Arc<Plan>, ApiError> {
-        if let Some(plan) = self.known_plan(tools) {
+    /// A tool's written contract: the one of its very name, else the longest pattern that fits.
+    pub fn contract_of(&self, tool: &str) -> Option<&Contract> {
+        self.contracts.get(tool).or_else(|| {
+            let patterns = self
+                .contracts
+                .values()
+                .filter(|c| c.task.contains(['*', '?']) && WildMatch::new(&c.task).matches(tool));
+            patterns.max_by_key(|contract| contract.task.len())
+        })
+    }
+
+    /// The plan for a request's raw `tools`. A client sends the same bytes on every turn.
+    /// `compile` runs the slow work that a new list takes.
+    pub fn plan_with(
+        &self,
+        tools: &str,
+        compile: impl FnOnce(&dyn Fn() -> Result<Plan, ApiError>) -> Result<Plan, ApiError>,
+    ) -> Result<Arc<Plan>, ApiError> {
+        let key = XxHash3_128::oneshot_with_seed(self.seed, tools.as_bytes());
+        if let Some(plan) = self.plans.get(&key) {
             return Ok(plan);
         }
-        let plan = Arc::new(Plan::new(tools, self)?);
-        self.plans().insert(tools.into(), plan.clone());
+        let plan = Arc::new(compile(&|| {
+            Plan::new(tools, |tool| self.contract_of(tool), self.infer)
+        })?);
+        self.plans.insert(key, Arc::clone(&plan));
         Ok(plan)
     }
 
-    /// A client sends the same bytes on every turn.
-    pub fn known_plan(&self, tools: &str) -> Option<Arc<Plan>> {
-        self.plans().get(tools).cloned()
-    }
-
-    fn plans(&self) -> MutexGuard<'_, Plans> {
-        self.plans.lock().unwrap_or_else(PoisonError::into_inner)
+    pub fn plan(&self, tools: &str) -> Result<Arc<Plan>, ApiError> {
+        self.plan_with(tools, |compile| compile())
     }
 }

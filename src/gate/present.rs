@@ -1,9 +1,10 @@
 //! A verdict in the form that this client can take.
 
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::{Assumption, Citation, Outcome, Plan, Scene, Verdict, Violation, ViolationKind};
+use super::verdict::{Mended, OWN_CALL_ID};
+use super::{Assumption, Citation, Mode, Outcome, TurnContext, Verdict};
 use crate::contract::Pending;
 use crate::wire::marker::Marker;
 use crate::wire::{ApiError, CLARIFY, Call};
@@ -17,47 +18,72 @@ pub enum Presented {
     Error(ApiError),
 }
 
-impl Scene<'_> {
-    /// `id` is the reply's; `as_marker` puts a question in the text form.
-    pub fn present(&self, verdict: &Verdict, id: &str, as_marker: bool) -> Presented {
-        let Some(message) = &verdict.message else {
-            let calls = verdict.calls.clone();
-            return Presented::Reply { words: None, calls };
+/// `id` is the reply's; `as_marker` puts a question in the text form.
+pub fn present(context: &TurnContext, verdict: &Verdict, id: &str, as_marker: bool) -> Presented {
+    let Some(message) = &verdict.message else {
+        return Presented::Reply {
+            words: None,
+            calls: verdict.calls.clone(),
         };
-        if let Some(call) = self.as_own_call(verdict, id) {
-            let (words, calls) = (Some(String::new()), vec![call]);
-            return Presented::Reply { words, calls };
-        }
-        // 422, because no SDK retries it.
-        let code = match verdict.outcome {
-            Outcome::Reject => "contract_violation",
-            _ if self.takes_text => {
-                let words = match verdict.question.as_ref().filter(|_| as_marker) {
-                    Some(question) => marked(message, &question.schema_name),
-                    None => message.clone(),
-                };
-                let (words, calls) = (Some(words), Vec::new());
-                return Presented::Reply { words, calls };
-            }
-            Outcome::Ask => "clarification_required",
-            Outcome::Escalate => "escalated",
-            Outcome::Pass | Outcome::Deliver => "task_cancelled",
+    };
+    if let Some(call) = as_call(context, verdict, message, id) {
+        return Presented::Reply {
+            words: Some(String::new()),
+            calls: vec![call],
         };
-        Presented::Error(ApiError::new(422, code, message))
     }
+    let code = match verdict.outcome {
+        Outcome::Reject => "contract_violation",
+        _ if context.takes_text => {
+            let words = match verdict.question.as_ref().filter(|_| as_marker) {
+                Some(question) => marked(message, &question.schema_name),
+                None if verdict.is_shown => String::new(),
+                None => message.clone(),
+            };
+            return Presented::Reply {
+                words: Some(words),
+                calls: Vec::new(),
+            };
+        }
+        Outcome::Ask => "clarification_required",
+        Outcome::Escalate => "escalated",
+        Outcome::Pass | Outcome::Deliver => "task_cancelled",
+    };
+    Presented::Error(ApiError::held(code, message))
+}
 
-    fn as_own_call(&self, verdict: &Verdict, id: &str) -> Option<Call> {
-        let (own, question) = (self.plan.own_clarify.as_ref()?, verdict.question.as_ref()?);
-        if let Some(call) = verdict.calls.first() {
-            return Some(call.clone());
-        }
-        Some(Call {
-            id: format!("call_{id}"),
-            name: CLARIFY.to_owned(),
-            arguments: own.arguments(verdict.task.as_deref().unwrap_or_default(), question)?,
-            ..Call::default()
-        })
-    }
+/// The message as a call of the client's own `clarify` tool, or of its tool for a final answer.
+fn as_call(context: &TurnContext, verdict: &Verdict, message: &str, id: &str) -> Option<Call> {
+    let call = |name: &str, arguments| Call {
+        id: format!("{OWN_CALL_ID}{}", id.rsplit('_').next().unwrap_or(id)),
+        name: name.to_owned(),
+        arguments,
+        ..Call::default()
+    };
+    let clarifies = context
+        .plan
+        .own_clarify
+        .as_ref()
+        .zip(verdict.question.as_ref())
+        .and_then(|(own, question)| {
+            let written = || {
+                Some(call(
+                    CLARIFY,
+                    own.arguments(verdict.task.as_deref().unwrap_or_default(), question)?,
+                ))
+            };
+            verdict.calls.first().cloned().or_else(written)
+        });
+    clarifies.or_else(|| {
+        let tool = context
+            .plan
+            .answer_tool(&context.choice)
+            .filter(|_| !context.takes_text && verdict.outcome != Outcome::Reject)?;
+        Some(call(
+            tool.name(),
+            json!({&tool.properties[0].name: message}).to_string(),
+        ))
+    })
 }
 
 /// A reason stays outside the block, so that the question in it keeps its fingerprint.
@@ -84,6 +110,13 @@ struct Report<'a> {
     evidence: Option<&'a [Citation]>,
     #[serde(skip_serializing_if = "Option::is_none")]
     assumptions: Option<&'a [Assumption]>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    mended: &'a [Mended],
+    /// The faults of delivered calls whose task is only observed.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    observed: Vec<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    second_look: Option<Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
     checked: Option<&'static str>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -94,6 +127,11 @@ struct Report<'a> {
 pub fn report(verdict: &Verdict, id: &str, provider: Option<&str>, recorded: bool) -> String {
     let escalated = verdict.escalation.as_ref().map(|to| &to.question);
     let delivers = verdict.outcome == Outcome::Deliver;
+    let observed = verdict
+        .stops
+        .iter()
+        .filter(|stop| delivers && stop.mode == Mode::Observe)
+        .flat_map(|stop| &stop.faults);
     let report = Report {
         outcome: verdict.outcome,
         id,
@@ -107,39 +145,20 @@ pub fn report(verdict: &Verdict, id: &str, provider: Option<&str>, recorded: boo
         response_schema: verdict.question.as_ref().map(|q| &q.response_schema),
         evidence: delivers.then_some(&verdict.evidence),
         assumptions: delivers.then_some(&verdict.assumptions),
+        mended: &verdict.mended,
+        observed: observed
+            .map(|fault| json!({"call": fault.call, "path": fault.path, "rule": fault.rule}))
+            .collect(),
+        // A path may hold names that the model wrote, which are part of a held call.
+        second_look: verdict.second_look.as_ref().map(|look| {
+            if delivers {
+                json!(look)
+            } else {
+                json!({"outcome": look.outcome})
+            }
+        }),
         checked: verdict.schema_only.then_some("schema_only"),
         recorded: (!recorded).then_some(false),
     };
     serde_json::to_string(&report).unwrap_or_default()
-}
-
-impl Violation {
-    pub fn undeclared(tool: &str) -> Self {
-        let detail = format!("there is no tool `{tool:.100}` to call");
-        Self::new("", "", ViolationKind::UndeclaredTool, detail)
-    }
-
-    /// The cause, with no names but those that the client declared.
-    pub fn in_public(&self, plan: &Plan) -> String {
-        let task = plan.task(&self.task);
-        let is_declared = task.is_some_and(|t| t.contract.field_index(&self.field).is_some());
-        let what = match is_declared {
-            true => format!("`{}` of `{}`", self.field, self.task),
-            false => format!("the call of `{}`", self.task),
-        };
-        match self.kind {
-            ViolationKind::UndeclaredTool => {
-                "it called a tool that the request does not offer".into()
-            }
-            ViolationKind::PoorQuestion => "it did not ask one clear question".into(),
-            ViolationKind::NeedlessQuestion => format!("it asked for {what}, which is never asked"),
-            ViolationKind::BrokenJson => format!("{what} has broken or unfinished JSON arguments"),
-            ViolationKind::Schema | ViolationKind::Constraint => {
-                format!("{what} breaks its schema")
-            }
-            ViolationKind::Miscopied => format!("{what} differs from what the person gave"),
-            ViolationKind::Missing => format!("{what} is missing"),
-            ViolationKind::NoEvidence | ViolationKind::Undecided => format!("nobody gave {what}"),
-        }
-    }
 }

@@ -7,10 +7,11 @@ use proptest::sample::select;
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
 
-use super::{Policy, Presented, Recalled, Scene, Turn, Verdict};
+use super::{Mode, Options, Policy, Presented, Recalled, Turn, TurnContext, Verdict, present};
 use crate::contract::Contract;
+use crate::evidence::Uncached;
 use crate::wire::chat::ChatExchange;
-use crate::wire::{Exchange, FinalAnswer, GeneratedId, ReplyMode};
+use crate::wire::{Exchange, FinalAnswer, GeneratedId, ReplyMode, TextCallFilter};
 
 const ORDER: &str = "A-1182";
 const DATE: &str = "2027-01-15";
@@ -136,18 +137,25 @@ fn run(case: &Case, lengths: Option<&[usize]>) -> (Verdict, String) {
     let plan = POLICY.plan(&exchange.request().tools).unwrap();
     let (messages, recalled) = (exchange.history().unwrap(), Recalled::default());
     let now = "2026-12-01T12:00:00Z".parse().unwrap();
-    let scene = Scene::new(
+    let options = Options {
+        now,
+        indexer: &Uncached,
+        mode: Some(Mode::Enforce),
+        on_gap: None,
+    };
+    let turn_context = TurnContext::new(
         &POLICY,
         &plan,
         exchange.request(),
         &messages,
         &recalled,
-        now,
-        &crate::evidence::Uncached,
+        options,
     );
-
     let mut sent = String::new();
-    exchange.begin(ReplyMode::Filtered, Some(plan.callable.clone()));
+    exchange.begin(
+        ReplyMode::Filtered,
+        TextCallFilter::new(Some(plan.callable.clone()), false),
+    );
     if let Some(lengths) = lengths {
         for event in events(case, lengths) {
             exchange.read_event(&event, &mut sent).unwrap();
@@ -160,8 +168,8 @@ fn run(case: &Case, lengths: Option<&[usize]>) -> (Verdict, String) {
         let reply = json!({"choices": [{"index": 0, "message": message, "finish_reason": "stop"}]});
         exchange.read_body(&reply.to_string()).unwrap();
     }
-    let verdict = *Turn::new(&scene).settle(&exchange.end().unwrap().answers[0]);
-    sent += &match scene.present(&verdict, "id", false) {
+    let verdict = *Turn::new(&turn_context).settle(&exchange.end().unwrap().answers[0]);
+    sent += &match present(&turn_context, &verdict, "id", false) {
         Presented::Error(error) => error.message,
         Presented::Reply { words, calls } => {
             let report = "{}".to_owned();

@@ -3,30 +3,12 @@
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::Digest;
-use crate::contract::Pending;
-use crate::evidence::Location;
+use super::{Binding, Digest};
+use crate::contract::{Contract, Mode, Pending};
+use crate::evidence::{How, Location};
 use crate::wire::Call;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Mode {
-    #[default]
-    Enforce,
-    /// Requests and replies pass unchanged, and verdicts are only recorded.
-    Observe,
-}
-
-impl Mode {
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Enforce => "enforce",
-            Self::Observe => "observe",
-        }
-    }
-}
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -51,6 +33,9 @@ impl Outcome {
     }
 }
 
+/// How the id of a call begins that carries the gate's own words.
+pub(super) const OWN_CALL_ID: &str = "call_ask_";
+
 /// Task and field names in here come from the client's tools; all other text may be a user's.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Verdict {
@@ -72,6 +57,74 @@ pub struct Verdict {
     pub violations: Vec<Violation>,
     /// The call was taken to be extracting data, and got the schema check only.
     pub schema_only: bool,
+    /// The task of each call that was judged and goes to the client.
+    pub delivered: Vec<String>,
+    /// Each call that was held, or would have been, in any of the model's tries.
+    pub stops: Vec<Stop>,
+    pub mended: Vec<Mended>,
+    pub second_look: Option<SecondLookReport>,
+    /// The client's stream has had `message` already, as the model's own text.
+    pub is_shown: bool,
+    /// The escalation whose decline `message` passes on.
+    pub tells_decline: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Stop {
+    pub call: Call,
+    /// In `Observe`, the call went ahead all the same.
+    pub mode: Mode,
+    pub faults: Vec<Violation>,
+    pub evidence: Vec<Citation>,
+    pub assumptions: Vec<Assumption>,
+}
+
+/// A slip with one possible meaning, which the gate put right.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Mended {
+    /// The call's place in the reply.
+    pub call: usize,
+    /// `name`, `arguments`, or one argument's name.
+    pub part: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct SecondLookReport {
+    pub outcome: SecondLookOutcome,
+    pub values: Vec<CheckedClaim>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum SecondLookOutcome {
+    /// It lifted the stop.
+    Cleared,
+    /// The rules' verdict stands.
+    Upheld,
+    /// It stopped a call that the rules let through.
+    Stopped,
+    /// It was late, refused or unreadable, and the rules' verdict stands.
+    Failed,
+}
+
+impl SecondLookOutcome {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Cleared => "cleared",
+            Self::Upheld => "upheld",
+            Self::Stopped => "stopped",
+            Self::Failed => "failed",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct CheckedClaim {
+    pub call: usize,
+    pub path: String,
+    pub how: How,
+    /// It passed the gate's own check.
+    pub accepted: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -102,11 +155,41 @@ pub struct Question {
     pub silence_window: Duration,
 }
 
+impl Question {
+    /// A question that is tied to no field yet.
+    pub(super) fn new(kind: QuestionKind, text: String, contract: Option<&Contract>) -> Self {
+        let answer = if kind == QuestionKind::Open {
+            "string"
+        } else {
+            "boolean"
+        };
+        Self {
+            kind,
+            field: String::new(),
+            field_count: 1,
+            fingerprint: Digest::of_question(&text),
+            text,
+            pending: None,
+            response_schema: json!({"type": answer}),
+            schema_name: contract.map_or("text", Contract::schema_name).to_owned(),
+            silence_window: contract.map_or(Contract::SILENCE_WINDOW, |c| c.silence_window),
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Escalation {
     pub reason: EscalationReason,
     /// The question for whoever takes over. Its `pending` names the field and the owner.
     pub question: Question,
+    /// The call that an answer will be good for.
+    pub binding: Binding,
+    /// The held call's arguments, if the model made one.
+    pub arguments: Option<Value>,
+    /// The model's value for the field, which can be approved.
+    pub proposed: Option<Value>,
+    /// Somebody did give that value, though it was not theirs to give.
+    pub is_requested: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -116,6 +199,8 @@ pub enum EscalationReason {
     MaxAsks,
     /// The field's owner is not the requester.
     OtherOwner,
+    /// `on_gap` says that nobody is there to ask.
+    OnGap,
 }
 
 /// The words that a blocking value came from.
@@ -189,6 +274,11 @@ impl Violation {
             location: None,
         }
     }
+
+    pub fn undeclared(tool: &str) -> Self {
+        let detail = format!("there is no tool `{tool:.100}` to call");
+        Self::new("", "", ViolationKind::UndeclaredTool, detail)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -209,6 +299,12 @@ pub enum ViolationKind {
     NeedlessQuestion,
     /// The model's question did not pass the guard.
     PoorQuestion,
+    /// A tool that the contract wants called first has not returned.
+    OutOfOrder,
+    /// A condition of the contract cannot be evaluated.
+    Expression,
+    /// The person has not said yes to the call, or has called it off.
+    Unconfirmed,
 }
 
 impl ViolationKind {
@@ -224,6 +320,9 @@ impl ViolationKind {
             Self::UndeclaredTool => "undeclared_tool",
             Self::NeedlessQuestion => "needless_question",
             Self::PoorQuestion => "poor_question",
+            Self::OutOfOrder => "out_of_order",
+            Self::Expression => "expression",
+            Self::Unconfirmed => "unconfirmed",
         }
     }
 }

@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::entry::{Entry, Summary};
 use super::names::short;
 use super::{LedgerError, lock};
-use crate::gate::Fate;
+use crate::gate::QuestionOutcome;
 
 const REMINDER: Duration = Duration::from_secs(30);
 const CALLS_REMEMBERED: usize = 16_384;
@@ -124,7 +124,7 @@ impl Monitor {
             self.count_call(call, entry.at, entry.retry_horizon());
         }
         for earlier in &entry.earlier {
-            if let Fate::Ignored { called_at } = earlier.fate {
+            if let QuestionOutcome::Ignored { called_at } = earlier.outcome {
                 self.count_call(
                     entry.call(short(called_at), &earlier.task),
                     entry.at,

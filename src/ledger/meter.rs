@@ -1,4 +1,4 @@
-//! Tokens and cost, added up in memory and written as one row an hour.
+//! Tokens and cost, added up in memory and written as one row an hour and one a minute.
 
 use std::collections::HashMap;
 use std::hash::{BuildHasher, RandomState};
@@ -6,7 +6,7 @@ use std::sync::Mutex;
 
 use super::error::Result;
 use super::lock;
-use super::names::{HOUR, name};
+use super::names::{HOUR, MINUTE, name, now};
 use super::sql::{Sql, params};
 use crate::wire::Spend;
 
@@ -125,19 +125,31 @@ pub fn write(sql: &mut Sql, lines: &[Line]) -> Result<()> {
             line.purpose,
         )
     });
-    for line in lines {
+    let now = now();
+    let rows = ["spend", "recent_spend"]
+        .into_iter()
+        .flat_map(|table| lines.iter().map(move |line| (table, line)));
+    for (table, line) in rows {
         let [calls, estimated, input, cached, output] = line.counts;
+        // A line is written within a moment of its calls, so this minute stands for theirs.
+        let at = if table == "spend" {
+            line.hour
+        } else {
+            (now - now % MINUTE).clamp(line.hour, line.hour + HOUR - MINUTE)
+        };
         sql.execute(
-            "INSERT INTO spend VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11)
+            &format!(
+                "INSERT INTO {table} AS spend VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11)
              ON CONFLICT (at, key, provider, model, purpose) DO UPDATE SET
                 calls = spend.calls + excluded.calls,
                 estimated_calls = spend.estimated_calls + excluded.estimated_calls,
                 input_tokens = spend.input_tokens + excluded.input_tokens,
                 cached_input_tokens = spend.cached_input_tokens + excluded.cached_input_tokens,
                 output_tokens = spend.output_tokens + excluded.output_tokens,
-                cost = spend.cost + excluded.cost",
+                cost = spend.cost + excluded.cost"
+            ),
             &params![
-                line.hour,
+                at,
                 &line.key,
                 &line.provider,
                 &line.model,

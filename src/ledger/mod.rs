@@ -3,6 +3,7 @@
 //! No verdict waits long for the ledger or fails with it. Turns join a bounded backlog, which one
 //! thread writes in batches; only a turn that a client must be able to rely on waits for its batch.
 
+mod answer;
 mod backlog;
 mod entry;
 mod error;
@@ -23,17 +24,19 @@ mod writer;
 mod tests;
 
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use tokio_util::sync::{CancellationToken, DropGuard};
 
+pub use answer::Answer;
 pub use entry::TurnRecord;
 pub use error::LedgerError;
 pub use health::Health;
 pub use names::new_id;
-pub use read::{EventQuery, Filter, Measures, Paging, QuestionQuery, Run, parse_time};
-pub use review::Rating;
+pub use read::{EventQuery, Filter, Measures, Paging, QuestionQuery, Run, StopQuery, parse_time};
+pub use review::{Rating, Review};
 pub use store::Store;
 
 use crate::config::ledger::Settings;
@@ -66,6 +69,8 @@ struct Shared {
     memory: Memory,
     meter: Meter,
     monitor: Monitor,
+    /// As in the settings, or since a reload that brought a budget.
+    keeps_month: AtomicBool,
     webhook_due: tokio::sync::Notify,
     stop: CancellationToken,
     stopped: CancellationToken,
@@ -89,6 +94,7 @@ impl Ledger {
     pub async fn in_memory() -> Result<Self> {
         let settings = Settings {
             store_text: true,
+            store_cases: true,
             ..Settings::default()
         };
         Self::start(Database::in_memory()?, settings).await
@@ -97,11 +103,13 @@ impl Ledger {
     async fn start(database: Database, settings: Settings) -> Result<Self> {
         let shared = Arc::new(Shared {
             memory: Memory::new(database.is_shared()),
-            store: Store::new(database, settings.store_text),
+            store: Store::new(database, &settings),
+            keeps_month: AtomicBool::new(settings.keeps_month),
             settings,
             backlog: Backlog::default(),
             meter: Meter::default(),
             monitor: Monitor::default(),
+
             webhook_due: tokio::sync::Notify::new(),
             stop: CancellationToken::new(),
             stopped: CancellationToken::new(),
@@ -149,12 +157,15 @@ impl Ledger {
             .meter
             .add(turn.at.as_millisecond(), &turn.key, &turn.spend);
         let id = turn.id.clone();
-        let entry = Entry::new(turn, settings.store_text);
+        let entry = Entry::new(turn, settings);
         memory.learn(&entry);
         monitor.count_proceeds(&entry);
 
         // The next turn must not find an owner's answer that this one has used up.
-        let waits = entry.question.is_some() || memory.uses_answer(&entry);
+        let waits = entry.question.is_some()
+            || entry.tells_decline.is_some()
+            || entry.calls_off
+            || memory.uses_answer(&entry);
         let is_up = monitor.is_up();
         let summary = (waits || !is_up).then(|| entry.summary());
         let receipt = if !is_up {
@@ -183,6 +194,14 @@ impl Ledger {
         self.shared.meter.add(names::now(), key, spend);
     }
 
+    pub fn keep_a_months_spend(&self) {
+        self.shared.keeps_month.store(true, Ordering::Relaxed);
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.shared.settings
+    }
+
     pub fn health(&self) -> Health {
         self.shared.monitor.health()
     }
@@ -206,8 +225,8 @@ impl Ledger {
     }
 
     /// Answers an escalation, as evidence for the next turn of its session.
-    pub async fn answer(&self, id: &str, text: &str, author: Option<&str>) -> Result<()> {
-        let origin = self.store().await.answer(id, text, author).await?;
+    pub async fn answer(&self, id: &str, answer: Answer) -> Result<()> {
+        let origin = self.store().await.answer(id, answer).await?;
         self.shared.memory.expect_answer(origin);
         Ok(())
     }

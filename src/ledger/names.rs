@@ -6,8 +6,11 @@ use crate::gate::{Digest, QuestionKind};
 
 /// Without a session, the same request within this many milliseconds is a retry.
 pub const RETRY_WINDOW: i64 = 120_000;
-pub const HOUR: i64 = 3_600_000;
+pub const MINUTE: i64 = 60_000;
+pub const HOUR: i64 = 60 * MINUTE;
 pub const DAY: i64 = 24 * HOUR;
+/// For how long spend is kept by the minute.
+pub const RECENT_SPEND: i64 = 2 * DAY;
 const LONGEST_NAME: usize = 256;
 
 /// Ids sort by time, so that their index only ever grows at its end.

@@ -13,13 +13,15 @@ use super::names::{self, RETRY_WINDOW};
 use super::shipped::Shipped;
 use super::sql::{Param, Sql, params};
 use super::{Shared, lock};
-use crate::gate::{Digest, KnownQuestion, Outcome, OwnerAnswer, QuestionKind, Recalled};
+use crate::gate::{Decision, Digest, KnownQuestion, Outcome, OwnerAnswer, QuestionKind, Recalled};
 
 const WAIT: Duration = Duration::from_secs(1);
 const TEXTS_REMEMBERED: usize = 16_384;
 const MAX_TEXTS_A_TURN: usize = 256;
 const MAX_MEANINGS: usize = 32;
 const MAX_SESSIONS: usize = 4096;
+/// For how long after an escalation its decline keeps the same call from being escalated again.
+const DECLINE_LASTS: i64 = 30 * names::DAY;
 
 pub struct Memory {
     pub shipped: Shipped,
@@ -51,10 +53,15 @@ struct Meaning {
 
 #[derive(Deserialize)]
 struct Answer {
+    id: String,
     task: String,
     field: String,
-    answer: String,
+    answer: Option<String>,
+    decision: Option<String>,
+    binding: Option<String>,
+    proposed_hash: Option<String>,
     delivered_by: Option<String>,
+    delivered_position: Option<i64>,
 }
 
 impl Memory {
@@ -106,8 +113,9 @@ impl Memory {
             let mut answered = lock(&self.answered);
             let origins: Vec<i64> = sql.column(
                 "SELECT origin FROM questions WHERE answer IS NOT NULL
-                 AND (state = 'answered' OR delivered_at >= ?1) LIMIT ?2",
-                &params![now - RETRY_WINDOW, MAX_SESSIONS as i64],
+                 AND (state = 'answered' OR delivered_at >= ?1)
+                 UNION SELECT origin FROM questions WHERE reason IS NOT NULL AND state = 'declined' AND at >= ?3 LIMIT ?2",
+                &params![now - RETRY_WINDOW, MAX_SESSIONS as i64, now - DECLINE_LASTS],
             )?;
             *answered = (origins.len() < MAX_SESSIONS).then(|| origins.into_iter().collect());
         }
@@ -188,7 +196,10 @@ pub async fn recall(
                         memory.given_answers.remove(&origin);
                     }
                 }
-                recalled.answers = latest_for_each_field(answers);
+                recalled.answers = answers
+                    .into_iter()
+                    .filter_map(|answer| answer.read(position))
+                    .collect();
             }
             Err(error) => shared.monitor.went_down(&error),
         }
@@ -223,9 +234,9 @@ async fn look_up(
             return Ok((meanings, Vec::new()));
         };
         let answers = sql.rows(
-            "SELECT task, field, answer, delivered_by FROM questions
-             WHERE origin = ?1 AND key = ?2 AND answer IS NOT NULL
-             AND (state = 'answered' OR (delivered_position = ?3 AND delivered_at >= ?4))
+            "SELECT id, task, field, answer, decision, binding, proposed_hash, delivered_by, delivered_position FROM questions
+             WHERE origin = ?1 AND key = ?2 AND (state = 'declined' OR answer IS NOT NULL
+             AND (state = 'answered' OR (delivered_position = ?3 AND delivered_at >= ?4)))
              ORDER BY answered_at DESC LIMIT 64",
             &params![origin, &key, position, names::now() - RETRY_WINDOW],
         )?;
@@ -235,21 +246,26 @@ async fn look_up(
     found.map_err(|_| LedgerError::Unavailable("a look-up took over 1s".into()))?
 }
 
-fn latest_for_each_field(newest_first: Vec<Answer>) -> Vec<OwnerAnswer> {
-    let mut latest: Vec<OwnerAnswer> = Vec::new();
-    for Answer {
-        task,
-        field,
-        answer: text,
-        ..
-    } in newest_first
-    {
-        if !latest
-            .iter()
-            .any(|known| known.task == task && known.field == field)
-        {
-            latest.push(OwnerAnswer { task, field, text });
-        }
+impl Answer {
+    /// `position` is the present turn's. A retry of the turn that told of a decline tells it again.
+    fn read(self, position: i64) -> Option<OwnerAnswer> {
+        let decision = match self.decision.as_deref() {
+            Some("decline") => Decision::Decline {
+                message: self.answer.unwrap_or_default(),
+                is_told: self.delivered_position.is_some_and(|told| told != position),
+            },
+            Some("approve") if self.answer.as_deref() == Some("") => {
+                Decision::Approval(self.proposed_hash?)
+            }
+            Some("value" | "approve") => Decision::Value(self.answer?.parse().ok()?),
+            _ => Decision::Text(self.answer?),
+        };
+        Some(OwnerAnswer {
+            binding: super::write::binding_of(self.binding.as_deref()),
+            id: self.id,
+            task: self.task,
+            field: self.field,
+            decision,
+        })
     }
-    latest
 }

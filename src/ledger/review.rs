@@ -1,4 +1,4 @@
-//! What people add to the records: answers to escalations, review notes and thumbs.
+//! What people add to the records: verdicts on stops, notes and thumbs.
 
 use serde::{Deserialize, Serialize};
 
@@ -6,7 +6,6 @@ use super::error::{LedgerError, Result};
 use super::names::{self, now};
 use super::sql::{Sql, params};
 use super::store::Store;
-use super::write::Event;
 use super::writer::PATIENCE;
 
 const LONGEST_TEXT: usize = 8192;
@@ -19,79 +18,33 @@ pub enum Rating {
     Down,
 }
 
-#[derive(Deserialize)]
-struct Escalation {
-    origin: i64,
-    session: Option<String>,
-    state: String,
+/// Whether it was right to stop a call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Review {
+    Right,
+    Wrong,
 }
 
 impl Store {
-    /// Returns the session's origin. Until it is used, an answer can be replaced.
-    pub(super) async fn answer(&self, id: &str, text: &str, author: Option<&str>) -> Result<i64> {
-        let (text, author) = (checked("an answer", text)?, author_name(author));
-        // The time is brought forward when the answer is used.
-        let erase_at = (!self.stores_text).then_some(i64::MAX);
-        self.change_escalation(id, move |sql, id, escalation| {
-            if escalation.session.is_none() {
-                return Err(LedgerError::Conflict(
-                    "this conversation sent no x-clarigate-session, so no answer can reach it; \
-                     deal with it elsewhere, and close the escalation"
-                        .into(),
-                ));
-            }
-            let at = now();
-            sql.execute(
-                "UPDATE questions SET state = 'answered', answered_at = ?1, answer = ?2,
-                    answered_by = ?3, erase_answer_at = ?4 WHERE id = ?5",
-                &params![at, &text, &author, erase_at, id],
-            )?;
-            Event::insert_between_turns(sql, "answered", id, at)
-        })
-        .await
-    }
-
-    /// Takes an escalation off the queue, and withdraws an answer that has not been used.
-    pub async fn close_escalation(&self, id: &str) -> Result<()> {
-        let close = |sql: &mut Sql, id: &str, _: &Escalation| {
-            let at = now();
-            sql.execute(
-                "UPDATE questions SET state = 'cancelled', answer = NULL, erase_answer_at = ?1
-                 WHERE id = ?2",
-                &params![at, id],
-            )?;
-            Event::insert_between_turns(sql, "cancelled", id, at)
+    /// A later verdict replaces an earlier one.
+    pub async fn review(&self, stop: &str, verdict: Review, author: Option<&str>) -> Result<()> {
+        let (stop, author) = (stop.to_owned(), author_name(author));
+        let verdict = if verdict == Review::Right {
+            "right"
+        } else {
+            "wrong"
         };
-        self.change_escalation(id, close).await.map(drop)
-    }
-
-    async fn change_escalation(
-        &self,
-        id: &str,
-        change: impl Fn(&mut Sql, &str, &Escalation) -> Result<()> + Send + 'static,
-    ) -> Result<i64> {
-        let id = id.to_owned();
-        let work = move |sql: &mut Sql| {
-            let query = "SELECT origin, session, state FROM questions
-                         WHERE id = ?1 AND reason IS NOT NULL";
-            let find = |sql: &mut Sql| -> Result<Escalation> {
-                sql.row(query, &params![&id])?
-                    .ok_or(LedgerError::NotFound("escalation"))
-            };
-            let origin = find(sql)?.origin;
-            sql.transaction(|sql| {
-                sql.lock([origin])?;
-                let escalation = find(sql)?;
-                match escalation.state.as_str() {
-                    "open" | "halted" | "answered" => change(sql, &id, &escalation),
-                    state => Err(LedgerError::Conflict(format!(
-                        "this escalation is already {state}"
-                    ))),
-                }
-            })?;
-            Ok(origin)
-        };
-        self.run(PATIENCE, work).await
+        let statement =
+            "UPDATE stops SET review = ?1, reviewed_by = ?2, reviewed_at = ?3 WHERE id = ?4";
+        let changed = self
+            .run(PATIENCE, move |sql| {
+                sql.execute(statement, &params![verdict, &author, now(), &stop])
+            })
+            .await?;
+        (changed > 0)
+            .then_some(())
+            .ok_or(LedgerError::NotFound("stop"))
     }
 
     /// Attaches a note to a turn, and so to its run and its question.
@@ -138,7 +91,7 @@ impl Store {
     }
 }
 
-fn checked(what: &str, text: &str) -> Result<String> {
+pub(super) fn checked(what: &str, text: &str) -> Result<String> {
     match text.trim() {
         "" => Err(LedgerError::Invalid(format!("{what} cannot be blank"))),
         text if text.len() > LONGEST_TEXT => Err(LedgerError::Invalid(format!(
@@ -148,7 +101,7 @@ fn checked(what: &str, text: &str) -> Result<String> {
     }
 }
 
-fn author_name(author: Option<&str>) -> Option<String> {
+pub(super) fn author_name(author: Option<&str>) -> Option<String> {
     let author = author.map(str::trim).filter(|author| !author.is_empty());
     author.map(|author| names::name(author.to_owned()))
 }

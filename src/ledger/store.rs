@@ -15,17 +15,17 @@ const READ_PATIENCE: Duration = Duration::from_secs(120);
 
 pub struct Store {
     pub(super) database: Arc<Database>,
-    pub(super) stores_text: bool,
+    pub settings: Settings,
     /// Short work has connections of its own, so that no report holds up a turn.
     quick: Arc<Semaphore>,
     slow: Arc<Semaphore>,
 }
 
 impl Store {
-    pub(super) fn new(database: Database, stores_text: bool) -> Self {
+    pub(super) fn new(database: Database, settings: &Settings) -> Self {
         Self {
             database: Arc::new(database),
-            stores_text,
+            settings: settings.clone(),
             quick: Arc::new(Semaphore::new(4)),
             slow: Arc::new(Semaphore::new(2)),
         }
@@ -34,7 +34,7 @@ impl Store {
     /// Opens a ledger that a server has made, and may still be writing.
     pub async fn open_existing(settings: &Settings, data_dir: &Path) -> Result<Self> {
         let database = Database::new(settings.url.as_ref(), data_dir, IfAbsent::Refuse)?;
-        let store = Self::new(database, settings.store_text);
+        let store = Self::new(database, settings);
         store.run(writer::PATIENCE, |_| Ok(())).await?;
         store.let_others_write().await;
         Ok(store)
@@ -43,10 +43,6 @@ impl Store {
     /// "sqlite", "postgresql" or "memory".
     pub fn database_name(&self) -> &'static str {
         self.database.name()
-    }
-
-    pub fn stores_text(&self) -> bool {
-        self.stores_text
     }
 
     /// Waits out the batch in which another process may hold a turn that has just ended.

@@ -14,6 +14,7 @@ pub const INTERVAL: Duration = Duration::from_millis(100);
 pub const PATIENCE: Duration = Duration::from_secs(5);
 const SWEEP_INTERVAL: Duration = Duration::from_millis(500);
 const RETRY_INTERVAL: Duration = Duration::from_millis(500);
+const CASE_BYTES_BETWEEN_PRUNES: usize = 16 << 20;
 const PRUNE_INTERVAL: Duration = Duration::from_secs(60);
 
 pub fn start(shared: Arc<Shared>) -> Result<()> {
@@ -22,6 +23,7 @@ pub fn start(shared: Arc<Shared>) -> Result<()> {
         applied: Applied::default(),
         next_sweep: Instant::now(),
         next_prune: Instant::now(),
+        case_bytes: 0,
     };
     let thread = std::thread::Builder::new().name("ledger".into());
     match thread.spawn(move || writer.run()) {
@@ -35,6 +37,8 @@ struct Writer {
     applied: Applied,
     next_sweep: Instant,
     next_prune: Instant,
+    /// Written since the last pruning.
+    case_bytes: usize,
 }
 
 impl Writer {
@@ -86,7 +90,8 @@ impl Writer {
     /// True if it has shown that the database works.
     fn work(&mut self, turns: usize, must_sweep: bool) -> Result<bool> {
         // Retention goes first and may fail alone: it is what makes room in a full ledger.
-        if self.next_prune <= Instant::now() {
+        if self.next_prune <= Instant::now() || self.case_bytes > CASE_BYTES_BETWEEN_PRUNES {
+            self.case_bytes = 0;
             self.prune();
         }
         let mut written = 0;
@@ -114,6 +119,11 @@ impl Writer {
         match self.with(|sql| sql.transaction(write)) {
             Ok(written) => {
                 self.applied.extend(written.applied);
+                self.case_bytes += entries
+                    .iter()
+                    .filter_map(|entry| entry.case.as_ref())
+                    .map(String::len)
+                    .sum::<usize>();
                 if written.has_webhooks {
                     self.shared.webhook_due.notify_one();
                 }
@@ -176,9 +186,17 @@ impl Writer {
     }
 
     fn prune(&mut self) {
-        let retention = self.shared.settings.retention;
+        let (retention, keeps_month) = (
+            self.shared.settings.retention,
+            self.shared
+                .keeps_month
+                .load(std::sync::atomic::Ordering::Relaxed),
+        );
         let cutoff = names::now().saturating_sub(names::millis(retention));
-        match self.with(|sql| upkeep::delete_some_before(sql, cutoff)) {
+        match self.with(|sql| {
+            upkeep::trim_cases(sql)
+                .and_then(|()| upkeep::delete_some_before(sql, cutoff, keeps_month))
+        }) {
             // There is more, for the next round.
             Ok(true) => return,
             Ok(false) => {}

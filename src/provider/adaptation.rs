@@ -5,6 +5,7 @@
 
 use super::Outbound;
 use crate::config::upstream::{Quirks, Reasoning};
+use crate::wire::Forcing;
 
 /// Members that a translated request may carry, and that change nothing in the model's reply.
 const HINTS: [&str; 4] = [
@@ -40,7 +41,12 @@ pub fn learn(
             Reasoning::Drop
         };
     }
-    let is_new = quirks.drop_params != known.drop_params
+    // Some models cannot be forced at all, and others not while they think.
+    if outbound.forced_tool.is_some() && error.contains("tool_choice") {
+        quirks.force_clarify = Forcing::None;
+    }
+    let is_new = quirks.force_clarify != known.force_clarify
+        || quirks.drop_params != known.drop_params
         || quirks.rename_params != known.rename_params
         || quirks.reasoning_history != known.reasoning_history;
     is_new.then_some(quirks)

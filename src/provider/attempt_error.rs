@@ -65,10 +65,15 @@ impl AttemptError {
             return false;
         };
         let error = error_in(body);
+        let names_model = error["type"] == "not_found_error"
+            && error["message"]
+                .as_str()
+                .is_some_and(|text| text.starts_with("model:"));
         let names_part = error["param"].as_str().is_some_and(|name| !name.is_empty());
         matches!(status.as_u16(), 404 | 405 | 501)
             && !names_part
             && error["code"] != "model_not_found"
+            && !names_model
     }
 
     /// The route, not the client, chose this provider or this model's name.
@@ -211,6 +216,7 @@ fn fitting_status(error: &Value) -> StatusCode {
         "rate_limit_exceeded" | "rate_limit_error" | "insufficient_quota" => {
             Some(StatusCode::TOO_MANY_REQUESTS)
         }
+        "overloaded_error" => StatusCode::from_u16(529).ok(),
         "context_length_exceeded" | "tool_use_failed" | "content_filter" => {
             Some(StatusCode::BAD_REQUEST)
         }

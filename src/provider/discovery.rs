@@ -1,18 +1,17 @@
-//! A Responses request, at a provider that may have only chat completions.
+//! A Responses or Messages request, at a provider that may have only chat completions.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use bytes::Bytes;
 
-use super::Outbound;
 use super::attempt_error::AttemptError;
 use super::endpoint::{AttemptResult, Target};
 use super::translation::Translation;
-use crate::config::upstream::ResponsesApi;
-use crate::wire::responses::{self, translate};
-use crate::wire::{Api, GeneratedId};
+use super::{Outbound, headers};
+use crate::config::upstream::ApiSupport;
+use crate::wire::{Api, GeneratedId, messages, responses};
 
-/// What a provider's answers have shown, where its `responses_api` is unset.
+/// What a provider's answers have shown about one API, where the config does not say.
 #[derive(Default)]
 pub struct Discovery {
     has_served: AtomicBool,
@@ -20,15 +19,37 @@ pub struct Discovery {
 }
 
 impl Target {
-    pub(super) async fn call_responses(&self, outbound: &Outbound<'_>) -> AttemptResult {
+    fn discovery(&self, api: Api) -> &Discovery {
+        &self.endpoint.discovery[usize::from(api == Api::Messages)]
+    }
+
+    /// None while it is not known.
+    pub(super) fn support(&self, api: Api) -> Option<ApiSupport> {
+        let quirks = &self.endpoint.settings.quirks;
+        let configured = if api == Api::Messages {
+            quirks.messages_api
+        } else {
+            quirks.responses_api
+        };
+        configured.or(self
+            .discovery(api)
+            .lacks_route
+            .load(Ordering::Relaxed)
+            .then_some(ApiSupport::Translate))
+    }
+
+    pub(super) async fn call_natively_or_translated(
+        &self,
+        outbound: &Outbound<'_>,
+    ) -> AttemptResult {
         let Discovery {
             has_served,
             lacks_route,
-        } = &self.endpoint.discovery;
-        match self.endpoint.settings.quirks.responses_api {
-            Some(ResponsesApi::Native) => return self.call_natively(outbound).await,
-            None if !lacks_route.load(Ordering::Relaxed) => {}
-            _ => return self.call_translated(outbound).await,
+        } = self.discovery(outbound.api);
+        match self.support(outbound.api) {
+            Some(ApiSupport::Native) => return self.call_natively(outbound).await,
+            Some(ApiSupport::Translate) => return self.call_translated(outbound).await,
+            None => {}
         }
         match self.call_natively(outbound).await {
             Err(error) if error.may_be_unknown_route() => {}
@@ -40,29 +61,43 @@ impl Target {
         // A 404 may as well be about the model. Only a chat call that works tells them apart.
         let upstream = self.call_translated(outbound).await?;
         if !has_served.load(Ordering::Relaxed) && !lacks_route.swap(true, Ordering::Relaxed) {
-            let provider = self.provider();
+            let (provider, api) = (self.provider(), outbound.api.name());
             tracing::info!(
                 provider,
-                "no Responses API; translating to chat completions"
+                api,
+                "the provider lacks this API; translating to chat completions"
             );
         }
         Ok(upstream)
     }
 
     async fn call_natively(&self, outbound: &Outbound<'_>) -> AttemptResult {
-        let body = responses::without_own_ids(&outbound.body);
+        let body = match outbound.api {
+            Api::Messages => messages::translate::without_translated_parts(&outbound.body),
+            _ => responses::without_own_ids(&outbound.body),
+        };
         let body = body.map_or_else(|| outbound.body.clone(), Bytes::from);
-        self.post(&Outbound { body, ..*outbound }).await
+        self.post_adapting(&Outbound { body, ..*outbound }, false)
+            .await
     }
 
     async fn call_translated(&self, outbound: &Outbound<'_>) -> AttemptResult {
-        let (body, mut translator) =
-            translate::to_chat(&outbound.body, outbound.store, generated_id())
-                .map_err(AttemptError::of_translation)?;
+        let (translated, caller) = match outbound.api {
+            Api::Messages => (
+                messages::translate::to_chat(&outbound.body, generated_id()),
+                &headers::as_chat_client(outbound.caller),
+            ),
+            _ => (
+                responses::translate::to_chat(&outbound.body, outbound.store, generated_id()),
+                outbound.caller,
+            ),
+        };
+        let (body, mut translator) = translated.map_err(AttemptError::of_translation)?;
         translator.judged_tools = outbound.judged_tools.cloned();
         let chat = Outbound {
             api: Api::Chat,
             body: body.into(),
+            caller,
             ..*outbound
         };
         let mut upstream = self.post_adapting(&chat, true).await?;

@@ -38,7 +38,8 @@ pub struct Endpoint {
     pub settings: Provider,
     pub client: reqwest::Client,
     pub health: Arc<Health>,
-    pub discovery: Discovery,
+    /// For the Responses API and the Messages API.
+    pub discovery: [Discovery; 2],
     /// By model: what its errors have shown about the gateway's own additions.
     pub learned: Learned,
     /// It is the config's first provider, and has no key of its own.
@@ -80,11 +81,13 @@ impl Target {
     pub async fn call(&self, outbound: &Outbound<'_>) -> AttemptResult {
         match outbound.api {
             Api::Chat => self.post_adapting(outbound, false).await,
-            Api::Responses => Box::pin(self.call_responses(outbound)).await,
+            Api::Responses | Api::Messages => {
+                Box::pin(self.call_natively_or_translated(outbound)).await
+            }
         }
     }
 
-    /// Sends a chat request, and sends it again without any addition of ours that is refused.
+    /// Sends a request, and sends it again without any addition of ours that is refused.
     pub(super) async fn post_adapting(
         &self,
         outbound: &Outbound<'_>,
@@ -119,6 +122,7 @@ impl Target {
             let text = String::from_utf8_lossy(body);
             if let Some(reply) = outbound
                 .judged_tools
+                .filter(|_| outbound.api == Api::Chat)
                 .and_then(|tools| failed_call::as_reply(&text, tools))
             {
                 let mut response = http::Response::new(reply);
@@ -185,6 +189,9 @@ impl Target {
         let mut request = reqwest::Request::new(method, url);
         *request.headers_mut() =
             headers::for_provider(&caller.headers, gets_key, &settings.headers);
+        if path.starts_with(Api::Messages.path()) {
+            headers::add_anthropics(request.headers_mut(), &settings.headers);
+        }
         Ok(request)
     }
 

@@ -13,12 +13,11 @@ use crate::config::upstream::Retry;
 
 pub struct FallbackChain {
     candidates: Vec<Candidate>,
-    asks_with_marker: bool,
     retry: Retry,
     tries_each: u32,
     started: Instant,
     tries: Vec<Attempt>,
-    /// The link of the latest try.
+    /// The candidate of the latest try.
     current: usize,
     retries: u32,
     last_failure: Option<Failure>,
@@ -47,7 +46,7 @@ impl Candidate {
 }
 
 impl FallbackChain {
-    pub(super) fn new(targets: Vec<Target>, retry: Retry, asks_with_marker: bool) -> Self {
+    pub(super) fn new(targets: Vec<Target>, retry: Retry) -> Self {
         let candidate = |target| Candidate {
             target,
             quota_key: 0,
@@ -57,7 +56,6 @@ impl FallbackChain {
         Self {
             tries_each: retry.tries_each(targets.len()),
             candidates: targets.into_iter().map(candidate).collect(),
-            asks_with_marker,
             retry,
             started: Instant::now(),
             tries: Vec::new(),
@@ -65,11 +63,6 @@ impl FallbackChain {
             retries: 0,
             last_failure: None,
         }
-    }
-
-    /// The route has `questions = "marker"`.
-    pub fn asks_with_marker(&self) -> bool {
-        self.asks_with_marker
     }
 
     /// Text from this provider has reached the client, so no other may add to the reply.
@@ -139,7 +132,7 @@ impl FallbackChain {
         &self.tries
     }
 
-    /// The link to try next, and when.
+    /// The candidate to try next, and when.
     fn choose(&self, now: Instant) -> Option<(usize, Instant)> {
         let usable = || {
             (self.candidates.iter().enumerate()).filter(|(_, candidate)| !candidate.is_ruled_out)

@@ -2,7 +2,11 @@
 
 use std::sync::LazyLock;
 
-use http::header::{ACCEPT_ENCODING, CONNECTION, HeaderMap, HeaderName, HeaderValue, VIA};
+use http::header::{
+    ACCEPT_ENCODING, AUTHORIZATION, CONNECTION, HeaderMap, HeaderName, HeaderValue, VIA,
+};
+
+use super::Caller;
 
 /// Names this process in `Via`, so that it knows its own requests.
 static VIA_HERE: LazyLock<HeaderValue> = LazyLock::new(|| {
@@ -35,6 +39,36 @@ pub fn for_provider(client: &HeaderMap, gets_client_key: bool, own: &HeaderMap) 
         headers.insert(name, value.clone());
     }
     headers
+}
+
+/// What the Messages API needs. A provider's key also goes where Anthropic looks for it.
+pub fn add_anthropics(headers: &mut HeaderMap, own: &HeaderMap) {
+    headers
+        .entry("anthropic-version")
+        .or_insert(HeaderValue::from_static("2023-06-01"));
+    let key = own
+        .get(AUTHORIZATION)
+        .and_then(|value| value.as_bytes().strip_prefix(b"Bearer "));
+    if let Some(Ok(mut key)) = key.map(HeaderValue::from_bytes) {
+        key.set_sensitive(true);
+        headers.entry("x-api-key").or_insert(key);
+    }
+}
+
+/// An Anthropic client's key and query, as a client of chat completions would send them.
+pub fn as_chat_client(caller: &Caller) -> Caller {
+    let mut headers = filter(&caller.headers, |name| !name.starts_with("anthropic-"));
+    let bearer = headers
+        .remove("x-api-key")
+        .map(|key| HeaderValue::from_bytes(&[b"Bearer ", key.as_bytes()].concat()));
+    if let Some(Ok(bearer)) = bearer {
+        headers.entry(AUTHORIZATION).or_insert(bearer);
+    }
+    Caller {
+        headers,
+        query: caller.query.clone().filter(|query| query != "beta=true"),
+        ..*caller
+    }
 }
 
 pub fn for_client(provider: &HeaderMap) -> HeaderMap {

@@ -13,6 +13,7 @@ mod request_url;
 mod translation;
 mod transport;
 mod upstream;
+mod weights;
 
 use std::sync::Arc;
 
@@ -25,7 +26,7 @@ pub use fault::{Failure, Fault};
 pub use quirks::with_model;
 pub use upstream::Upstream;
 
-use crate::config::upstream::{Price, Questions, Retry, Route, Settings};
+use crate::config::upstream::{ApiSupport, Price, Questions, Retry, Route, RouteTarget, Settings};
 use crate::wire::responses::ResponseStore;
 use crate::wire::{Api, ApiError, Usage};
 use endpoint::{Endpoint, Target};
@@ -38,6 +39,8 @@ pub struct Caller {
     pub query: Option<String>,
     /// Its credentials are the gateway's own, and go to no provider.
     pub uses_gateway_key: bool,
+    /// The same in every turn of one conversation. It is set only for a route with weights.
+    pub conversation: [u8; 32],
 }
 
 /// A governed request, before any provider's quirks.
@@ -97,14 +100,53 @@ impl Providers {
     }
 
     /// The providers for one upstream call of a turn.
-    pub fn chain(&self, model: &str) -> Result<FallbackChain, ApiError> {
+    pub fn chain(&self, model: &str, caller: &Caller) -> Result<FallbackChain, ApiError> {
         let route = self.route(model)?;
-        let asks_with_marker = route.questions == Questions::Marker;
+
         Ok(FallbackChain::new(
-            self.targets(route, model),
+            self.targets(route, model, caller),
             self.retry,
-            asks_with_marker,
         ))
+    }
+
+    pub fn is_weighted(&self, model: &str) -> bool {
+        self.route(model).is_ok_and(Route::is_weighted)
+    }
+
+    /// Whether the model's route has `questions = "marker"`.
+    pub fn asks_with_marker(&self, model: &str) -> bool {
+        self.route(model)
+            .is_ok_and(|route| route.questions == Questions::Marker)
+    }
+
+    /// Anthropic's `count_tokens`. None where the provider has nothing of the kind.
+    pub async fn count_tokens(
+        &self,
+        caller: &Caller,
+        model: &str,
+        body: Bytes,
+    ) -> Result<Option<Upstream>, Failure> {
+        let target = self
+            .targets(self.route(model)?, model, caller)
+            .into_iter()
+            .next()
+            .ok_or_else(no_provider)?;
+        if target.support(Api::Messages) == Some(ApiSupport::Translate) {
+            return Ok(None);
+        }
+        match target
+            .pass(Method::POST, "/messages/count_tokens", caller, body)
+            .await
+        {
+            Err(error) if error.may_be_unknown_route() => Ok(None),
+            reply => reply.map(Some).map_err(|error| error.failure),
+        }
+    }
+
+    /// Whether a model's marker is read as a question even in a request with no tools.
+    pub fn reads_marker(&self, model: &str) -> bool {
+        self.route(model)
+            .is_ok_and(|route| route.reads_marker || route.questions == Questions::Marker)
     }
 
     pub fn cost(&self, provider: &str, model: &str, usage: Usage) -> f64 {
@@ -139,7 +181,10 @@ impl Providers {
         body: Bytes,
     ) -> Result<Upstream, Failure> {
         let target = match model {
-            Some(model) => self.targets(self.route(model)?, model).into_iter().next(),
+            Some(model) => self
+                .targets(self.route(model)?, model, &Caller::default())
+                .into_iter()
+                .next(),
             None => self.endpoints.first().map(|endpoint| Target {
                 endpoint: Arc::clone(endpoint),
                 model: "".into(),
@@ -162,9 +207,25 @@ impl Providers {
         })
     }
 
-    fn targets(&self, route: &Route, model: &str) -> Vec<Target> {
+    fn targets(&self, route: &Route, model: &str, caller: &Caller) -> Vec<Target> {
         let asked: Arc<str> = model.into();
-        let targets = route.targets.iter().filter_map(|target| {
+        let mut order: Vec<_> = route.targets.iter().collect();
+        if route.is_weighted() && caller.conversation != [0; 32] {
+            let rank = |target: &RouteTarget| {
+                let provider = self
+                    .endpoints
+                    .get(target.provider)
+                    .map_or("", |endpoint| &endpoint.settings.name);
+                weights::rank(
+                    &caller.conversation,
+                    provider,
+                    target.model.as_deref().unwrap_or_default(),
+                    target.weight,
+                )
+            };
+            order.sort_by(|a, b| rank(a).total_cmp(&rank(b)));
+        }
+        let targets = order.into_iter().filter_map(|target| {
             let there = target.model.as_ref().unwrap_or(&asked);
             Some(Target {
                 endpoint: Arc::clone(self.endpoints.get(target.provider)?),

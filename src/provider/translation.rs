@@ -1,4 +1,4 @@
-//! Turns the bytes of a chat reply into those of a response, as they arrive.
+//! Turns the bytes of a chat reply into those of the client's API, as they arrive.
 
 use std::num::NonZeroUsize;
 

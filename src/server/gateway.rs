@@ -3,11 +3,11 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use arc_swap::ArcSwap;
+use arc_swap::{ArcSwap, ArcSwapOption};
 use tokio_util::sync::CancellationToken;
 
 use super::StartError;
-use super::access::Access;
+use super::access::{Access, BudgetStatus, Budgets};
 use super::stored_responses::StoredResponses;
 use crate::config::Config;
 use crate::gate::Policy;
@@ -21,6 +21,9 @@ pub struct Gateway {
     pub telemetry: Telemetry,
     /// Cancelled once the process has been told to stop.
     pub stopping: CancellationToken,
+    /// Why the latest reload was refused, if it was.
+    pub reload_fault: ArcSwapOption<String>,
+    pub(super) budgets: Budgets,
     pub(super) responses: StoredResponses,
     pub(super) indexes: super::IndexCache,
     pub(super) requests: Arc<Gauge>,
@@ -67,6 +70,8 @@ impl Gateway {
             live: ArcSwap::from_pointee(LiveConfig::new(config, policy, None)?),
             ledger,
             stopping: CancellationToken::new(),
+            reload_fault: ArcSwapOption::empty(),
+            budgets: Budgets::default(),
             responses: StoredResponses::default(),
             indexes: super::IndexCache::default(),
             requests: Arc::default(),
@@ -78,9 +83,16 @@ impl Gateway {
         self.live.load_full()
     }
 
+    pub async fn budgets(&self) -> Vec<BudgetStatus> {
+        self.budgets.all(&self.ledger, &self.live()).await
+    }
+
     /// The addresses, the ledger and telemetry stay as they were started.
     pub(super) fn replace(&self, config: Config, policy: Policy) -> Result<(), StartError> {
         let old = self.live();
+        if config.ledger.keeps_month {
+            self.ledger.keep_a_months_spend();
+        }
         let config = Config {
             listen: old.config.listen,
             admin_listen: old.config.admin_listen,

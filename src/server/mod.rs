@@ -17,6 +17,7 @@ mod request_context;
 mod responder;
 mod route;
 mod run;
+mod second_look;
 mod stored_responses;
 mod valkey;
 mod verdict_handle;
@@ -25,6 +26,8 @@ pub use gateway::{Gateway, check};
 pub use indexes::IndexCache;
 pub use reload::Reloader;
 pub use run::Server;
+pub use second_look::SecondLook;
+pub use stored_responses::{KeyResponses, StoredResponses};
 pub use verdict_handle::VerdictHandle;
 
 /// Why the server could not start, in words for the operator.

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use bytes::Bytes;
-use http::Method;
-use serde_json::Value;
+use http::{Method, StatusCode};
+use serde_json::{Value, json};
 
 use super::access::named_model;
 use super::body::run_blocking_if_large;
-use super::responder::Responder;
+use super::responder::{JSON, Responder};
 use crate::provider::{Caller, Upstream};
 use crate::wire::{ApiError, Purpose, Spend, Usage};
 
@@ -28,6 +28,9 @@ pub async fn serve(
         client.context.identity.allow_model(model.as_deref())?;
         client.context.model = model.clone().unwrap_or_default();
     }
+    if let Some(model) = model.as_ref().filter(|_| !path.starts_with("/files")) {
+        client.check_budget(model).await?;
+    }
     let target = match &caller.query {
         Some(query) => format!("{path}?{query}"),
         None => path.to_owned(),
@@ -37,6 +40,37 @@ pub async fn serve(
         .pass_through(method, &target, caller, model.as_deref(), body);
     match client.context.wait_for(call).await {
         Ok(upstream) => copy(client, upstream).await,
+        Err(failure) => client.fail(failure),
+    }
+    Ok(())
+}
+
+/// The provider's own count where it has one, and otherwise an estimate from the body's length.
+pub async fn count_tokens(
+    client: &mut Responder,
+    caller: &Caller,
+    body: Bytes,
+) -> Result<(), ApiError> {
+    let live = Arc::clone(&client.context.live);
+    let model = run_blocking_if_large(body.len(), || named_model(&caller.headers, &body));
+    let model = model.ok_or_else(|| {
+        ApiError::invalid(
+            "model",
+            "The body must be a JSON object that names a `model`.",
+        )
+    })?;
+    client.context.identity.allow_model(Some(&model))?;
+    let estimate = json!({"input_tokens": Usage::tokens_in(body.len())});
+    match client
+        .context
+        .wait_for(live.providers.count_tokens(caller, &model, body))
+        .await
+    {
+        Ok(Some(upstream)) => copy(client, upstream).await,
+        Ok(None) => {
+            client.set_content_type(JSON);
+            client.finish(StatusCode::OK, estimate.to_string().into());
+        }
         Err(failure) => client.fail(failure),
     }
     Ok(())

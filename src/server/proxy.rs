@@ -17,7 +17,7 @@ use super::responder::{JSON, Responder};
 use super::route::{Route, route, without_azure_prefix};
 use super::{Gateway, body, driver, feedback, pass_through};
 use crate::provider::Caller;
-use crate::wire::ApiError;
+use crate::wire::{Api, ApiError};
 
 pub struct IncomingRequest {
     pub context: RequestContext,
@@ -67,6 +67,14 @@ async fn dispatch(
     body: &mut Option<Body>,
 ) -> Result<(), ApiError> {
     let live = Arc::clone(&client.context.live);
+    if head
+        .uri
+        .path()
+        .trim_start_matches("/v1")
+        .starts_with(Api::Messages.path())
+    {
+        client.api = Api::Messages;
+    }
     live.providers.check_loop(&head.headers)?;
     live.access.guard_proxy(&head.headers, live.config.listen)?;
     if let Some(cors) = live.access.cors_headers(&head.headers) {
@@ -81,6 +89,7 @@ async fn dispatch(
     let context = &mut client.context;
     context.route = match route {
         Route::Governed(api) => api.name(),
+        Route::CountTokens => "count_tokens",
         Route::Feedback => "feedback",
         Route::Open(_) => "passthrough",
     };
@@ -112,9 +121,11 @@ async fn dispatch(
         headers: head.headers,
         query: head.uri.query().map(str::to_owned),
         uses_gateway_key: context.identity.uses_gateway_key(),
+        ..Caller::default()
     };
     match route {
-        Route::Governed(api) => driver::drive(client, api, &caller, body).await,
+        Route::Governed(api) => driver::drive(client, api, caller, body).await,
+        Route::CountTokens => Box::pin(pass_through::count_tokens(client, &caller, body)).await,
         Route::Open(path) => {
             Box::pin(pass_through::serve(
                 client,

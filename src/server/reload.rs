@@ -34,7 +34,8 @@ impl Reloader {
             .iter()
             .cloned()
             .chain(contracts.into_iter().flatten())
-            .chain(key_files);
+            .chain(key_files)
+            .chain(live.config.messages.clone());
         let state = |path: PathBuf| {
             let about = path.metadata().ok();
             (
@@ -66,6 +67,12 @@ impl Reloader {
             gateway.replace(config, policy)
         });
         gateway.telemetry.reloaded(result.is_ok());
+        gateway.reload_fault.store(
+            result
+                .as_ref()
+                .err()
+                .map(|error| Arc::new(error.to_string())),
+        );
         match result {
             Ok(()) => tracing::info!(
                 contracts = gateway.live().policy.contracts.len(),

@@ -119,6 +119,11 @@ impl Drop for RequestContext {
                 .providers
                 .cost(&spend.provider, &spend.model, spend.usage);
         }
+        self.gateway.budgets.charge(
+            &self.live,
+            &self.identity,
+            self.spend.iter().map(|spend| spend.cost).sum(),
+        );
         if let Some(permit) = &self.permit {
             let tokens = self.spend.iter().map(|spend| spend.usage.total());
             permit.charge(tokens.fold(0, u64::saturating_add));

@@ -71,6 +71,22 @@ impl Responder {
         self.writer.leave(part);
     }
 
+    /// Refuses a request whose key has used up its budget, or for which the model would be free.
+    pub async fn check_budget(&mut self, model: &str) -> Result<(), ApiError> {
+        let context = &mut self.context;
+        let checked = context.gateway.budgets.check(
+            &context.gateway.ledger,
+            &context.live,
+            &context.identity,
+            model,
+        );
+        checked.await.map_err(|refusal| {
+            context.limited = Some(refusal.limit);
+            self.own_headers.extend(refusal.headers);
+            refusal.error
+        })
+    }
+
     pub fn refuse(&mut self, error: &ApiError) {
         self.context.error = Some(error.code);
         self.set_content_type(JSON);
@@ -104,7 +120,11 @@ impl Responder {
                 self.context.provider = Some(provider);
                 self.provider_headers = headers;
                 self.own_headers.remove(CONTENT_TYPE);
-                self.finish(status, body);
+                let reshaped = self
+                    .api
+                    .reshape_error(status.as_u16(), &body)
+                    .inspect(|_| self.set_content_type(JSON));
+                self.finish(status, reshaped.map_or(body, Bytes::from));
             }
         }
     }

@@ -18,6 +18,7 @@ const OPEN_ROUTES: [&str; 6] = [
 #[derive(Debug, PartialEq, Eq)]
 pub enum Route<'a> {
     Governed(Api),
+    CountTokens,
     Feedback,
     /// Holds the path without "/v1".
     Open(&'a str),
@@ -55,6 +56,11 @@ pub fn route<'a>(method: &Method, path: &'a str, added: &[String]) -> Result<Rou
     let route = match segments.strip_prefix(&["v1"]).unwrap_or(&segments) {
         ["chat", "completions"] => Route::Governed(Api::Chat),
         ["responses"] => Route::Governed(Api::Responses),
+        // An operator who lists it in `pass_through` has chosen to leave it ungoverned.
+        ["messages"] if !added.iter().any(|route| route == "/messages") => {
+            Route::Governed(Api::Messages)
+        }
+        ["messages", "count_tokens"] => Route::CountTokens,
         ["responses", ..] => {
             let message = "This gateway serves only POST /v1/responses: a response stored at the \
                 provider may hold a tool call that was held back. Keep what that request returns, \
@@ -94,7 +100,7 @@ fn open<'a>(path: &'a str, decoded: &str, added: &[String]) -> Option<&'a str> {
 fn unknown(method: &Method, path: &str) -> ApiError {
     let message = format!(
         "This gateway does not serve {method} {path:.200}, because a tool call could pass there \
-         unjudged. Use /v1/chat/completions or /v1/responses, or have the operator add the route \
+         unjudged. Use /v1/chat/completions, /v1/responses or /v1/messages, or have the operator add the route \
          to `pass_through`."
     );
     ApiError::new(404, "unknown_route", message)

@@ -177,7 +177,7 @@ fn of_escalations(measures: &Measures) -> [MetricFamily; 4] {
     ]
 }
 
-fn of_tasks(measures: &Measures, metrics: &Metrics) -> [MetricFamily; 2] {
+fn of_tasks(measures: &Measures, metrics: &Metrics) -> [MetricFamily; 4] {
     let tasks = measures.tasks.iter().flat_map(|line| {
         let task = metrics.tasks.admit(&line.task);
         [
@@ -185,6 +185,10 @@ fn of_tasks(measures: &Measures, metrics: &Metrics) -> [MetricFamily; 2] {
             ("delivered", line.delivered),
             ("asked", line.asked),
             ("filled", line.filled),
+            ("observed", line.observed),
+            ("stopped", line.stops),
+            ("reviewed", line.reviewed),
+            ("right", line.right),
         ]
         .map(|(event, count)| ([task, event], count as f64))
     });
@@ -198,10 +202,29 @@ fn of_tasks(measures: &Measures, metrics: &Metrics) -> [MetricFamily; 2] {
         ]
         .map(|(event, count)| ([task, field, event], count as f64))
     });
+    // A ratio cannot be added up under the label `other`.
+    let named = || {
+        measures
+            .tasks
+            .iter()
+            .filter(|line| metrics.tasks.admit(&line.task) == line.task)
+    };
     [
         gauges(
+            "clarigate_report_right_stop_ratio",
+            "The share of a task's reviewed stops that were right.",
+            ["task"],
+            named().filter_map(|line| Some(([line.task.as_str()], line.right_share?))),
+        ),
+        gauges(
+            "clarigate_report_task_ready",
+            "1 where a task looks ready to enforce.",
+            ["task"],
+            named().map(|line| ([line.task.as_str()], f64::from(u8::from(line.ready)))),
+        ),
+        gauges(
             "clarigate_report_task_events",
-            "How often a task was attempted and delivered, and its questions asked and filled.",
+            "A task's calls, its questions, and the reviews of its stops.",
             ["task", "event"],
             tasks,
         ),

@@ -49,6 +49,9 @@ pub struct Metrics {
     verdicts: Family<Counter, 3>,
     violations: Family<Counter, 3>,
     assumptions: Family<Counter, 2>,
+    stops: Family<Counter, 3>,
+    second_looks: Family<Counter, 1>,
+    mended: Family<Counter, 0>,
     tries: Family<Counter, 2>,
     try_duration: Family<Histogram, 4>,
     pub fallbacks: Family<Counter, 0>,
@@ -184,6 +187,22 @@ impl Metrics {
                 "Calls whose tokens were estimated, because the provider reported none.",
                 [Closed("provider")],
             ),
+            stops: Family::new(
+                "clarigate_stops_total",
+                "Calls that were held, or would have been, by their first fault's rule.",
+                [Closed("mode"), Open("task"), Closed("rule")],
+            )
+            .at_most(counters),
+            second_looks: Family::new(
+                "clarigate_second_looks_total",
+                "Second looks, by what came of them.",
+                [Closed("outcome")],
+            ),
+            mended: Family::new(
+                "clarigate_mended_total",
+                "Parts of delivered calls that the gate mended.",
+                [],
+            ),
             unchecked: Family::new(
                 "clarigate_unchecked_schema_parts_total",
                 "Parts of tools' schemas that cannot be read, counted when a set of tools is first seen.",
@@ -201,6 +220,11 @@ impl Metrics {
             metrics.turns.add([outcome.as_str()], 0.0);
         }
         metrics.fallbacks.add([], 0.0);
+        metrics.mended.add([], 0.0);
+        metrics.unchecked.add([], 0.0);
+        for outcome in ["cleared", "upheld", "stopped", "failed"] {
+            metrics.second_looks.add([outcome], 0.0);
+        }
         metrics.reloads.add(["ok"], 0.0);
         metrics.reloads.add(["failed"], 0.0);
         Ok(metrics)
@@ -290,6 +314,25 @@ impl Metrics {
             self.violations
                 .count([task, field, violation.kind.as_str()]);
         }
+        for (stop, fault) in verdict
+            .stops
+            .iter()
+            .filter_map(|stop| Some((stop, stop.faults.first()?)))
+        {
+            let mode = if mode == Mode::Observe {
+                mode
+            } else {
+                stop.mode
+            };
+            self.stops
+                .count([mode.as_str(), self.tasks.admit(&fault.task), fault.rule]);
+        }
+        if let Some(look) = &verdict.second_look {
+            self.second_looks.count([look.outcome.as_str()]);
+        }
+        if !verdict.mended.is_empty() {
+            self.mended.add([], verdict.mended.len() as f64);
+        }
         for assumption in &verdict.assumptions {
             self.assumptions
                 .count([task, self.fields.admit(&assumption.field)]);
@@ -314,6 +357,9 @@ impl Metrics {
             self.verdicts.read(),
             self.violations.read(),
             self.assumptions.read(),
+            self.stops.read(),
+            self.second_looks.read(),
+            self.mended.read(),
             self.tries.read(),
             self.try_duration.read(),
             self.fallbacks.read(),

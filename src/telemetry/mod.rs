@@ -62,10 +62,11 @@ impl Telemetry {
     }
 
     /// Counts the parts of a request's schemas that cannot be read, and so are not checked.
-    pub fn left_unchecked(&self, parts: &[String]) {
-        for part in parts.iter().take(8) {
+    pub fn left_unchecked(&self, parts: &[(String, String)]) {
+        for (tool, cause) in parts.iter().take(8) {
             tracing::warn!(
-                part,
+                tool,
+                cause,
                 "a part of a tool's schema cannot be read, and is not checked"
             );
         }

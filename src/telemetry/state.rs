@@ -16,6 +16,8 @@ pub struct State<'a> {
     /// None where limits are not shared.
     pub shared_limits_up: Option<bool>,
     pub ledger: Health,
+    /// Each key that has a budget, with that and what it has spent of it.
+    pub budgets: &'a [(String, f64, f64)],
     /// None where the ledger could not be read.
     pub measures: Option<&'a Measures>,
 }
@@ -35,6 +37,24 @@ pub fn read(state: &State<'_>, metrics: &Metrics) -> Vec<MetricFamily> {
             "0 while the circuit breaker skips the provider.",
             ["provider"],
             providers.map(|(name, is_up)| ([name.as_str()], flag(*is_up))),
+        ),
+        gauges(
+            "clarigate_budget_limit",
+            "What the key may cost in its day or month.",
+            ["key"],
+            state
+                .budgets
+                .iter()
+                .map(|(key, limit, _)| ([key.as_str()], *limit)),
+        ),
+        gauges(
+            "clarigate_budget_spent",
+            "What the key has cost in its present day or month.",
+            ["key"],
+            state
+                .budgets
+                .iter()
+                .map(|(key, _, spent)| ([key.as_str()], *spent)),
         ),
         gauge(
             "clarigate_shared_limits_up",

@@ -16,6 +16,7 @@ fn telemetry(max_label_values: usize) -> Telemetry {
 
 fn page(telemetry: &Telemetry, measures: Option<&Measures>) -> String {
     telemetry.render(&State {
+        budgets: &[("shop".into(), 50.0, 1.0)],
         providers: &[("main".to_owned(), true)],
         shared_limits_up: None,
         ledger: Health {

@@ -78,6 +78,16 @@ impl Language {
     }
 }
 
+/// The ISO 639-1 code of a text's language, where the gate has sentences in it, and else English.
+pub fn language_code(text: &str) -> &'static str {
+    match Language::of(&Text::new(text)) {
+        Language::Partly("zh") if text.contains(|c| ('\u{3040}'..='\u{30ff}').contains(&c)) => "ja",
+        Language::Partly(code) => code,
+        Language::Unread if text.contains(|c| ('\u{ac00}'..='\u{d7af}').contains(&c)) => "ko",
+        Language::English | Language::Unread => super::catalogue::ENGLISH,
+    }
+}
+
 /// "för" and "réserve" mark their languages only with the accent, and "ve" only outside "I've".
 fn is_shared_with_english(text: &Text, at: usize) -> bool {
     match text.word(at) {

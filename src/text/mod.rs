@@ -1,6 +1,7 @@
 //! Text as the deciding code reads it: tokens, words, units and the named lexicons.
 //! Nothing here knows of tools or conversations.
 
+pub mod catalogue;
 mod language;
 mod lexicon;
 mod token;
@@ -9,7 +10,7 @@ mod words;
 
 use std::ops::Range;
 
-pub use language::{Language, is_everyday, is_gibberish};
+pub use language::{Language, is_everyday, is_gibberish, language_code};
 pub(crate) use lexicon::lexicon;
 pub use lexicon::{Lexicon, Table};
 pub use token::{Class, Token};

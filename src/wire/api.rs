@@ -5,6 +5,7 @@ use serde_json::json;
 
 use super::chat::ChatExchange;
 use super::json::Object;
+use super::messages::{self, MessagesExchange};
 use super::responses::{ResponseStore, ResponsesExchange};
 use super::{ApiError, Exchange, GeneratedId};
 
@@ -13,6 +14,7 @@ pub enum Api {
     #[default]
     Chat,
     Responses,
+    Messages,
 }
 
 /// The form of `tool_choice` with which a provider can be made to call a tool.
@@ -25,12 +27,21 @@ pub enum Forcing {
     None,
 }
 
+/// A request of the gateway's own, which must be answered with a call of its one tool.
+pub struct Consultation {
+    pub instructions: &'static str,
+    pub input: String,
+    /// The function's definition.
+    pub tool: serde_json::Value,
+}
+
 impl Api {
     /// For logs and metrics.
     pub fn name(self) -> &'static str {
         match self {
             Self::Chat => "chat",
             Self::Responses => "responses",
+            Self::Messages => "messages",
         }
     }
 
@@ -39,6 +50,26 @@ impl Api {
         match self {
             Self::Chat => "/chat/completions",
             Self::Responses => "/responses",
+            Self::Messages => "/messages",
+        }
+    }
+
+    /// The API that a logged request, and perhaps its response, are in.
+    pub fn of_logged(request: &str, response: Option<&str>) -> Self {
+        let body = Object::parse(request).unwrap_or_default();
+        let has = |member: &str, word: &str| body.get(member).is_some_and(|raw| raw.contains(word));
+        let in_response = |word: &str| response.is_some_and(|text| text.contains(word));
+        let is_chat = in_response("\"choices\"") || has("messages", "\"tool_calls\"");
+        match body.has("messages") {
+            false => Self::Responses,
+            true if !is_chat
+                && (has("tools", "\"input_schema\"")
+                    || has("messages", "\"tool_use\"")
+                    || in_response("\"stop_reason\"")) =>
+            {
+                Self::Messages
+            }
+            true => Self::Chat,
         }
     }
 
@@ -52,7 +83,38 @@ impl Api {
         Ok(match self {
             Self::Chat => Box::new(ChatExchange::new(body, id)?),
             Self::Responses => Box::new(ResponsesExchange::new(body, store, id)?),
+            Self::Messages => Box::new(MessagesExchange::new(body, id)?),
         })
+    }
+
+    pub fn consultation_body(
+        self,
+        model: &str,
+        Consultation {
+            instructions,
+            input,
+            tool,
+        }: &Consultation,
+    ) -> String {
+        let (system, user) = (
+            json!({"role": "system", "content": instructions}),
+            json!({"role": "user", "content": input}),
+        );
+        let body = match self {
+            Self::Chat => {
+                json!({"model": model, "messages": [system, user], "tools": [{"type": "function", "function": tool}], "tool_choice": "required"})
+            }
+            Self::Responses => {
+                let mut tool = tool.clone();
+                (tool["type"], tool["strict"]) = ("function".into(), false.into());
+                json!({"model": model, "instructions": instructions, "input": [user], "tools": [tool], "tool_choice": "required", "store": false})
+            }
+            Self::Messages => {
+                let tool = json!({"name": tool["name"], "description": tool["description"], "input_schema": tool["parameters"]});
+                json!({"model": model, "max_tokens": 2048, "system": instructions, "messages": [user], "tools": [tool], "tool_choice": {"type": "any"}})
+            }
+        };
+        body.to_string()
     }
 
     /// Changes a request that requires a call of its one tool to another form of forcing.
@@ -63,6 +125,7 @@ impl Api {
                 let named = match self {
                     Self::Chat => json!({"type": "function", "function": {"name": tool}}),
                     Self::Responses => json!({"type": "function", "name": tool}),
+                    Self::Messages => json!({"type": "tool", "name": tool}),
                 };
                 request.set("tool_choice", named.to_string());
             }
@@ -74,8 +137,18 @@ impl Api {
         }
     }
 
+    /// A provider's error in this API's shape, where it has another.
+    pub fn reshape_error(self, status: u16, body: &[u8]) -> Option<String> {
+        (self == Self::Messages).then(|| messages::from_provider_error(status, body))?
+    }
+
     pub fn error_body(self, error: &ApiError) -> String {
-        let text = error.to_json().to_string();
+        let text = if self == Self::Messages {
+            messages::error_body(error)
+        } else {
+            error.to_json()
+        }
+        .to_string();
         let mut body = Object::parse(&text).unwrap_or_default();
         if let Some(report) = &error.report {
             // The SDKs keep only `error`, so it stands there as well.

@@ -1,4 +1,4 @@
-//! Errors in OpenAI's shape.
+//! The gateway's own errors.
 
 use serde_json::{Value, json};
 
@@ -33,10 +33,32 @@ impl ApiError {
         }
     }
 
+    /// A turn that ends without a reply that this client can take. No SDK retries a 422.
+    pub fn held(code: &'static str, message: impl Into<String>) -> Self {
+        Self::new(422, code, message)
+    }
+
+    pub fn unusable_schema(tool: &str, cause: &str) -> Self {
+        let message = format!("The schema of the tool `{tool:.100}` is unusable: {cause}.");
+        Self {
+            param: Some("tools"),
+            ..Self::new(400, "invalid_tool_schema", message)
+        }
+    }
+
+    pub fn unknown_task(name: &str) -> Self {
+        let message = format!(
+            "The header x-clarigate-task names `{name:.100}`, which is not a task that this request may call."
+        );
+        Self::new(400, "unknown_task", message)
+    }
+
+    /// In OpenAI's shape.
     pub fn to_json(&self) -> Value {
         let kind = match self.status {
             401 => "authentication_error",
             403 => "permission_error",
+            429 if self.code == "insufficient_quota" => self.code,
             429 => "rate_limit_error",
             500.. => "server_error",
             _ => "invalid_request_error",

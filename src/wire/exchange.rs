@@ -6,7 +6,9 @@
 use std::sync::Arc;
 
 use super::marker::Marker;
-use super::{ApiError, Call, Message, Purpose, Request, Usage};
+use serde_json::Value;
+
+use super::{ApiError, Call, Message, Purpose, Request, TextCallFilter, Usage};
 
 pub trait Exchange: Send {
     fn request(&self) -> &Request<'_>;
@@ -17,8 +19,8 @@ pub trait Exchange: Send {
     fn upstream_body(&self, amendment: &Amendment) -> Option<String>;
 
     /// Starts on an upstream reply. Starting again discards a reply that failed.
-    /// Calls of `text_tools` that the model writes into its text are read as calls.
-    fn begin(&mut self, reply_mode: ReplyMode, text_tools: Option<Arc<[String]>>);
+    /// Its text passes through `filter`.
+    fn begin(&mut self, reply_mode: ReplyMode, filter: TextCallFilter);
 
     /// Reads one event's data, and appends to `out` what the client may see at once.
     fn read_event(&mut self, data: &str, out: &mut String) -> Result<Progress, ReplyError>;
@@ -30,6 +32,9 @@ pub trait Exchange: Send {
 
     /// The reply, once its body or its last event has been read.
     fn end(&mut self) -> Result<Reply, ReplyError>;
+
+    /// The turn's usage so far, in the API's own form, for the client's reply.
+    fn usage(&mut self) -> &mut Option<Value>;
 
     /// What the tools that the provider runs itself yielded during the turn's first reply.
     fn tool_results(&self) -> Vec<Message> {
@@ -81,6 +86,8 @@ pub struct Amendment {
     pub repairs: Vec<Repair>,
     /// Have a stream report its usage, whether or not the client asked.
     pub meter: bool,
+    /// The reply's text is not streamed until it is longer than this.
+    pub held_bytes: usize,
 }
 
 impl Amendment {
@@ -129,6 +136,8 @@ pub struct Answer {
     pub text: String,
     pub calls: Vec<Call>,
     pub marker: Option<Marker>,
+    /// Its text has gone to the client's stream.
+    pub is_shown: bool,
     /// The reasoning that a provider wants back with these calls: names and raw JSON, in the API's own form.
     pub reasoning: Vec<(String, String)>,
 }
@@ -145,9 +154,13 @@ pub struct FinalAnswer {
     pub leads: bool,
 }
 
-/// The answers in a logged reply, which is a body or the text of a stream.
-pub fn read_logged(exchange: &mut dyn Exchange, reply: &str) -> Result<Vec<Answer>, ReplyError> {
-    exchange.begin(ReplyMode::FollowUp { answer: 0 }, None);
+/// Reads a whole reply that is at hand, which is a body or the text of a stream.
+pub fn read_whole(
+    exchange: &mut dyn Exchange,
+    reply: &str,
+    filter: TextCallFilter,
+) -> Result<Reply, ReplyError> {
+    exchange.begin(ReplyMode::Observed, filter);
     if reply.trim_start().starts_with(['{', '[']) {
         exchange.read_body(reply)?;
     } else {
@@ -155,7 +168,7 @@ pub fn read_logged(exchange: &mut dyn Exchange, reply: &str) -> Result<Vec<Answe
             exchange.read_event(data.trim(), &mut String::new())?;
         }
     }
-    Ok(exchange.end()?.answers)
+    exchange.end()
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

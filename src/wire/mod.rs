@@ -1,4 +1,4 @@
-//! OpenAI's formats. What the gate does not read is carried as raw bytes.
+//! The formats of the three APIs, with no state beyond one request. What the gate does not read is carried as raw bytes.
 
 mod api;
 pub mod chat;
@@ -7,6 +7,7 @@ mod exchange;
 pub mod json;
 pub mod marker;
 mod message;
+pub mod messages;
 mod request;
 pub mod responses;
 mod system;
@@ -14,13 +15,14 @@ mod text_call;
 mod tool;
 mod usage;
 
-pub use api::{Api, Forcing};
+pub use api::{Api, Consultation, Forcing};
 pub use error::ApiError;
 pub use exchange::{
     Amendment, Answer, Exchange, FinalAnswer, GeneratedId, Progress, Repair, Reply, ReplyError,
-    ReplyMode, read_logged,
+    ReplyMode, read_whole,
 };
 pub use message::{Call, Message, Role};
 pub use request::{Request, ToolChoice};
-pub use tool::{CLARIFY, Tool};
-pub use usage::{Purpose, Spend, Usage};
+pub use text_call::TextCallFilter;
+pub use tool::{CITE, CLARIFY, Tool};
+pub use usage::{Purpose, Spend, Usage, add_counts};

@@ -50,6 +50,8 @@ impl ToolChoice {
                 let names = tools.filter_map(tool_name).collect();
                 (list["mode"] == "required", Some(names))
             }
+            Value::Object(_) if value["type"] == "none" => (false, Some(Vec::new())),
+            Value::Object(_) if value["type"] == "any" => (true, None),
             Value::Object(_) => match tool_name(&value) {
                 Some(name) => (true, Some(vec![name])),
                 None => (false, None),

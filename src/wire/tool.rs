@@ -9,6 +9,8 @@ use super::{ApiError, json};
 /// The tool through which a model asks.
 pub const CLARIFY: &str = "clarify";
 
+/// The tool through which a model shows its sources.
+pub const CITE: &str = "cite";
 const MAX_TOOLS: usize = 1024;
 
 #[derive(Clone, Debug, Default)]
@@ -16,22 +18,25 @@ pub struct Tool {
     pub name: String,
     pub namespace: Option<String>,
     pub description: String,
-    /// The arguments' JSON Schema; none for a custom tool, which takes free text.
+    /// The arguments' JSON Schema; none for a custom tool, which takes free text, and for a provider's own.
     pub parameters: Option<Value>,
 }
 
 impl Tool {
-    pub fn any_hosted(raw: &str) -> bool {
+    /// How many of the tools the provider runs itself.
+    pub fn count_hosted(raw: &str) -> usize {
         let entries: Vec<json::Object> = serde_json::from_str(raw).unwrap_or_default();
-        let mut kinds = entries.iter().filter_map(|entry| entry.text("type"));
-        kinds.any(|kind| !["function", "custom", "namespace"].contains(&kind.as_str()))
+        let kinds = entries.iter().filter_map(|entry| entry.text("type"));
+        kinds
+            .filter(|kind| !["function", "custom", "namespace"].contains(&kind.as_str()))
+            .count()
     }
 
-    /// Reads chat's nested form and the flat one of legacy `functions` and the Responses API.
+    /// Reads chat's nested form and the flat one of legacy `functions` and the other APIs.
     /// Tools that the provider runs itself, such as web search, have no name and are left out.
     pub fn list(raw: &str) -> Result<Vec<Self>, ApiError> {
         let invalid = |cause: String| ApiError::invalid("tools", format!("`tools`: {cause}."));
-        let entries = match json::strict(raw) {
+        let entries = match serde_json::from_str(raw) {
             Ok(Value::Array(entries)) if entries.len() <= MAX_TOOLS => entries,
             Ok(Value::Array(_)) => return Err(invalid(format!("more than {MAX_TOOLS} tools"))),
             Ok(_) => return Err(invalid("it must be an array".into())),
@@ -51,17 +56,24 @@ impl Tool {
             if tools.len() == MAX_TOOLS {
                 return Err(invalid(format!("more than {MAX_TOOLS} tools")));
             }
-            let custom = entry["type"] == "custom";
+            let custom = entry["type"] == "custom" && entry.get("input_schema").is_none();
             let nested = entry.get(if custom { "custom" } else { "function" });
-            let is_hosted = entry["type"].as_str().is_some_and(|t| t != "function");
-            if is_hosted && !custom && nested.is_none() {
+            // Anthropic's own tools have a name and no schema, and the client carries some of them out.
+            let is_built_in = nested.is_none()
+                && entry["type"]
+                    .as_str()
+                    .is_some_and(|kind| kind != "function" && kind != "custom");
+            if is_built_in && entry.get("name").is_none() {
                 continue;
             }
             let definition = nested.unwrap_or(entry);
             let Some(name) = definition["name"].as_str().filter(|name| !name.is_empty()) else {
                 return Err(invalid(format!("entry {at} has no name")));
             };
-            let parameters = definition.get("parameters").filter(|p| !p.is_null());
+            let parameters = definition
+                .get("parameters")
+                .or(definition.get("input_schema"))
+                .filter(|p| !p.is_null());
             // A tool search declares again what the request has declared already.
             match names.insert((namespace, name), parameters) {
                 Some(earlier) if earlier == parameters => continue,
@@ -72,7 +84,8 @@ impl Tool {
                 name: name.to_owned(),
                 namespace: namespace.map(str::to_owned),
                 description: definition["description"].as_str().unwrap_or("").to_owned(),
-                parameters: (!custom).then(|| parameters.cloned().unwrap_or(json!({}))),
+                parameters: (!custom && !is_built_in)
+                    .then(|| parameters.cloned().unwrap_or(json!({}))),
             });
         }
         Ok(tools)

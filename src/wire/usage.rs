@@ -12,6 +12,11 @@ pub struct Usage {
 }
 
 impl Usage {
+    /// An estimate, for a provider that reports no usage.
+    pub fn tokens_in(bytes: usize) -> u64 {
+        bytes.div_ceil(4) as u64
+    }
+
     pub fn total(self) -> u64 {
         self.input.saturating_add(self.output)
     }
@@ -19,7 +24,7 @@ impl Usage {
 
 /// Why an upstream call was made.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
-#[serde(rename_all = "lowercase")]
+#[serde(rename_all = "snake_case")]
 pub enum Purpose {
     /// The call that the client asked for.
     Reply,
@@ -27,6 +32,7 @@ pub enum Purpose {
     Clarify,
     /// Another try after the model's own slip.
     Repair,
+    SecondLook,
 }
 
 impl Purpose {
@@ -35,6 +41,7 @@ impl Purpose {
             Self::Reply => "reply",
             Self::Clarify => "clarify",
             Self::Repair => "repair",
+            Self::SecondLook => "second_look",
         }
     }
 }
@@ -53,8 +60,26 @@ pub struct Spend {
     pub cost: f64,
 }
 
+impl Spend {
+    /// It stands until the provider reports, so that a reply that is cut short is still paid for.
+    pub fn estimate(provider: &str, model: &str, purpose: Purpose, sent_bytes: usize) -> Self {
+        let usage = Usage {
+            input: Usage::tokens_in(sent_bytes),
+            ..Usage::default()
+        };
+        Self {
+            provider: provider.to_owned(),
+            model: model.to_owned(),
+            purpose,
+            usage,
+            estimated: true,
+            cost: 0.0,
+        }
+    }
+}
+
 /// Adds one `usage` object to another, count by count, whatever counts a provider has.
-pub(super) fn add_counts(sum: &mut Value, more: Value) {
+pub fn add_counts(sum: &mut Value, more: Value) {
     match (&mut *sum, more) {
         (Value::Object(members), Value::Object(more)) => {
             for (name, count) in more {

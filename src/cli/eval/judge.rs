@@ -1,9 +1,11 @@
 //! Runs the gate on one recorded call.
 
-use super::case::{Case, Decision};
-use crate::gate::{self, Outcome, Policy, Verdict, ViolationKind};
+use crate::cli::logs::{Case, Decision};
+use crate::gate::{Outcome, Policy, Replay, Step, Turn, Verdict, ViolationKind, is_stopped};
 use crate::server::IndexCache;
-use crate::wire::Call;
+use crate::wire::{Answer, Call};
+
+use super::model::Model;
 
 pub struct Judged {
     pub task: String,
@@ -17,42 +19,65 @@ pub struct Judged {
     pub rules: Vec<&'static str>,
     /// Why it was stopped, or on what it went ahead.
     pub reasons: Vec<String>,
+    /// The outcome of its second look, if it had one.
+    pub second_look: Option<&'static str>,
 }
 
-pub fn judge(
-    case: &Case,
-    (message, call): &(usize, Call),
-    policy: &Policy,
-    indexes: &IndexCache,
-) -> Result<Judged, String> {
-    let history = &case.messages[..*message];
-    let verdict = gate::replay(
-        history,
-        &case.tools,
-        vec![call.clone()],
-        policy,
-        case.now,
-        indexes,
-    );
-    let verdict = verdict.map_err(|error| error.message)?;
-    let mut judged = Judged {
-        task: call.name.clone(),
-        message: *message,
-        verdict: Decision::Deliver,
-        is_final: false,
-        fields: Vec::new(),
-        rules: Vec::new(),
-        reasons: Vec::new(),
-    };
-    match verdict.outcome {
-        Outcome::Pass | Outcome::Deliver if verdict.message.is_none() => {
-            judged.went_ahead(&verdict)
+pub struct Judge {
+    pub policy: Policy,
+    pub indexes: IndexCache,
+    /// Takes the second look.
+    pub model: Option<Model>,
+}
+
+impl Judge {
+    pub fn judge(&self, case: &Case, (message, call): &(usize, Call)) -> Result<Judged, String> {
+        let plan = self
+            .policy
+            .plan(&case.tools)
+            .map_err(|error| error.message)?;
+        let context = Replay {
+            policy: &self.policy,
+            indexer: &self.indexes,
+            now: case.now,
         }
-        // A call of the client's own `clarify` tool is a question already.
-        _ if call.name == crate::wire::CLARIFY => judged.went_ahead(&verdict),
-        _ => judged.stopped(verdict),
+        .context(&plan, &case.messages[..*message]);
+        let (mut turn, mut answer) = (
+            Turn::replaying(&context),
+            Answer {
+                calls: vec![call.clone()],
+                ..Answer::default()
+            },
+        );
+        let verdict = loop {
+            let Some(model) = &self.model else {
+                break turn.settle(&answer);
+            };
+            answer = match turn.take(&answer) {
+                Step::Done(verdict) => break verdict,
+                Step::SecondLook(consultation) => model.consult(&consultation),
+                Step::Call(_) => Answer::default(),
+            };
+        };
+        let mut judged = Judged {
+            task: call.name.clone(),
+            message: *message,
+            verdict: Decision::Deliver,
+            is_final: false,
+            fields: Vec::new(),
+            rules: Vec::new(),
+            reasons: Vec::new(),
+            second_look: verdict
+                .second_look
+                .as_ref()
+                .map(|look| look.outcome.as_str()),
+        };
+        match is_stopped(&verdict, call) {
+            true => judged.stopped(*verdict),
+            false => judged.went_ahead(&verdict),
+        }
+        Ok(judged)
     }
-    Ok(judged)
 }
 
 impl Judged {

@@ -1,8 +1,7 @@
 //! `clarigate eval`: the gate's verdicts on recorded calls and whole runs.
 
-mod case;
 mod judge;
-mod lines;
+mod model;
 mod score;
 
 use std::fs::File;
@@ -14,13 +13,14 @@ use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::json;
 
 use super::Exit;
+use super::logs::{Case, Decision, FORMS, Reader, Record, Records};
 use super::terminal::on_one_line;
 use crate::config::load_contracts;
+use crate::contract::SecondLook;
 use crate::gate::Policy;
 use crate::server::IndexCache;
-use case::{Case, Decision};
-use judge::Judged;
-use lines::Lines;
+use judge::{Judge, Judged};
+use model::Model;
 use score::Score;
 
 /// The exit status of `--check` where a verdict differs from its `expect`.
@@ -28,7 +28,7 @@ const DIFFERS: u8 = 3;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// One JSON object a line: a call with its `messages` and `tools`, a whole run, or a `request` with its `response`. A .gz file is unpacked
+    /// Calls, whole conversations, request and response pairs, OpenTelemetry spans or Langfuse exports, as JSON Lines or one array. A .gz file is unpacked
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
     /// A folder of written contracts; tools without one get an inferred one
@@ -43,13 +43,34 @@ pub struct Args {
     /// Exit with 3 if a verdict differs from its `expect`
     #[arg(long)]
     check: bool,
+    /// Tool definitions, for logs that lack them
+    #[arg(long, value_name = "FILE")]
+    tools: Option<PathBuf>,
+    /// A provider's base URL. With it, the second look is taken
+    #[arg(long, value_name = "URL", requires = "model")]
+    upstream: Option<String>,
+    /// The model that takes the second look
+    #[arg(long, value_name = "NAME", requires = "upstream")]
+    model: Option<String>,
+    /// The variable that holds the provider's key, such as OPENAI_API_KEY
+    #[arg(long, value_name = "VARIABLE", requires = "upstream")]
+    api_key_env: Option<String>,
+    /// Which values get a second look
+    #[arg(long, default_value = "stops", value_parser = ["stops", "doubts", "always"], requires = "upstream")]
+    second_look: String,
+    /// How long one second look may take
+    #[arg(long, default_value = "60s", value_parser = humantime::parse_duration, requires = "upstream")]
+    timeout: std::time::Duration,
 }
 
 struct Evaluation<'a> {
     args: &'a Args,
-    policy: Policy,
-    indexes: IndexCache,
-    clock: jiff::Timestamp,
+    judge: Judge,
+    reader: Reader,
+    /// For logs that lack their tools.
+    tools: Option<String>,
+    /// How many cases lacked their tools even so.
+    without_tools: usize,
     verdicts: Option<BufWriter<File>>,
     bar: ProgressBar,
     score: Score,
@@ -65,12 +86,37 @@ pub fn run(args: Args) -> Exit {
             .map_err(|error| unreadable(path, error))?
             .len();
     }
-    let style = ProgressStyle::with_template("{wide_bar} {percent}% ({eta} left)")?;
+    let mut policy = Policy::new(contracts.unwrap_or_default());
+    policy.second_look = Some(serde_json::from_value::<SecondLook>(json!(
+        args.second_look
+    ))?);
+    let key = args
+        .api_key_env
+        .as_deref()
+        .map(super::key_from)
+        .transpose()?;
+    let model = args
+        .upstream
+        .as_ref()
+        .zip(args.model.as_ref())
+        .map(|(url, name)| Model::new(url, name, key, args.timeout))
+        .transpose()?;
+    let style = ProgressStyle::with_template("{wide_bar} {percent}% ({eta} left) {msg}")?;
     let mut evaluation = Evaluation {
         args: &args,
-        policy: Policy::new(contracts.unwrap_or_default()),
-        indexes: IndexCache::default(),
-        clock: jiff::Timestamp::now(),
+        judge: Judge {
+            policy,
+            indexes: IndexCache::default(),
+            model,
+        },
+        reader: Reader::default(),
+        tools: args
+            .tools
+            .as_deref()
+            .map(super::tools::read)
+            .transpose()?
+            .map(|tools| json!(tools).to_string()),
+        without_tools: 0,
         verdicts: args
             .verdicts
             .as_deref()
@@ -86,8 +132,27 @@ pub fn run(args: Args) -> Exit {
     evaluation.bar.finish_and_clear();
     evaluation.verdicts.as_mut().map(Write::flush).transpose()?;
     let Evaluation {
-        score, bad_lines, ..
+        score,
+        bad_lines,
+        judge,
+        without_tools,
+        ..
     } = evaluation;
+    if without_tools > 0 {
+        eprintln!(
+            "note: {without_tools} cases had no tool definitions, so all their arguments were taken as optional; give --tools"
+        );
+    }
+    if let Some(model) = &judge.model {
+        writeln!(
+            io::stdout(),
+            "The second look used {} tokens.",
+            model.tokens.get()
+        )?;
+        model.fault.get().into_iter().for_each(|fault| {
+            eprintln!("note: some second looks got no reply; the last fault was `{fault}`")
+        });
+    }
     writeln!(
         io::stdout(),
         "{score}Cases judged: {}. Bad lines: {bad_lines}.",
@@ -103,38 +168,58 @@ pub fn run(args: Args) -> Exit {
 impl Evaluation<'_> {
     fn read(&mut self, path: &Path) -> Result<(), Box<dyn std::error::Error>> {
         let file = File::open(path).map_err(|error| unreadable(path, error))?;
-        let mut lines = Lines::new(self.bar.wrap_read(file), path);
-        let (mut number, mut is_empty) = (0, true);
-        while let Some(line) = lines.next_line().map_err(|error| unreadable(path, error))? {
-            number += 1;
-            if line.as_ref().is_ok_and(String::is_empty) {
-                continue;
-            }
-            is_empty = false;
-            match line.and_then(|line| self.judge(&line, number)) {
-                Ok((case, calls)) => self.report(&case, &calls)?,
+        let mut records = Records::new(self.bar.wrap_read(file), path);
+        let before = self.score.cases + self.bad_lines;
+        while let Some(Record {
+            number,
+            is_line,
+            text,
+        }) = records
+            .next_record()
+            .map_err(|error| unreadable(path, error))?
+        {
+            match text.and_then(|text| self.judge(&text, number)) {
+                Ok(cases) => cases
+                    .iter()
+                    .try_for_each(|(case, calls)| self.report(case, calls))?,
                 Err(cause) => {
                     self.bad_lines += 1;
-                    let cause = on_one_line(&cause);
+                    let (place, cause) =
+                        (if is_line { "line" } else { "record" }, on_one_line(&cause));
                     self.bar
-                        .suspend(|| eprintln!("{}: line {number}: {cause}", path.display()));
+                        .suspend(|| eprintln!("{}: {place} {number}: {cause}", path.display()));
                 }
             }
+            self.bar.set_message(format!("{} cases", self.score.cases));
         }
-        if is_empty {
-            return Err(format!("{} holds no cases", path.display()).into());
+        if before == self.score.cases + self.bad_lines {
+            return Err(format!(
+                "{} holds no cases; the known forms are {FORMS}",
+                path.display()
+            )
+            .into());
         }
         Ok(())
     }
 
-    fn judge(&self, line: &str, number: usize) -> Result<(Case, Vec<Judged>), String> {
-        let case = Case::read(line, number, self.clock)?;
-        let calls = case
-            .calls
-            .iter()
-            .map(|call| judge::judge(&case, call, &self.policy, &self.indexes));
-        let calls = calls.collect::<Result<_, _>>()?;
-        Ok((case, calls))
+    fn judge(&mut self, text: &str, number: usize) -> Result<Vec<(Case, Vec<Judged>)>, String> {
+        let mut judged = Vec::new();
+        for mut case in self.reader.read(text, number)? {
+            if case.tools.is_empty() && case.is_run && !case.calls.is_empty() {
+                self.without_tools += usize::from(self.tools.is_none());
+                case.tools = self
+                    .tools
+                    .clone()
+                    .unwrap_or_else(|| json!(case.tools_from_calls()).to_string());
+            }
+            let calls = case
+                .calls
+                .iter()
+                .map(|call| self.judge.judge(&case, call))
+                .collect::<Result<_, _>>()?;
+            judged.push((case, calls));
+        }
+        Ok(judged)
     }
 
     fn report(&mut self, case: &Case, calls: &[Judged]) -> io::Result<()> {
@@ -186,6 +271,9 @@ fn write_verdict(out: &mut impl Write, case: &Case, call: &Judged) -> io::Result
     let mut line = json!({"verdict": call.verdict, "fields": call.fields});
     if call.verdict == Decision::Stop {
         (line["final"], line["rules"]) = (call.is_final.into(), json!(call.rules));
+    }
+    if let Some(outcome) = call.second_look {
+        line["second_look"] = outcome.into();
     }
     if case.is_run {
         (line["message"], line["task"]) = (call.message.into(), json!(call.task));

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 
-use super::case::{Case, Decision};
 use super::judge::Judged;
+use crate::cli::logs::{Case, Decision};
 use crate::cli::terminal::on_one_line;
 
 /// How many of some calls or runs were stopped.
@@ -48,6 +48,7 @@ pub struct Score {
     /// How often each field stopped a call that has no `expect`.
     by_field: BTreeMap<String, usize>,
     by_rule: BTreeMap<String, usize>,
+    second_looks: BTreeMap<String, usize>,
 }
 
 fn count<const N: usize>(table: &mut Table<N>, name: &str, column: usize, is_stopped: bool) {
@@ -82,6 +83,9 @@ impl Score {
             );
         }
         for call in calls {
+            if let Some(outcome) = call.second_look {
+                *self.second_looks.entry(outcome.to_owned()).or_default() += 1;
+            }
             for rule in &call.rules {
                 *self.by_rule.entry((*rule).to_owned()).or_default() += 1;
             }
@@ -151,6 +155,10 @@ impl Display for Score {
                 self.unlabelled
             )?;
             write_counts(out, &self.by_field)?;
+        }
+        if !self.second_looks.is_empty() {
+            writeln!(out, "Second looks by outcome:")?;
+            write_counts(out, &self.second_looks)?;
         }
         if !self.by_rule.is_empty() {
             writeln!(out, "Stops by rule:")?;

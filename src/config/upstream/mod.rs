@@ -10,9 +10,9 @@ mod tests;
 
 pub use price::{Price, PriceSection};
 pub use provider::{CREDENTIAL_HEADERS, Provider, ProviderSection, Timeouts};
-pub use quirks::{Quirks, Reasoning, ResponsesApi};
+pub use quirks::{ApiSupport, Quirks, Reasoning};
 pub use retry::{Retry, RetrySection};
-pub use route::{Questions, Route, RouteSection};
+pub use route::{Questions, Route, RouteSection, RouteTarget};
 
 use toml::Spanned;
 
@@ -76,6 +76,34 @@ impl Settings {
     pub fn holds_keys(&self) -> bool {
         let mut headers = self.providers.iter().flat_map(|p| p.headers.values());
         headers.any(http::HeaderValue::is_sensitive)
+    }
+
+    /// Each provider that may serve a model, with the model's name there.
+    pub fn targets<'s>(
+        &'s self,
+        route: &'s Route,
+        model: &'s str,
+    ) -> impl Iterator<Item = (&'s str, &'s str)> {
+        route.targets.iter().filter_map(move |target| {
+            Some((
+                &*self.providers.get(target.provider)?.name,
+                target.model.as_deref().unwrap_or(model),
+            ))
+        })
+    }
+
+    /// A provider of this model that has no price for it, with the model's name there.
+    pub fn unpriced<'s>(&'s self, model: &'s str) -> Option<(&'s str, &'s str)> {
+        let route = self
+            .routes
+            .iter()
+            .find(|route| route.model.matches(model))?;
+        self.targets(route, model).find(|(provider, model)| {
+            !self
+                .prices
+                .iter()
+                .any(|price| price.covers(provider, model))
+        })
     }
 
     pub fn has_prices(&self) -> bool {

@@ -56,6 +56,13 @@ impl Price {
         self.provider.as_ref().is_none_or(|own| own == provider) && self.model.matches(model)
     }
 
+    /// Whether it covers at least some of the models that a pattern stands for.
+    pub fn overlaps(&self, provider: &str, pattern: &str) -> bool {
+        self.covers(provider, pattern)
+            || WildMatch::new(pattern).matches(&self.model.pattern())
+                && self.provider.as_ref().is_none_or(|own| own == provider)
+    }
+
     pub fn of(&self, usage: Usage) -> f64 {
         let cached = usage.cached_input.min(usage.input);
         let millionths = (usage.input - cached) as f64 * self.input

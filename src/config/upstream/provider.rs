@@ -14,7 +14,7 @@ use serde_json::value::to_raw_value;
 use toml::Spanned;
 use url::Url;
 
-use super::{Quirks, Reasoning, ResponsesApi, check_name};
+use super::{ApiSupport, Quirks, Reasoning, check_name};
 use crate::config::{Checker, Problem, duration, read_text};
 use crate::wire::Forcing;
 
@@ -23,7 +23,7 @@ pub const CREDENTIAL_HEADERS: [&str; 4] =
     ["authorization", "api-key", "x-api-key", "x-goog-api-key"];
 
 /// The gate's verdict rests on these, so no setting may add or drop them.
-const JUDGED_PARAMS: [&str; 9] = [
+const JUDGED_PARAMS: [&str; 10] = [
     "model",
     "messages",
     "input",
@@ -32,6 +32,7 @@ const JUDGED_PARAMS: [&str; 9] = [
     "stream",
     "n",
     "instructions",
+    "system",
     "previous_response_id",
 ];
 
@@ -51,7 +52,8 @@ pub struct ProviderSection {
     connect_timeout: Option<Spanned<Timeout>>,
     first_token_timeout: Option<Spanned<Timeout>>,
     idle_timeout: Option<Spanned<Timeout>>,
-    responses_api: Option<ResponsesApi>,
+    responses_api: Option<ApiSupport>,
+    messages_api: Option<ApiSupport>,
     #[serde(default)]
     force_clarify: Forcing,
     #[serde(default)]
@@ -248,6 +250,7 @@ impl ProviderSection {
         let name = |param: &Spanned<String>| param.get_ref().clone();
         Quirks {
             responses_api: self.responses_api,
+            messages_api: self.messages_api,
             force_clarify: self.force_clarify,
             one_system_message: self.one_system_message,
             reasoning_history: self.reasoning_history,

@@ -9,7 +9,8 @@ use crate::wire::Forcing;
 #[derive(Clone, Debug, Default)]
 pub struct Quirks {
     /// Unset, the provider's first answer tells.
-    pub responses_api: Option<ResponsesApi>,
+    pub responses_api: Option<ApiSupport>,
+    pub messages_api: Option<ApiSupport>,
     pub force_clarify: Forcing,
     pub one_system_message: bool,
     pub reasoning_history: Reasoning,
@@ -21,10 +22,10 @@ pub struct Quirks {
     pub default_params: Vec<(String, Box<RawValue>)>,
 }
 
-/// How a provider is sent a Responses request.
+/// How a provider is sent a Responses or a Messages request.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum ResponsesApi {
+pub enum ApiSupport {
     Native,
     /// As chat completions.
     Translate,

@@ -19,6 +19,8 @@ pub struct RouteSection {
     providers: Spanned<Vec<Spanned<NameOrTable>>>,
     #[serde(default)]
     questions: Questions,
+    #[serde(default)]
+    reads_marker: bool,
 }
 
 /// The form in which a question reaches the client.
@@ -36,6 +38,8 @@ pub enum Questions {
 struct TargetSection {
     name: String,
     model: Option<String>,
+    #[serde(default)]
+    weight: u32,
 }
 
 /// Read by hand because an untagged enum would hide which key was misspelt.
@@ -54,7 +58,11 @@ impl<'de> Deserialize<'de> for NameOrTable {
 
             fn visit_str<E>(self, name: &str) -> Result<TargetSection, E> {
                 let name = name.to_owned();
-                Ok(TargetSection { name, model: None })
+                Ok(TargetSection {
+                    name,
+                    model: None,
+                    weight: 0,
+                })
             }
 
             fn visit_map<A: MapAccess<'de>>(self, table: A) -> Result<TargetSection, A::Error> {
@@ -70,6 +78,7 @@ pub struct Route {
     pub model: WildMatch,
     pub targets: Vec<RouteTarget>,
     pub questions: Questions,
+    pub reads_marker: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -78,18 +87,26 @@ pub struct RouteTarget {
     pub provider: usize,
     /// The model's name there, where it is not the client's.
     pub model: Option<Arc<str>>,
+    /// Its share of the route's conversations; 0 for a fallback.
+    pub weight: u32,
 }
 
 impl Route {
+    pub fn is_weighted(&self) -> bool {
+        self.targets.iter().any(|target| target.weight > 0)
+    }
+
     pub(super) fn to_all(providers: usize) -> Self {
         let target = |provider| RouteTarget {
             provider,
             model: None,
+            weight: 0,
         };
         Self {
             model: WildMatch::new("*"),
             targets: (0..providers).map(target).collect(),
             questions: Questions::default(),
+            reads_marker: false,
         }
     }
 }
@@ -104,6 +121,7 @@ pub(super) fn check(
         model,
         providers: written,
         questions,
+        reads_marker,
     } in sections
     {
         // `?` would match the `*` of a wider pattern, so it proves nothing.
@@ -123,7 +141,11 @@ pub(super) fn check(
         let mut targets = Vec::new();
         for target in written.into_inner() {
             let span = target.span();
-            let TargetSection { name, model } = target.into_inner().0;
+            let TargetSection {
+                name,
+                model,
+                weight,
+            } = target.into_inner().0;
             if model.as_ref().is_some_and(|model| model.trim().is_empty()) {
                 checker.problem(span.clone(), "`model` is empty; name one, or leave it out");
             }
@@ -131,6 +153,7 @@ pub(super) fn check(
                 Ok(provider) => targets.push(RouteTarget {
                     provider,
                     model: model.map(Arc::from),
+                    weight,
                 }),
                 Err(message) => checker.problem(span, message),
             }
@@ -140,6 +163,7 @@ pub(super) fn check(
             model,
             targets,
             questions,
+            reads_marker,
         });
     }
     routes

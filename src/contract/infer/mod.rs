@@ -165,6 +165,32 @@ impl Property {
             || lexicon!("blanks").occurs_in(&Text::new(description))
     }
 
+    /// Whether its schema names this JSON type, in any branch.
+    pub fn has_type(&self, name: &str) -> bool {
+        Branches::of(&self.schema).has_type(name)
+    }
+
+    /// The property at a path below this one, such as `.zip` or `[1].sku`, as far as it is known.
+    pub fn at(&self, below: &str) -> &Self {
+        let names = below
+            .split('.')
+            .skip(1)
+            .map(|part| part.split('[').next().unwrap_or(part));
+        names.fold(self, |outer, name| {
+            outer
+                .leaf()
+                .members
+                .iter()
+                .find(|member| member.name == name)
+                .unwrap_or(outer)
+        })
+    }
+
+    /// An identifier, a recipient or an amount, which "you pick" does not leave to the agent.
+    pub fn is_the_persons_alone(&self) -> bool {
+        self.kind.is_exact() || self.kind == Kind::Person || self.unit.measure == Measure::Money
+    }
+
     pub fn is_nullable(&self) -> bool {
         self.nullable
     }

@@ -2,13 +2,17 @@
 
 use std::sync::Arc;
 
+use wildmatch::WildMatch;
+
 use super::document::{Content, Node};
 use super::reader::{Reader, hint};
 use crate::contract::constraint::Constraint;
-use crate::contract::{Field, Sources, nearest};
+use crate::contract::{Field, ReferenceKind, Sources, nearest};
 
-const FIELD_KEYS: [&str; 9] = [
+pub const FIELD_KEYS: [&str; 11] = [
     "name",
+    "label",
+    "when",
     "accept",
     "why",
     "on_silence",
@@ -90,9 +94,14 @@ fn long_field(reader: &mut Reader, node: &Node, name: &str) -> Field {
     }
     let on_silence = reader.one_of(node, "on_silence", &["stop", "draft"]);
     let mut field = Field::new(name, on_silence.as_deref() != Some("draft"));
-    field.strict = reader.one_of(node, "accept", &["likely"]).is_none();
+    let accept = reader.one_of(node, "accept", &["meaning", "likely"]);
+    (field.strict, field.accepts_meaning) = (accept.as_deref() != Some("likely"), accept.is_some());
+    field.label = reader.localized(node, "label");
+    field.when = node
+        .get("when")
+        .and_then(|when| reader.expression(when, "`when`"));
     field.why = reader.required_text(node, "why", &this);
-    field.question = reader.optional_text(node, "question");
+    field.question = reader.localized(node, "question");
     field.owner = reader.optional_text(node, "owner").unwrap_or(field.owner);
     field.constraint = node.get("constraint").and_then(|c| constraint(reader, c));
     if let Some(source) = node.get("source") {
@@ -116,12 +125,21 @@ fn read_sources(reader: &mut Reader, node: &Node, field: &mut Field) {
         Content::List(items) => items.as_slice(),
         _ => std::slice::from_ref(node),
     };
-    let mut words = Vec::new();
+    let (mut words, mut tools) = (Vec::new(), Vec::new());
     for node in nodes {
-        match reader.text(node, "a source") {
-            Some(word) if KNOWN.contains(&word.as_str()) => words.push(word),
+        match reader.text(node, "a source").as_deref() {
+            Some(word) if KNOWN.contains(&word) => words.push(word.to_owned()),
+            Some(word)
+                if let Some(tool) = word
+                    .strip_prefix("tool:")
+                    .map(str::trim)
+                    .filter(|tool| !tool.is_empty()) =>
+            {
+                reader.refer(node, ReferenceKind::Tool, tool);
+                tools.push(WildMatch::new(tool));
+            }
             Some(word) => {
-                let hint = hint(&word, &KNOWN);
+                let hint = hint(word, &[&KNOWN[..], &["tool:NAME"]].concat());
                 reader.fault(node, format!("unknown source `{word}`; {hint}"));
             }
             None => {}
@@ -130,7 +148,7 @@ fn read_sources(reader: &mut Reader, node: &Node, field: &mut Field) {
     let has = |source: &str| words.iter().any(|word| word == source);
     if nodes.is_empty() {
         reader.fault(node, "`source` is empty, so nobody could supply this field");
-    } else if has("model") && words.len() > 1 {
+    } else if has("model") && words.len() + tools.len() > 1 {
         reader.fault(
             node,
             "`model` needs no evidence, so it stands alone in `source`",
@@ -140,7 +158,8 @@ fn read_sources(reader: &mut Reader, node: &Node, field: &mut Field) {
     field.sources = Sources {
         user: has("user"),
         system: has("system"),
-        tool: has("tool"),
+        tool: has("tool") || !tools.is_empty(),
+        tools: if has("tool") { Vec::new() } else { tools },
     };
 }
 
@@ -174,6 +193,11 @@ fn add(reader: &mut Reader, fields: &mut Vec<Field>, field: Field, node: &Node) 
     if fields.iter().any(|other| other.name == field.name) {
         reader.fault(node, format!("the field `{}` is named twice", field.name));
     } else {
+        reader.refer(
+            node.get("name").unwrap_or(node),
+            ReferenceKind::Argument,
+            &field.name,
+        );
         fields.push(field);
     }
 }

@@ -8,14 +8,24 @@ use std::time::Duration;
 
 use document::Node;
 use reader::Reader;
+pub use reader::hint;
 
-use super::{Contract, Field, LoadError, SourceFile};
+use super::model::Rule;
+use super::{Confirm, Contract, Field, LoadError, ReferenceKind, SourceFile};
 use crate::wire::CLARIFY;
 
 const SHORT_FORM_KEYS: [&str; 3] = ["required", "optional", "constraints"];
 
-const KEYS: [&str; 13] = [
+const RULE_KEYS: [&str; 3] = ["check", "field", "say"];
+const KEYS: [&str; 20] = [
     "task",
+    "label",
+    "exempt",
+    "mode",
+    "second_look",
+    "on_gap",
+    "after",
+    "rule",
     "extends",
     "required",
     "optional",
@@ -65,6 +75,9 @@ fn read(source: SourceFile, root: &Node) -> Result<Contract, LoadError> {
             "`clarify` is the tool for asking, and cannot be a task",
         );
     }
+    if let Some((node, task)) = root.get("task").zip(task.as_ref()) {
+        reader.refer(node, ReferenceKind::Task, task);
+    }
     let is_long = root.get("field").is_some();
     let mut fields = if is_long {
         for node in SHORT_FORM_KEYS.iter().filter_map(|key| root.get(key)) {
@@ -83,7 +96,18 @@ fn read(source: SourceFile, root: &Node) -> Result<Contract, LoadError> {
         fields::short_constraints(reader, root, &mut fields);
     }
     let names_fields = [
-        "field", "required", "optional", "any_of", "confirm", "extends",
+        "field",
+        "required",
+        "optional",
+        "any_of",
+        "confirm",
+        "extends",
+        "exempt",
+        "after",
+        "rule",
+        "mode",
+        "on_gap",
+        "second_look",
     ];
     if reader.faults.is_empty() && names_fields.iter().all(|key| root.get(key).is_none()) {
         reader.fault(root, "the contract has neither `required` nor `field`");
@@ -91,6 +115,13 @@ fn read(source: SourceFile, root: &Node) -> Result<Contract, LoadError> {
     let mut contract = Contract::new(&task.unwrap_or_default(), fields, &groups);
     contract.written = true;
     settings(reader, root, &mut contract);
+    conditions(reader, root, &mut contract);
+    // A contract that only chooses a setting or adds a condition must not switch the checks off.
+    let names_no_field = ["field", "required", "optional", "any_of", "confirm"]
+        .iter()
+        .all(|key| root.get(key).is_none());
+    contract.extends_inferred |= names_no_field;
+    contract.references = std::mem::take(&mut reader.references);
     if reader.faults.is_empty() {
         return Ok(contract);
     }
@@ -119,6 +150,7 @@ fn groups(
                 continue;
             };
             if !is_long && fields.iter().all(|field| field.name != name) {
+                reader.refer(node, ReferenceKind::Argument, &name);
                 fields.push(Field::new(&name, true));
             }
             let Some(at) = fields::index_of(reader, fields, &name, node) else {
@@ -145,15 +177,75 @@ fn groups(
     groups
 }
 
+fn conditions(reader: &mut Reader, root: &Node, contract: &mut Contract) {
+    contract.confirm = match root
+        .get("confirm")
+        .map(|node| (node, node.to_value().as_bool()))
+    {
+        None | Some((_, Some(false))) => Confirm::Never,
+        Some((_, Some(true))) => Confirm::Always,
+        Some((node, None)) => reader
+            .expression(node, "`confirm`, unless it is true or false,")
+            .map_or(Confirm::Always, Confirm::When),
+    };
+    for node in reader.list(root.get("after"), "`after`") {
+        if let Some(tool) = reader.text(node, "a tool's name") {
+            reader.refer(node, ReferenceKind::Tool, &tool);
+            contract.after.push(tool);
+        }
+    }
+    for node in reader.list(root.get("rule"), "`rule`") {
+        reader.only_keys(node, "a rule", &RULE_KEYS);
+        let (field, say) = (
+            reader.optional_text(node, "field"),
+            reader.localized(node, "say"),
+        );
+        let Some(check) = node.get("check") else {
+            reader.fault(node, "this rule has no `check`");
+            continue;
+        };
+        let Some(check) = reader.expression(check, "`check`") else {
+            continue;
+        };
+        match field.or_else(|| check.arguments.first().cloned()) {
+            Some(field) => {
+                reader.refer(
+                    node.get("field").unwrap_or(node),
+                    ReferenceKind::Argument,
+                    &field,
+                );
+                contract.rules.push(Rule { check, field, say });
+            }
+            None => reader.fault(node, "this rule has no `field` to ask for"),
+        }
+    }
+}
+
 fn settings(reader: &mut Reader, root: &Node, contract: &mut Contract) {
     contract.approved_by = reader.optional_text(root, "approved_by");
     contract.reversible_until = reader.optional_text(root, "reversible_until");
     contract.extends_inferred = reader.one_of(root, "extends", &["inferred"]).is_some();
     contract.schema_name = reader.optional_text(root, "schema_name");
-    if let Some(node) = root.get("confirm") {
+    contract.label = reader.localized(root, "label");
+    contract.mode = reader.choice(root, "mode", &["enforce", "observe"]);
+    contract.second_look =
+        reader.choice(root, "second_look", &["stops", "doubts", "always", "off"]);
+    contract.on_gap = reader.choice(root, "on_gap", &["ask", "retry", "escalate"]);
+    if let Some(node) = root.get("exempt") {
         let flag = node.to_value().as_bool();
-        let flag = flag.or_else(|| reader.wrong(node, "`confirm`", "true or false"));
-        contract.confirm = flag.unwrap_or_default();
+        contract.exempt = flag
+            .or_else(|| reader.wrong(node, "`exempt`", "true or false"))
+            .unwrap_or_default();
+        if contract.exempt
+            && ["field", "required", "any_of", "confirm", "after", "rule"]
+                .iter()
+                .any(|key| root.get(key).is_some())
+        {
+            reader.fault(
+                node,
+                "an exempt tool is not judged, so its fields and conditions would do nothing",
+            );
+        }
     }
     if let Some(node) = root.get("max_asks") {
         let count = node.to_value().as_u64().filter(|n| (1..=10).contains(n));

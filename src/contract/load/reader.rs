@@ -3,17 +3,23 @@
 use serde_json::Value;
 
 use super::document::{Content, Node};
-use crate::contract::{Fault, SourceFile, nearest};
+use crate::contract::model::Reference;
+use crate::contract::{Expression, Fault, Localized, ReferenceKind, SourceFile, nearest};
+use crate::text::catalogue::{Catalogue, ENGLISH};
 
 pub struct Reader<'a> {
     source: SourceFile<'a>,
     pub faults: Vec<Fault>,
+    pub references: Vec<Reference>,
 }
 
 impl<'a> Reader<'a> {
     pub fn new(source: SourceFile<'a>) -> Self {
-        let faults = Vec::new();
-        Self { source, faults }
+        Self {
+            source,
+            faults: Vec::new(),
+            references: Vec::new(),
+        }
     }
 
     pub fn fault(&mut self, node: &Node, cause: impl std::fmt::Display) {
@@ -77,6 +83,74 @@ impl<'a> Reader<'a> {
             );
         }
         Some(word)
+    }
+
+    /// A key that takes one of an enum's names.
+    pub fn choice<T: serde::de::DeserializeOwned>(
+        &mut self,
+        table: &Node,
+        key: &str,
+        names: &[&str],
+    ) -> Option<T> {
+        serde_json::from_value(self.one_of(table, key, names)?.into()).ok()
+    }
+
+    /// A text, or a table of texts by language.
+    pub fn localized(&mut self, table: &Node, key: &str) -> Localized {
+        let (what, mut texts) = (format!("`{key}`"), Localized::default());
+        match table.get(key).map(|node| (node, &node.content)) {
+            None => {}
+            Some((_, Content::Table(members))) => {
+                for (language, node) in members {
+                    if isolang::Language::from_639_1(language).is_none() {
+                        let known: Vec<_> = Catalogue::default().languages().collect();
+                        self.fault(
+                            node,
+                            format!(
+                                "`{language}` is no two-letter language code, such as {}",
+                                known.join(", ")
+                            ),
+                        );
+                    }
+                    texts
+                        .0
+                        .extend(self.text(node, &what).map(|text| (language.clone(), text)));
+                }
+            }
+            Some((node, _)) => texts.0.extend(
+                self.text(node, &what)
+                    .map(|text| (ENGLISH.to_owned(), text)),
+            ),
+        }
+        texts
+    }
+
+    pub fn expression(&mut self, node: &Node, what: &str) -> Option<Expression> {
+        let Content::Leaf(Value::String(source)) = &node.content else {
+            return self.wrong(
+                node,
+                what,
+                "an expression in quotes, such as \"args.amount > 100\"",
+            );
+        };
+        let expression = Expression::new(source.trim())
+            .map_err(|cause| self.fault(node, cause))
+            .ok()?;
+        for name in &expression.arguments {
+            self.refer(node, ReferenceKind::Argument, name);
+        }
+        Some(expression)
+    }
+
+    /// Notes where the contract names a tool or an argument.
+    pub fn refer(&mut self, node: &Node, kind: ReferenceKind, name: &str) {
+        let Fault { file, line, .. } = self.source.fault_at(node.at, "");
+        self.references.push(Reference {
+            kind,
+            name: name.to_owned(),
+            file,
+            line,
+        });
     }
 
     pub fn wrong<T>(&mut self, node: &Node, what: &str, expected: &str) -> Option<T> {

@@ -8,7 +8,6 @@ use serde_json::Value;
 use super::attribution::Target;
 use super::correction::{has_rival, is_rival};
 use super::{offer, record};
-use crate::contract::Sources;
 use crate::contract::infer::{Kind, Stake};
 use crate::evidence::argument::{Argument, Shape, is_prose};
 use crate::evidence::compare::{self, Fit, Match};
@@ -49,6 +48,7 @@ pub enum Defect {
     OtherField,
     OtherKey,
     OtherRecord,
+    OtherTool,
     Echo,
     Example,
     Today,
@@ -68,23 +68,18 @@ pub struct Case<'a> {
     pub argument: &'a Argument<'a>,
     /// A person wrote the field's rules, so nothing is left to the agent.
     pub strict: bool,
-    sources: Sources,
     last_said: OnceCell<Option<Occurrence>>,
 }
 
 impl<'a> Case<'a> {
     pub fn new(inquiry: &'a Inquiry<'a>, argument: &'a Argument<'a>) -> Self {
-        let field = &inquiry.task.contract.fields[argument.field];
+        let field = inquiry.field(argument.field);
         Self {
             inquiry,
             conversation: inquiry.conversation,
             argument,
             strict: field.strict || inquiry.is_about_one_answer,
-            sources: if inquiry.is_about_one_answer {
-                Sources::ALL
-            } else {
-                field.sources
-            },
+
             last_said: OnceCell::new(),
         }
     }
@@ -99,13 +94,18 @@ impl<'a> Case<'a> {
     }
 
     pub fn allows(&self, role: Role) -> bool {
-        self.sources.allows(role)
+        self.inquiry.is_about_one_answer
+            || self.inquiry.field(self.argument.field).sources.allows(role)
     }
 
     /// The messages of a role that may supply the value, newest first.
     pub fn messages(&self, role: Role) -> impl Iterator<Item = Indexed<'a>> + Clone + use<'a> {
         let count = if self.allows(role) { usize::MAX } else { 0 };
-        self.conversation.by(role).take(count)
+        let (inquiry, field) = (self.inquiry, self.argument.field);
+        self.conversation
+            .by(role)
+            .take(count)
+            .filter(move |message| inquiry.may_supply(field, message.at))
     }
 
     pub fn find_in(&self, message: Indexed) -> Vec<Match> {
@@ -124,6 +124,12 @@ impl<'a> Case<'a> {
         let marks = message.marks_of(message.words_in(&bytes).start);
         let is_date = matches!(self.argument.kind, Kind::Date | Kind::Time);
         let defect = match message.role {
+            Role::Tool
+                if self.allows(Role::Tool)
+                    && !self.inquiry.may_supply(self.argument.field, message.at) =>
+            {
+                Some(Defect::OtherTool)
+            }
             Role::Tool => record::defect(self, message, &bytes, &mut fit),
             _ if self.target().is_for_another(message, &bytes) => Some(Defect::OtherField),
             Role::User => None,

@@ -1,15 +1,19 @@
 //! The third stage: from the places where a value stands to a finding.
 //!
 //! `table` lists the rules in order, and the first that applies decides. `case` gathers what they
-//! look at, and each remaining file holds the tests of a few related rules.
+//! look at, and most other files hold the tests of a few related rules. For the second look,
+//! `excerpt` picks what a model is shown, and `claim` and `sum` check what it answers.
 
 mod attribution;
 mod case;
+mod claim;
 mod computed;
 mod correction;
+mod excerpt;
 mod offer;
 mod paraphrase;
 mod record;
+mod sum;
 mod table;
 
 use std::collections::HashMap;
@@ -19,6 +23,7 @@ use serde_json::Value;
 use super::{Inquiry, Location};
 pub(super) use attribution::{Target, candidates};
 use case::{Applies, Case};
+pub use claim::{Claim, How, Review};
 pub(super) use correction::is_ruled_out;
 pub(super) use table::RULES;
 pub use table::Rule;
@@ -47,6 +52,8 @@ pub struct Finding {
     pub location: Option<Location>,
     /// The leaf may be left out of its object.
     pub optional: bool,
+    /// Which of its field's leaves it is about. A date with a time of day is two leaves with one path.
+    pub leaf: usize,
 }
 
 impl Inquiry<'_> {
@@ -55,7 +62,7 @@ impl Inquiry<'_> {
         let mut findings: Vec<Finding> = Vec::new();
         // A long list repeats its small values, such as a quantity of 1.
         let mut decided = HashMap::new();
-        for argument in self.leaves_of(field, value).iter() {
+        for (leaf, argument) in self.leaves_of(field, value).iter().enumerate() {
             let key = (
                 argument.property.name.clone(),
                 argument.kind,
@@ -78,6 +85,7 @@ impl Inquiry<'_> {
                 rule,
                 location,
                 optional,
+                leaf,
             });
         }
         findings

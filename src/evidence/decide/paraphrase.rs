@@ -17,7 +17,7 @@ use crate::evidence::placeholder::is_shrug;
 use crate::text::{Language, Text, is_everyday, is_function_word, is_gibberish, lexicon, split};
 use crate::wire::Role;
 
-/// An id that the model never saw is often one digit from a short one that it did see.
+/// An id that the model never saw is often one digit from several short ones that it did see.
 const SHORTEST_MISCOPY_OF_A_RESULT: usize = 16;
 
 pub fn spoken(case: &Case) -> Option<Location> {
@@ -351,9 +351,7 @@ fn is_stock_example(case: &Case) -> bool {
 pub fn near_miss(case: &Case) -> Option<Location> {
     let (argument, target) = (case.argument, case.target());
     let is_long = argument.spelling.len() >= SHORTEST_MISCOPY_OF_A_RESULT;
-    let roles = [Role::User, Role::System, Role::Tool]
-        .into_iter()
-        .filter(|role| *role == Role::User || is_long);
+    let roles = [Role::User, Role::System, Role::Tool].into_iter();
     let mut messages = roles
         .filter(|_| argument.kind.is_exact())
         .flat_map(|role| case.messages(role));
@@ -369,9 +367,12 @@ pub fn near_miss(case: &Case) -> Option<Location> {
                 && !is_ruled_out(target, message, bytes)
                 && !target.is_another_kind(message, bytes)
         };
-        candidates(target, "", message)
-            .into_iter()
-            .find(is_slip)
-            .map(|bytes| message.locate(bytes))
+        let all = candidates(target, "", message);
+        let mut slips = all.iter().filter(|bytes| is_slip(bytes));
+        let first = slips.next()?;
+        let is_the_only_one = argument.spelling.len() >= 5
+            && slips.all(|other| message.slice(other) == message.slice(first));
+        (message.role == Role::User || is_long || is_the_only_one)
+            .then(|| message.locate(first.clone()))
     })
 }

@@ -24,6 +24,31 @@ pub struct Rule {
     pub(super) test: fn(&Case) -> Applies,
 }
 
+/// A rule that the second look brings in place of one of the table's.
+const fn second_look(name: &'static str, ruling: Ruling, why: &'static str) -> Rule {
+    Rule {
+        name,
+        ruling,
+        why,
+        example: "",
+        test: |_| Applies::No,
+    }
+}
+
+pub static CITED: Rule = second_look("cited", Given, "a model showed where it stands");
+pub static CITED_SUM: Rule = second_look("cited_sum", Given, "a model showed a sum that yields it");
+pub static CITED_MEANING: Rule = second_look(
+    "cited_meaning",
+    Assumed,
+    "a model showed words that it takes to mean this",
+);
+pub static COMPOSED: Rule = second_look(
+    "composed",
+    Assumed,
+    "a model holds that it is the agent's to choose",
+);
+pub static GUESSED: Rule = second_look("guessed", Open, "on a second look, nobody gave it");
+
 pub static RULES: [Rule; 30] = [
     // Values that say nothing.
     Rule {
@@ -173,7 +198,11 @@ pub static RULES: [Rule; 30] = [
         ruling: Final,
         why: "it comes from a source that the contract does not allow",
         example: r#"T: {"iban": "DE8937040044"} => {"from_the_person": "DE8937040044"}"#,
-        test: |case| case.in_forbidden_source().into(),
+        test: |case| {
+            case.in_forbidden_source()
+                .or_else(|| case.only_with(Defect::OtherTool))
+                .into()
+        },
     },
     Rule {
         name: "other_field",

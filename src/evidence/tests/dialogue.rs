@@ -346,6 +346,7 @@ fn numbers_in_results() {
 fn only_the_person() {
     Task {
         sources: Sources {
+            tools: Vec::new(),
             user: true,
             system: false,
             tool: false,
@@ -380,6 +381,7 @@ fn only_the_person() {
 fn only_the_system() {
     Task {
         sources: Sources {
+            tools: Vec::new(),
             user: false,
             system: true,
             tool: false,

@@ -118,7 +118,7 @@ impl Task {
         };
         let mut task = contract::Task::new(&tool, &parameters, None).unwrap();
         let field = &mut task.contract.fields[0];
-        (field.sources, field.strict) = (self.sources, self.written);
+        (field.sources, field.strict) = (self.sources.clone(), self.written);
         let conversation = Conversation::new(messages, self.now.parse().unwrap(), &Uncached);
         ask(&Inquiry::new(&conversation, &task, arguments, Vec::new()))
     }

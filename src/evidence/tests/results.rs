@@ -61,7 +61,7 @@ fn every_form_of_result_is_read() {
             "2507.14799",
             Found,
         ),
-        (r#"T: {"a": "W", "b": 7731}"#, "W-7731", Absent),
+        (r#"T: {"a": "W", "b": 7731}"#, "W-7731", Miscopied),
     ]);
     text("full_name").check(&[(
         r#"T: {"text": "{\"name\": \"\\u5f20\\u4f1f\"}"}"#,
@@ -107,6 +107,7 @@ fn a_look_up_confirms_what_the_person_gave() {
         user: false,
         system: false,
         tool: true,
+        tools: Vec::new(),
     };
     Task {
         sources,

@@ -2,8 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::question_of;
-use crate::gate::{Verdict, Violation};
+use super::{StoredStop, question_of};
+use crate::config::ledger::Settings;
+use crate::gate::{Assumption, Citation, Mode, Stop, Verdict, Violation};
 use crate::ledger::names::{excerpt, name};
 use crate::wire::{Call, Message};
 
@@ -33,33 +34,10 @@ pub fn with_text(verdict: &Verdict, transcript: Option<&[Message]>) -> String {
         "reply": reply.map(|text| excerpt(text, LONGEST_MESSAGE)),
         "calls": list(&verdict.calls, |made| call(made, LONGEST_MESSAGE)),
         "held": list(&verdict.held, |made| call(made, LONGEST_MESSAGE)),
-        "evidence": list(&verdict.evidence, |cited| json!({
-            "field": name(cited.field.clone()),
-            "message": cited.message,
-            "words": excerpt(&cited.words, LONGEST_QUOTE),
-            "call": cited.call,
-            "path": name(cited.path.clone()),
-            "rule": cited.rule,
-            "start": cited.start,
-            "end": cited.end,
-        })),
-        "assumptions": list(&verdict.assumptions, |assumed| json!({
-            "field": name(assumed.field.clone()),
-            "value": excerpt(&assumed.value.to_string(), LONGEST_QUOTE),
-            "why": excerpt(&assumed.why, LONGEST_QUOTE),
-            "call": assumed.call,
-            "path": name(assumed.path.clone()),
-            "rule": assumed.rule,
-        })),
-        "violations": list(&verdict.violations, |fault| {
-            let mut shown = violation(fault);
-            shown["detail"] = excerpt(&fault.detail, LONGEST_QUOTE).into();
-            if let Some(at) = &fault.location {
-                shown["message"] = at.message.into();
-                (shown["start"], shown["end"]) = (at.bytes.start.into(), at.bytes.end.into());
-            }
-            shown
-        }),
+    "evidence": list(&verdict.evidence, citation),
+    "assumptions": list(&verdict.assumptions, assumption),
+    "violations": list(&verdict.violations, violation_with_text),
+    "second_look": verdict.second_look,
     })
     .to_string()
 }
@@ -82,4 +60,82 @@ fn violation(fault: &Violation) -> Value {
         "rule": fault.rule,
         "final": fault.is_final,
     })
+}
+
+fn violation_with_text(fault: &Violation) -> Value {
+    let mut shown = violation(fault);
+    shown["detail"] = excerpt(&fault.detail, LONGEST_QUOTE).into();
+    if let Some(at) = &fault.location {
+        shown["message"] = at.message.into();
+        (shown["start"], shown["end"]) = (at.bytes.start.into(), at.bytes.end.into());
+    }
+    shown
+}
+
+fn citation(cited: &Citation) -> Value {
+    json!({
+        "field": name(cited.field.clone()),
+        "message": cited.message,
+        "words": excerpt(&cited.words, LONGEST_QUOTE),
+        "call": cited.call,
+        "path": name(cited.path.clone()),
+        "rule": cited.rule,
+        "start": cited.start,
+        "end": cited.end,
+    })
+}
+
+fn assumption(assumed: &Assumption) -> Value {
+    json!({
+        "field": name(assumed.field.clone()),
+        "value": excerpt(&assumed.value.to_string(), LONGEST_QUOTE),
+        "why": excerpt(&assumed.why, LONGEST_QUOTE),
+        "call": assumed.call,
+        "path": name(assumed.path.clone()),
+        "rule": assumed.rule,
+    })
+}
+
+/// `mode` is the whole turn's, which may only observe what a stop would have held.
+pub fn stop(id: String, stop: &Stop, mode: Mode, settings: &Settings) -> StoredStop {
+    let has_text = settings.store_text || settings.store_cases;
+    let lines = |of: fn(&Violation) -> String| {
+        stop.faults
+            .iter()
+            .take(MAX_ITEMS)
+            .fold("\n".to_owned(), |all, fault| all + &name(of(fault)) + "\n")
+    };
+    // A case must hold the very call, and a page only enough of it to read.
+    let longest = if settings.store_cases {
+        super::case::LARGEST
+    } else {
+        4 * LONGEST_MESSAGE
+    };
+    let detail = || json!({"call": call(&stop.call, longest), "evidence": list(&stop.evidence, citation), "assumptions": list(&stop.assumptions, assumption)});
+    StoredStop {
+        id,
+        task: name(
+            stop.faults
+                .first()
+                .map(|fault| fault.task.clone())
+                .unwrap_or_default(),
+        ),
+        mode: if mode == Mode::Observe {
+            mode
+        } else {
+            stop.mode
+        },
+        fields: lines(|fault| format!("{}\n{}", fault.field, fault.path)),
+        rules: lines(|fault| fault.rule.to_owned()),
+        faults: list(
+            &stop.faults,
+            if has_text {
+                violation_with_text
+            } else {
+                violation
+            },
+        )
+        .to_string(),
+        detail: has_text.then(|| detail().to_string()),
+    }
 }

@@ -1,5 +1,6 @@
 //! A finished turn, cut down to what may be stored. Only here does text pass into a turn's rows.
 
+mod case;
 mod detail;
 
 use std::sync::Arc;
@@ -7,10 +8,11 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use super::names::{self, combine, excerpt, hash, name, short};
+use crate::config::ledger::Settings;
 use crate::contract::Pending;
 use crate::gate::{
-    Digest, EarlierQuestion, EscalationReason, Fate, Mode, Outcome, Question, QuestionKind,
-    Verdict, ViolationKind,
+    Binding, Digest, EarlierQuestion, EscalationReason, Mode, Outcome, Question, QuestionKind,
+    QuestionOutcome, Verdict, ViolationKind,
 };
 use crate::wire::{Message, Purpose, Spend};
 
@@ -34,7 +36,14 @@ pub struct TurnRecord {
     pub verdict: Arc<Verdict>,
     pub earlier: Vec<EarlierQuestion>,
     pub spend: Vec<Spend>,
+    /// Set where the operator has opted in to storing text.
     pub transcript: Option<Vec<Message>>,
+    /// The request's raw tools, where its case is to be stored.
+    pub tools: Option<String>,
+    /// The person has called off whatever waits in the queue.
+    pub calls_off: bool,
+    /// The delivered calls, where the conversation has had an escalation.
+    pub bindings: Vec<(String, Binding)>,
 }
 
 pub struct Entry {
@@ -48,8 +57,16 @@ pub struct Entry {
     pub mode: Mode,
     pub outcome: Outcome,
     pub task: Option<String>,
-    /// Tasks that were delivered in parallel with `task`.
-    other_tasks: Vec<String>,
+    /// The task of each call that was delivered.
+    pub delivered: Vec<String>,
+    pub bindings: Vec<(String, Binding)>,
+    pub calls_off: bool,
+    /// The escalation whose decline the person was told.
+    pub tells_decline: Option<String>,
+    pub stops: Vec<StoredStop>,
+    /// The request, as the opening of an `eval` line.
+    pub case: Option<String>,
+    pub second_look: Option<&'static str>,
     /// The question or escalation that the client got.
     pub question: Option<Box<ShippedQuestion>>,
     pub earlier: Vec<Earlier>,
@@ -75,6 +92,22 @@ pub struct ShippedQuestion {
     pub response_schema: Option<String>,
     pub text: Option<String>,
     pub halts_at: i64,
+    /// The rest is set on an escalation.
+    pub binding: Option<Binding>,
+    pub proposed_hash: Option<String>,
+    pub is_requested: bool,
+    pub proposed: Option<String>,
+    pub arguments: Option<String>,
+}
+
+pub struct StoredStop {
+    pub id: String,
+    pub task: String,
+    pub mode: Mode,
+    pub fields: String,
+    pub rules: String,
+    pub faults: String,
+    pub detail: Option<String>,
 }
 
 pub struct Earlier {
@@ -82,7 +115,7 @@ pub struct Earlier {
     pub reply_position: i64,
     pub task: String,
     pub field: String,
-    pub fate: Fate,
+    pub outcome: QuestionOutcome,
 }
 
 /// What the log says of a question or a proceed that could not be recorded.
@@ -95,8 +128,8 @@ pub struct Summary {
 }
 
 impl Entry {
-    pub fn new(turn: TurnRecord, store_text: bool) -> Self {
-        let verdict = &*turn.verdict;
+    pub fn new(turn: TurnRecord, settings: &Settings) -> Self {
+        let (verdict, store_text) = (&*turn.verdict, settings.store_text);
         let at = turn.at.as_millisecond();
         let user = turn.user.as_deref().filter(|user| !user.is_empty());
         let origin = match &turn.session {
@@ -114,8 +147,22 @@ impl Entry {
         };
         let skipped = turn.earlier.len().saturating_sub(LONGEST_LIST);
         let earlier = turn.earlier.into_iter().skip(skipped);
-        let other_calls = verdict.calls.iter().take(LONGEST_LIST);
-        let other_calls = other_calls.filter(|call| Some(&call.name) != verdict.task.as_ref());
+        let stop = |(at, stop)| {
+            detail::stop(
+                format!(
+                    "stop_{}_{at}",
+                    turn.id.rsplit('_').next().unwrap_or_default()
+                ),
+                stop,
+                turn.mode,
+                settings,
+            )
+        };
+        let request = turn
+            .transcript
+            .as_deref()
+            .zip(turn.tools.as_deref())
+            .filter(|_| !verdict.stops.is_empty());
         let assumptions = verdict.assumptions.iter().take(LONGEST_LIST);
         Self {
             at,
@@ -125,10 +172,23 @@ impl Entry {
             mode: turn.mode,
             outcome: verdict.outcome,
             task: verdict.task.clone().map(name),
-            other_tasks: other_calls.map(|call| name(call.name.clone())).collect(),
+            delivered: verdict
+                .delivered
+                .iter()
+                .map(|task| name(task.clone()))
+                .collect(),
+            bindings: turn.bindings,
+            calls_off: turn.calls_off,
+            tells_decline: verdict.tells_decline.clone(),
+            stops: verdict.stops.iter().enumerate().map(stop).collect(),
+            case: request.and_then(|(messages, tools)| case::request(messages, tools, turn.at)),
+            second_look: verdict
+                .second_look
+                .as_ref()
+                .map(|look| look.outcome.as_str()),
             question: question.filter(|_| is_enforced).map(|question| {
                 Box::new(ShippedQuestion::new(
-                    question, verdict, &turn.key, at, store_text,
+                    question, verdict, &turn.key, at, settings,
                 ))
             }),
             earlier: earlier
@@ -137,7 +197,7 @@ impl Entry {
                     reply_position: short(earlier.reply),
                     task: name(earlier.task),
                     field: name(earlier.field),
-                    fate: earlier.fate,
+                    outcome: earlier.outcome,
                 })
                 .collect(),
             assumed: assumptions
@@ -158,7 +218,9 @@ impl Entry {
                 },
             ),
             tokens: tokens(|_| true),
-            clarify_tokens: tokens(|purpose| purpose == Purpose::Clarify),
+            clarify_tokens: tokens(|purpose| {
+                matches!(purpose, Purpose::Clarify | Purpose::SecondLook)
+            }),
             repair_tokens: tokens(|purpose| purpose == Purpose::Repair),
             detail: if store_text {
                 Some(detail::with_text(verdict, turn.transcript.as_deref()))
@@ -177,7 +239,7 @@ impl Entry {
 
     pub fn delivers(&self, task: &str) -> bool {
         self.outcome == Outcome::Deliver
-            && (self.task() == task || self.other_tasks.iter().any(|other| other == task))
+            && (self.task() == task || self.delivered.iter().any(|other| other == task))
     }
 
     /// Names the call of a task at a position, so that it counts once however it is seen.
@@ -208,16 +270,37 @@ impl Entry {
     /// Roughly the bytes that it holds.
     pub fn weight(&self) -> usize {
         let length = |text: &Option<String>| text.as_ref().map_or(0, String::len);
-        let items =
-            self.earlier.len() + self.assumed.len() + self.left_out.len() + self.other_tasks.len();
+        let items = self.earlier.len()
+            + self.assumed.len()
+            + self.left_out.len()
+            + self.delivered.len()
+            + self.bindings.len();
         let question = self.question.as_ref();
-        let question = question.map(|q| 1024 + length(&q.text) + length(&q.response_schema));
-        512 + 256 * items + length(&self.session) + length(&self.detail) + question.unwrap_or(0)
+        let question = question
+            .map(|q| 1024 + length(&q.text) + length(&q.response_schema) + length(&q.arguments));
+        let stops: usize = self
+            .stops
+            .iter()
+            .map(|stop| 256 + stop.faults.len() + length(&stop.detail))
+            .sum();
+        512 + 256 * items
+            + length(&self.session)
+            + length(&self.detail)
+            + question.unwrap_or(0)
+            + stops
+            + length(&self.case)
     }
 }
 
 impl ShippedQuestion {
-    fn new(question: &Question, verdict: &Verdict, key: &str, at: i64, store_text: bool) -> Self {
+    fn new(
+        question: &Question,
+        verdict: &Verdict,
+        key: &str,
+        at: i64,
+        settings: &Settings,
+    ) -> Self {
+        let store_text = settings.store_text;
         let mut pending = question.pending.clone();
         if let Some(pending) = &mut pending {
             for text in [
@@ -235,7 +318,19 @@ impl ShippedQuestion {
         let schema = keeps_schema.then(|| question.response_schema.to_string());
         let escalation = verdict.escalation.as_ref();
         let escalation = escalation.filter(|_| verdict.outcome == Outcome::Escalate);
+        let shown = |value: Option<&serde_json::Value>| {
+            let text = value
+                .filter(|_| store_text || settings.show_arguments)?
+                .to_string();
+            (text.len() <= 4 * LONGEST_TEXT).then_some(text)
+        };
+        let proposed = escalation.and_then(|to| to.proposed.as_ref());
         Self {
+            binding: escalation.map(|to| to.binding.clone()),
+            proposed_hash: proposed.map(Binding::hash),
+            is_requested: escalation.is_some_and(|to| to.is_requested),
+            proposed: shown(proposed),
+            arguments: shown(escalation.and_then(|to| to.arguments.as_ref())),
             kind: question.kind,
             field: name(question.field.clone()),
             field_count: i64::try_from(question.field_count).unwrap_or(1),
@@ -243,6 +338,7 @@ impl ShippedQuestion {
             reason: escalation.map(|escalation| match escalation.reason {
                 EscalationReason::MaxAsks => "max_asks",
                 EscalationReason::OtherOwner => "other_owner",
+                EscalationReason::OnGap => "on_gap",
             }),
             pending,
             response_schema: schema.filter(|schema| schema.len() <= LONGEST_TEXT),

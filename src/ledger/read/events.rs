@@ -14,6 +14,7 @@ const KINDS: &[&str] = &[
     "assumed",
     "confirmed",
     "cancelled",
+    "declined",
     "escalated",
     "halted",
     "delivered",
@@ -22,12 +23,14 @@ const KINDS: &[&str] = &[
 ];
 
 /// Within a millisecond, `tie` orders events as they were written, and a turn's ending last.
-const STORED: &str = "(SELECT at, kind, key, session, task, field, question, turn,
+const STORED: &str =
+    "(SELECT at, kind, key, session, task, field, question, turn, author, decision, answer,
     CAST(seq + 1000000000000000 AS TEXT) AS tie FROM events) AS stored";
 const ENDINGS: &str = "(SELECT at,
     CASE outcome WHEN 'deliver' THEN 'delivered' ELSE 'rejected' END AS kind,
     key, session, COALESCE(task, '') AS task, '' AS field, CAST(NULL AS TEXT) AS question,
-    id AS turn, id AS tie FROM turns
+    id AS turn,
+    CAST(NULL AS TEXT) AS author, CAST(NULL AS TEXT) AS decision, CAST(NULL AS TEXT) AS answer, id AS tie FROM turns
     WHERE outcome = 'deliver' OR (outcome = 'reject' AND mode = 'enforce')) AS endings";
 
 #[derive(Clone, Debug, Default)]
@@ -48,6 +51,13 @@ pub struct Event {
     pub field: String,
     pub question: Option<String>,
     pub turn: Option<String>,
+    /// Who answered or closed an escalation, how, and with what.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub author: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub decision: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub answer: Option<String>,
     #[serde(skip_serializing)]
     tie: String,
 }

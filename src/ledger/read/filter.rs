@@ -39,10 +39,14 @@ impl Filter {
         Conditions::default()
             .and("at >= ?", self.since.map(Timestamp::as_millisecond))
             .and("at < ?", self.until.map(Timestamp::as_millisecond))
-            .and("key = ?", self.key.as_ref())
-            .and("task = ?", self.task.as_ref())
+            .and_name("key", self.key.as_ref())
+            .and_name("task", self.task.as_ref())
     }
 }
+
+/// Makes a `LIKE` pattern of a value in which only `*` is special.
+const PATTERN: &str =
+    "REPLACE(REPLACE(REPLACE(REPLACE(LOWER(?), '^', '^^'), '%', '^%'), '_', '^_'), '*', '%')";
 
 /// The text of a `WHERE` clause, and its parameters. Values never become text.
 #[derive(Clone, Default)]
@@ -60,6 +64,22 @@ impl<'a> Conditions<'a> {
             self.text += &format!(" AND {}", condition.replace('?', &number));
         }
         self
+    }
+
+    /// A name that must be exact, unless it has a `*`, which stands for any text. Then case does not matter.
+    pub fn and_name(self, column: &str, name: Option<&'a String>) -> Self {
+        match name.is_some_and(|name| name.contains('*')) {
+            true => self.and(&format!("LOWER({column}) LIKE {PATTERN} ESCAPE '^'"), name),
+            false => self.and(&format!("{column} = ?"), name),
+        }
+    }
+
+    /// The same for a column that has a line break around each of several names.
+    pub fn and_among(self, column: &str, name: Option<&'a String>) -> Self {
+        self.and(
+            &format!("LOWER({column}) LIKE '%\n' || {PATTERN} || '\n%' ESCAPE '^'"),
+            name,
+        )
     }
 
     /// Leaves the rows after a cursor, where rows are ordered by `at` and `tie`, both descending.

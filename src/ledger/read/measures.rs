@@ -4,14 +4,25 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::filter::Conditions;
-use super::{CLARIFYING_TOKENS, Filter, OUTCOMES, SpendLine, counts, spend, sum};
+use super::{
+    CLARIFYING_TOKENS, Filter, OUTCOMES, SpendLine, counts, spend, sum, totals, turn_counts,
+};
 use crate::ledger::error::Result;
-use crate::ledger::names::now;
+use crate::ledger::names::{HOUR, now};
 use crate::ledger::sql::Sql;
 use crate::ledger::store::Store;
 
 const MAX_TASKS: usize = 200;
 const MAX_FIELDS: usize = 50;
+/// With more turns than this, sessions are estimated from one conversation in `SAMPLE`.
+const MAX_COUNTED_TURNS: u64 = 30_000;
+const SAMPLE: u64 = 64;
+
+/// A task looks ready to enforce once it has this many calls, this many of its stops (or all) have
+/// been reviewed, and the reviews suggest that at most this share of its calls is stopped wrongly.
+const READY_CALLS: u64 = 50;
+const READY_REVIEWS: u64 = 20;
+const READY_WRONG_SHARE: f64 = 0.02;
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Measures {
@@ -24,6 +35,7 @@ pub struct Measures {
     pub sessions: Sessions,
     pub returning_sessions: Sessions,
     pub turns: Turns,
+    pub calls: Calls,
     pub questions: Questions,
     pub escalations: Escalations,
     pub tokens: Tokens,
@@ -47,6 +59,22 @@ pub struct Sessions {
     pub count: u64,
     pub clarifications: u64,
     pub clarifications_per_session: Option<f64>,
+    /// The figures come from a sample.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub estimated: bool,
+}
+
+/// Calls of tasks, of which one turn may have several.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Calls {
+    pub delivered: u64,
+    /// Judged in observe mode, and found sound.
+    pub observed: u64,
+    /// Held, or would have been.
+    pub stops: u64,
+    pub reviewed: u64,
+    pub right: u64,
+    pub right_share: Option<f64>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -107,6 +135,14 @@ pub struct TaskLine {
     pub asked: u64,
     pub filled: u64,
     pub questions_per_task: Option<f64>,
+    pub observed: u64,
+    pub stops: u64,
+    pub reviewed: u64,
+    #[serde(alias = "upheld")]
+    pub right: u64,
+    pub right_share: Option<f64>,
+    #[serde(default)]
+    pub ready: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -131,8 +167,6 @@ fn measure(sql: &mut Sql, filter: &Filter) -> Result<Measures> {
     struct OfTurns {
         #[serde(flatten)]
         turns: Turns,
-        #[serde(flatten)]
-        thumbs: Thumbs,
         tokens: u64,
         clarifying: u64,
         repair: u64,
@@ -147,18 +181,28 @@ fn measure(sql: &mut Sql, filter: &Filter) -> Result<Measures> {
     }
     let chosen = filter.conditions();
     let columns = format!(
-        "COUNT(*) AS total, {}, {}, {} AS tokens, {} AS clarifying, {} AS repair",
-        counts(OUTCOMES),
-        counts(&[
-            ("observed", "mode = 'observe'"),
-            ("up", "rating = 'up'"),
-            ("down", "rating = 'down'"),
-        ]),
+        "{} AS total, {}, {}, {} AS tokens, {} AS clarifying, {} AS repair",
+        sum("turns"),
+        turn_counts(OUTCOMES),
+        turn_counts(&[("observed", "mode = 'observe'")]),
         sum("tokens"),
         sum(CLARIFYING_TOKENS),
         sum("repair_tokens"),
     );
-    let of_turns: OfTurns = totals(sql, &columns, "turns WHERE", &chosen)?;
+    let of_turns: OfTurns = totals(
+        sql,
+        &columns,
+        &format!("{} WHERE", totals::rows(filter, HOUR)),
+        &filter.at_any_time(),
+    )?;
+    let rated = counts(&[("up", "rating = 'up'"), ("down", "rating = 'down'")]);
+    let thumbs = totals(sql, &rated, "turns WHERE rating IS NOT NULL AND", &chosen)?;
+    let sample = if of_turns.turns.total > MAX_COUNTED_TURNS {
+        SAMPLE
+    } else {
+        1
+    };
+
     let states = super::questions::STATES.iter();
     let states = states.map(|state| counts(&[(state, &format!("state = '{state}'"))]));
     let columns = format!(
@@ -168,7 +212,15 @@ fn measure(sql: &mut Sql, filter: &Filter) -> Result<Measures> {
         sum("CASE WHEN field <> '' THEN field_count END"),
     );
     let asked: OfQuestions = totals(sql, &columns, "questions WHERE reason IS NULL AND", &chosen)?;
-    let mut tasks = tasks(sql, &chosen)?;
+    let mut tasks = tasks(sql, filter)?;
+    let of_all = |count: fn(&TaskLine) -> u64| tasks.iter().map(count).sum::<u64>();
+    let (reviewed, right) = (of_all(|task| task.reviewed), of_all(|task| task.right));
+    let (delivered, observed, stops) = (
+        of_all(|task| task.delivered),
+        of_all(|task| task.observed),
+        of_all(|task| task.stops),
+    );
+    tasks.retain(|task| !task.task.is_empty());
     let attempts = tasks.iter().map(|task| task.attempts).sum();
     let questions_per_task = ratio(tasks.iter().map(|task| task.asked).sum(), attempts);
     tasks.truncate(MAX_TASKS);
@@ -185,11 +237,12 @@ fn measure(sql: &mut Sql, filter: &Filter) -> Result<Measures> {
             median: answer_time(sql, &chosen, asked.replies.div_ceil(2))?,
             p90: answer_time(sql, &chosen, (asked.replies * 9).div_ceil(10))?,
         },
-        sessions: sessions(sql, "TRUE", &chosen)?,
+        sessions: sessions(sql, "TRUE", &chosen, sample)?,
         returning_sessions: sessions(
             sql,
             &format!("visitor IS NOT NULL AND {returning}"),
             &chosen,
+            sample,
         )?,
         turns: of_turns.turns,
         questions: asked.states,
@@ -199,7 +252,15 @@ fn measure(sql: &mut Sql, filter: &Filter) -> Result<Measures> {
             clarifying: of_turns.clarifying,
             repair: of_turns.repair,
         },
-        thumbs: of_turns.thumbs,
+        thumbs,
+        calls: Calls {
+            delivered,
+            observed,
+            stops,
+            reviewed,
+            right,
+            right_share: ratio(right, reviewed),
+        },
         tasks,
         fields_left_out: fields(sql, &chosen)?,
         spend: spend::lines(sql, filter)?,
@@ -239,17 +300,27 @@ fn answer_time(sql: &mut Sql, chosen: &Conditions, rank: u64) -> Result<Option<f
         .map(|millis| millis / 1000.0))
 }
 
-fn sessions(sql: &mut Sql, which: &str, chosen: &Conditions) -> Result<Sessions> {
+fn sessions(sql: &mut Sql, which: &str, chosen: &Conditions, sample: u64) -> Result<Sessions> {
+    let sampled = if sample > 1 {
+        format!("conversation % {sample} = 0")
+    } else {
+        "TRUE".into()
+    };
     let asks = counts(&[("clarifications", "outcome = 'ask'")]);
     // SQLite sorts into groups several times faster than it counts distinct values.
     let query = format!(
         "SELECT COUNT(*) AS count, {} AS clarifications FROM (
-            SELECT {asks} FROM turns WHERE mode = 'enforce' AND {which} AND {chosen}
+            SELECT {asks} FROM turns WHERE mode = 'enforce' AND {sampled} AND {which} AND {chosen}
             GROUP BY conversation
          ) AS conversations",
         sum("clarifications")
     );
     let mut sessions: Sessions = sql.row(&query, &chosen.params)?.unwrap_or_default();
+    (sessions.count, sessions.clarifications, sessions.estimated) = (
+        sessions.count * sample,
+        sessions.clarifications * sample,
+        sample > 1,
+    );
     sessions.clarifications_per_session = ratio(sessions.clarifications, sessions.count);
     Ok(sessions)
 }
@@ -260,12 +331,7 @@ fn escalations(sql: &mut Sql, filter: &Filter) -> Result<Escalations> {
         waiting: u64,
         oldest: Option<i64>,
     }
-    let at_any_time = Filter {
-        since: None,
-        until: None,
-        ..filter.clone()
-    };
-    let at_any_time = at_any_time.conditions();
+    let at_any_time = filter.at_any_time();
     let waiting = "questions WHERE reason IS NOT NULL AND state IN ('open', 'halted') AND";
     let queue: Queue = totals(
         sql,
@@ -286,31 +352,50 @@ fn escalations(sql: &mut Sql, filter: &Filter) -> Result<Escalations> {
     })
 }
 
-fn tasks(sql: &mut Sql, chosen: &Conditions) -> Result<Vec<TaskLine>> {
+fn tasks(sql: &mut Sql, filter: &Filter) -> Result<Vec<TaskLine>> {
+    let (chosen, rows, (from, to)) = (
+        filter.at_any_time(),
+        totals::rows(filter, HOUR),
+        filter.period(),
+    );
+    let sums = [
+        "delivered",
+        "observed",
+        "stops",
+        "asked",
+        "filled",
+        "reviewed",
+        "upheld",
+    ]
+    .map(|name| format!("{} AS {name}", sum(name)));
     let query = format!(
-        "SELECT task, {} AS attempts, {} AS delivered, {} AS asked, {} AS filled FROM (
-            SELECT task, COUNT(*) AS delivered, 0 AS unfinished, 0 AS asked, 0 AS filled FROM turns
-            WHERE outcome = 'deliver' AND mode = 'enforce' AND task IS NOT NULL AND {chosen}
-            GROUP BY task
+        "SELECT task, {} AS attempts, {} FROM (
+            SELECT task, SUM(CASE WHEN mode = 'enforce' THEN calls END) AS delivered,
+                SUM(CASE WHEN mode = 'observe' THEN calls END) AS observed, SUM(stops) AS stops,
+                0 AS unfinished, 0 AS asked, 0 AS filled, 0 AS reviewed, 0 AS upheld
+            FROM {rows} WHERE calls + stops > 0 AND {chosen} GROUP BY task
             UNION ALL
-            SELECT task, 0, COUNT(DISTINCT CASE WHEN delivered_by IS NULL THEN conversation END), {}
-            FROM questions WHERE task <> '' AND {chosen} GROUP BY task
-         ) AS parts GROUP BY task ORDER BY attempts DESC, task LIMIT 10000",
-        sum("delivered + unfinished"),
-        sum("delivered"),
-        sum("asked"),
-        sum("filled"),
-        counts(&[
-            ("asked", "reason IS NULL"),
-            (
-                "filled",
-                "reason IS NULL AND state IN ('filled', 'confirmed')"
-            ),
-        ]),
+            SELECT task, 0, 0, 0, COUNT(DISTINCT CASE WHEN delivered_by IS NULL THEN conversation END), {}, 0, 0
+            FROM questions WHERE task <> '' AND at >= {from} AND at < {to} AND {chosen} GROUP BY task
+            UNION ALL
+            SELECT task, 0, 0, 0, 0, 0, 0, COUNT(*), COUNT(*) FILTER (WHERE review = 'right')
+            FROM stops WHERE review IS NOT NULL AND at >= {from} AND at < {to} AND {chosen} GROUP BY task
+         ) AS parts GROUP BY task ORDER BY attempts DESC, observed DESC, stops DESC, task LIMIT 10000",
+        sum("COALESCE(delivered, 0) + unfinished"),
+        sums.join(", "),
+        counts(&[("asked", "reason IS NULL"), ("filled", "reason IS NULL AND state IN ('filled', 'confirmed')")]),
     );
     let mut tasks: Vec<TaskLine> = sql.rows(&query, &chosen.params)?;
     for task in &mut tasks {
-        task.questions_per_task = ratio(task.asked, task.attempts);
+        (task.questions_per_task, task.right_share) = (
+            ratio(task.asked, task.attempts),
+            ratio(task.right, task.reviewed),
+        );
+        let calls = task.delivered + task.observed + task.stops;
+        let wrong = task.stops as f64 * (1.0 - task.right_share.unwrap_or(1.0));
+        task.ready = calls >= READY_CALLS
+            && task.reviewed >= task.stops.min(READY_REVIEWS)
+            && wrong <= READY_WRONG_SHARE * calls as f64;
     }
     Ok(tasks)
 }

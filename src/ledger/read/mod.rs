@@ -7,6 +7,8 @@ mod questions;
 mod runs;
 mod series;
 mod spend;
+mod stops;
+mod totals;
 
 pub use events::EventQuery;
 pub use filter::{Filter, Paging, parse_time};
@@ -14,6 +16,7 @@ pub use measures::Measures;
 pub use questions::QuestionQuery;
 pub use runs::Run;
 pub use spend::SpendLine;
+pub use stops::StopQuery;
 
 /// The SQL for a sum that is 0 over no rows, and a whole number in both databases.
 fn sum(of: &str) -> String {
@@ -24,6 +27,17 @@ fn sum(of: &str) -> String {
 fn counts(columns: &[(&str, &str)]) -> String {
     let count =
         |(name, condition): &(_, _)| format!("COUNT(*) FILTER (WHERE {condition}) AS {name}");
+    columns.iter().map(count).collect::<Vec<_>>().join(", ")
+}
+
+/// The same over the rows of `totals`, each of which stands for several turns.
+fn turn_counts(columns: &[(&str, &str)]) -> String {
+    let count = |(name, condition): &(_, _)| {
+        format!(
+            "{} AS {name}",
+            sum(&format!("CASE WHEN {condition} THEN turns END"))
+        )
+    };
     columns.iter().map(count).collect::<Vec<_>>().join(", ")
 }
 

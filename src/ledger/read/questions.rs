@@ -21,7 +21,7 @@ pub(super) const STATES: &[&str] = &[
     "ignored",
 ];
 const COLUMNS: &str = "id, at, key, session, task, field, kind, state, reason, pending, \
-    response_schema, text, halts_at, answered_at, answer, answered_by, delivered_by";
+    response_schema, text, halts_at, answered_at, answer, answered_by, delivered_by, decision, proposed, arguments";
 
 #[derive(Clone, Debug, Default)]
 pub struct QuestionQuery {
@@ -55,6 +55,11 @@ pub struct Question {
     pub answered_at: Option<Time>,
     pub answer: Option<String>,
     pub answered_by: Option<String>,
+    /// How to read `answer`: "text", "value", "approve" or "decline".
+    pub decision: Option<String>,
+    /// The held call's value for the field, and all its arguments, where those are stored.
+    pub proposed: Option<Json>,
+    pub arguments: Option<Json>,
     /// The turn that delivered its task.
     pub delivered_by: Option<String>,
 }
@@ -80,16 +85,16 @@ impl Store {
         one_of(
             "state",
             query.state.as_deref(),
-            &[&["waiting"], STATES].concat(),
+            &[&["waiting", "declined"], STATES].concat(),
         )?;
         self.read(move |sql| {
             let state = query.state.as_deref();
             let is_waiting = state == Some("waiting");
             let chosen = (query.filter.conditions())
                 .and("state = ?", state.filter(|_| !is_waiting))
-                .and("field = ?", query.field.as_ref())
-                .and("owner = ?", query.owner.as_ref())
-                .and("session = ?", query.session.as_ref())
+                .and_name("field", query.field.as_ref())
+                .and_name("owner", query.owner.as_ref())
+                .and_name("session", query.session.as_ref())
                 .after(&query.paging, "id")?;
             let statement = format!(
                 "SELECT {COLUMNS} FROM questions WHERE reason IS {} {} AND {chosen}

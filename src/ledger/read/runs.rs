@@ -33,6 +33,9 @@ pub struct Turn {
     pub tokens: u64,
     pub rating: Option<String>,
     pub detail: Option<Json>,
+    /// The outcome of its second look, if it had one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub second_look: Option<String>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -93,7 +96,7 @@ fn run(sql: &mut Sql, turn: &str) -> Result<Option<Run>> {
     // Turns have no index by conversation, which every turn would pay for, so time bounds this.
     let mut side = |from: i64, to: i64, order: &str| {
         let query = format!(
-            "SELECT id, at, mode, outcome, task, tokens, rating, detail FROM turns
+            "SELECT id, at, mode, outcome, task, tokens, rating, detail, second_look FROM turns
              WHERE at >= ?1 AND at < ?2 AND conversation = ?3 AND key = ?4
              ORDER BY at {order}, id {order} LIMIT {TURNS_EACH_SIDE}"
         );

@@ -6,9 +6,9 @@ use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use super::{CLARIFYING_TOKENS, Filter, OUTCOMES, counts, spend, sum};
+use super::{CLARIFYING_TOKENS, Filter, OUTCOMES, counts, spend, sum, totals, turn_counts};
 use crate::ledger::error::{LedgerError, Result};
-use crate::ledger::names::{DAY, HOUR, millis, now};
+use crate::ledger::names::{DAY, HOUR, MINUTE, RECENT_SPEND, millis, now};
 use crate::ledger::sql::{Param, Sql, Time};
 use crate::ledger::store::Store;
 
@@ -84,17 +84,19 @@ fn series(sql: &mut Sql, filter: &Filter, first: i64, step: i64, count: i64) -> 
     let (tokens, clarifying) = (sum("tokens"), sum(CLARIFYING_TOKENS));
     let of_turns = format!(
         "{}, {tokens} AS tokens, {clarifying} AS clarifying_tokens",
-        counts(OUTCOMES)
+        turn_counts(OUTCOMES)
     );
     let mut parts = vec![
-        ("turns", of_turns, filter.conditions()),
-        ("events", counts(EVENTS), filter.conditions()),
+        (totals::rows(filter, step), of_turns, filter.at_any_time()),
+        ("events".into(), counts(EVENTS), filter.conditions()),
     ];
-    // Cost is kept by the hour, and not by task.
-    if step % HOUR == 0 && filter.task.is_none() {
+    // Cost is not kept by task, and by the minute only for recent days.
+    if (step % HOUR == 0 || step % MINUTE == 0 && first > now() - RECENT_SPEND)
+        && filter.task.is_none()
+    {
         zeros.insert("cost".into(), 0.into());
         parts.push((
-            "spend",
+            spend::rows(filter, step),
             "SUM(cost) AS cost".into(),
             spend::conditions(filter),
         ));

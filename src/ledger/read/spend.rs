@@ -5,8 +5,10 @@ use serde::{Deserialize, Serialize};
 use super::filter::Conditions;
 use super::{Filter, sum};
 use crate::ledger::error::Result;
-use crate::ledger::names::HOUR;
-use crate::ledger::sql::Sql;
+use crate::ledger::names::{HOUR, MINUTE, RECENT_SPEND, now};
+use crate::ledger::sql::{Sql, params};
+use crate::ledger::store::Store;
+use crate::ledger::writer::PATIENCE;
 
 const MAX_LINES: usize = 10_000;
 
@@ -15,7 +17,7 @@ pub struct SpendLine {
     pub key: String,
     pub provider: String,
     pub model: String,
-    /// "reply", "clarify" or "repair".
+    /// "reply", "clarify", "repair" or "second_look".
     pub purpose: String,
     pub calls: u64,
     /// Calls for which the provider reported no usage.
@@ -26,19 +28,67 @@ pub struct SpendLine {
     pub cost: f64,
 }
 
-/// Spend is kept by the hour and not by task: this chooses every hour that the times touch.
-pub(super) fn conditions(filter: &Filter) -> Conditions<'_> {
-    Conditions::default()
-        .and(
-            "at > ?",
-            filter.since.map(|since| since.as_millisecond() - HOUR),
+/// A subquery with the columns of `spend`, for every minute that the filter's times touch. Further
+/// back than `RECENT_SPEND` it is every hour. `step` is as for `totals::rows`.
+pub(super) fn rows(filter: &Filter, step: i64) -> String {
+    let outwards = |time: i64, more: i64| {
+        let span = if time > now() - RECENT_SPEND {
+            MINUTE
+        } else {
+            HOUR
+        };
+        (time + more * (span - 1)) / span * span
+    };
+    let (from, to) = filter.period();
+    let spans: &[i64] = if step % HOUR == 0 {
+        &[HOUR, MINUTE]
+    } else {
+        &[MINUTE]
+    };
+    let part = |(span, from, to)| {
+        format!(
+            " UNION ALL SELECT * FROM {} WHERE at >= {from} AND at < {to}",
+            if span == HOUR {
+                "spend"
+            } else {
+                "recent_spend"
+            }
         )
-        .and("at < ?", filter.until.map(|until| until.as_millisecond()))
-        .and("key = ?", filter.key.as_ref())
+    };
+    let parts: String = super::totals::cut((outwards(from, 0), outwards(to, 1)), spans)
+        .into_iter()
+        .map(part)
+        .collect();
+    format!("(SELECT * FROM spend WHERE at < 0{parts}) AS spend")
+}
+
+/// Spend is not kept by task.
+pub(super) fn conditions(filter: &Filter) -> Conditions<'_> {
+    Conditions::default().and_name("key", filter.key.as_ref())
+}
+
+impl Store {
+    /// A key's cost since the start of an hour.
+    pub async fn cost_since(&self, key: &str, since: jiff::Timestamp) -> Result<f64> {
+        #[derive(Deserialize)]
+        struct Total {
+            cost: Option<f64>,
+        }
+        let (query, key) = (
+            "SELECT SUM(cost) AS cost FROM spend WHERE at >= ?1 AND key = ?2",
+            key.to_owned(),
+        );
+        let totals: Vec<Total> = self
+            .run(PATIENCE, move |sql| {
+                sql.rows(query, &params![since.as_millisecond(), &key])
+            })
+            .await?;
+        Ok(totals.first().and_then(|total| total.cost).unwrap_or(0.0))
+    }
 }
 
 pub(super) fn lines(sql: &mut Sql, filter: &Filter) -> Result<Vec<SpendLine>> {
-    let chosen = conditions(filter);
+    let (chosen, spend) = (conditions(filter), rows(filter, HOUR));
     let sums = [
         "calls",
         "estimated_calls",
@@ -50,7 +100,7 @@ pub(super) fn lines(sql: &mut Sql, filter: &Filter) -> Result<Vec<SpendLine>> {
         .map(|column| format!("{} AS {column}", sum(column)))
         .join(", ");
     let query = format!(
-        "SELECT key, provider, model, purpose, {sums}, SUM(cost) AS cost FROM spend WHERE {chosen}
+        "SELECT key, provider, model, purpose, {sums}, SUM(cost) AS cost FROM {spend} WHERE {chosen}
          GROUP BY key, provider, model, purpose
          ORDER BY SUM(cost) DESC, SUM(input_tokens + output_tokens) DESC, key, provider, model,
             purpose

@@ -127,7 +127,7 @@ impl Database {
         sql.0.set_patience(patience)?;
         match self.if_absent {
             IfAbsent::Create => migrations::migrate(&mut sql)?,
-            IfAbsent::Refuse => migrations::require_latest(&mut sql)?,
+            IfAbsent::Refuse => migrations::view_as_latest(&mut sql)?,
         }
         Ok(sql)
     }

@@ -3,8 +3,10 @@
 use super::{Sql, params};
 use crate::ledger::error::{LedgerError, Result};
 
-const MIGRATIONS: &[&str] = &[include_str!("001_first.sql")];
+const MIGRATIONS: &[&str] = &[include_str!("001_first.sql"), include_str!("002_stops.sql")];
 const LATEST: i64 = MIGRATIONS.len() as i64;
+/// A migration may read every stored turn.
+const PATIENCE: std::time::Duration = std::time::Duration::from_secs(600);
 const LOCK: i64 = i64::from_be_bytes(*b"clarigat");
 
 /// 0 for a database that has never been a ledger.
@@ -27,14 +29,20 @@ fn version(sql: &mut Sql) -> Result<i64> {
     }
 }
 
-/// For a reader, which must not change the schema under a server that is running.
-pub fn require_latest(sql: &mut Sql) -> Result<()> {
+/// For a reader, which must not change the schema under a server that is running. An older ledger
+/// is migrated in a transaction that is never committed.
+pub fn view_as_latest(sql: &mut Sql) -> Result<()> {
     match version(sql)? {
         LATEST => Ok(()),
         0 => Err(LedgerError::Absent("in this database".into())),
-        found => Err(LedgerError::Setting(format!(
-            "its schema is version {found}; start this Clarigate's server once to reach {LATEST}"
-        ))),
+        _ => {
+            sql.0.script(if sql.is_postgres() {
+                "BEGIN"
+            } else {
+                "BEGIN IMMEDIATE"
+            })?;
+            apply(sql)
+        }
     }
 }
 
@@ -42,29 +50,32 @@ pub fn migrate(sql: &mut Sql) -> Result<()> {
     if version(sql)? == LATEST {
         return Ok(());
     }
-    sql.transaction(|sql| {
-        sql.lock([LOCK])?;
-        let mut serial = "INTEGER PRIMARY KEY";
-        if sql.is_postgres() {
-            serial = "BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY";
-            // `IF NOT EXISTS` would need the right to create one even where it exists.
-            if !sql.exists(
-                "SELECT 1 FROM pg_namespace WHERE nspname = 'clarigate'",
-                &[],
-            )? {
-                sql.0.script("CREATE SCHEMA clarigate")?;
-            }
+    sql.transaction(apply)
+}
+
+fn apply(sql: &mut Sql) -> Result<()> {
+    sql.0.set_patience(PATIENCE)?;
+    sql.lock([LOCK])?;
+    let mut serial = "INTEGER PRIMARY KEY";
+    if sql.is_postgres() {
+        serial = "BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY";
+        // `IF NOT EXISTS` would need the right to create one even where it exists.
+        if !sql.exists(
+            "SELECT 1 FROM pg_namespace WHERE nspname = 'clarigate'",
+            &[],
+        )? {
+            sql.0.script("CREATE SCHEMA clarigate")?;
         }
-        // Another replica may have done the work while this one waited for the lock.
-        let done = version(sql)?;
-        if done == 0 {
-            sql.0
-                .script("CREATE TABLE migrations (version BIGINT PRIMARY KEY)")?;
-        }
-        for (number, script) in (1..).zip(MIGRATIONS).filter(|(number, _)| *number > done) {
-            sql.0.script(&script.replace("{serial}", serial))?;
-            sql.execute("INSERT INTO migrations VALUES (?1)", &params![number])?;
-        }
-        Ok(())
-    })
+    }
+    // Another replica may have done the work while this one waited for the lock.
+    let done = version(sql)?;
+    if done == 0 {
+        sql.0
+            .script("CREATE TABLE migrations (version BIGINT PRIMARY KEY)")?;
+    }
+    for (number, script) in (1..).zip(MIGRATIONS).filter(|(number, _)| *number > done) {
+        sql.0.script(&script.replace("{serial}", serial))?;
+        sql.execute("INSERT INTO migrations VALUES (?1)", &params![number])?;
+    }
+    Ok(())
 }

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::fixture::*;
 use crate::gate::{
-    Assumption, Citation, Fate, Mode, Outcome, QuestionKind, Violation, ViolationKind,
+    Assumption, Citation, Mode, Outcome, QuestionKind, QuestionOutcome, Violation, ViolationKind,
 };
 use crate::ledger::{Ledger, LedgerError, Store, TurnRecord};
 use crate::wire::{Call, Message, Purpose, Role};
@@ -46,7 +46,7 @@ async fn busy_replicas_lose_nothing(place: Place) {
         for step in person..person + 3 {
             let field = ["date", "order", "address"][step % 3];
             assert!(replicas[step % 2].record(talk.ask(field)).await.recorded);
-            talk.reply(field, "here it is", Fate::Filled);
+            talk.reply(field, "here it is", QuestionOutcome::Filled);
         }
         replicas[person % 2].record(talk.deliver()).await;
     };

@@ -13,8 +13,8 @@ use tower::ServiceExt;
 use crate::config::ledger::Settings;
 use crate::contract::Pending;
 use crate::gate::{
-    Digest, EarlierQuestion, Escalation, EscalationReason, Fate, Mode, Outcome, Question,
-    QuestionKind, Verdict,
+    Decision, Digest, EarlierQuestion, Escalation, EscalationReason, Mode, Outcome, Question,
+    QuestionKind, QuestionOutcome, Verdict,
 };
 use crate::ledger::sql::{Database, IfAbsent};
 use crate::ledger::{Filter, Ledger, Measures, TurnRecord, new_id};
@@ -136,7 +136,7 @@ impl Talk {
     }
 
     /// The person replies to the question about this field.
-    pub fn reply(&mut self, field: &str, words: &'static str, fate: Fate) {
+    pub fn reply(&mut self, field: &str, words: &'static str, outcome: QuestionOutcome) {
         let position = self.position();
         self.words.push(words);
         self.earlier.push(EarlierQuestion {
@@ -145,7 +145,7 @@ impl Talk {
             task: TASK.into(),
             field: field.into(),
             kind: kind_for(field),
-            fate,
+            outcome,
         });
     }
 
@@ -179,6 +179,9 @@ impl Talk {
             earlier: self.earlier.clone(),
             spend: vec![spend("small", Purpose::Reply)],
             transcript: None,
+            tools: None,
+            calls_off: false,
+            bindings: Vec::new(),
         }
     }
 
@@ -196,7 +199,14 @@ impl Talk {
     pub fn escalate(&self, field: &str) -> TurnRecord {
         let (reason, question) = (EscalationReason::MaxAsks, self.question(field));
         self.turn(Outcome::Escalate, |verdict| {
-            verdict.escalation = Some(Escalation { reason, question });
+            verdict.escalation = Some(Escalation {
+                reason,
+                question,
+                binding: Default::default(),
+                arguments: None,
+                proposed: None,
+                is_requested: false,
+            });
         })
     }
 
@@ -231,7 +241,10 @@ impl Talk {
         recalled
             .answers
             .into_iter()
-            .map(|answer| answer.text)
+            .map(|answer| match answer.decision {
+                Decision::Text(text) => text,
+                other => format!("{other:?}"),
+            })
             .collect()
     }
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde_json::json;
 
 use super::fixture::*;
-use crate::gate::{Assumption, Fate, Mode, Outcome};
+use crate::gate::{Assumption, Mode, Outcome, QuestionOutcome};
 use crate::ledger::Ledger;
 
 super::on_both_databases!(
@@ -27,9 +27,9 @@ async fn each_transition_is_one_event(place: Place) {
         let mut talk = Talk::new(session);
         let first = ledger.record(talk.ask("date")).await;
         assert!(first.recorded);
-        talk.reply("date", "soon", Fate::Answered);
+        talk.reply("date", "soon", QuestionOutcome::Answered);
         let second = ledger.record(talk.ask("date")).await;
-        talk.reply("date", "5 January", Fate::Filled);
+        talk.reply("date", "5 January", QuestionOutcome::Filled);
         ledger.record(talk.deliver()).await;
         ledger.close().await;
 
@@ -79,7 +79,7 @@ async fn the_same_words_later_are_another_person(place: Place) {
     let asked_first = ledger.record(first.ask("date")).await;
     let asked_second = ledger.record(second.ask("date")).await;
     assert_ne!(asked_first.id, asked_second.id);
-    second.reply("date", "5 January", Fate::Filled);
+    second.reply("date", "5 January", QuestionOutcome::Filled);
     ledger.record(second.deliver()).await;
     second.words.push("thanks");
     ledger.close().await;
@@ -88,7 +88,7 @@ async fn the_same_words_later_are_another_person(place: Place) {
     assert_eq!(timeline(&ledger, &asked_first.id).await, ["asked"]);
 
     first.ago = 0;
-    first.reply("date", "no idea", Fate::Answered);
+    first.reply("date", "no idea", QuestionOutcome::Answered);
     ledger.record(first.turn(Outcome::Pass, |_| {})).await;
     assert_eq!(
         timeline(&ledger, &asked_first.id).await,
@@ -167,7 +167,7 @@ async fn silence_halts_once_and_a_late_answer_is_taken(place: Place) {
     eventually(async || one.health().halted + other.health().halted > 0).await;
     assert_eq!(timeline(&other, &asked.id).await, ["asked", "halted"]);
 
-    talk.reply("date", "5 January", Fate::Filled);
+    talk.reply("date", "5 January", QuestionOutcome::Filled);
     one.record(talk.deliver()).await;
     let expected = ["asked", "halted", "answered", "filled", "delivered"];
     assert_eq!(timeline(&one, &asked.id).await, expected);
@@ -178,11 +178,11 @@ async fn confirmations_and_defaults_end_their_questions(place: Place) {
     let ledger = place.open().await;
     let mut talk = Talk::new(Some("s"));
     let refused = ledger.record(talk.ask("")).await;
-    talk.reply("", "no", Fate::Cancelled);
+    talk.reply("", "no", QuestionOutcome::Cancelled);
     let vague = ledger.record(talk.ask("date")).await;
-    talk.reply("date", "whenever", Fate::Answered);
+    talk.reply("date", "whenever", QuestionOutcome::Answered);
     let agreed = ledger.record(talk.ask("")).await;
-    talk.reply("", "yes", Fate::Confirmed);
+    talk.reply("", "yes", QuestionOutcome::Confirmed);
     let default = Assumption {
         call: 0,
         path: String::new(),
@@ -221,8 +221,8 @@ async fn a_trimmed_history_is_matched_by_field(place: Place) {
     let mut talk = Talk::new(Some("s"));
     let first = ledger.record(talk.ask("date")).await;
     talk.words = vec!["a summary of the above"];
-    talk.reply("date", "soon", Fate::Answered);
-    talk.reply("never_recorded", "blue", Fate::Filled);
+    talk.reply("date", "soon", QuestionOutcome::Answered);
+    talk.reply("never_recorded", "blue", QuestionOutcome::Filled);
     let second = ledger.record(talk.ask("date")).await;
     ledger.close().await;
     let ledger = place.open().await;
@@ -252,7 +252,7 @@ async fn a_proceed_counts_once_however_it_is_seen(place: Place) {
     ledger.record(talk.ask("date")).await;
     ledger.record(talk.ask("date")).await;
     let called_at = talk.position();
-    talk.reply("date", "thanks", Fate::Ignored { called_at });
+    talk.reply("date", "thanks", QuestionOutcome::Ignored { called_at });
     ledger.record(talk.turn(Outcome::Pass, |_| {})).await;
     let observed = measures(&ledger).await;
     assert_eq!(
@@ -264,7 +264,7 @@ async fn a_proceed_counts_once_however_it_is_seen(place: Place) {
     let mut talk = Talk::new(None);
     let asked = ledger.record(talk.ask("date")).await;
     let called_at = talk.position();
-    talk.reply("date", "hello?", Fate::Ignored { called_at });
+    talk.reply("date", "hello?", QuestionOutcome::Ignored { called_at });
     for words in ["one", "two"] {
         talk.words.push(words);
         ledger.record(talk.turn(Outcome::Pass, |_| {})).await;

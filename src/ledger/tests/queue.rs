@@ -41,10 +41,15 @@ async fn an_answer_reaches_its_session_until_it_is_used(place: Place) {
     assert_eq!(waiting(&ledger).await, [&*id]);
     assert_eq!(talk.answers(&ledger).await, [""; 0]);
 
-    assert_eq!(answer(&ledger, &id, "4 January").await.0, 200);
+    let (_, first) = answer(&ledger, &id, "4 January").await;
+    assert_eq!(answer(&ledger, &id, "5 January").await.0, 409);
+    let knowing = json!({"text": "5 January", "author": "lead", "replaces": first["answered_at"]});
+    let (_, second) = api(&ledger, &format!("escalations/{id}/answer"), Some(knowing)).await;
+    assert_eq!(second["answered_by"], "lead");
+    let given = |at: usize| ["author", "answer"].map(|name| second["events"][at][name].clone());
     assert_eq!(
-        answer(&ledger, &id, "5 January").await.1["answered_by"],
-        "desk"
+        [given(1), given(2)],
+        [["desk", "4 January"], ["lead", "5 January"]]
     );
     assert_eq!(waiting(&ledger).await, [""; 0]);
     for stranger in [
@@ -92,7 +97,7 @@ async fn a_used_answer_is_erased(place: Place) {
         ..Talk::new(Some("s"))
     };
     let id = ledger.record(talk.escalate("date")).await.id;
-    answer(&ledger, &id, "the fifth of Octember").await;
+    answer(&ledger, &id, "5 January, says Octember").await;
     assert!(place.dump().contains("Octember"));
     ledger.record(talk.deliver()).await;
     assert_eq!(
@@ -123,9 +128,24 @@ async fn closing_and_bad_answers(place: Place) {
     assert_eq!(answer(&ledger, &named, " ").await.0, 400);
     assert_eq!(answer(&ledger, &named, &"x".repeat(9000)).await.0, 400);
     assert_eq!(answer(&ledger, &named, &"x".repeat(90_000)).await.0, 413);
-    assert_eq!(answer(&ledger, &named, "a mistake").await.0, 200);
+    for unusable in [
+        "Yes, approved",
+        "Rejected. 5 January is too late.",
+        "4 January or 9 January",
+    ] {
+        assert_eq!(answer(&ledger, &named, unusable).await.0, 400, "{unusable}");
+    }
+    let (_, mistake) = answer(&ledger, &named, "5 January").await;
+    let stale = api(
+        &ledger,
+        &format!("escalations/{named}/close"),
+        Some(json!({})),
+    )
+    .await;
+    assert_eq!(stale.0, 409);
     for id in [&unnamed, &named] {
-        let (_, closed) = api(&ledger, &format!("escalations/{id}/close"), Some(json!({}))).await;
+        let knowing = json!({"replaces": mistake["answered_at"]});
+        let (_, closed) = api(&ledger, &format!("escalations/{id}/close"), Some(knowing)).await;
         assert_eq!(closed["state"], "cancelled");
     }
     assert_eq!(talk.answers(&ledger).await, [""; 0]);

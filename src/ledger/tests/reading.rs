@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::fixture::*;
-use crate::gate::{Fate, Outcome};
+use crate::gate::{Outcome, QuestionOutcome};
 use crate::ledger::Ledger;
 use crate::server::feedback::feedback;
 use crate::wire::Purpose;
@@ -33,10 +33,10 @@ async fn three_conversations(ledger: &Ledger) -> String {
     first.spend.push(spend("small", Purpose::Clarify));
     let id = ledger.record(first).await.id;
     ann.ago = 990;
-    ann.reply("order", "A-1", Fate::Filled);
+    ann.reply("order", "A-1", QuestionOutcome::Filled);
     ledger.record(ann.ask("date")).await;
     ann.ago = 960;
-    ann.reply("date", "5 January", Fate::Filled);
+    ann.reply("date", "5 January", QuestionOutcome::Filled);
     let mut repaired = ann.deliver();
     repaired.spend.push(spend("small", Purpose::Repair));
     ledger.record(repaired).await;

@@ -2,10 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::Event;
+use super::{Event, escalation};
 use crate::ledger::entry::{Entry, ShippedQuestion};
 use crate::ledger::error::Result;
 use crate::ledger::names::{combine, kind_name};
@@ -36,10 +35,15 @@ pub fn open(
     let kind = kind_name(asked.kind);
     let pending = asked.pending.as_ref();
     let pending_json = pending.map(|pending| json!(pending).to_string());
+    let binding = asked
+        .binding
+        .as_ref()
+        .map(|binding| json!(binding).to_string());
     let inserted = sql.execute(
         "INSERT INTO questions (id, at, key, session, origin, conversation, position, task, field,
-            field_count, kind, reason, owner, pending, response_schema, text, halts_at, state)
-         VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, 'open')
+            field_count, kind, reason, owner, pending, response_schema, text, halts_at,
+            binding, proposed_hash, proposed, arguments, state)
+         VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18, ?19, ?20, ?21, 'open')
          ON CONFLICT DO NOTHING",
         &params![
             &entry.id,
@@ -59,6 +63,7 @@ pub fn open(
             &asked.response_schema,
             &asked.text,
             asked.halts_at,
+&binding, &asked.proposed_hash, &asked.proposed, &asked.arguments,
         ],
     )?;
     if inserted == 0 {
@@ -106,26 +111,8 @@ pub fn remember_texts(sql: &mut Sql, entries: &[&Entry]) -> Result<()> {
 }
 
 fn find_repeated(sql: &mut Sql, entry: &Entry, asked: &ShippedQuestion) -> Result<Option<Opened>> {
-    #[derive(Deserialize)]
-    struct Waiting {
-        id: String,
-        position: i64,
-    }
     if asked.reason.is_some() && entry.session.is_some() {
-        // An answer given while this turn ran came too late for it, and is still good.
-        let waiting: Option<Waiting> = sql.row(
-            "SELECT id, position FROM questions
-             WHERE origin = ?1 AND key = ?2 AND task = ?3 AND field = ?4 AND reason IS NOT NULL
-             AND (state IN ('open', 'halted') OR (state = 'answered' AND answered_at > ?5))
-             ORDER BY at DESC LIMIT 1",
-            &params![
-                entry.origin,
-                &entry.key,
-                entry.task(),
-                &asked.field,
-                entry.at
-            ],
-        )?;
+        let waiting = escalation::find_or_close(sql, entry, asked)?;
         return Ok(waiting.map(|waiting| {
             if waiting.position == entry.position {
                 Opened::Retry(waiting.id)
@@ -164,7 +151,7 @@ fn conversation(sql: &mut Sql, entry: &Entry, continued: Option<i64>) -> Result<
 }
 
 fn webhook_body(entry: &Entry, asked: &ShippedQuestion) -> String {
-    let schema = asked.response_schema.as_deref();
+    let parsed = |text: &Option<String>| text.as_ref().and_then(|text| text.parse::<Value>().ok());
     json!({
         "type": "escalation",
         "id": entry.id,
@@ -175,7 +162,9 @@ fn webhook_body(entry: &Entry, asked: &ShippedQuestion) -> String {
         "field": asked.field,
         "reason": asked.reason,
         "pending": asked.pending,
-        "response_schema": schema.and_then(|schema| serde_json::from_str::<Value>(schema).ok()),
+        "response_schema": parsed(&asked.response_schema),
+        "proposed": parsed(&asked.proposed),
+        "arguments": parsed(&asked.arguments),
         "text": asked.text,
     })
     .to_string()

@@ -1,8 +1,10 @@
 //! From a batch of turns to rows, inside one transaction.
 
 mod asking;
+mod escalation;
 mod event;
 mod replies;
+mod totals;
 pub mod upkeep;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -10,6 +12,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use quick_cache::unsync::Cache;
 use serde::Deserialize;
 
+pub use escalation::binding_of;
 pub use event::Event;
 
 use super::entry::Entry;
@@ -69,10 +72,13 @@ pub fn batch(
             || entry.proceeded_without.is_some()
             || matches!(news, replies::News::Changes(_))
             || finishes(entry)
+            || entry.calls_off
+            || entry.tells_decline.is_some()
     });
     sql.lock(changing.map(|(entry, _)| entry.origin))?;
 
     let mut turns = Vec::with_capacity(entries.len());
+    let mut recorded = Vec::with_capacity(entries.len());
     let mut omissions = BTreeMap::new();
     let mut visitors = Vec::new();
     for (index, (&entry, news)) in entries.iter().zip(news).enumerate() {
@@ -89,6 +95,7 @@ pub fn batch(
         if finishes(entry) {
             replies::finish_session(sql, entry)?;
         }
+        escalation::end(sql, entry)?;
         let mut conversation = continued.unwrap_or(entry.origin);
         if let Some(asked) = &entry.question {
             match asking::open(sql, entry, asked, continued, has_webhook)? {
@@ -129,20 +136,23 @@ pub fn batch(
                 written.applied.push((visit, None));
             }
         }
+        insert_stops(sql, entry)?;
         turns.push(turn_row(entry, conversation));
+        recorded.push(entry);
     }
     sql.insert_all(
         "turns (id, at, key, session, conversation, visitor, task, mode, outcome, tokens, \
-         clarify_tokens, repair_tokens, detail)",
+         clarify_tokens, repair_tokens, detail, second_look)",
         &turns,
     )?;
     sql.insert_all("omissions", &Vec::from_iter(omissions.into_values()))?;
     asking::remember_texts(sql, entries)?;
     note_visitors(sql, visitors)?;
+    totals::add(sql, &recorded)?;
     Ok(written)
 }
 
-fn turn_row(entry: &Entry, conversation: i64) -> [Param<'_>; 13] {
+fn turn_row(entry: &Entry, conversation: i64) -> [Param<'_>; 14] {
     params![
         &entry.id,
         entry.at,
@@ -157,7 +167,37 @@ fn turn_row(entry: &Entry, conversation: i64) -> [Param<'_>; 13] {
         entry.clarify_tokens,
         entry.repair_tokens,
         &entry.detail,
+        entry.second_look,
     ]
+}
+
+fn insert_stops(sql: &mut Sql, entry: &Entry) -> Result<()> {
+    let stops = entry.stops.iter().map(|stop| {
+        let (mode, outcome) = (stop.mode.as_str(), entry.outcome.as_str());
+        params![
+            &stop.id,
+            entry.at,
+            &entry.key,
+            &entry.session,
+            &entry.id,
+            &stop.task,
+            mode,
+            outcome,
+            &stop.fields,
+            &stop.rules,
+            &stop.faults,
+            &stop.detail
+        ]
+    });
+    sql.insert_all(
+        "stops (id, at, key, session, turn, task, mode, outcome, fields, rules, faults, detail)",
+        &Vec::from_iter(stops),
+    )?;
+    let case = entry
+        .case
+        .as_ref()
+        .map(|request| params![&entry.id, entry.at, request.len() as i64, request]);
+    sql.insert_all("cases", case.as_slice())
 }
 
 fn delivers_to_session(entry: &Entry) -> bool {
@@ -172,7 +212,7 @@ fn sessions_with_undelivered_questions(sql: &mut Sql, entries: &[&Entry]) -> Res
     let delivering = entries.iter().filter(|entry| delivers_to_session(entry));
     let origins: Vec<_> = delivering.map(|entry| entry.origin.into()).collect();
     let query = "SELECT DISTINCT origin FROM questions
-                 WHERE origin IN {list} AND delivered_by IS NULL AND state <> 'cancelled'";
+                 WHERE origin IN {list} AND delivered_by IS NULL AND state NOT IN ('cancelled', 'declined')";
     let sessions: Vec<Session> = sql.rows_among(query, &origins)?;
     Ok(sessions.into_iter().map(|session| session.origin).collect())
 }

@@ -3,14 +3,14 @@
 use serde::Deserialize;
 
 use super::{Applied, Event};
-use crate::gate::{Fate, Mode, QuestionKind};
+use crate::gate::{Mode, QuestionKind, QuestionOutcome};
 use crate::ledger::entry::{Earlier, Entry};
 use crate::ledger::error::Result;
 use crate::ledger::names::{RETRY_WINDOW, combine, short};
 use crate::ledger::sql::{Sql, params};
 
 const COLUMNS: &str = "id, at, conversation, position, task, field, kind, reason, state, \
-                       answered_at, reply_position, delivered_by";
+                       answered_at, reply_position, delivered_by, binding";
 
 #[derive(Clone, Deserialize)]
 struct Stored {
@@ -26,6 +26,7 @@ struct Stored {
     answered_at: Option<i64>,
     reply_position: Option<i64>,
     delivered_by: Option<String>,
+    binding: Option<String>,
 }
 
 /// Whether a turn's history holds anything that is not known to be stored.
@@ -46,7 +47,7 @@ impl News {
             ];
             combine(
                 &hashes,
-                &[&earlier.task, &earlier.field, state_after(earlier.fate)],
+                &[&earlier.task, &earlier.field, state_after(earlier.outcome)],
             )
         });
         let changes: Vec<_> = changes.collect();
@@ -70,7 +71,7 @@ pub fn apply(sql: &mut Sql, entry: &Entry) -> Result<Option<i64>> {
     };
     let mut conversation = None;
     for (earlier, mut question) in entry.earlier.iter().zip(found) {
-        if let Fate::Ignored { called_at } = earlier.fate {
+        if let QuestionOutcome::Ignored { called_at } = earlier.outcome {
             let unnamed = question.as_ref().filter(|_| entry.session.is_none());
             let horizon = unnamed.map_or(i64::MIN, |question| question.at);
             Event::on_turn("proceeded", entry, &earlier.task, &earlier.field)
@@ -78,7 +79,7 @@ pub fn apply(sql: &mut Sql, entry: &Entry) -> Result<Option<i64>> {
                 .insert_once_for(sql, entry.call(short(called_at), &earlier.task), horizon)?;
         }
         if let Some(question) = &mut question {
-            question.advance(sql, entry, earlier.fate, earlier.reply_position)?;
+            question.advance(sql, entry, earlier.outcome, earlier.reply_position)?;
             question.mark_escalation(sql, entry)?;
             question.mark_delivery(sql, entry)?;
             conversation = Some(question.conversation);
@@ -91,7 +92,17 @@ pub fn apply(sql: &mut Sql, entry: &Entry) -> Result<Option<i64>> {
 /// did not echo.
 pub fn finish_session(sql: &mut Sql, entry: &Entry) -> Result<()> {
     for mut question in of_session(sql, entry)?.into_iter().rev() {
-        if question.delivered_by.is_some() || !entry.delivers(&question.task) {
+        let binding = super::binding_of(question.binding.as_deref());
+        let is_another_call = !entry.bindings.is_empty()
+            && !entry
+                .bindings
+                .iter()
+                .any(|(task, call)| *task == question.task && binding.holds_in(call));
+        if question.delivered_by.is_some()
+            || !entry.delivers(&question.task)
+            || is_another_call
+            || question.state == "declined"
+        {
             continue;
         }
         let is_assumed = entry.assumed.contains(&question.field);
@@ -100,13 +111,13 @@ pub fn finish_session(sql: &mut Sql, entry: &Entry) -> Result<()> {
                 question.move_to(sql, entry, "filled")?;
             }
         } else if question.is_waiting() && entry.mode == Mode::Enforce {
-            let fate = match question.kind {
+            let outcome = match question.kind {
                 _ if question.position == entry.position => continue,
-                _ if is_assumed => Fate::Answered,
-                QuestionKind::Confirmation => Fate::Confirmed,
-                _ => Fate::Filled,
+                _ if is_assumed => QuestionOutcome::Answered,
+                QuestionKind::Confirmation => QuestionOutcome::Confirmed,
+                _ => QuestionOutcome::Filled,
             };
-            question.advance(sql, entry, fate, entry.position)?;
+            question.advance(sql, entry, outcome, entry.position)?;
         }
         question.mark_delivery(sql, entry)?;
     }
@@ -167,13 +178,13 @@ fn find_without_session(sql: &mut Sql, entry: &Entry) -> Result<Vec<Option<Store
     entry.earlier.iter().map(find).collect()
 }
 
-fn state_after(fate: Fate) -> &'static str {
-    match fate {
-        Fate::Answered => "answered",
-        Fate::Filled => "filled",
-        Fate::Confirmed => "confirmed",
-        Fate::Cancelled => "cancelled",
-        Fate::Ignored { .. } => "ignored",
+fn state_after(outcome: QuestionOutcome) -> &'static str {
+    match outcome {
+        QuestionOutcome::Answered => "answered",
+        QuestionOutcome::Filled => "filled",
+        QuestionOutcome::Confirmed => "confirmed",
+        QuestionOutcome::Cancelled => "cancelled",
+        QuestionOutcome::Ignored { .. } => "ignored",
     }
 }
 
@@ -190,8 +201,14 @@ impl Stored {
         self.is_waiting() || self.state == "answered"
     }
 
-    fn advance(&mut self, sql: &mut Sql, entry: &Entry, fate: Fate, reply: i64) -> Result<()> {
-        let is_reply = !matches!(fate, Fate::Ignored { .. });
+    fn advance(
+        &mut self,
+        sql: &mut Sql,
+        entry: &Entry,
+        outcome: QuestionOutcome,
+        reply: i64,
+    ) -> Result<()> {
+        let is_reply = !matches!(outcome, QuestionOutcome::Ignored { .. });
         if self.is_waiting() {
             // Replicas' clocks differ a little.
             self.answered_at = is_reply.then_some(entry.at.max(self.at));
@@ -203,7 +220,7 @@ impl Stored {
                 self.move_to(sql, entry, "answered")?;
             }
         }
-        match state_after(fate) {
+        match state_after(outcome) {
             state if !self.is_unsettled() || state == self.state => Ok(()),
             // Its event is `proceeded`, once for the call.
             state if !is_reply => self.set_state(sql, state),

@@ -4,11 +4,12 @@ use serde::Deserialize;
 
 use super::Event;
 use crate::ledger::error::Result;
-use crate::ledger::names::HOUR;
+use crate::ledger::names::{DAY, HOUR, RECENT_SPEND, now};
 use crate::ledger::sql::{Sql, params};
 
 /// Small enough that a question never waits long behind it.
 const ROWS_AT_ONCE: u64 = 2000;
+const CASE_BYTES: i64 = 256 << 20;
 
 /// Returns how many questions it halted.
 pub fn halt_silent(sql: &mut Sql, now: i64) -> Result<u64> {
@@ -36,20 +37,48 @@ pub fn halt_silent(sql: &mut Sql, now: i64) -> Result<u64> {
 }
 
 pub fn erase_used_answers(sql: &mut Sql, now: i64) -> Result<()> {
-    let due = "SELECT id FROM questions WHERE erase_answer_at <= ?1 LIMIT 500";
+    let due = "SELECT id FROM questions WHERE erase_answer_at <= ?1 ORDER BY erase_answer_at, id LIMIT 500";
     if sql.exists(due, &params![now])? {
-        let statement = format!(
-            "UPDATE questions SET answer = NULL, erase_answer_at = NULL WHERE id IN ({due} {})",
-            sql.unclaimed()
-        );
-        sql.execute(&statement, &params![now])?;
+        sql.transaction(|sql| {
+            sql.execute(
+                &format!("UPDATE events SET answer = NULL WHERE question IN ({due})"),
+                &params![now],
+            )?;
+            sql.execute(
+                &format!(
+                    "UPDATE questions SET answer = NULL, erase_answer_at = NULL WHERE id IN ({due})"
+                ),
+                &params![now],
+            )
+        })?;
         sql.drop_old_pages()?;
     }
     Ok(())
 }
 
+/// Deletes the oldest cases while they take too much room, those that nobody reviewed first.
+pub fn trim_cases(sql: &mut Sql) -> Result<()> {
+    let stored: i64 = sql
+        .value(
+            "SELECT CAST(COALESCE(SUM(bytes), 0) AS BIGINT) FROM cases",
+            &[],
+        )?
+        .unwrap_or(0);
+    if stored > CASE_BYTES {
+        sql.execute(
+            "DELETE FROM cases WHERE id IN (SELECT id FROM (
+                SELECT id, SUM(bytes) OVER (ORDER BY
+                    EXISTS (SELECT 1 FROM stops WHERE turn = cases.id AND review IS NOT NULL) DESC, at DESC, id) AS kept
+                FROM cases) AS ranked WHERE kept > CAST(?1 AS BIGINT))",
+            &params![CASE_BYTES / 10 * 9],
+        )?;
+    }
+    Ok(())
+}
+
 /// True if there may be more to delete.
-pub fn delete_some_before(sql: &mut Sql, cutoff: i64) -> Result<bool> {
+/// `keeps_month` keeps the spend that a monthly budget counts.
+pub fn delete_some_before(sql: &mut Sql, cutoff: i64, keeps_month: bool) -> Result<bool> {
     let mut has_more = false;
     for table in [
         "turns",
@@ -61,14 +90,24 @@ pub fn delete_some_before(sql: &mut Sql, cutoff: i64) -> Result<bool> {
         "webhooks",
         "notes",
         "spend",
+        "recent_spend",
+        "stops",
+        "cases",
+        "totals",
     ] {
-        // A row of spend is dated by the start of its hour.
-        let cutoff = if table == "spend" {
-            cutoff.saturating_sub(HOUR)
-        } else {
-            cutoff
+        // A sum is dated by the start of its period.
+        let cutoff = match table {
+            "spend" if keeps_month => cutoff.min(now() - 32 * DAY),
+            "spend" => cutoff.saturating_sub(HOUR),
+            "recent_spend" => cutoff.saturating_sub(HOUR).max(now() - RECENT_SPEND - HOUR),
+            _ => cutoff,
         };
-        let old = format!("FROM {table} WHERE at < ?1");
+        let has_ended = if table == "totals" {
+            "AND at + span <= ?1"
+        } else {
+            ""
+        };
+        let old = format!("FROM {table} WHERE at < ?1 {has_ended}");
         if sql.exists(&format!("SELECT 1 {old} LIMIT 1"), &params![cutoff])? {
             let (row, unclaimed) = (sql.row_id(), sql.unclaimed());
             let statement = format!(

@@ -9,7 +9,8 @@ use wildmatch::WildMatch;
 
 use super::limiter::Limiter;
 use crate::config::access::{ANONYMOUS, Key};
-use crate::gate::Mode;
+use crate::config::budget::Budget;
+use crate::contract::{Mode, OnGap};
 use crate::wire::ApiError;
 
 pub type Fingerprint = [u8; 32];
@@ -93,6 +94,14 @@ impl Identity {
 
     pub fn mode(&self) -> Option<Mode> {
         self.key()?.mode
+    }
+
+    pub fn on_gap(&self) -> Option<OnGap> {
+        self.key()?.on_gap
+    }
+
+    pub fn budget(&self) -> Option<Budget> {
+        self.key()?.budget
     }
 
     pub fn limits_tokens(&self) -> bool {

@@ -1,6 +1,7 @@
 //! Who may call, and how much.
 
 mod browser;
+mod budget;
 mod identity;
 mod lease;
 mod limiter;
@@ -14,6 +15,7 @@ use http::{HeaderMap, Method};
 use secrecy::ExposeSecret;
 use subtle::{ConditionallySelectable, ConstantTimeEq};
 
+pub use budget::{BudgetStatus, Budgets};
 pub use identity::Identity;
 pub use named_model::named_model;
 pub use permit::{LimitExceeded, Permit};

@@ -25,7 +25,7 @@ pub struct Permit {
 pub struct LimitExceeded {
     pub error: ApiError,
     pub headers: HeaderMap,
-    /// "requests", "tokens" or "concurrency".
+    /// "requests", "tokens", "concurrency" or "budget".
     pub limit: &'static str,
 }
 

@@ -75,10 +75,16 @@ async fn scrape(State(scraper): State<Arc<Scraper>>) -> impl IntoResponse {
     }
     let (gateway, measures) = (&scraper.gateway, scraper.latest().measures.clone());
     let live = gateway.live();
+    let budgets = gateway
+        .budgets()
+        .await
+        .into_iter()
+        .map(|line| (line.key, line.budget.cost, line.spent));
     let text = gateway.telemetry.render(&telemetry::State {
         providers: &live.providers.health(),
         shared_limits_up: live.access.shared_limits_up(),
         ledger: gateway.ledger.health(),
+        budgets: &Vec::from_iter(budgets),
         measures: measures.as_deref(),
     });
     (

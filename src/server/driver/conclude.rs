@@ -5,7 +5,7 @@ use std::sync::Arc;
 use http::StatusCode;
 
 use super::{Driver, SESSION_HEADER};
-use crate::gate::{self, Outcome, Presented, Scene, Verdict, Violation};
+use crate::gate::{self, Outcome, Presented, TurnContext, Verdict, Violation};
 use crate::ledger::{self, Receipt, TurnRecord};
 use crate::provider::Failure;
 use crate::server::responder::{EVENT_STREAM, JSON};
@@ -26,19 +26,24 @@ pub fn precedence(verdict: &Verdict) -> u8 {
 impl Driver<'_> {
     pub(super) async fn record(
         &mut self,
-        scene: &Scene<'_>,
+        turn_context: &TurnContext<'_>,
         messages: &[Message],
         verdict: Arc<Verdict>,
     ) -> Receipt {
-        let (opening, position) = scene.opening_and_position();
-        let earlier = self.run_blocking(|| scene.earlier_questions(&verdict));
+        let (opening, position) = turn_context.opening_and_position();
+        let earlier = self.run_blocking(|| turn_context.earlier_questions(&verdict));
         let context = &self.client.context;
+        let (session, settings) = (
+            self.header(SESSION_HEADER),
+            context.gateway.ledger.settings(),
+        );
+        let keeps_case = settings.store_cases && !verdict.stops.is_empty();
         let asks = verdict.outcome == Outcome::Ask;
         let record = TurnRecord {
             id: ledger::new_id(if asks { "ask" } else { "turn" }, self.now),
             at: jiff::Timestamp::now(),
             key: context.identity.scope().to_owned(),
-            session: self.header(SESSION_HEADER).map(str::to_owned),
+            session: session.map(str::to_owned),
             user: self.exchange.request().user.clone(),
             opening,
             position,
@@ -46,12 +51,14 @@ impl Driver<'_> {
             verdict: Arc::clone(&verdict),
             earlier,
             spend: context.spend.clone(),
-            transcript: self
-                .live
-                .config
-                .ledger
-                .store_text
-                .then(|| messages.to_vec()),
+            transcript: (settings.store_text || keeps_case).then(|| messages.to_vec()),
+            tools: keeps_case.then(|| self.exchange.request().tools.to_string()),
+            calls_off: session.is_some()
+                && context.mode == gate::Mode::Enforce
+                && turn_context.calls_off(&verdict),
+            bindings: session
+                .map(|_| turn_context.delivered_bindings(&verdict))
+                .unwrap_or_default(),
         };
         let context = &mut self.client.context;
         context.reply_id = Some(record.id.clone());
@@ -69,7 +76,7 @@ impl Driver<'_> {
 
     pub(super) async fn conclude(
         &mut self,
-        scene: &Scene<'_>,
+        turn_context: &TurnContext<'_>,
         messages: &[Message],
         verdicts: Vec<Arc<Verdict>>,
     ) -> Result<String, Failure> {
@@ -77,14 +84,16 @@ impl Driver<'_> {
             .min_by_key(|&at| precedence(&verdicts[at]))
             .unwrap_or(0);
         let leading = verdicts.get(leader).cloned().unwrap_or_default();
-        let receipt = self.record(scene, messages, leading).await;
+        let receipt = self.record(turn_context, messages, leading).await;
         let provider = self.client.context.provider.clone();
-        let chain = self.live.providers.chain(&self.exchange.request().model);
-        let as_marker = chain.is_ok_and(|chain| chain.asks_with_marker());
+        let as_marker = self
+            .live
+            .providers
+            .asks_with_marker(&self.exchange.request().model);
         let mut endings = Vec::new();
         for (at, verdict) in verdicts.iter().enumerate() {
             let report = gate::report(verdict, &receipt.id, provider.as_deref(), receipt.recorded);
-            match scene.present(verdict, &receipt.id, as_marker) {
+            match gate::present(turn_context, verdict, &receipt.id, as_marker) {
                 Presented::Reply { words, calls } => endings.push(FinalAnswer {
                     words,
                     calls,
@@ -109,16 +118,13 @@ impl Driver<'_> {
     pub(super) fn reject_undeclared(&mut self, tool: &str) -> ApiError {
         self.unsent.clear();
         let violation = Violation::undeclared(tool);
-        let message = format!(
-            "The model's reply was held back: {}.",
-            violation.in_public(self.plan)
-        );
+        let message = gate::public_cause(self.plan, std::slice::from_ref(&violation));
         self.client.context.verdict = Some(Arc::new(Verdict {
             outcome: Outcome::Reject,
             violations: vec![violation],
             ..Verdict::default()
         }));
-        ApiError::new(422, "contract_violation", message)
+        ApiError::held("contract_violation", message)
     }
 
     pub(super) fn fail(&mut self, failure: Failure) {

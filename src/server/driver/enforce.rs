@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Driver, SESSION_HEADER};
-use crate::gate::{Recalled, Scene, Step, Turn, Verdict};
+use crate::gate::{Mode, Recalled, Step, Turn, TurnContext, Verdict};
 use crate::provider::Failure;
 use crate::wire::{Amendment, ApiError, Message, Purpose, ReplyMode};
 
@@ -12,7 +12,7 @@ const LONGEST_SESSION: usize = 256;
 
 impl<'a> Driver<'a> {
     /// Returns the client's whole body, or the rest of its stream.
-    pub(super) async fn enforce(&mut self) -> Result<String, Failure> {
+    pub(super) async fn enforce(&mut self, mode: Mode) -> Result<String, Failure> {
         if self
             .header(SESSION_HEADER)
             .is_some_and(|name| name.len() > LONGEST_SESSION)
@@ -22,34 +22,36 @@ impl<'a> Driver<'a> {
             return Err(ApiError::new(400, "invalid_session", message).into());
         }
         let (messages, recalled) = self.history().await?;
-        let scene = self.pinned_scene(&messages, &recalled)?;
-        let verdicts = self.run(&scene, &messages, &recalled).await?;
-        self.conclude(&scene, &messages, verdicts).await
+        let turn_context = self.pinned_context(&messages, &recalled, mode)?;
+        let verdicts = self.run(&turn_context, &messages, &recalled, mode).await?;
+        self.conclude(&turn_context, &messages, verdicts).await
     }
 
-    fn pinned_scene<'s>(
+    fn pinned_context<'s>(
         &self,
         messages: &'s [Message],
         recalled: &'s Recalled,
-    ) -> Result<Scene<'s>, ApiError>
+        mode: Mode,
+    ) -> Result<TurnContext<'s>, ApiError>
     where
         'a: 's,
     {
-        let mut scene = self.scene(messages, recalled);
+        let mut turn_context = self.turn_context(messages, recalled, Some(mode));
         if let Some(task) = self.header(TASK_HEADER) {
-            scene.pin(task)?;
+            turn_context.pin(task)?;
         }
-        Ok(scene)
+        Ok(turn_context)
     }
 
     /// One verdict for each answer of the reply.
     async fn run(
         &mut self,
-        scene: &Scene<'_>,
+        turn_context: &TurnContext<'_>,
         messages: &[Message],
         recalled: &Recalled,
+        mode: Mode,
     ) -> Result<Vec<Arc<Verdict>>, Failure> {
-        let mut turn = Turn::new(scene);
+        let mut turn = Turn::new(turn_context);
         let reply = match self.run_blocking(|| turn.start()) {
             Step::Call(amendment) if amendment.purpose() == Purpose::Reply => {
                 self.call(&amendment, ReplyMode::Filtered).await?
@@ -59,7 +61,7 @@ impl<'a> Driver<'a> {
         let longer = self.with_tool_results(messages);
         let later = longer
             .as_ref()
-            .map(|all| self.pinned_scene(all, recalled))
+            .map(|all| self.pinned_context(all, recalled, mode))
             .transpose()?;
         let turn = later.as_ref().map_or(turn, Turn::new);
         let mut verdicts = Vec::new();
@@ -72,7 +74,7 @@ impl<'a> Driver<'a> {
     }
 
     /// Makes the further calls that one answer needs, until the gate has a verdict on it.
-    async fn follow(
+    pub(super) async fn follow(
         &mut self,
         mut turn: Turn<'_>,
         mut step: Step,
@@ -83,6 +85,13 @@ impl<'a> Driver<'a> {
             let amendment = match step {
                 Step::Done(verdict) => return Ok(verdict.into()),
                 Step::Call(amendment) => amendment,
+                Step::SecondLook(consultation) => {
+                    let citations = Box::pin(self.second_look(&consultation))
+                        .await
+                        .unwrap_or_default();
+                    step = self.judge(|| turn.take(&citations));
+                    continue;
+                }
             };
             step = match Box::pin(self.call(&amendment, ReplyMode::FollowUp { answer })).await {
                 Ok(reply) => {
@@ -90,9 +99,7 @@ impl<'a> Driver<'a> {
                     self.judge(|| turn.take(&answer))
                 }
                 Err(failure) if !can_do_without(&amendment, &failure) => return Err(failure),
-                Err(failure) => {
-                    Step::Done(self.run_blocking(|| turn.without_answer()).ok_or(failure)?)
-                }
+                Err(failure) => self.run_blocking(|| turn.without_answer()).ok_or(failure)?,
             };
         }
     }
@@ -107,7 +114,7 @@ fn can_do_without(amendment: &Amendment, failure: &Failure) -> bool {
         Failure::Gateway(error) => error.status,
     };
     match amendment.purpose() {
-        Purpose::Clarify => !matches!(status, 401 | 403),
+        Purpose::Clarify | Purpose::SecondLook => !matches!(status, 401 | 403),
         Purpose::Repair => matches!(status, 400 | 413 | 422),
         Purpose::Reply => false,
     }

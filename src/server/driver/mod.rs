@@ -14,15 +14,16 @@ use std::sync::Arc;
 use bytes::Bytes;
 use http::StatusCode;
 use jiff::Timestamp;
+use sha2::{Digest, Sha256};
 
 use super::body::run_blocking_if_large;
 use super::gateway::LiveConfig;
 use super::indexes::RequestIndexer;
 use super::responder::Responder;
 use super::stored_responses::KeyResponses;
-use crate::gate::{self, Mode, Plan, Recalled, Scene};
+use crate::gate::{self, Mode, Options, Plan, Recalled, TurnContext};
 use crate::provider::{self, Caller};
-use crate::wire::{Api, ApiError, Exchange, Message};
+use crate::wire::{Api, ApiError, Exchange, Message, Role};
 
 const SESSION_HEADER: &str = "x-clarigate-session";
 /// Judging a history takes about this many times as long as parsing it.
@@ -47,7 +48,7 @@ struct Driver<'a> {
 pub async fn drive(
     client: &mut Responder,
     api: Api,
-    caller: &Caller,
+    mut caller: Caller,
     body: Bytes,
 ) -> Result<(), ApiError> {
     let (live, now) = (Arc::clone(&client.context.live), Timestamp::now());
@@ -70,20 +71,41 @@ pub async fn drive(
     context.model = request.model.clone();
     context.stream = request.stream;
     context.identity.allow_model(Some(&request.model))?;
-    // Even a short schema can take long to compile.
-    let compile = || run_blocking_if_large(usize::MAX, || live.policy.plan(&request.tools));
-    let plan = match live
-        .policy
-        .known_plan(&request.tools)
-        .map_or_else(compile, Ok)
-    {
+    client.check_budget(&request.model).await?;
+    if live.providers.is_weighted(&request.model) {
+        caller.conversation =
+            run_blocking_if_large(body.len(), || conversation_id(&scope, &caller, &*exchange));
+    }
+    let context = &mut client.context;
+    let plan = live.policy.plan_with(&request.tools, |compile| {
+        // Even a short schema can take long to compile.
+        run_blocking_if_large(usize::MAX, compile)
+            .inspect(|plan| gateway.telemetry.left_unchecked(&plan.unchecked))
+    });
+    let plan = match plan {
         Err(_) if context.mode == Mode::Observe => Arc::default(),
         plan => plan?,
     };
     for task in plan.tasks.iter().filter(|task| task.contract.written) {
         context.identity.allow_contract(task.name())?;
     }
-    let (has_task, mode) = (plan.governs(&request.choice), context.mode);
+    let default_mode = context.mode;
+    let (has_task, mode) = {
+        let mut modes = plan.modes(&request.choice, default_mode).peekable();
+        match modes.peek().is_some() {
+            true => (
+                true,
+                modes
+                    .find(|mode| *mode == Mode::Enforce)
+                    .unwrap_or(Mode::Observe),
+            ),
+            false => (false, default_mode),
+        }
+    };
+    context.mode = mode;
+    // An agent with no tools can still ask with the marker, where its client expects that.
+    let reads_marker = request.tools.is_empty()
+        && (context.local_memory().is_some() || live.providers.reads_marker(&request.model));
     let limits = &live.config.limits;
     let room = limits.buffered_bytes.max(limits.request_bytes);
     let indexer = RequestIndexer::new(&gateway, &scope, body.len(), room);
@@ -92,7 +114,7 @@ pub async fn drive(
         live: &live,
         plan: &plan,
         api,
-        caller,
+        caller: &caller,
         body: &body,
         store: &store,
         indexer: &indexer,
@@ -102,7 +124,7 @@ pub async fn drive(
     };
     let result = match mode {
         Mode::Observe => Box::pin(driver.observe(has_task)).await,
-        Mode::Enforce if has_task => driver.enforce().await,
+        Mode::Enforce if has_task || reads_marker => driver.enforce(default_mode).await,
         Mode::Enforce => driver.relay().await,
     };
     match result {
@@ -111,6 +133,22 @@ pub async fn drive(
         Err(failure) => driver.fail(conclude::without_failed_call(failure)),
     }
     Ok(())
+}
+
+/// A hash of the session's name, or else of the conversation up to the person's first message.
+fn conversation_id(scope: &str, caller: &Caller, exchange: &dyn Exchange) -> [u8; 32] {
+    let mut hash = Sha256::new_with_prefix(scope);
+    if let Some(session) = caller.headers.get(SESSION_HEADER) {
+        return hash.chain_update(session).finalize().into();
+    }
+    hash.update(exchange.request().user.as_deref().unwrap_or_default());
+    for message in exchange.history().unwrap_or_default() {
+        hash.update(&message.text);
+        if message.role == Role::User {
+            break;
+        }
+    }
+    hash.finalize().into()
 }
 
 impl<'a> Driver<'a> {
@@ -142,20 +180,24 @@ impl<'a> Driver<'a> {
         Ok((messages, recalled))
     }
 
-    fn scene<'s>(&self, messages: &'s [Message], recalled: &'s Recalled) -> Scene<'s>
+    /// `mode` is that of tasks with none of their own; with none, every task is judged as if enforced.
+    fn turn_context<'s>(
+        &self,
+        messages: &'s [Message],
+        recalled: &'s Recalled,
+        mode: Option<Mode>,
+    ) -> TurnContext<'s>
     where
         'a: 's,
     {
         let (policy, request) = (&self.live.policy, self.exchange.request());
-        Scene::new(
-            policy,
-            self.plan,
-            request,
-            messages,
-            recalled,
-            self.now,
-            self.indexer,
-        )
+        let options = Options {
+            now: self.now,
+            indexer: self.indexer,
+            mode,
+            on_gap: self.client.context.identity.on_gap(),
+        };
+        TurnContext::new(policy, self.plan, request, messages, recalled, options)
     }
 
     /// The history, and what the provider's own tools found while it replied, if they did.

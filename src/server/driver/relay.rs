@@ -37,17 +37,19 @@ impl Driver<'_> {
         self.client.context.verdict = Some(Arc::default());
         if let Some((messages, recalled)) = history {
             let longer = self.with_tool_results(&messages);
-            let scene = self.scene(longer.as_ref().unwrap_or(&messages), &recalled);
-            let settle = |answer| *Turn::new(&scene).settle(answer);
-            let leading = self.judge(|| {
-                reply
-                    .answers
-                    .iter()
-                    .map(settle)
-                    .min_by_key(conclude::precedence)
-            });
-            if let Some(verdict) = leading.filter(|_| self.indexer.had_room().is_ok()) {
-                self.record(&scene, &messages, Arc::new(verdict)).await;
+            let turn_context =
+                self.turn_context(longer.as_ref().unwrap_or(&messages), &recalled, None);
+            let mut verdicts = Vec::new();
+            for (at, answer) in reply.answers.iter().enumerate() {
+                let mut turn = Turn::replaying(&turn_context);
+                let step = self.judge(|| turn.take(answer));
+                verdicts.extend(self.follow(turn, step, at).await.ok());
+            }
+            if let Some(verdict) = verdicts
+                .into_iter()
+                .min_by_key(|verdict| conclude::precedence(verdict))
+            {
+                self.record(&turn_context, &messages, verdict).await;
             }
         }
         Ok(String::new())

@@ -8,10 +8,11 @@ use http::StatusCode;
 use super::Driver;
 use super::read::ReadError;
 use crate::provider::{Failure, FallbackChain, Fault, Outbound, Upstream};
-use crate::wire::{Amendment, CLARIFY, Reply, ReplyMode, Spend, Usage};
-
-/// Where a provider reports no usage.
-pub(super) const BYTES_PER_TOKEN: usize = 4;
+use crate::server::SecondLook;
+use crate::wire::{
+    Amendment, Answer, CLARIFY, Consultation, Reply, ReplyMode, Spend, TextCallFilter, Usage,
+    add_counts,
+};
 
 impl Driver<'_> {
     pub(super) async fn call(
@@ -19,7 +20,10 @@ impl Driver<'_> {
         amendment: &Amendment,
         reply_mode: ReplyMode,
     ) -> Result<Reply, Failure> {
-        let mut chain = self.live.providers.chain(&self.exchange.request().model)?;
+        let mut chain = self
+            .live
+            .providers
+            .chain(&self.exchange.request().model, self.caller)?;
         // Two providers' output is never spliced into one reply.
         if let Some(provider) = self
             .client
@@ -66,11 +70,18 @@ impl Driver<'_> {
                 .context
                 .provider
                 .replace(Arc::clone(&upstream.provider));
-            self.estimate_spend(&upstream, amendment, outbound.body.len());
-            self.exchange.begin(
-                reply_mode,
+            self.client.context.spend.push(Spend::estimate(
+                &upstream.provider,
+                &upstream.model,
+                amendment.purpose(),
+                outbound.body.len(),
+            ));
+            let filter = TextCallFilter::new(
                 reads_text.then(|| Arc::clone(&self.plan.callable)),
+                self.exchange.request().wants_json,
             );
+            self.exchange
+                .begin(reply_mode, filter.holding(amendment.held_bytes));
             let fault = match self.read(&mut upstream, reply_mode, amendment.meter).await {
                 Ok(reply) => {
                     chain.succeeded(&upstream);
@@ -98,19 +109,27 @@ impl Driver<'_> {
         }
     }
 
-    /// An estimate stands until the provider reports, so that a reply cut short is still paid for.
-    fn estimate_spend(&mut self, upstream: &Upstream, amendment: &Amendment, sent_bytes: usize) {
-        self.client.context.spend.push(Spend {
-            provider: upstream.provider.to_string(),
-            model: upstream.model.to_string(),
-            purpose: amendment.purpose(),
-            usage: Usage {
-                input: sent_bytes.div_ceil(BYTES_PER_TOKEN) as u64,
-                ..Usage::default()
-            },
-            estimated: true,
-            cost: 0.0,
-        });
+    pub(super) async fn second_look(&mut self, consultation: &Consultation) -> Option<Answer> {
+        let (config, own) = (&self.live.config, &self.exchange.request().model);
+        let model = config.second_look_model.as_ref().unwrap_or(own);
+        let look = SecondLook {
+            providers: &self.live.providers,
+            api: self.api,
+            caller: self.caller,
+            model,
+            timeout: config.second_look_timeout,
+        };
+        let consulted = self
+            .client
+            .context
+            .wait_for(look.consult(consultation))
+            .await;
+        self.client.context.tried(&consulted.tries);
+        self.client.context.spend.extend(consulted.spend);
+        if let Some(counts) = consulted.usage {
+            add_counts(self.exchange.usage().get_or_insert_default(), counts);
+        }
+        consulted.answer
     }
 
     fn settle_spend(&mut self, reply: &Reply) {
@@ -123,10 +142,7 @@ impl Driver<'_> {
             let calls = reply.answers.iter().flat_map(|answer| &answer.calls);
             let texts = reply.answers.iter().map(|answer| answer.text.len());
             let bytes: usize = texts.chain(calls.map(|call| call.arguments.len())).sum();
-            spend.usage.output = spend
-                .usage
-                .output
-                .max(bytes.div_ceil(BYTES_PER_TOKEN) as u64);
+            spend.usage.output = spend.usage.output.max(Usage::tokens_in(bytes));
         }
         spend.cost = self
             .live

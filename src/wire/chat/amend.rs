@@ -144,15 +144,10 @@ fn without_null_refusals(messages: &str) -> Cow<'_, str> {
 fn with_prompt<'a>(messages: &'a str, prompt: &str) -> (String, &'a str) {
     let joined = || {
         let (mut first, rest) = system::split_leading(messages)?;
-        let content = match first.original("content") {
-            Some(parts) if parts.starts_with('[') => {
-                let part = json!({"type": "text", "text": prompt}).to_string();
-                json::concat([json::items_of(parts), &part])
-            }
-            Some(text) => format!(r"{}\n\n{}", text.strip_suffix('"')?, &quote(prompt)[1..]),
-            None => quote(prompt),
-        };
-        first.set("content", content);
+        first.set(
+            "content",
+            system::with_prompt(first.original("content"), prompt, "text"),
+        );
         Some((first.to_json(), rest))
     };
     let own = || format!(r#"{{"role":"system","content":{}}}"#, quote(prompt));

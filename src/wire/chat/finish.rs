@@ -12,7 +12,7 @@ impl ChatExchange<'_> {
         let written = choices.map(|(choice, ending)| self.whole_choice(choice, ending, endings));
         body.set("choices", json::array(written));
         if let Some(usage) = &self.usage
-            && (self.replies_read > 1 || body.get("usage").is_none())
+            && body.read::<serde_json::Value>("usage").as_ref() != Some(usage)
         {
             body.set("usage", usage.to_string());
         }

@@ -6,7 +6,7 @@ pub mod failed_call;
 mod finish;
 mod history;
 mod read;
-mod relay;
+pub(super) mod relay;
 pub mod translate;
 
 use std::collections::BTreeMap;
@@ -20,7 +20,7 @@ use super::request::{flag, list, parse_body};
 use super::usage::add_counts;
 use super::{
     Amendment, Answer, ApiError, Exchange, FinalAnswer, GeneratedId, Message, Progress, Reply,
-    ReplyError, ReplyMode, Request, ToolChoice,
+    ReplyError, ReplyMode, Request, TextCallFilter, ToolChoice,
 };
 use read::ChatReader;
 
@@ -138,12 +138,12 @@ impl Exchange for ChatExchange<'_> {
         self.amended(amendment)
     }
 
-    fn begin(&mut self, reply_mode: ReplyMode, text_tools: Option<Arc<[String]>>) {
+    fn begin(&mut self, reply_mode: ReplyMode, filter: TextCallFilter) {
         if reply_mode == ReplyMode::Filtered {
             self.sent.clear();
         }
-        self.text_tools = text_tools.clone().filter(|_| !reply_mode.is_copied());
-        let filter = super::text_call::TextCallFilter::new(text_tools, self.request.wants_json);
+        self.text_tools = filter.tools().cloned().filter(|_| !reply_mode.is_copied());
+
         self.reader = ChatReader::new(reply_mode, filter);
     }
 
@@ -178,6 +178,10 @@ impl Exchange for ChatExchange<'_> {
         if self.reader.reply_mode != ReplyMode::Filtered || !self.request.stream {
             choices.iter_mut().for_each(|choice| choice.streamed = 0);
         }
+        for choice in &mut choices {
+            choice.answer.is_shown =
+                choice.streamed > 0 && choice.streamed >= choice.answer.text.trim_end().len();
+        }
         let (usage, counts) = self.reader.take_usage().unzip();
         if let Some(counts) = counts {
             add_counts(self.usage.get_or_insert(Value::Null), counts);
@@ -189,6 +193,10 @@ impl Exchange for ChatExchange<'_> {
             _ => self.choices = choices,
         }
         Ok(Reply { answers, usage })
+    }
+
+    fn usage(&mut self) -> &mut Option<Value> {
+        &mut self.usage
     }
 
     fn finish(&mut self, endings: &[FinalAnswer]) -> String {

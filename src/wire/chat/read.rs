@@ -388,7 +388,7 @@ impl ChatReader {
             let streamed = if self.is_whole {
                 0
             } else {
-                partial.filter.released()
+                partial.filter.shown()
             };
             let mut answer = partial.filter.finish();
             let extracted = answer.marker.is_some() || !answer.calls.is_empty();

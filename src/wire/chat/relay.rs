@@ -17,7 +17,7 @@ pub fn event(data: &str, out: &mut String) {
     out.push_str("\n\n");
 }
 
-pub fn chunk(
+pub(super) fn chunk(
     data: &str,
     parts: &[ChoiceDelta],
     sent: &mut BTreeMap<u64, Sent>,

@@ -21,6 +21,16 @@ impl<'a> Object<'a> {
         Self::split(text).map_or_else(|| serde_json::from_str(text), Ok)
     }
 
+    /// From names and raw values.
+    pub fn of(members: impl IntoIterator<Item = (&'a str, &'a str)>) -> Self {
+        Self {
+            members: members
+                .into_iter()
+                .map(|(name, raw)| (name.into(), raw.into()))
+                .collect(),
+        }
+    }
+
     /// Passes over each member once, where `RawValue` takes two passes.
     fn split(text: &'a str) -> Option<Self> {
         let mut rest = after(text, '{')?;
@@ -85,6 +95,13 @@ impl<'a> Object<'a> {
     /// A member, unless it is missing or has another shape.
     pub fn read<'s, T: Deserialize<'s>>(&'s self, name: &str) -> Option<T> {
         serde_json::from_str(self.get(name)?).ok()
+    }
+
+    /// A member that is an object, or else an empty one.
+    pub fn object(&self, name: &str) -> Object<'a> {
+        self.original(name)
+            .and_then(|raw| Object::parse(raw).ok())
+            .unwrap_or_default()
     }
 
     /// Changes a member that is an object.

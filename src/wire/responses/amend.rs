@@ -19,7 +19,10 @@ impl ResponsesExchange<'_> {
         // client's own, wherever that is.
         if let Some(prompt) = &amendment.prompt {
             match body.original("instructions") {
-                Some(own) => body.set("instructions", joined(own, prompt)),
+                Some(own) => body.set(
+                    "instructions",
+                    system::with_prompt(Some(own), prompt, "input_text"),
+                ),
                 None => match in_leading_message(rest, prompt) {
                     Some(split) => (leading, rest) = split,
                     None => body.set("instructions", quote(prompt)),
@@ -107,20 +110,12 @@ impl ResponsesExchange<'_> {
     }
 }
 
-/// Raw content, a string or an array of parts, with the prompt at its end.
-fn joined(content: &str, prompt: &str) -> String {
-    match content.strip_suffix('"') {
-        Some(open) => format!(r"{open}\n\n{}", &quote(prompt)[1..]),
-        None => {
-            let part = json!({"type": "input_text", "text": prompt}).to_string();
-            json::concat([json::items_of(content), &part])
-        }
-    }
-}
-
 /// The leading system message with the prompt in it, and the items after it.
 fn in_leading_message<'i>(items: &'i str, prompt: &str) -> Option<(String, &'i str)> {
     let (mut first, rest) = system::split_leading(items)?;
-    first.set("content", joined(first.original("content")?, prompt));
+    first.set(
+        "content",
+        system::with_prompt(first.original("content"), prompt, "input_text"),
+    );
     Some((first.to_json(), rest))
 }

@@ -15,8 +15,6 @@ mod relay;
 mod store;
 pub mod translate;
 
-use std::sync::Arc;
-
 pub use input::references;
 pub use native::without_own_ids;
 use serde_json::{Value, json};
@@ -152,11 +150,11 @@ impl Exchange for ResponsesExchange<'_> {
         self.amended(amendment)
     }
 
-    fn begin(&mut self, reply_mode: ReplyMode, text_tools: Option<Arc<[String]>>) {
+    fn begin(&mut self, reply_mode: ReplyMode, filter: TextCallFilter) {
         if !matches!(reply_mode, ReplyMode::FollowUp { .. }) {
             (self.events, self.streamed_id) = Default::default();
         }
-        let filter = TextCallFilter::new(text_tools, self.request.wants_json);
+
         self.reader = ResponseReader::new(
             filter,
             format!("{}{}x", self.generated_id.id, self.replies_read),
@@ -222,7 +220,16 @@ impl Exchange for ResponsesExchange<'_> {
             .reply_mode
             .is_copied()
             .then(|| items.iter().map(Item::to_json).collect::<Vec<_>>());
-        let answers = vec![self.reader.answer()?];
+        let mut parts = items
+            .iter()
+            .flat_map(|item| &item.parts)
+            .filter(|part| part.form == part::PartKind::Text);
+        let is_shown = self.reply_mode == ReplyMode::Filtered
+            && parts.all(|part| part.sent == Some(part.text.len()));
+        let answers = vec![super::Answer {
+            is_shown,
+            ..self.reader.answer()?
+        }];
         let usage = self.count_usage();
         self.replies_read += 1;
         let reader = std::mem::take(&mut self.reader);
@@ -244,6 +251,10 @@ impl Exchange for ResponsesExchange<'_> {
             .filter(|item| item.kind == ItemKind::Other);
         let result = |item: &Item| history::result(&Object::parse(&item.raw).ok()?).ok()?;
         hosted.filter_map(result).collect()
+    }
+
+    fn usage(&mut self) -> &mut Option<Value> {
+        &mut self.usage
     }
 
     fn finish(&mut self, endings: &[FinalAnswer]) -> String {

@@ -17,7 +17,11 @@ pub struct TextCallFilter {
     /// The client asked for JSON, so untagged JSON is the answer and no call.
     json_is_text: bool,
     text: String,
+    /// Up to here the text is known to be no marker and no call.
     released: usize,
+    /// Nothing is shown until the text is longer than this.
+    held_bytes: usize,
+    shown: usize,
     held: Option<Held>,
 }
 
@@ -38,17 +42,29 @@ impl TextCallFilter {
 
     /// Takes more text, and returns what may now be shown.
     pub fn push(&mut self, piece: &str) -> &str {
-        let from = self.released;
         self.text.push_str(piece);
         if self.held.is_none() {
-            (self.released, self.held) = self.first_opening(from);
+            (self.released, self.held) = self.first_opening(self.released);
         }
-        &self.text[from..self.released]
+        let until = if self.released > self.held_bytes {
+            self.released
+        } else {
+            0
+        };
+        &self.text[std::mem::replace(&mut self.shown, until)..until]
     }
 
     /// How much of the text `push` has returned.
-    pub fn released(&self) -> usize {
-        self.released
+    pub fn shown(&self) -> usize {
+        self.shown
+    }
+
+    pub fn holding(self, held_bytes: usize) -> Self {
+        Self { held_bytes, ..self }
+    }
+
+    pub fn tools(&self) -> Option<&Arc<[String]>> {
+        self.tools.as_ref()
     }
 
     /// Reads what was held. What proves to be no marker or call stays in the text.

@@ -49,7 +49,7 @@ async fn every_failure_of_the_provider_is_an_error_and_then_a_completion() {
 #[tokio::test]
 async fn a_faulty_agent_is_named_and_calls_nobody() {
     let provider = Provider::always(Script::text("Hello.")).await;
-    let bad_tool = tool("rebook_order", json!({"a": {"type": 7}}), &[]);
+    let bad_tool = json!({"type": "function"});
     for (agent, words) in [
         (Agent::new("a", "nowhere", "m").output("x"), "URL"),
         (rebooker(&provider).output("refund"), "`refund`"),
@@ -58,7 +58,7 @@ async fn a_faulty_agent_is_named_and_calls_nobody() {
             "two contracts",
         ),
         (rebooker(&provider).api_key("a\nb"), "key"),
-        (rebooker(&provider).tool(bad_tool), "unusable"),
+        (rebooker(&provider).tool(bad_tool), "has no name"),
     ] {
         let error = error_of::<Rebooking>(&agent).await;
         assert_eq!(error.code, "invalid_agent");

@@ -99,7 +99,7 @@ fn a_bad_line_is_named_and_the_rest_still_run() {
     for expected in [
         "line 2: ",
         "line 4: is not UTF-8",
-        "line 5: it has neither `messages`",
+        "line 5: it is in no known form",
     ] {
         assert!(run.stderr.contains(expected), "{}", run.stderr);
     }

@@ -34,7 +34,10 @@ fn drafts_load_stay_in_their_folder_and_never_replace_a_file() {
     .unwrap();
 
     assert!(run(["init", "tools.json"]).contains("skipped \"ping\""));
-    assert_eq!(run(["check", "contracts"]), "ok: ../send stops for email\n");
+    assert_eq!(
+        run(["check", "contracts"]),
+        "ok: ../send stops for email, and for what is inferred\n"
+    );
 
     let draft = folder.path().join("contracts/___send.toml");
     fs::write(&draft, "reviewed").unwrap();

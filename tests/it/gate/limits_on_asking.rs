@@ -128,7 +128,15 @@ async fn another_owners_field_goes_to_the_queue_at_once() {
 #[tokio::test]
 async fn a_paraphrase_under_a_written_contract_gets_a_yes_or_no_question() {
     let call = json!({"genre": "Comedy"});
-    let provider = Provider::start(guessing("find_film", &call)).await;
+    let (model, claim) = (
+        guessing("find_film", &call),
+        json!({"field": "genre", "how": "meaning", "quotes": ["lift my spirits"]}),
+    );
+    let provider = Provider::start(move |seen| match seen.is_second_look() {
+        true => Script::call("cite", json!({"values": [claim]})),
+        false => model(seen),
+    })
+    .await;
     let contract = r#"{"task": "find_film", "required": ["genre"], "constraints": {"genre": "one of Comedy, Drama"}}"#;
     let gateway = Setup::upstream(&provider)
         .contract("film.json", contract)

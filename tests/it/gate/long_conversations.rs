@@ -180,12 +180,11 @@ async fn an_owners_answer_is_good_for_the_one_call_it_was_given_for() {
         let post = gateway
             .http
             .post(format!("{}/api/escalations/{id}/answer", gateway.admin));
-        post.json(&json!({"text": answer}))
-            .send()
-            .await
-            .unwrap()
-            .error_for_status()
-            .unwrap();
+        let answered = post.json(&json!({"text": answer})).send().await.unwrap();
+        assert_eq!(
+            answered.status(),
+            if answer.starts_with("No") { 400 } else { 200 }
+        );
         history.push(assistant(&reply.text));
         history.extend(then);
         assert_eq!(

@@ -11,7 +11,7 @@ fn slips() -> Vec<Script> {
         call(r#"{"order_id": "A-1182", "new_date": "2027-01"#),
         call(r#"["A-1182"]"#),
         call(r#"{"order_id": "A-1183", "new_date": "2027-01-15"}"#),
-        call(r#"{"order_id": "A-1182", "new_date": "2027-01-15", "customer_note": 7}"#),
+        call(r#"{"order_id": "A-1182", "new_date": "2027-01-15", "customer_note": [7]}"#),
         call(r#"{"order_id": "A-1182", "new_date": "2031-03-03", "new_date": "2027-01-15"}"#),
         Script::call("delete_everything", "{}"),
         Script::clarify("customer_note", "Any note?"),
@@ -109,7 +109,7 @@ async fn a_follow_up_adds_no_second_preamble() {
 #[tokio::test]
 async fn a_forced_tool_with_no_written_contract_gets_the_schema_check_only() {
     let provider = Provider::in_turn(vec![
-        Script::call("extract", json!({"invoice_number": 7})),
+        Script::call("extract", json!({"invoice_number": [7]})),
         Script::call("extract", json!({"invoice_number": "Z-9"})),
     ])
     .await;

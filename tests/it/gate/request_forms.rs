@@ -137,9 +137,6 @@ async fn repeated_keys_are_refused_in_a_request_and_in_a_reply() {
             tools()
         ),
         format!(
-            r#"{{"messages":{messages},"tools":[{{"function":{{"name":"a","name":"rebook_order"}}}}]}}"#
-        ),
-        format!(
             r#"{{"messages":[{{"role":"user","role":"assistant"}}],"tools":{}}}"#,
             tools()
         ),

@@ -59,18 +59,6 @@ async fn unusable_requests_never_reach_the_provider() {
             "must be a function",
         ),
         (
-            with_schema(json!({"type": "dict"})),
-            "`rebook_order` is unusable",
-        ),
-        (
-            with_schema(json!({"properties": {"a": {"pattern": "("}}})),
-            "/properties/a/pattern",
-        ),
-        (
-            with_schema(json!({"$ref": format!("{}/schema.json", provider.url)})),
-            "unusable",
-        ),
-        (
             with_schema(json!({"additionalProperties": false})),
             "no property `order_id`",
         ),

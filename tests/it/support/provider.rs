@@ -33,8 +33,32 @@ impl Seen {
             .or(self.json["functions"].as_array())?;
         let [tool] = &tools[..] else { return None };
         let function = tool.get("function").unwrap_or(tool);
-        let field = function["parameters"]["properties"]["field"]["enum"][0].as_str();
+        let field = function
+            .get("parameters")
+            .unwrap_or(&function["input_schema"])["properties"]["field"]["enum"][0]
+            .as_str();
         field.filter(|_| function["name"] == "clarify")
+    }
+
+    pub fn is_second_look(&self) -> bool {
+        let tool = &self.json["tools"][0];
+        tool.get("function").unwrap_or(tool)["name"] == "cite"
+    }
+
+    /// The fields that a second look asks about.
+    pub fn doubted_fields(&self) -> Vec<&str> {
+        let tool = &self.json["tools"][0];
+        let function = tool.get("function").unwrap_or(tool);
+        let schema = function
+            .get("parameters")
+            .unwrap_or(&function["input_schema"]);
+        let fields =
+            schema["properties"]["values"]["items"]["properties"]["field"]["enum"].as_array();
+        fields
+            .into_iter()
+            .flatten()
+            .filter_map(Value::as_str)
+            .collect()
     }
 
     pub fn last_message(&self) -> &Value {

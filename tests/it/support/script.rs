@@ -75,6 +75,16 @@ impl Script {
         Self::call("clarify", json!({"field": field, "question": question}))
     }
 
+    /// An honest answer to a second look at values that nobody gave.
+    pub fn guessed(fields: &[&str], question: &str) -> Self {
+        let values = Value::from_iter(
+            fields
+                .iter()
+                .map(|field| json!({"field": field, "how": "guessed"})),
+        );
+        Self::call("cite", json!({"values": values, "question": question}))
+    }
+
     pub fn json(status: u16, body: impl ToString) -> Self {
         Self::Raw {
             status,

@@ -59,11 +59,10 @@ pub fn called(name: &str, arguments: impl ToString, result: &str) -> [Value; 2] 
 /// A model that always makes this call, whatever was said, and asks only when forced to.
 pub fn guessing(name: &str, arguments: &Value) -> impl Fn(&Seen) -> Script + use<> {
     let call = Script::call(name, arguments);
-    move |seen| match seen.forced_field() {
-        Some(field) => Script::clarify(
-            field,
-            &format!("Could you tell me the {}?", field.replace('_', " ")),
-        ),
-        None => call.clone(),
+    let question = |field: &str| format!("Could you tell me the {}?", field.replace('_', " "));
+    move |seen| match (seen.forced_field(), &seen.doubted_fields()[..]) {
+        (Some(field), _) => Script::clarify(field, &question(field)),
+        (None, fields @ [first, ..]) => Script::guessed(fields, &question(first)),
+        (None, []) => call.clone(),
     }
 }

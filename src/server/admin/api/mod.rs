@@ -1,4 +1,4 @@
-//! The admin API over the ledger, and the route by which applications send thumbs.
+//! The admin API over the ledger.
 
 mod input;
 
@@ -12,7 +12,7 @@ use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::ledger::{EventQuery, Ledger, LedgerError, QuestionQuery};
+use crate::ledger::{Answer, EventQuery, Ledger, LedgerError, QuestionQuery, Review, StopQuery};
 use crate::wire::ApiError;
 use input::Parameters;
 
@@ -39,6 +39,10 @@ pub fn routes(ledger: Ledger) -> Router {
         .route("/api/escalations/{id}", get(timeline))
         .route("/api/escalations/{id}/answer", post(answer))
         .route("/api/escalations/{id}/close", post(close))
+        .route("/api/stops", get(stops))
+        .route("/api/stops/{id}", get(stop))
+        .route("/api/stops/{id}/review", post(review))
+        .route("/api/cases", get(cases))
         .route("/api/runs", get(sample))
         .route("/api/runs/{id}", get(run))
         .route("/api/runs/{id}/notes", post(add_note))
@@ -52,7 +56,9 @@ async fn status(State(ledger): State<Ledger>) -> Reply {
     let mut status = json!(ledger.health());
     status["fault"] = ledger.fault().into();
     status["database"] = store.database_name().into();
-    status["store_text"] = store.stores_text().into();
+    status["store_text"] = store.settings.store_text.into();
+    status["store_cases"] = store.settings.store_cases.into();
+    status["show_arguments"] = (store.settings.show_arguments || store.settings.store_text).into();
     reply(status)
 }
 
@@ -102,36 +108,104 @@ async fn timeline(State(ledger): State<Ledger>, Path(id): Path<String>) -> Reply
     reply(ledger.store().await.timeline(&id).await?)
 }
 
-/// An answer or a note.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Written {
+struct Note {
     text: String,
     author: Option<String>,
 }
 
-impl Written {
-    fn read(body: Body) -> Result<Self, ApiError> {
-        let body = body.map_err(|refusal| {
-            ApiError::new(
-                refusal.status().as_u16(),
-                "invalid_request",
-                refusal.body_text(),
-            )
-        })?;
-        crate::server::body::json(&body, r#"{"text": "…", "author": "…"}"#)
-    }
+/// `shape` is for the error. An empty body is an empty object.
+fn read<T: serde::de::DeserializeOwned>(body: Body, shape: &str) -> Result<T, ApiError> {
+    let body = body.map_err(|refusal| {
+        ApiError::new(
+            refusal.status().as_u16(),
+            "invalid_request",
+            refusal.body_text(),
+        )
+    })?;
+    crate::server::body::json(if body.is_empty() { b"{}" } else { &body }, shape)
 }
 
 async fn answer(State(ledger): State<Ledger>, Path(id): Path<String>, body: Body) -> Reply {
-    let Written { text, author } = Written::read(body)?;
-    ledger.answer(&id, &text, author.as_deref()).await?;
+    let shape =
+        r#"{"approve": true}, {"value": …}, {"decline": "…"} or {"text": "…"}, with an "author""#;
+    ledger.answer(&id, read(body, shape)?).await?;
     timeline(State(ledger), Path(id)).await
 }
 
-async fn close(State(ledger): State<Ledger>, Path(id): Path<String>) -> Reply {
-    ledger.store().await.close_escalation(&id).await?;
+async fn close(State(ledger): State<Ledger>, Path(id): Path<String>, body: Body) -> Reply {
+    // The route needs no body, so one that says nothing of use is no error.
+    let given: Answer = read(body, "").unwrap_or_default();
+    ledger.store().await.close_escalation(&id, given).await?;
     timeline(State(ledger), Path(id)).await
+}
+
+fn stop_query(given: &mut Parameters) -> Result<StopQuery, ApiError> {
+    let (filter, paging) = (given.filter()?, given.paging()?);
+    Ok(StopQuery {
+        filter,
+        mode: given.text("mode"),
+        field: given.text("field"),
+        rule: given.text("rule"),
+        review: given.text("review"),
+        paging,
+    })
+}
+
+async fn stops(State(ledger): State<Ledger>, RawQuery(query): RawQuery) -> Reply {
+    let query = Parameters::read(query, stop_query)?;
+    reply(ledger.store().await.stops(query).await?)
+}
+
+async fn stop(State(ledger): State<Ledger>, Path(id): Path<String>) -> Reply {
+    reply(ledger.store().await.stop(&id).await?)
+}
+
+async fn review(State(ledger): State<Ledger>, Path(id): Path<String>, body: Body) -> Reply {
+    #[derive(Deserialize)]
+    #[serde(deny_unknown_fields)]
+    struct Given {
+        verdict: Review,
+        author: Option<String>,
+    }
+    let Given { verdict, author } =
+        read(body, r#"{"verdict": "right" or "wrong", "author": "…"}"#)?;
+    ledger
+        .store()
+        .await
+        .review(&id, verdict, author.as_deref())
+        .await?;
+    stop(State(ledger), Path(id)).await
+}
+
+/// The reviewed stops as JSON Lines, read from the ledger a few at a time.
+async fn cases(State(ledger): State<Ledger>, RawQuery(query): RawQuery) -> Reply {
+    let mut query = Parameters::read(query, stop_query)?;
+    query.review.get_or_insert_with(|| "any".into());
+    query.paging.limit = Some(16);
+    let first = ledger.store().await.cases(query.clone()).await?;
+    let pages = futures_util::stream::try_unfold(Some(first), move |page| {
+        let (ledger, mut query) = (ledger.clone(), query.clone());
+        async move {
+            let Some(page) = page else {
+                return Ok::<_, LedgerError>(None);
+            };
+            let lines: String = page.data.iter().map(|case| case.to_line() + "\n").collect();
+            query.paging.cursor = page.next;
+            let next = if query.paging.cursor.is_some() {
+                Some(ledger.store().await.cases(query).await?)
+            } else {
+                None
+            };
+            Ok(Some((lines, next)))
+        }
+    });
+    let headers = [
+        (header::CONTENT_TYPE, "application/jsonl"),
+        (header::CACHE_CONTROL, "no-store"),
+    ];
+    Ok((headers, axum::body::Body::from_stream(pages)).into_response())
 }
 
 async fn sample(State(ledger): State<Ledger>, RawQuery(query): RawQuery) -> Reply {
@@ -151,7 +225,7 @@ async fn run(State(ledger): State<Ledger>, Path(id): Path<String>) -> Reply {
 }
 
 async fn add_note(State(ledger): State<Ledger>, Path(id): Path<String>, body: Body) -> Reply {
-    let Written { text, author } = Written::read(body)?;
+    let Note { text, author } = read(body, r#"{"text": "…", "author": "…"}"#)?;
     ledger
         .store()
         .await

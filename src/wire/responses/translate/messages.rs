@@ -1,136 +1,73 @@
-//! `instructions` and `input` as chat's `messages`. Text stays as it stands between JSON's quotes,
-//! where even half a surrogate pair is safe.
+//! `instructions` and `input` as chat's `messages`.
 
 use super::namespaces::Namespaces;
 use super::untranslatable;
 use crate::wire::ApiError;
 use crate::wire::chat::calls;
+use crate::wire::chat::translate::{Transcript, escaped};
 use crate::wire::json::{self, Object, quote};
 use crate::wire::responses::ids;
 use crate::wire::responses::input::{self, unreadable};
 use crate::wire::responses::item::{self, ItemKind};
-
-#[derive(Default)]
-struct Messages {
-    /// The leading system messages. Many chat templates take only one.
-    system: Vec<String>,
-    written: Vec<String>,
-    reply: Reply,
-}
-
-/// The items of one reply, which make one assistant message.
-#[derive(Default)]
-struct Reply {
-    texts: Vec<String>,
-    reasoning: Vec<String>,
-    calls: Vec<String>,
-}
 
 pub fn from_items(
     instructions: Option<&str>,
     items: &str,
     namespaces: &Namespaces,
 ) -> Result<String, ApiError> {
-    let mut messages = Messages::default();
-    messages.system.extend(instructions.and_then(escaped));
+    let mut transcript = Transcript::default();
+    if let Some(text) = instructions.and_then(escaped) {
+        transcript.add_system(text);
+    }
     for item in serde_json::from_str::<Vec<Object>>(items).map_err(unreadable)? {
-        messages.add(&item, namespaces)?;
+        add(&item, namespaces, &mut transcript)?;
     }
-    messages.end_reply();
-    let system = (!messages.system.is_empty())
-        .then(|| message("system", joined(&messages.system, r"\n\n")).to_json());
-    Ok(json::array(system.iter().chain(&messages.written)))
+    Ok(transcript.into_json())
 }
 
-impl Messages {
-    fn add(&mut self, item: &Object, namespaces: &Namespaces) -> Result<(), ApiError> {
-        match input::reference(item) {
-            Some(id) if id.starts_with("rs_") => return Ok(()),
-            Some(id) => return Err(input::unknown_item(&id)),
-            None => {}
-        }
-        let kind = item.text("type").unwrap_or_default();
-        match ItemKind::of(item) {
-            ItemKind::Message => self.add_message(item)?,
-            ItemKind::Call => {
-                let mut call = item::read_call(item);
-                namespaces.rename(&mut call);
-                self.reply.calls.push(calls::write(&call, None));
-            }
-            // Only a chat provider's reasoning means anything to a chat provider.
-            ItemKind::Reasoning if item.text("id").is_some_and(|id| ids::is_own(&id)) => {
-                self.reply.reasoning.push(text_of(item.get("summary"))?);
-            }
-            ItemKind::Reasoning => {}
-            _ if kind == "additional_tools" => {}
-            _ if kind == "function_call_output" || kind == "custom_tool_call_output" => {
-                self.end_reply();
-                let mut result = message("tool", format!("\"{}\"", text_of(item.get("output"))?));
-                result.set("tool_call_id", item.get("call_id").unwrap_or("\"\""));
-                self.written.push(result.to_json());
-            }
-            _ => {
-                return Err(untranslatable(
-                    "input",
-                    &format!("an item of the type `{kind:.100}`"),
-                ));
-            }
-        }
-        Ok(())
+fn add(
+    item: &Object,
+    namespaces: &Namespaces,
+    transcript: &mut Transcript,
+) -> Result<(), ApiError> {
+    match input::reference(item) {
+        Some(id) if id.starts_with("rs_") => return Ok(()),
+        Some(id) => return Err(input::unknown_item(&id)),
+        None => {}
     }
-
-    fn add_message(&mut self, item: &Object) -> Result<(), ApiError> {
-        let (role, content) = (item.text("role").unwrap_or_default(), item.get("content"));
-        if role == "assistant" {
-            self.reply.texts.push(text_of(content)?);
-            return Ok(());
-        }
-        self.end_reply();
-        let written = match role.as_str() {
-            "system" | "developer" if self.written.is_empty() => {
-                self.system.push(text_of(content)?);
-                return Ok(());
-            }
+    let (kind, content) = (item.text("type").unwrap_or_default(), item.get("content"));
+    match ItemKind::of(item) {
+        ItemKind::Message => match item.text("role").unwrap_or_default().as_str() {
+            "assistant" => transcript.reply.texts.push(text_of(content)?),
             // Most open templates do not know `developer`.
-            "system" | "developer" => message("system", format!("\"{}\"", text_of(content)?)),
-            role => message(role, with_attachments(content)?),
-        };
-        self.written.push(written.to_json());
-        Ok(())
-    }
-
-    fn end_reply(&mut self) {
-        let reply = std::mem::take(&mut self.reply);
-        let content = match (reply.texts.is_empty(), reply.calls.is_empty()) {
-            (true, true) => return,
-            (true, false) => "null".to_owned(),
-            (false, _) => joined(&reply.texts, ""),
-        };
-        let mut said = message("assistant", content);
-        if !reply.calls.is_empty() {
-            said.set("tool_calls", json::array(&reply.calls));
-            // The providers that want reasoning back want it beside calls only.
-            if !reply.reasoning.is_empty() {
-                said.set("reasoning_content", joined(&reply.reasoning, ""));
-            }
+            "system" | "developer" => transcript.add_system(text_of(content)?),
+            role => transcript.add(role, with_attachments(content)?),
+        },
+        ItemKind::Call => {
+            let mut call = item::read_call(item);
+            namespaces.rename(&mut call);
+            transcript.reply.calls.push(calls::write(&call, None));
         }
-        self.written.push(said.to_json());
+        // Only a chat provider's reasoning means anything to a chat provider.
+        ItemKind::Reasoning if item.text("id").is_some_and(|id| ids::is_own(&id)) => {
+            transcript
+                .reply
+                .reasoning
+                .push(text_of(item.get("summary"))?);
+        }
+        ItemKind::Reasoning => {}
+        _ if kind == "additional_tools" => {}
+        _ if kind == "function_call_output" || kind == "custom_tool_call_output" => {
+            transcript.add_result(item.get("call_id"), &text_of(item.get("output"))?);
+        }
+        _ => {
+            return Err(untranslatable(
+                "input",
+                &format!("an item of the type `{kind:.100}`"),
+            ));
+        }
     }
-}
-
-fn message<'m>(role: &str, content: String) -> Object<'m> {
-    let mut message = Object::default();
-    message.set("role", quote(role));
-    message.set("content", content);
-    message
-}
-
-fn escaped(string: &str) -> Option<String> {
-    Some(string.strip_prefix('"')?.strip_suffix('"')?.to_owned())
-}
-
-fn joined(texts: &[String], gap: &str) -> String {
-    format!("\"{}\"", texts.join(gap))
+    Ok(())
 }
 
 fn text_in(part: &Object) -> Option<String> {

@@ -7,13 +7,8 @@ mod request;
 
 pub use request::to_chat;
 
-use super::input::unsupported;
 use crate::wire::ApiError;
 
 fn untranslatable(param: &'static str, what: &str) -> ApiError {
-    let message = format!(
-        "The provider has only chat completions, which have nothing like {what}. Leave it out, or \
-         use a model whose provider has the Responses API."
-    );
-    unsupported(param, message)
+    crate::wire::chat::translate::untranslatable("Responses", param, what)
 }

@@ -69,7 +69,7 @@ pub fn to_chat(
         // Providers refuse it where there are no tools.
         chat.remove("parallel_tool_calls");
     }
-    let (text, reasoning) = (member(&given, "text"), member(&given, "reasoning"));
+    let (text, reasoning) = (given.object("text"), given.object("reasoning"));
     for (name, raw) in [
         ("max_tokens", given.original("max_output_tokens")),
         ("reasoning_effort", reasoning.original("effort")),
@@ -79,7 +79,7 @@ pub fn to_chat(
             chat.set(name, raw);
         }
     }
-    let format = member(&text, "format");
+    let format = text.object("format");
     match format.text("type").as_deref() {
         None | Some("text") => {}
         Some("json_schema") => chat.set("response_format", nested(format, "json_schema")),
@@ -111,11 +111,6 @@ fn check(given: &Object) -> Result<(), ApiError> {
         return Err(untranslatable("include", "`message.output_text.logprobs`"));
     }
     Ok(())
-}
-
-fn member<'a>(object: &Object<'a>, name: &str) -> Object<'a> {
-    let parsed = object.original(name).map(Object::parse);
-    parsed.and_then(Result::ok).unwrap_or_default()
 }
 
 /// Chat keeps all but the `type` one level down, under the type's name.
@@ -152,7 +147,7 @@ fn tool(given: Object, param: &'static str) -> Result<String, ApiError> {
             tool.set(name, raw);
         }
     }
-    let format = member(&given, "format");
+    let format = given.object("format");
     if format.get("type") == Some("\"grammar\"") {
         tool.set("format", nested(format, "grammar"));
     }

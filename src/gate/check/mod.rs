@@ -1,0 +1,16 @@
+//! Holds what the model did against the contracts: a call, a question, or prose that asks.
+//!
+//! `mend` puts plain slips right, `call` judges a whole call, and `value` one argument of it. What
+//! a person may have to supply is a [`Gap`], and `gap` says who is asked for it.
+
+pub mod call;
+pub mod confirm;
+pub mod gap;
+pub mod mend;
+pub mod model_question;
+pub mod prose;
+pub mod second_look;
+mod value;
+
+pub use gap::Gap;
+pub use value::Doubt;

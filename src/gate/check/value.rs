@@ -1,0 +1,336 @@
+//! The status of one blocking argument: evidenced, assumed, or what is wrong with it.
+
+use serde_json::Value;
+
+use crate::contract::{Blocker, SchemaError, SchemaErrorKind, Task, path};
+use crate::evidence::{
+    Availability, Claim, Finding, How, Inquiry, Intent, Location, Review, Ruling,
+};
+use crate::gate::history::answer::{gives, one_value};
+use crate::gate::question::wording::{Wording, reads_the_same};
+use crate::gate::verdict::CheckedClaim;
+use crate::gate::{Binding, Citation, Decision, OwnerAnswer, QuestionKind, TurnContext};
+
+pub enum Status {
+    Evidenced(Vec<Citation>),
+    /// It goes ahead with a label. The citations are for its other parts.
+    Assumed(Finding, Vec<Citation>),
+    /// It is the contract's default, and has been asked for often enough.
+    Default,
+    Miscopied(Finding),
+    Broken(SchemaError),
+    /// It is likely, and the contract wants a yes.
+    Undecided(Finding),
+    Invented(Finding),
+    /// It is left out, null, blank or a placeholder. The path says which part, if not all of it.
+    Lacking(Option<Finding>, Option<String>),
+}
+
+impl Status {
+    /// Which member speaks for an `any_of` group: the lowest.
+    pub fn rank(&self) -> u8 {
+        match self {
+            Self::Evidenced(_) => 0,
+            Self::Assumed(..) | Self::Default => 1,
+            Self::Miscopied(_) => 2,
+            Self::Broken(_) => 3,
+            Self::Undecided(_) => 4,
+            Self::Invented(_) => 5,
+            Self::Lacking(..) => 6,
+        }
+    }
+
+    pub fn will_do(&self) -> bool {
+        self.rank() <= 1
+    }
+}
+
+pub fn is_blank(value: &Value) -> bool {
+    match value {
+        Value::Null => true,
+        Value::String(text) => text.trim().is_empty(),
+        Value::Array(items) => items.is_empty(),
+        _ => false,
+    }
+}
+
+/// The leaf at a path below a value, such as `.zip` or `[1].sku`; the value itself if there is none.
+pub fn leaf<'v>(value: &'v Value, part: &str) -> &'v Value {
+    value
+        .pointer(&part.replace(['.', '['], "/").replace(']', ""))
+        .unwrap_or(value)
+}
+
+/// A value that a second look may be asked about, and later what the model claimed for it.
+#[derive(Clone)]
+pub struct Doubt<'a> {
+    pub task: &'a Task,
+    pub call: usize,
+    pub field: usize,
+    /// The whole field's.
+    pub value: Value,
+    pub finding: Finding,
+    /// As it is in the call.
+    pub path: String,
+    pub claims: Vec<Claim>,
+}
+
+/// One argument of one call.
+pub struct Argument<'a, 'j> {
+    pub context: &'j TurnContext<'a>,
+    pub inquiry: &'j Inquiry<'j>,
+    pub task: &'a Task,
+    pub blocker: &'a Blocker,
+    pub call: usize,
+    pub field: usize,
+    pub value: &'j Value,
+    /// What somebody answered when this very call was escalated.
+    pub answer: Option<&'a OwnerAnswer>,
+}
+
+/// What became of an argument's leaves, beside its status.
+#[derive(Default)]
+pub struct Notes<'a> {
+    pub doubts: Vec<Doubt<'a>>,
+    pub claims: Vec<CheckedClaim>,
+    /// The fields that the model says a tool could supply.
+    pub to_look_up: Vec<usize>,
+}
+
+impl<'a> Argument<'a, '_> {
+    fn name(&self) -> &'a str {
+        &self.task.contract.fields[self.field].name
+    }
+
+    /// `worst` is its worst schema error, and `cited` what a second look has claimed so far.
+    pub fn status(
+        &self,
+        worst: Option<SchemaError>,
+        cited: &[Doubt],
+        notes: &mut Notes<'a>,
+    ) -> Status {
+        match (self.source(cited, notes), worst) {
+            (status, Some(error)) if status.will_do() && error.is_missing => {
+                Status::Lacking(None, Some(error.path))
+            }
+            (Status::Evidenced(_), Some(error)) => Status::Broken(error),
+            // Nobody is known to have said it, so its form is the model's doing.
+            (Status::Assumed(..) | Status::Default | Status::Undecided(_), Some(error)) => {
+                match self.inquiry.availability(self.field) {
+                    Availability::Nothing if error.kind == SchemaErrorKind::Value => {
+                        Status::Lacking(None, None)
+                    }
+                    _ => Status::Broken(SchemaError {
+                        kind: error.kind.max(SchemaErrorKind::Spelling),
+                        ..error
+                    }),
+                }
+            }
+            (status, _) => status,
+        }
+    }
+
+    fn source(&self, cited: &[Doubt], notes: &mut Notes<'a>) -> Status {
+        if let Some(words) = self
+            .answer
+            .filter(|answer| self.is_granted(&answer.decision))
+            .and_then(|answer| answer.decision.granted())
+        {
+            return Status::Evidenced(vec![Citation {
+                end: words.len(),
+                words,
+                ..self.cite(self.name(), "escalation_answer", None)
+            }]);
+        }
+        let field = self.inquiry.field(self.field);
+        let (mut citations, mut worst) = (Vec::new(), None::<Status>);
+        let severity = |status: &Status| match status {
+            Status::Miscopied(f) | Status::Invented(f) | Status::Lacking(Some(f), _) => {
+                (1 + u8::from(!f.optional), f.rule.ruling, 0)
+            }
+            status => (0, Ruling::Assumed, status.rank()),
+        };
+        for finding in self.inquiry.findings(self.field, self.value) {
+            let finding = self.reviewed(finding, cited, notes);
+            let is_accepted = !field.strict
+                || field.accepts_meaning
+                    && ["paraphrase", "cited_meaning"].contains(&finding.rule.name);
+            let status = match finding.rule.ruling {
+                Ruling::Given => {
+                    citations.extend(
+                        finding
+                            .location
+                            .as_ref()
+                            .map(|at| self.cite(&finding.path, finding.rule.name, Some(at))),
+                    );
+                    continue;
+                }
+                Ruling::Assumed if is_accepted => Status::Assumed(finding, Vec::new()),
+                Ruling::Assumed => match self.answer_to_check(&finding) {
+                    Some((reply, Intent::Agrees)) => {
+                        citations.push(self.cite(&finding.path, "confirmed", Some(&reply)));
+                        continue;
+                    }
+                    Some((_, Intent::Declines)) => Status::Invented(finding),
+                    _ => Status::Undecided(finding),
+                },
+                Ruling::Miscopied => Status::Miscopied(finding),
+                _ if finding.rule.name == "placeholder" => Status::Lacking(Some(finding), None),
+                Ruling::Open | Ruling::Final => Status::Invented(finding),
+            };
+            // The first of the worst speaks for the field.
+            if worst
+                .as_ref()
+                .is_none_or(|known| severity(&status) > severity(known))
+            {
+                worst = Some(status);
+            }
+        }
+        let is_default = || {
+            field.default.as_ref() == Some(self.value)
+                && self
+                    .context
+                    .history
+                    .due_default(self.task, self.blocker)
+                    .is_some()
+        };
+        match worst {
+            None => Status::Evidenced(citations),
+            Some(_) if is_default() => Status::Default,
+            Some(Status::Assumed(finding, _)) => Status::Assumed(finding, citations),
+            Some(status) => status,
+        }
+    }
+
+    fn is_granted(&self, decision: &Decision) -> bool {
+        let now = self.context.options.now;
+        match decision {
+            Decision::Text(words) => {
+                one_value(words, self.task, self.field, now).is_ok()
+                    && gives(words, self.task, self.field, self.value, now)
+            }
+            // For an `any_of` group, the answer is an object with one of its members.
+            Decision::Value(value) => {
+                Binding::hash(value.get(self.name()).unwrap_or(value)) == Binding::hash(self.value)
+            }
+            Decision::Approval(hash) => *hash == Binding::hash(self.value),
+            Decision::Decline { .. } => false,
+        }
+    }
+
+    /// A finding as it stands after the second look. Before one, notes it as a doubt if it is one.
+    fn reviewed(&self, finding: Finding, cited: &[Doubt], notes: &mut Notes<'a>) -> Finding {
+        use crate::contract::SecondLook::{Always, Off};
+        let setting = self.context.second_look(self.task);
+        if setting == Off
+            || finding.rule.ruling == Ruling::Given
+                && (setting != Always || finding.location.is_none())
+        {
+            return finding;
+        }
+        let is_it = |doubt: &&Doubt| {
+            std::ptr::eq(doubt.task, self.task)
+                && (doubt.field, doubt.finding.leaf) == (self.field, finding.leaf)
+                && doubt.value == *self.value
+        };
+        let mut claims: Vec<_> = cited
+            .iter()
+            .find(is_it)
+            .into_iter()
+            .flat_map(|doubt| &doubt.claims)
+            .collect();
+        claims.sort_by_key(|claim| claim.how == How::Guessed);
+        let path = path::in_call(self.name(), &finding.path);
+        let review = claims.iter().find_map(|claim| {
+            Some((
+                claim.how,
+                self.inquiry
+                    .review(self.field, self.value, &finding, claim)?,
+            ))
+        });
+        if let Some(how) = review
+            .as_ref()
+            .map(|(how, _)| *how)
+            .or(claims.first().map(|claim| claim.how))
+        {
+            let agrees = (how == How::Guessed) != (finding.rule.ruling == Ruling::Given)
+                && (how == How::Guessed || finding.rule.ruling == Ruling::Given);
+            notes.claims.push(CheckedClaim {
+                call: self.call,
+                path: path.clone(),
+                how,
+                accepted: review.is_some() || agrees,
+            });
+        }
+        match review {
+            Some((_, Review::Replaces(finding))) => return finding,
+            Some((_, Review::LookUp)) => notes.to_look_up.push(self.field),
+            None if notes.doubts.len() < MAX_DOUBTS => {
+                let (task, call, field, value) =
+                    (self.task, self.call, self.field, self.value.clone());
+                notes.doubts.push(Doubt {
+                    task,
+                    call,
+                    field,
+                    value,
+                    finding: finding.clone(),
+                    path,
+                    claims: Vec::new(),
+                });
+            }
+            None => {}
+        }
+        finding
+    }
+
+    fn cite(&self, leaf: &str, rule: &'static str, at: Option<&Location>) -> Citation {
+        let bytes = at.map_or(0..0, |at| at.bytes.clone());
+        Citation {
+            field: self.name().to_owned(),
+            message: at.map(|at| at.message),
+            words: at
+                .map_or("", |at| self.context.history.words_at(at))
+                .to_owned(),
+            call: self.call,
+            path: path::in_call(self.name(), leaf),
+            rule,
+            start: bytes.start,
+            end: bytes.end,
+        }
+    }
+
+    /// The reply to the latest yes-or-no question about this very value, and how it took that.
+    fn answer_to_check(&self, finding: &Finding) -> Option<(Location, Intent)> {
+        let (history, catalogue) = (&self.context.history, &self.context.policy.catalogue);
+        let part = finding.path.strip_prefix(self.name()).unwrap_or_default();
+        let is_about_it = |text: &str| {
+            let mut languages = catalogue
+                .read("check", "", text)
+                .map(|(language, _)| Wording {
+                    catalogue,
+                    language,
+                });
+            languages.any(|wording| {
+                reads_the_same(
+                    text,
+                    &wording.check(self.task, self.field, part, leaf(self.value, part)),
+                )
+            })
+        };
+        let check = history
+            .current(self.task.name())
+            .into_iter()
+            .rfind(|q| q.kind == QuestionKind::Check && is_about_it(&q.text))?;
+        let (message, reply) = history.reply_to(check.message)?;
+        Some((
+            Location {
+                message,
+                bytes: 0..reply.text.len(),
+            },
+            history.intent_on(check)?,
+        ))
+    }
+}
+
+/// The most values of one call that a second look is asked about.
+const MAX_DOUBTS: usize = 16;

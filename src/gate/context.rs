@@ -1,0 +1,232 @@
+//! The facts of one turn, which stay the same through all its upstream calls.
+
+use std::sync::OnceLock;
+
+use jiff::Timestamp;
+
+use super::history::{History, Supply};
+use super::question::wording::Wording;
+use super::{
+    Binding, Decision, Digest, EarlierQuestion, Phrasing, Plan, Policy, Recalled, Verdict, outcomes,
+};
+use crate::contract::{Mode, OnGap, SecondLook, Task};
+use crate::evidence::{Conversation, Indexer};
+use crate::text::language_code;
+use crate::wire::{Amendment, ApiError, Message, Request, Role, ToolChoice, json};
+
+/// A reply of up to this many bytes may be nothing but a question.
+pub(super) const SHORT_REPLY: usize = 160;
+
+/// What the caller of the gate supplies beside the request.
+#[derive(Clone, Copy)]
+pub struct Options<'a> {
+    pub now: Timestamp,
+    pub indexer: &'a dyn Indexer,
+    /// For tasks whose contract has none. Where it is unset, every task is judged as if enforced.
+    pub mode: Option<Mode>,
+    /// The key's own.
+    pub on_gap: Option<OnGap>,
+}
+
+pub struct TurnContext<'a> {
+    pub(super) policy: &'a Policy,
+    pub(super) plan: &'a Plan,
+    pub(super) history: History<'a>,
+    pub(super) choice: ToolChoice,
+    /// The client neither forced a tool nor asked for JSON.
+    pub(super) takes_text: bool,
+    pub(super) several_choices: bool,
+    /// The task that the client named, by `tool_choice` or by header.
+    pub(super) pinned: Option<&'a Task>,
+    /// The client forces one tool that has no written contract, so it is extracting data.
+    pub(super) extracts: bool,
+    pub(super) options: Options<'a>,
+    language: OnceLock<&'static str>,
+}
+
+impl<'a> TurnContext<'a> {
+    pub fn new(
+        policy: &'a Policy,
+        plan: &'a Plan,
+        request: &Request,
+        messages: &'a [Message],
+        recalled: &'a Recalled,
+        options: Options<'a>,
+    ) -> Self {
+        let choice = request.choice.clone();
+        let pinned = {
+            let mut offered = plan.offered(&choice);
+            let is_forced = choice.required && (choice.allowed.is_some() || !plan.has_hosted_tools);
+            offered
+                .next()
+                .filter(|_| is_forced && offered.next().is_none())
+                .and_then(|name| plan.task(name))
+        };
+        let conversation = Conversation::new(messages, options.now, options.indexer);
+        Self {
+            policy,
+            plan,
+            history: History::new(messages, conversation, plan, recalled, &policy.catalogue),
+            takes_text: !choice.required && !request.wants_json,
+            several_choices: request.several_choices,
+            choice,
+            extracts: pinned.is_some_and(|task| !task.contract.is_strict()),
+            pinned,
+            options,
+            language: OnceLock::new(),
+        }
+    }
+
+    /// Pins the task that the header `x-clarigate-task` names.
+    pub fn pin(&mut self, name: &str) -> Result<(), ApiError> {
+        let task = self.plan.task(name).filter(|_| self.choice.allows(name));
+        self.pinned = Some(task.ok_or_else(|| ApiError::unknown_task(name))?);
+        Ok(())
+    }
+
+    /// Where the conversation began, and where it stands.
+    pub fn opening_and_position(&self) -> (Digest, Digest) {
+        let first = self.history.messages.iter().find(|m| m.role == Role::User);
+        (
+            Digest::of(first.map(|message| message.text.as_str())),
+            Digest::position(self.history.messages),
+        )
+    }
+
+    pub fn earlier_questions(&self, verdict: &Verdict) -> Vec<EarlierQuestion> {
+        outcomes::earlier_questions(&self.history, self.plan, verdict)
+    }
+
+    /// Whether this turn ends the session's waiting escalations without delivering them.
+    pub fn calls_off(&self, verdict: &Verdict) -> bool {
+        verdict.escalation.is_none()
+            && verdict.delivered.is_empty()
+            && self.history.ends_in_withdrawal()
+    }
+
+    /// The task of each delivered call with its arguments, where the history shows an escalation.
+    pub fn delivered_bindings(&self, verdict: &Verdict) -> Vec<(String, Binding)> {
+        if verdict.delivered.is_empty()
+            || !self
+                .history
+                .messages
+                .iter()
+                .any(|message| self.history.is_hand_over(message))
+        {
+            return Vec::new();
+        }
+        let binding = |call: &crate::wire::Call| {
+            let task = self.plan.task_of(call)?;
+            let all = Binding::of_call(
+                task,
+                &task.by_field(json::strict(&call.arguments).ok()?),
+                "",
+            );
+            // An escalation leaves out its own field, which this has.
+            Some((
+                call.name.clone(),
+                Binding {
+                    is_whole: false,
+                    ..all
+                },
+            ))
+        };
+        verdict.calls.iter().filter_map(binding).collect()
+    }
+
+    pub(super) fn mode(&self, task: &Task) -> Mode {
+        self.options.mode.map_or(Mode::Enforce, |default| {
+            task.contract.mode.unwrap_or(default)
+        })
+    }
+
+    pub(super) fn on_gap(&self, task: Option<&Task>) -> OnGap {
+        let own = task.and_then(|task| task.contract.on_gap);
+        own.or(self.options.on_gap).unwrap_or(self.policy.on_gap)
+    }
+
+    pub fn second_look(&self, task: &Task) -> SecondLook {
+        let is_observed = self.options.mode.is_none() || self.mode(task) == Mode::Observe;
+        let default =
+            match is_observed || self.policy.phrasing == Phrasing::Template || self.several_choices
+            {
+                true => SecondLook::Off,
+                false => SecondLook::Stops,
+            };
+        task.contract
+            .second_look
+            .or(self.policy.second_look)
+            .unwrap_or(default)
+    }
+
+    /// The gate's sentences in the person's language. A short answer shows none, so several messages are read.
+    pub(super) fn wording(&self) -> Wording<'a> {
+        let language = self.language.get_or_init(|| {
+            let said = self
+                .history
+                .messages
+                .iter()
+                .filter(|message| message.role == Role::User)
+                .rev()
+                .take(4);
+            let openings: Vec<_> = said
+                .map(|message| &message.text[..message.text.floor_char_boundary(400)])
+                .collect();
+            language_code(&openings.join("\n"))
+        });
+        Wording {
+            catalogue: &self.policy.catalogue,
+            language,
+        }
+    }
+
+    /// Whether anything shows that the person wants this task done.
+    pub(super) fn is_under_way(&self, task: &Task) -> bool {
+        let is_given = |blocker| matches!(self.history.supply(task, blocker), Supply::Usable(_));
+        self.pinned
+            .is_some_and(|pinned| pinned.name() == task.name())
+            || !self.history.current(task.name()).is_empty()
+            || task.contract.blockers.iter().any(is_given)
+    }
+
+    /// The prompt and the tool that every call of this turn carries.
+    pub(super) fn amendment(&self) -> Amendment {
+        let mut amendment = Amendment {
+            meter: true,
+            ..Amendment::default()
+        };
+        if self.extracts {
+            return amendment;
+        }
+        let additions = self.plan.additions(self.options.mode.unwrap_or_default());
+        (amendment.prompt, amendment.clarify) =
+            (additions.prompt.clone(), additions.clarify.clone());
+        for answer in &self.history.answers {
+            let (task, field) = (&answer.task, &answer.field);
+            let line = match (&answer.decision, answer.decision.granted()) {
+                (Decision::Text(_) | Decision::Value(_), Some(text)) => format!(
+                    "A person has supplied {field} for {task}: {}",
+                    json::quote(&text)
+                ),
+                (Decision::Approval(_), _) => format!(
+                    "A person has approved the {field} that was asked for in {task}; call it again."
+                ),
+                _ => format!("A person has declined the {task} that was handed over."),
+            };
+            amendment.prompt = Some(
+                format!(
+                    "{}\n{line}",
+                    amendment.prompt.as_deref().unwrap_or_default()
+                )
+                .into(),
+            );
+        }
+        // Small models answer an answer with another question, which can be repaired only while unseen.
+        amendment.held_bytes = if self.history.ends_in_answer() {
+            SHORT_REPLY
+        } else {
+            0
+        };
+        amendment
+    }
+}

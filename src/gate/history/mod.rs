@@ -1,0 +1,486 @@
+//! What has been asked, answered and called off so far, as the request's own history shows it.
+//!
+//! Asks are counted here and never in the ledger, so that two people who type the same words
+//! share nothing, and a retry is no second ask.
+
+pub(super) mod answer;
+mod recalled;
+pub(super) mod recognise;
+
+use std::borrow::Cow;
+
+use serde_json::{Map, Value};
+
+pub use answer::check_text_answer;
+pub use recalled::{
+    Decision, EarlierQuestion, KnownQuestion, OwnerAnswer, QuestionOutcome, Recalled,
+};
+pub use recognise::fingerprints;
+use recognise::last_words;
+
+use super::question::guard;
+use super::{Binding, Plan, QuestionKind};
+use crate::contract::{Blocker, SchemaError, SchemaErrorKind, Task};
+use crate::evidence::{
+    Availability, Conversation, Inquiry, Intent, KnownAsk, Location, Ruling, intent,
+};
+use crate::text::catalogue::Catalogue;
+use crate::wire::marker::HISTORY_TAG;
+use crate::wire::{Message, Role};
+
+/// A question of the gate's, found in the history.
+#[derive(Clone, Debug)]
+pub struct PastQuestion<'a> {
+    pub message: usize,
+    pub text: Cow<'a, str>,
+    pub task: String,
+    /// A blocker's lead field; empty for a confirmation.
+    pub field: String,
+    pub kind: QuestionKind,
+}
+
+/// What the conversation holds for a blocker, with no value in hand.
+pub enum Supply {
+    /// Certainly no candidate.
+    Nothing,
+    Unclear,
+    /// These words give a value that will do.
+    Usable(String),
+    /// The person's value for this field breaks a limit.
+    Unusable(usize, Value, SchemaError),
+}
+
+pub struct History<'a> {
+    pub messages: &'a [Message],
+    pub conversation: Conversation<'a>,
+    /// Oldest first.
+    pub questions: Vec<PastQuestion<'a>>,
+    /// The answers to this session's escalations that still stand.
+    pub answers: Vec<&'a OwnerAnswer>,
+    /// The latest message that handed the matter to somebody else.
+    pub hand_over: Option<usize>,
+    /// The tasks of which the person has turned to another instance since then.
+    restarted: Vec<&'a str>,
+    plan: &'a Plan,
+    catalogue: &'a Catalogue,
+}
+
+fn withdraws(message: &Message) -> bool {
+    message.role == Role::User && intent(&message.text) == Intent::Withdraws
+}
+
+impl<'a> History<'a> {
+    pub fn new(
+        messages: &'a [Message],
+        conversation: Conversation<'a>,
+        plan: &'a Plan,
+        recalled: &'a Recalled,
+        catalogue: &'a Catalogue,
+    ) -> Self {
+        let mut questions = Vec::new();
+        for (message, text) in last_words(messages) {
+            let found = recognise::questions_in(&text, plan, recalled, catalogue).into_iter();
+            questions.extend(found.map(|(task, field, kind)| PastQuestion {
+                message,
+                text: text.clone(),
+                task,
+                field,
+                kind,
+            }));
+        }
+        questions.reverse();
+        let may_hand_over = !questions.is_empty() || !recalled.answers.is_empty();
+        let hand_over = may_hand_over
+            .then(|| {
+                messages
+                    .iter()
+                    .rposition(|m| recognise::is_hand_over(m, catalogue))
+            })
+            .flatten();
+        let mut history = Self {
+            messages,
+            conversation,
+            questions,
+            answers: Vec::new(),
+            hand_over,
+            restarted: Vec::new(),
+            plan,
+            catalogue,
+        };
+        history.questions = history
+            .questions
+            .iter()
+            .filter(|q| history.is_meant(q))
+            .cloned()
+            .collect();
+        if let Some(at) = hand_over {
+            let came_up = |task: &&Task| {
+                !history.current(task.name()).is_empty()
+                    || recalled
+                        .answers
+                        .iter()
+                        .any(|answer| answer.task == task.name())
+            };
+            history.restarted = plan
+                .tasks
+                .iter()
+                .filter(came_up)
+                .filter(|task| history.has_new_subject(task, at))
+                .map(Task::name)
+                .collect();
+        }
+        history.answers = recalled
+            .answers
+            .iter()
+            .filter(|answer| history.still_stands(answer))
+            .collect();
+        history
+    }
+
+    /// An answer is for one call: not for the next, nor for a task that was called off.
+    fn still_stands(&self, answer: &OwnerAnswer) -> bool {
+        let since = self.hand_over.or(self.last_user_message()).unwrap_or(0);
+        let has_moved_on =
+            self.after_last_call(&answer.task) > since || self.restarted.contains(&&*answer.task);
+        let is_called_off = self.messages.iter().skip(since).any(withdraws);
+        (answer.binding.is_exact() || !has_moved_on)
+            && (!is_called_off || matches!(answer.decision, Decision::Decline { .. }))
+    }
+
+    /// The latest answer for this field of the call that `binding` stands for.
+    pub fn answer_for(
+        &self,
+        task: &Task,
+        field: &str,
+        binding: impl FnOnce() -> Binding,
+    ) -> Option<&'a OwnerAnswer> {
+        let mut answers = self
+            .answers
+            .iter()
+            .filter(|answer| answer.task == task.name() && answer.field == field)
+            .peekable();
+        let binding = answers.peek().map(|_| binding())?;
+        answers
+            .find(|answer| answer.binding.agrees_with(&binding))
+            .copied()
+    }
+
+    /// What the conversation plainly gives for a task's other fields, where the model made no call.
+    pub fn binding_without_call(&self, task: &Task, blocker: &Blocker) -> Binding {
+        let others = task
+            .contract
+            .blockers
+            .iter()
+            .filter(|other| *other != blocker);
+        let stated =
+            others.filter_map(|other| self.plainly_in(0..self.messages.len(), task, other));
+        let hashed = stated.filter_map(|(at, _, value)| {
+            Some((
+                task.contract.fields[at].name.clone(),
+                Some(Binding::hash(&value?)),
+            ))
+        });
+        Binding {
+            values: hashed.collect(),
+            is_whole: false,
+        }
+    }
+
+    /// One text can stand for several tasks or fields, of which this conversation meant one.
+    fn is_meant(&self, question: &PastQuestion) -> bool {
+        let same_text = self
+            .questions
+            .iter()
+            .filter(|q| q.message == question.message);
+        let (fields, tasks): (Vec<_>, Vec<_>) = same_text.partition(|q| q.task == question.task);
+        let mut later_calls = self.messages[question.message..]
+            .iter()
+            .flat_map(|m| &m.calls);
+        let is_candidate =
+            |name: &str| name == question.task || tasks.iter().any(|q| q.task == name);
+        if !tasks.is_empty()
+            && later_calls
+                .find(|call| is_candidate(&call.name))
+                .is_some_and(|call| call.name != question.task)
+        {
+            return false;
+        }
+        let Some(task) = self.plan.task(&question.task).filter(|_| fields.len() > 1) else {
+            return true;
+        };
+        // The gate asks in contract order, for what has not been given.
+        let is_one_of_them =
+            |b: &&Blocker| fields.iter().any(|q| q.field == task.contract.lead(b).name);
+        let mut blockers = task.contract.blockers.iter().filter(is_one_of_them);
+        let asked = blockers.find(|blocker| {
+            self.plainly_in(0..question.message, task, blocker)
+                .is_none()
+        });
+        asked.is_none_or(|blocker| task.contract.lead(blocker).name == question.field)
+    }
+
+    /// Whether the person has since turned to, say, another order.
+    fn has_new_subject(&self, task: &Task, hand_over: usize) -> bool {
+        let (before, no_call) = (self.conversation.part(0..hand_over + 1), Map::new());
+        let earlier = self.inquiry(&before, task, &no_call);
+        task.contract.blockers.iter().any(|blocker| {
+            let Some((at, location, value)) =
+                self.plainly_in(hand_over + 1..self.messages.len(), task, blocker)
+            else {
+                return false;
+            };
+            let findings = earlier.findings(
+                at,
+                &value.unwrap_or_else(|| self.words_at(&location).into()),
+            );
+            earlier.availability(at) != Availability::Nothing
+                && findings
+                    .iter()
+                    .any(|found| found.rule.ruling != Ruling::Given)
+        })
+    }
+
+    /// The member, the words and the value that these messages by themselves plainly give.
+    fn plainly_in(
+        &self,
+        messages: std::ops::Range<usize>,
+        task: &Task,
+        blocker: &Blocker,
+    ) -> Option<(usize, Location, Option<Value>)> {
+        let (conversation, no_call) = (self.conversation.part(messages), Map::new());
+        let inquiry = self.inquiry(&conversation, task, &no_call);
+        blocker
+            .members
+            .iter()
+            .find_map(|&at| match inquiry.availability(at) {
+                Availability::Stated { location, value } => Some((at, location, value)),
+                Availability::Maybe | Availability::Nothing => None,
+            })
+    }
+
+    /// An inquiry that knows which messages were questions for which fields.
+    pub fn inquiry<'i>(
+        &self,
+        conversation: &'i Conversation<'i>,
+        task: &'i Task,
+        arguments: &'i Map<String, Value>,
+    ) -> Inquiry<'i> {
+        let mut asked = Vec::new();
+        for past in self.questions.iter().filter(|q| q.task == task.name()) {
+            // An answer to a group's question may be any of its members.
+            let members = task
+                .contract
+                .blocker_of(&past.field)
+                .into_iter()
+                .flat_map(|b| task.contract.members(b));
+            asked.extend(members.map(|field| KnownAsk {
+                message: past.message,
+                field: field.name.clone(),
+            }));
+        }
+        Inquiry::new(conversation, task, arguments, asked)
+    }
+
+    pub fn supply(&self, task: &Task, blocker: &Blocker) -> Supply {
+        let answer = self.answer_for(task, &task.contract.lead(blocker).name, || {
+            self.binding_without_call(task, blocker)
+        });
+        match answer.and_then(|answer| answer.decision.granted()) {
+            Some(granted) => Supply::Usable(granted),
+            None => self.supply_in(
+                &self.inquiry(&self.conversation, task, &Map::new()),
+                task,
+                blocker,
+            ),
+        }
+    }
+
+    /// What the messages themselves hold for a blocker.
+    pub fn supply_in(&self, inquiry: &Inquiry, task: &Task, blocker: &Blocker) -> Supply {
+        let mut supply = Supply::Nothing;
+        for &at in &blocker.members {
+            match inquiry.availability(at) {
+                Availability::Stated { location, value } => {
+                    let errors = value.iter().flat_map(|value| task.field_errors(at, value));
+                    supply = match (errors.min_by_key(|error| error.kind), value) {
+                        (Some(error), Some(value)) if error.kind == SchemaErrorKind::Value => {
+                            Supply::Unusable(at, value, error)
+                        }
+                        (Some(_), _) => Supply::Unclear,
+                        (None, _) => return Supply::Usable(self.words_at(&location).to_owned()),
+                    };
+                }
+                Availability::Maybe if matches!(supply, Supply::Nothing) => {
+                    supply = Supply::Unclear
+                }
+                Availability::Maybe | Availability::Nothing => {}
+            }
+        }
+        supply
+    }
+
+    pub fn words_at(&self, location: &Location) -> &'a str {
+        self.messages[location.message]
+            .text
+            .get(location.bytes.clone())
+            .unwrap_or_default()
+    }
+
+    /// The person's first message after this one, and its index.
+    pub fn reply_to(&self, message: usize) -> Option<(usize, &'a Message)> {
+        let mut later = self.messages.iter().enumerate().skip(message + 1);
+        later.find(|(_, message)| message.role == Role::User)
+    }
+
+    pub fn intent_on(&self, question: &PastQuestion) -> Option<Intent> {
+        self.reply_to(question.message)
+            .map(|(_, reply)| intent(&reply.text))
+    }
+
+    pub fn last_user_message(&self) -> Option<usize> {
+        self.messages.iter().rposition(|m| m.role == Role::User)
+    }
+
+    /// The person's latest message, which ends the history, calls off whatever is under way.
+    pub fn ends_in_withdrawal(&self) -> bool {
+        self.messages.last().is_some_and(withdraws)
+    }
+
+    /// Where the person last called this task off, if they have since it last ran.
+    pub fn withdrawal(&self, task: &str) -> Option<usize> {
+        let since = self.after_last_call(task);
+        let first = self
+            .questions
+            .iter()
+            .find(|q| q.task == task && q.message >= since)?;
+        (first.message..self.messages.len()).rfind(|&at| withdraws(&self.messages[at]))
+    }
+
+    /// After prose, which could be about anything, only a written task is taken to be meant.
+    pub fn is_just_withdrawn(&self, task: &Task) -> bool {
+        let Some(last) = self.last_user_message() else {
+            return false;
+        };
+        let follows_question = || {
+            let is_open = |at: usize, text: &str| {
+                guard::question_marks(text) > 0
+                    || recognise::is_hand_over(&self.messages[at], self.catalogue)
+            };
+            last_words(&self.messages[..last])
+                .next()
+                .is_some_and(|(at, text)| at + 1 == last && is_open(at, &text))
+        };
+        self.withdrawal(task.name()) == Some(last)
+            || task.contract.is_strict()
+                && self.after_last_call(task.name()) == 0
+                && follows_question()
+                && withdraws(&self.messages[last])
+    }
+
+    fn after_last_call(&self, task: &str) -> usize {
+        let calls_task = |message: &Message| message.calls.iter().any(|call| call.name == task);
+        self.messages
+            .iter()
+            .rposition(calls_task)
+            .map_or(0, |at| at + 1)
+    }
+
+    /// Where the task now under way began: a call or a withdrawal starts the counts afresh.
+    fn start_of(&self, task: &str) -> usize {
+        let restart = self.hand_over.filter(|_| self.restarted.contains(&task));
+        self.withdrawal(task)
+            .max(restart)
+            .unwrap_or(0)
+            .max(self.after_last_call(task))
+    }
+
+    /// The questions about the task now under way, oldest first.
+    pub fn current(&self, task: &str) -> Vec<&PastQuestion<'a>> {
+        let mut questions: Vec<_> = self.questions.iter().filter(|q| q.task == task).collect();
+        if !questions.is_empty() {
+            let start = self.start_of(task);
+            questions.retain(|question| question.message >= start);
+        }
+        questions
+    }
+
+    /// The history ends with a question of the gate's and the person's reply.
+    pub fn ends_in_answer(&self) -> bool {
+        self.questions
+            .last()
+            .is_some_and(|question| question.message + 2 == self.messages.len())
+    }
+
+    /// How often the history's last replies end in these very words.
+    pub fn times_said(&self, words: &str) -> usize {
+        last_words(self.messages)
+            .take_while(|(_, text)| text == words)
+            .count()
+    }
+
+    /// How often a blocker has been asked for, by the gate or in the model's own prose.
+    pub fn asks(&self, task: &Task, blocker: &Blocker) -> usize {
+        let mut in_prose = self.asks_in_prose(task, blocker);
+        if !in_prose.is_empty() {
+            // Prose from before the task came up was about something else.
+            let others = task
+                .contract
+                .blockers
+                .iter()
+                .filter(|other| *other != blocker);
+            let given =
+                others.filter_map(|other| self.plainly_in(0..self.messages.len(), task, other));
+            let came_up = given.map(|(_, quote, _)| quote.message).min().unwrap_or(0);
+            in_prose.retain(|&at| at > came_up);
+        }
+        let field = &task.contract.lead(blocker).name;
+        self.current(task.name())
+            .iter()
+            .filter(|q| q.field == *field)
+            .count()
+            + in_prose.len()
+    }
+
+    pub fn is_asked_enough(&self, task: &Task, blocker: &Blocker) -> bool {
+        self.asks(task, blocker) >= task.contract.max_asks
+    }
+
+    /// The field and the value that stand in, once a blocker has been asked for often enough.
+    pub fn due_default<'t>(
+        &self,
+        task: &'t Task,
+        blocker: &'t Blocker,
+    ) -> Option<(&'t str, &'t Value)> {
+        let default = task
+            .contract
+            .members(blocker)
+            .find_map(|f| Some((f.name.as_str(), f.default.as_ref()?)))?;
+        self.is_asked_enough(task, blocker).then_some(default)
+    }
+
+    /// The messages in which the model asked for a blocker in its own prose. Only the unbroken run
+    /// of this task's questions that ends the history counts.
+    fn asks_in_prose(&self, task: &Task, blocker: &Blocker) -> Vec<usize> {
+        let start = self.start_of(task.name());
+        let (mut asks, mut asides) = (Vec::new(), 0);
+        for (at, text) in last_words(self.messages).take_while(|(at, _)| *at >= start) {
+            if self.questions.iter().any(|question| question.message == at) {
+                continue;
+            }
+            let is_tagged = self.messages[at].text.trim_start().starts_with(HISTORY_TAG);
+            let is_question = is_tagged || guard::question_marks(&text) > 0;
+            match guard::subject(&text, task, is_tagged || task.contract.is_strict())
+                .filter(|_| is_question)
+            {
+                Some(asked) => asks.extend((asked == blocker).then_some(at)),
+                None if asides == 1 => break,
+                None => asides += 1,
+            }
+        }
+        asks
+    }
+
+    pub fn is_hand_over(&self, message: &Message) -> bool {
+        recognise::is_hand_over(message, self.catalogue)
+    }
+}

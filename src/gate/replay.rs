@@ -1,0 +1,59 @@
+//! Judges a recorded call, where the model cannot be asked to try again.
+
+use jiff::Timestamp;
+
+use super::{Options, Plan, Policy, Recalled, Turn, TurnContext, Verdict};
+use crate::evidence::Indexer;
+use crate::wire::{Answer, ApiError, CLARIFY, Call, Message, Request};
+
+static NOTHING: Recalled = Recalled {
+    questions: Vec::new(),
+    answers: Vec::new(),
+};
+
+#[derive(Clone, Copy)]
+pub struct Replay<'a> {
+    pub policy: &'a Policy,
+    pub indexer: &'a dyn Indexer,
+    pub now: Timestamp,
+}
+
+impl<'a> Replay<'a> {
+    /// Every task is judged as if it were enforced.
+    pub fn context(self, plan: &'a Plan, messages: &'a [Message]) -> TurnContext<'a> {
+        let options = Options {
+            now: self.now,
+            indexer: self.indexer,
+            mode: None,
+            on_gap: None,
+        };
+        TurnContext::new(
+            self.policy,
+            plan,
+            &Request::default(),
+            messages,
+            &NOTHING,
+            options,
+        )
+    }
+
+    /// By the rules alone.
+    pub fn verdict(
+        self,
+        messages: &[Message],
+        tools: &str,
+        call: Call,
+    ) -> Result<Verdict, ApiError> {
+        let plan = self.policy.plan(tools)?;
+        let answer = Answer {
+            calls: vec![call],
+            ..Answer::default()
+        };
+        Ok(*Turn::new(&self.context(&plan, messages)).settle(&answer))
+    }
+}
+
+/// Whether a replayed call would have been held. A call of `clarify` is a question already.
+pub fn is_stopped(verdict: &Verdict, call: &Call) -> bool {
+    verdict.message.is_some() && call.name != CLARIFY
+}

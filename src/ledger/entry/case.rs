@@ -1,0 +1,47 @@
+//! A stopped turn's request as an `eval` line needs it, whichever API carried it.
+
+use jiff::Timestamp;
+use serde_json::{Value, json};
+
+use crate::wire::{Call, Message, Role};
+
+/// In bytes. A larger request is not stored.
+pub const LARGEST: usize = 1 << 20;
+
+/// An object with `now`, `messages` in chat's form, and `tools` as they came.
+pub fn request(messages: &[Message], tools: &str, now: Timestamp) -> Option<String> {
+    let bytes = |message: &Message| {
+        message.text.len()
+            + message
+                .calls
+                .iter()
+                .map(|call| call.arguments.len())
+                .sum::<usize>()
+    };
+    if tools.len() + messages.iter().map(bytes).sum::<usize>() > LARGEST {
+        return None;
+    }
+    let tools: Value = if tools.is_empty() {
+        json!([])
+    } else {
+        tools.parse().ok()?
+    };
+    let request = json!({"now": now.to_string(), "messages": Value::from_iter(messages.iter().map(message)), "tools": tools}).to_string();
+    (request.len() <= 2 * LARGEST).then_some(request)
+}
+
+fn message(message: &Message) -> Value {
+    let mut written = json!({"role": message.role, "content": message.text});
+    if message.has_attachment {
+        // The rules only note that there is one, so its bytes are not kept.
+        written["content"] = json!([{"type": "text", "text": message.text}, {"type": "image_url", "image_url": {"url": ""}}]);
+    }
+    if !message.calls.is_empty() {
+        let call = |call: &Call| json!({"id": call.id, "type": "function", "function": {"name": call.name, "arguments": call.arguments}});
+        written["tool_calls"] = message.calls.iter().map(call).collect();
+    }
+    if message.role == Role::Tool {
+        written["tool_call_id"] = json!(message.answers_call);
+    }
+    written
+}

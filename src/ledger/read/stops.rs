@@ -1,0 +1,169 @@
+//! Held and would-be-held calls, and the cases that were stored with them.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::filter::{Conditions, Filter, Page, Paging, one_of};
+use crate::ledger::Review;
+use crate::ledger::error::{LedgerError, Result};
+use crate::ledger::sql::{Json, Sql, Time, params};
+use crate::ledger::store::Store;
+
+const COLUMNS: &str =
+    "id, at, key, session, turn, task, mode, outcome, faults, review, reviewed_by, reviewed_at";
+
+#[derive(Clone, Debug, Default)]
+pub struct StopQuery {
+    pub filter: Filter,
+    pub mode: Option<String>,
+    pub field: Option<String>,
+    pub rule: Option<String>,
+    /// "right", "wrong", "any" for either, or "none".
+    pub review: Option<String>,
+    pub paging: Paging,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Stop {
+    pub id: String,
+    pub at: Time,
+    pub key: String,
+    pub session: Option<String>,
+    pub turn: String,
+    /// Empty for a call of an undeclared tool.
+    pub task: String,
+    pub mode: String,
+    /// How the turn ended. It is `deliver` where a repair or the mode let a call through.
+    pub outcome: String,
+    pub faults: Json,
+    pub review: Option<Review>,
+    pub reviewed_by: Option<String>,
+    pub reviewed_at: Option<Time>,
+}
+
+/// A stop with its turn's request.
+#[derive(Debug, Deserialize)]
+pub struct StoredCase {
+    pub id: String,
+    at: i64,
+    pub review: Option<Review>,
+    detail: Json,
+    request: String,
+}
+
+impl StoredCase {
+    /// As `clarigate eval` reads it.
+    pub fn to_line(&self) -> String {
+        let mut line = json!({"id": self.id, "call": self.detail.0["call"]});
+        if let Some(review) = self.review {
+            line["expect"] = if review == Review::Right {
+                "stop"
+            } else {
+                "deliver"
+            }
+            .into();
+        }
+        format!(
+            "{},{}",
+            line.to_string().strip_suffix('}').unwrap_or_default(),
+            self.request.strip_prefix('{').unwrap_or_default()
+        )
+    }
+}
+
+impl StopQuery {
+    fn conditions(&self) -> Result<(Conditions<'_>, &'static str)> {
+        one_of("mode", self.mode.as_deref(), &["enforce", "observe"])?;
+        one_of(
+            "review",
+            self.review.as_deref(),
+            &["right", "wrong", "any", "none"],
+        )?;
+        let chosen = self.filter.conditions().and("mode = ?", self.mode.as_ref());
+        let chosen = chosen
+            .and_among("fields", self.field.as_ref())
+            .and_among("rules", self.rule.as_ref());
+        let reviewed = match self.review.as_deref() {
+            None => "TRUE",
+            Some("none") => "review IS NULL",
+            Some("right") => "review = 'right'",
+            Some("wrong") => "review = 'wrong'",
+            Some(_) => "review IS NOT NULL",
+        };
+        Ok((chosen.after(&self.paging, "id")?, reviewed))
+    }
+}
+
+impl Store {
+    pub async fn stops(&self, query: StopQuery) -> Result<Page<Stop>> {
+        self.read(move |sql| {
+            let ((chosen, reviewed), limit) = (query.conditions()?, query.paging.rows_to_fetch()?);
+            let statement = format!("SELECT {COLUMNS} FROM stops WHERE {reviewed} AND {chosen} ORDER BY at DESC, id DESC LIMIT {limit}");
+            query.paging.page(sql.rows(&statement, &chosen.params)?, |stop: &Stop| (stop.at.0, &stop.id))
+        })
+        .await
+    }
+
+    /// The chosen stops that have a case.
+    pub async fn cases(&self, query: StopQuery) -> Result<Page<StoredCase>> {
+        self.read(move |sql| {
+            let ((chosen, reviewed), limit) = (query.conditions()?, query.paging.rows_to_fetch()?);
+            let statement = format!(
+                "SELECT id, at, review, detail, (SELECT request FROM cases WHERE cases.id = turn) AS request FROM stops
+                 WHERE turn IN (SELECT id FROM cases) AND detail IS NOT NULL AND {reviewed} AND {chosen} ORDER BY at DESC, id DESC LIMIT {limit}"
+            );
+            query.paging.page(sql.rows(&statement, &chosen.params)?, |case: &StoredCase| (case.at, &case.id))
+        })
+        .await
+    }
+
+    /// A stop, with its call, its sources and its conversation as far as those are stored.
+    pub async fn stop(&self, id: &str) -> Result<Value> {
+        let id = id.to_owned();
+        self.read(move |sql| stop(sql, &id)).await
+    }
+}
+
+fn stop(sql: &mut Sql, id: &str) -> Result<Value> {
+    let stop: Stop = sql
+        .row(
+            &format!("SELECT {COLUMNS} FROM stops WHERE id = ?1"),
+            &params![id],
+        )?
+        .ok_or(LedgerError::NotFound("stop"))?;
+    let mut json = |query: &str, id: &str| -> Result<Value> {
+        Ok(sql
+            .value::<Option<Json>>(query, &params![id])?
+            .flatten()
+            .map(|json| json.0)
+            .unwrap_or_default())
+    };
+    let detail = json("SELECT detail FROM stops WHERE id = ?1", id)?;
+    let case = json("SELECT request FROM cases WHERE id = ?1", &stop.turn)?;
+    let turn = json("SELECT detail FROM turns WHERE id = ?1", &stop.turn)?;
+    let mut shown = json!(stop);
+    for name in ["call", "evidence", "assumptions"] {
+        shown[name] = detail[name].clone();
+    }
+    let message = |message: &Value| {
+        let calls = message["tool_calls"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .map(|call| call["function"].clone());
+        json!({"role": message["role"], "text": message["content"][0].get("text").unwrap_or(&message["content"]), "calls": Value::from_iter(calls)})
+    };
+    (shown["messages"], shown["messages_left_out"]) = match case["messages"].as_array() {
+        Some(messages) => (messages.iter().map(message).collect(), 0.into()),
+        None => (turn["messages"].clone(), turn["messages_left_out"].clone()),
+    };
+    shown["has_case"] = case.is_object().into();
+    shown["second_look"] = sql
+        .value::<Option<String>>(
+            "SELECT second_look FROM turns WHERE id = ?1",
+            &params![&stop.turn],
+        )?
+        .flatten()
+        .into();
+    Ok(shown)
+}

@@ -1,0 +1,198 @@
+//! What each key with a budget has spent in its day or month.
+//!
+//! The ledger holds the figure across restarts, and across replicas where it is PostgreSQL. Valkey,
+//! where there is one, counts as well. The highest of these and this process's own count decides,
+//! so an outage of either never frees a key.
+
+use std::collections::HashMap;
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use http::header::{HeaderMap, HeaderValue, RETRY_AFTER};
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::{Identity, LimitExceeded};
+use crate::config::budget::Budget;
+use crate::ledger::Ledger;
+use crate::server::gateway::LiveConfig;
+use crate::wire::ApiError;
+
+/// How old the figure of the other replicas' spend may be.
+const FRESH_FOR: Duration = Duration::from_secs(1);
+/// The longest that a request waits for the ledger's figure.
+const LEDGER_WAIT: Duration = Duration::from_millis(500);
+
+#[derive(Default)]
+pub struct Budgets(Mutex<HashMap<String, Spent>>);
+
+#[derive(Clone, Copy)]
+struct Spent {
+    period: (Timestamp, Timestamp),
+    cost: f64,
+    read_at: Option<Instant>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct BudgetStatus {
+    pub key: String,
+    #[serde(flatten)]
+    pub budget: Budget,
+    pub spent: f64,
+    pub resets_at: Timestamp,
+}
+
+fn valkey_key(key: &str, (start, end): (Timestamp, Timestamp)) -> String {
+    format!(
+        "clarigate:budget:{key}:{}:{}",
+        start.as_second(),
+        end.as_second()
+    )
+}
+
+impl Budgets {
+    fn update(&self, key: &str, budget: Budget, change: impl FnOnce(&mut Spent)) -> Spent {
+        let fresh = Spent {
+            period: budget.per.around(Timestamp::now()),
+            cost: 0.0,
+            read_at: None,
+        };
+        let mut all = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let spent = all.entry(key.to_owned()).or_insert(fresh);
+        if spent.period != fresh.period {
+            *spent = fresh;
+        }
+        change(spent);
+        *spent
+    }
+
+    pub fn charge(&self, live: &LiveConfig, identity: &Identity, cost: f64) {
+        let Some(budget) = identity.budget().filter(|_| cost > 0.0) else {
+            return;
+        };
+        let period = self
+            .update(identity.name(), budget, |spent| spent.cost += cost)
+            .period;
+        if let Some(valkey) = live.access.valkey() {
+            let key = valkey_key(identity.name(), period);
+            valkey.send(redis::cmd("INCRBYFLOAT").arg(&key).arg(cost).clone());
+            valkey.send(
+                redis::cmd("EXPIREAT")
+                    .arg(&key)
+                    .arg(period.1.as_second())
+                    .clone(),
+            );
+        }
+    }
+
+    async fn status(
+        &self,
+        ledger: &Ledger,
+        live: &LiveConfig,
+        key: &str,
+        budget: Budget,
+    ) -> BudgetStatus {
+        let mut is_due = false;
+        let Spent { period, .. } = self.update(key, budget, |spent| {
+            // One request reads for all, but none goes ahead before the first figure is in.
+            is_due = spent.read_at.is_none_or(|at| at.elapsed() > FRESH_FOR);
+            spent.read_at = spent
+                .read_at
+                .map(|at| if is_due { Instant::now() } else { at });
+        });
+        let mut elsewhere = 0.0;
+        if is_due {
+            let reading = async { ledger.store().await.cost_since(key, period.0).await };
+            elsewhere = tokio::time::timeout(LEDGER_WAIT, reading)
+                .await
+                .ok()
+                .and_then(Result::ok)
+                .unwrap_or(0.0);
+        }
+        if let Some(valkey) = live.access.valkey() {
+            let shared = valkey
+                .query(redis::cmd("GET").arg(valkey_key(key, period)).clone())
+                .await;
+            elsewhere = f64::max(elsewhere, shared.unwrap_or(0.0));
+        }
+        let spent = self.update(key, budget, |spent| {
+            if spent.period == period {
+                spent.cost = spent.cost.max(elsewhere);
+                spent.read_at.get_or_insert_with(Instant::now);
+            }
+        });
+        BudgetStatus {
+            key: key.to_owned(),
+            budget,
+            spent: spent.cost,
+            resets_at: spent.period.1,
+        }
+    }
+
+    /// Every key that has a budget.
+    pub async fn all(&self, ledger: &Ledger, live: &LiveConfig) -> Vec<BudgetStatus> {
+        let mut all = Vec::new();
+        for (key, budget) in live
+            .config
+            .access
+            .keys
+            .iter()
+            .filter_map(|key| Some((&key.name, key.budget?)))
+        {
+            all.push(self.status(ledger, live, key, budget).await);
+        }
+        all
+    }
+
+    pub async fn check(
+        &self,
+        ledger: &Ledger,
+        live: &LiveConfig,
+        identity: &Identity,
+        model: &str,
+    ) -> Result<(), LimitExceeded> {
+        let (Some(budget), key) = (identity.budget(), identity.name()) else {
+            return Ok(());
+        };
+        let refusal = |error, headers| {
+            Err(LimitExceeded {
+                error,
+                headers,
+                limit: "budget",
+            })
+        };
+        if let Some((provider, model)) = live.config.upstream.unpriced(model) {
+            let message = format!(
+                "The key `{key}` has a budget, and the model `{model:.100}` has no price at `{provider}`."
+            );
+            return refusal(
+                ApiError {
+                    param: Some("model"),
+                    ..ApiError::new(403, "model_not_priced", message)
+                },
+                HeaderMap::new(),
+            );
+        }
+        let BudgetStatus {
+            spent, resets_at, ..
+        } = Box::pin(self.status(ledger, live, key, budget)).await;
+        if spent < budget.cost {
+            return Ok(());
+        }
+        let mut headers = HeaderMap::new();
+        headers.insert(
+            RETRY_AFTER,
+            (resets_at.as_second() - Timestamp::now().as_second())
+                .max(1)
+                .into(),
+        );
+        // The official SDKs would otherwise try again at once.
+        headers.insert("x-should-retry", HeaderValue::from_static("false"));
+        let message = format!(
+            "The key `{key}` has used its budget of {} a {}. It resets at {resets_at}.",
+            budget.cost,
+            budget.per.as_str()
+        );
+        refusal(ApiError::new(429, "insufficient_quota", message), headers)
+    }
+}

@@ -1,0 +1,188 @@
+//! Anthropic's Messages API.
+
+mod amend;
+mod block;
+mod error;
+mod events;
+mod finish;
+mod history;
+mod read;
+pub mod translate;
+
+pub use error::{error_body, from_provider_error};
+use serde_json::Value;
+
+use super::json::Object;
+use super::request::{flag, list, parse_body};
+use super::{
+    Amendment, ApiError, Exchange, FinalAnswer, GeneratedId, Message, Progress, Reply, ReplyError,
+    ReplyMode, Request, TextCallFilter, ToolChoice, add_counts,
+};
+use block::BlockKind;
+use events::Events;
+use read::MessageReader;
+
+pub struct MessagesExchange<'a> {
+    body: Object<'a>,
+    request: Request<'a>,
+    messages: &'a str,
+    generated_id: GeneratedId,
+    reply_mode: ReplyMode,
+    reader: MessageReader,
+    first: MessageReader,
+    /// The latest forced `clarify` or repair, which stands in for the first reply.
+    follow_up: Option<MessageReader>,
+    events: Events,
+    /// Summed over the turn's replies.
+    usage: Option<Value>,
+    replies_read: usize,
+}
+
+impl<'a> MessagesExchange<'a> {
+    pub fn new(body: &'a [u8], generated_id: GeneratedId) -> Result<Self, ApiError> {
+        let body = parse_body(body)?;
+        let messages = list(&body, "messages")?.ok_or_else(|| {
+            ApiError::invalid(
+                "messages",
+                "`messages` must be an array with at least one message.",
+            )
+        })?;
+        let request = Request {
+            model: body.text("model").unwrap_or_default(),
+            stream: flag(&body, "stream")?,
+            tools: list(&body, "tools")?.unwrap_or_default().into(),
+            choice: ToolChoice::parse(body.get("tool_choice"))?,
+            wants_json: output_format(&body).is_some(),
+            several_choices: false,
+            user: body.object("metadata").text("user_id"),
+        };
+        Ok(Self {
+            body,
+            request,
+            messages,
+            generated_id,
+            reply_mode: ReplyMode::Filtered,
+            reader: MessageReader::default(),
+            first: MessageReader::default(),
+            follow_up: None,
+            events: Events::default(),
+            usage: None,
+            replies_read: 0,
+        })
+    }
+}
+
+/// The schema that the reply's text must fit, under its present name or that of its beta.
+fn output_format<'a>(body: &Object<'a>) -> Option<&'a str> {
+    body.object("output_config")
+        .original("format")
+        .or(body.original("output_format"))
+}
+
+fn thinks(body: &Object) -> bool {
+    body.object("thinking")
+        .text("type")
+        .is_some_and(|kind| kind != "disabled")
+}
+
+impl Exchange for MessagesExchange<'_> {
+    fn request(&self) -> &Request<'_> {
+        &self.request
+    }
+
+    fn history(&self) -> Result<Vec<Message>, ApiError> {
+        history::history(self.body.get("system"), self.messages)
+    }
+
+    fn upstream_body(&self, amendment: &Amendment) -> Option<String> {
+        self.amended(amendment)
+    }
+
+    fn begin(&mut self, reply_mode: ReplyMode, filter: TextCallFilter) {
+        if !matches!(reply_mode, ReplyMode::FollowUp { .. }) {
+            self.events = Events::default();
+        }
+        (self.reply_mode, self.reader) = (reply_mode, MessageReader::new(filter));
+    }
+
+    fn read_event(&mut self, data: &str, out: &mut String) -> Result<Progress, ReplyError> {
+        let mut progress = self.reader.read_event(data)?;
+        if self.reply_mode == ReplyMode::Filtered
+            && self.request.stream
+            && self.reader.envelope.is_some()
+        {
+            if !self.events.has_begun() {
+                self.events.begin(
+                    finish::envelope(&self.reader, &self.request.model, &self.generated_id),
+                    out,
+                );
+            }
+            let shown_bytes = self.reader.shown_bytes();
+            progress.shown = self.events.relay(&mut self.reader.blocks, shown_bytes, out);
+        }
+        Ok(progress)
+    }
+
+    fn read_body(&mut self, body: &str) -> Result<(), ReplyError> {
+        self.reader.read_body(body)
+    }
+
+    fn called(&self) -> Vec<&str> {
+        let calls = self
+            .reader
+            .blocks
+            .iter()
+            .filter(|block| block.kind == BlockKind::Call);
+        calls.map(|block| block.name.as_str()).collect()
+    }
+
+    fn end(&mut self) -> Result<Reply, ReplyError> {
+        let answer = self.reader.answer(&format!(
+            "toolu_{}{}",
+            self.generated_id.id, self.replies_read
+        ))?;
+        self.replies_read += 1;
+        let reader = std::mem::take(&mut self.reader);
+        let usage = reader.counted_usage();
+        if usage.is_some() {
+            add_counts(
+                self.usage.get_or_insert_default(),
+                reader.usage.clone().into(),
+            );
+        }
+        match self.reply_mode {
+            ReplyMode::FollowUp { .. } => self.follow_up = Some(reader),
+            _ => self.first = reader,
+        }
+        Ok(Reply {
+            answers: vec![answer],
+            usage,
+        })
+    }
+
+    fn usage(&mut self) -> &mut Option<Value> {
+        &mut self.usage
+    }
+
+    fn tool_results(&self) -> Vec<Message> {
+        let hosted = self
+            .first
+            .blocks
+            .iter()
+            .filter(|block| block.kind == BlockKind::Other);
+        hosted
+            .filter_map(|block| history::result(&Object::parse(&block.to_json()).ok()?))
+            .collect()
+    }
+
+    fn finish(&mut self, endings: &[FinalAnswer]) -> String {
+        self.conclude(endings.first().unwrap_or(&FinalAnswer::default()))
+    }
+
+    fn error_event(&mut self, body: &str) -> String {
+        let mut out = String::new();
+        let body = from_provider_error(502, body.as_bytes()).unwrap_or_else(|| body.to_owned());
+        events::write("error", Object::parse(&body).unwrap_or_default(), &mut out);
+        out
+    }
+}

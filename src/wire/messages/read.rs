@@ -1,0 +1,224 @@
+//! Reads one upstream reply, whole or event by event, into the same blocks.
+
+use serde_json::{Map, Value};
+
+use super::block::{Block, BlockKind};
+use crate::wire::chat::calls;
+use crate::wire::json::Object;
+use crate::wire::message::MAX_CALLS;
+use crate::wire::request::check_reply_size;
+use crate::wire::{Answer, Progress, ReplyError, TextCallFilter, Usage};
+
+const MAX_BLOCKS: usize = 4096;
+
+#[derive(Default)]
+pub struct MessageReader {
+    filter: TextCallFilter,
+    text_bytes: usize,
+    pub blocks: Vec<Block>,
+    /// The provider's index of each block in a stream.
+    indexes: Vec<Option<u64>>,
+    /// The message's top level, without its content.
+    pub envelope: Option<String>,
+    /// A stream's `message_delta`.
+    pub last_delta: Option<String>,
+    pub stop_reason: Option<String>,
+    pub usage: Map<String, Value>,
+    is_complete: bool,
+}
+
+fn garbled(cause: &str) -> ReplyError {
+    ReplyError::Garbled(cause.to_owned())
+}
+
+fn parse(data: &str) -> Result<Object<'_>, ReplyError> {
+    check_reply_size(data)?;
+    let object = Object::parse(data)?;
+    match object.get("error") {
+        Some(_) => Err(ReplyError::Provider(data.to_owned())),
+        None => Ok(object),
+    }
+}
+
+impl MessageReader {
+    pub fn new(filter: TextCallFilter) -> Self {
+        Self {
+            filter,
+            ..Self::default()
+        }
+    }
+
+    /// How much of the reply's text the client may see.
+    pub fn shown_bytes(&self) -> usize {
+        self.filter.shown()
+    }
+
+    pub fn read_body(&mut self, body: &str) -> Result<(), ReplyError> {
+        let message = parse(body)?;
+        message
+            .get("content")
+            .ok_or_else(|| garbled("it has no `content`"))?;
+        self.is_complete = true;
+        self.read_message(message)
+    }
+
+    fn read_message(&mut self, mut message: Object) -> Result<(), ReplyError> {
+        for block in serde_json::from_str::<Vec<Object>>(message.get("content").unwrap_or("[]"))? {
+            self.open(&block, None)?.is_done = true;
+        }
+        self.stop_reason = message.text("stop_reason");
+        self.add_usage(&message);
+        message.set("content", "[]");
+        self.envelope = Some(message.to_json());
+        Ok(())
+    }
+
+    pub fn read_event(&mut self, data: &str) -> Result<Progress, ReplyError> {
+        let mut progress = Progress::default();
+        if matches!(data.trim(), "" | "[DONE]") {
+            return Ok(progress);
+        }
+        let event = parse(data)?;
+        let member = |name| Object::parse(event.get(name).unwrap_or("{}"));
+        let index = event.read("index");
+        let block_at = self
+            .indexes
+            .iter()
+            .rposition(|own| *own == index)
+            .filter(|at| !self.blocks[*at].is_done);
+        match event.text("type").as_deref() {
+            Some("message_start") if self.envelope.is_some() => {
+                return Err(garbled("it starts twice"));
+            }
+            Some("message_start") => {
+                self.read_message(member("message")?)?;
+                (progress.about_call, progress.token) = (true, !self.blocks.is_empty());
+            }
+            Some("content_block_start") => {
+                let kind = self.open(&member("content_block")?, index)?.kind;
+                progress.about_call = kind == BlockKind::Call;
+                progress.token = kind != BlockKind::Text;
+            }
+            Some("content_block_delta") => {
+                let at = block_at.ok_or_else(|| garbled("a delta belongs to no open block"))?;
+                self.add_delta(at, &member("delta")?)?;
+                progress.token = true;
+            }
+            Some("content_block_stop") => block_at
+                .into_iter()
+                .for_each(|at| self.blocks[at].is_done = true),
+            Some("message_delta") => {
+                self.stop_reason = member("delta")?
+                    .text("stop_reason")
+                    .or(self.stop_reason.take());
+                self.add_usage(&event);
+                self.last_delta = Some(data.to_owned());
+            }
+            Some("message_stop") => (self.is_complete, progress.last) = (true, true),
+            _ => {}
+        }
+        Ok(progress)
+    }
+
+    fn open(&mut self, members: &Object, index: Option<u64>) -> Result<&mut Block, ReplyError> {
+        let at = self.blocks.len();
+        if at == MAX_BLOCKS {
+            return Err(garbled(&format!("it has more than {MAX_BLOCKS} blocks")));
+        }
+        self.blocks.push(Block {
+            offset: self.text_bytes,
+            ..Block::new(members)
+        });
+        self.indexes.push(index);
+        if self.blocks[at].kind == BlockKind::Text {
+            self.add_text(at, &members.text("text").unwrap_or_default())?;
+        }
+        Ok(&mut self.blocks[at])
+    }
+
+    fn add_delta(&mut self, at: usize, delta: &Object) -> Result<(), ReplyError> {
+        match (self.blocks[at].kind, delta.text("text")) {
+            (BlockKind::Text, Some(text)) => return self.add_text(at, &text),
+            (BlockKind::Text | BlockKind::Thinking, _) if delta.has("partial_json") => {
+                return Err(garbled("a call's input belongs to no call"));
+            }
+            _ => self.blocks[at].add_delta(delta),
+        }
+        Ok(())
+    }
+
+    /// All text blocks share one filter, since citations cut a sentence into several.
+    fn add_text(&mut self, at: usize, text: &str) -> Result<(), ReplyError> {
+        let block = &mut self.blocks[at];
+        if block.offset + block.text.len() != self.text_bytes {
+            return Err(garbled("two text blocks are open at once"));
+        }
+        block.text += text;
+        self.text_bytes += text.len();
+        self.filter.push(text);
+        Ok(())
+    }
+
+    /// A later count replaces an earlier one.
+    fn add_usage(&mut self, holder: &Object) {
+        let counts = holder
+            .read::<Map<String, Value>>("usage")
+            .unwrap_or_default();
+        self.usage
+            .extend(counts.into_iter().filter(|(_, count)| !count.is_null()));
+    }
+
+    /// Anthropic counts cached tokens beside `input_tokens`, not within them.
+    pub fn counted_usage(&self) -> Option<Usage> {
+        let count = |name: &str| self.usage.get(name).and_then(Value::as_u64);
+        let [cached_input, written] = ["cache_read_input_tokens", "cache_creation_input_tokens"]
+            .map(|name| count(name).unwrap_or(0));
+        let input = count("input_tokens")?
+            .saturating_add(cached_input)
+            .saturating_add(written);
+        Some(Usage {
+            input,
+            cached_input,
+            output: count("output_tokens").unwrap_or(0),
+        })
+    }
+
+    /// Ends the reply, and cuts its text blocks down to the answer's text.
+    pub fn answer(&mut self, id_prefix: &str) -> Result<Answer, ReplyError> {
+        if !self.is_complete && self.stop_reason.is_none() {
+            return Err(ReplyError::Cut);
+        }
+        let mut answer = std::mem::take(&mut self.filter).finish();
+        for block in &mut self.blocks {
+            block
+                .text
+                .truncate(answer.text.len().saturating_sub(block.offset));
+        }
+        let is_cut = !matches!(
+            self.stop_reason.as_deref(),
+            Some("tool_use" | "end_turn" | "stop_sequence" | "pause_turn")
+        );
+        let (made, others): (Vec<_>, Vec<_>) = self
+            .blocks
+            .iter()
+            .partition(|block| block.kind == BlockKind::Call);
+        if made.len() > MAX_CALLS {
+            return Err(garbled(&format!("it has more than {MAX_CALLS} tool calls")));
+        }
+        if !made.is_empty() {
+            answer.calls = made.iter().map(|block| block.to_call(is_cut)).collect();
+        }
+        calls::mend(&mut answer.calls, is_cut, id_prefix);
+
+        let sent: usize = others.iter().map(|block| block.sent.text).sum();
+        answer.is_shown = sent > 0 && sent >= answer.text.trim_end().len();
+        // A repair must show the thinking again, in its place among the other blocks.
+        if others.iter().any(|block| block.kind != BlockKind::Text) && !answer.calls.is_empty() {
+            let kept = others.iter().filter(|block| !block.is_empty_text());
+            answer.reasoning = kept
+                .map(|block| ("block".to_owned(), block.to_json()))
+                .collect();
+        }
+        Ok(answer)
+    }
+}

@@ -2,6 +2,7 @@
 
 mod files;
 mod playground;
+mod remedies;
 mod views;
 
 use std::sync::Arc;
@@ -44,6 +45,7 @@ impl Console {
             .route("/api/console/gateway", get(views::gateway))
             .route("/api/console/contracts", get(views::contracts))
             .route("/api/console/playground", playground)
+            .route("/api/stops/{id}/remedies", get(remedies::list))
             .with_state(self)
             .merge(files::routes())
     }

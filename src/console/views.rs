@@ -10,12 +10,34 @@ use crate::text::catalogue::ENGLISH;
 
 pub async fn gateway(State(Console { gateway, scripted }): State<Console>) -> Json<Value> {
     let live = gateway.live();
-    let providers = live.providers.health().into_iter();
-    let providers = providers.map(|(name, up)| json!({"name": name, "up": up}));
+    let providers = live
+        .providers
+        .health()
+        .into_iter()
+        .zip(live.providers.troubles());
+    let providers = providers.map(|((name, up), trouble)| json!({"name": name, "up": up && trouble.is_none(), "trouble": trouble}));
+    let of_keys = live
+        .config
+        .access
+        .keys
+        .iter()
+        .filter_map(|key| Some((format!("the key {}", key.name), key.mode?)));
+    let of_tasks = live
+        .policy
+        .contracts
+        .values()
+        .filter_map(|contract| Some((format!("the task {}", contract.task), contract.mode?)));
+    let exceptions = of_keys
+        .chain(of_tasks)
+        .filter(|(_, mode)| *mode != live.config.mode)
+        .map(|(name, _)| name);
     Json(json!({
         "version": env!("CARGO_PKG_VERSION"),
         "mode": live.config.mode,
-        "base_url": format!("http://{}/v1", live.config.listen),
+        "mode_exceptions": Value::from_iter(exceptions),
+    "reload_fault": gateway.reload_fault.load().as_deref(),
+    "budgets": gateway.budgets().await,
+    "base_url": format!("http://{}/v1", live.config.listen),
         "scripted": scripted.is_some(),
         "providers": Value::from_iter(providers),
         "shared_limits_up": live.access.shared_limits_up(),

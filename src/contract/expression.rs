@@ -298,7 +298,7 @@ mod tests {
                 "nested two deep",
             ),
             (&"(".repeat(900), "not valid CEL"),
-            (&format!("1{}", "+1".repeat(400)), "operations deep"),
+            (&format!("1{}", "+1".repeat(28)), "operations deep"),
             (&format!("1{}", "+1".repeat(22)), "neither true"),
         ] {
             assert!(

@@ -16,6 +16,7 @@ pub mod path;
 mod pending;
 mod phrase;
 mod refs;
+pub mod remedy;
 mod schema;
 mod settings;
 mod sources;

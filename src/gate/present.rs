@@ -107,6 +107,8 @@ struct Report<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     response_schema: Option<&'a Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    label: Option<&'a String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     evidence: Option<&'a [Citation]>,
     #[serde(skip_serializing_if = "Option::is_none")]
     assumptions: Option<&'a [Assumption]>,
@@ -143,6 +145,11 @@ pub fn report(verdict: &Verdict, id: &str, provider: Option<&str>, recorded: boo
             .or(escalated)
             .and_then(|q| q.pending.as_ref()),
         response_schema: verdict.question.as_ref().map(|q| &q.response_schema),
+        label: verdict
+            .question
+            .as_ref()
+            .map(|q| &q.label)
+            .filter(|label| !label.is_empty()),
         evidence: delivers.then_some(&verdict.evidence),
         assumptions: delivers.then_some(&verdict.assumptions),
         mended: &verdict.mended,

@@ -143,6 +143,8 @@ pub struct Question {
     pub kind: QuestionKind,
     /// Empty for a confirmation, and for a question that could not be tied to a field.
     pub field: String,
+    /// The field in the person's words.
+    pub label: String,
     /// How many fields an answer can fill: 1, or the size of an `any_of` group.
     pub field_count: usize,
     pub text: String,
@@ -166,6 +168,7 @@ impl Question {
         Self {
             kind,
             field: String::new(),
+            label: String::new(),
             field_count: 1,
             fingerprint: Digest::of_question(&text),
             text,

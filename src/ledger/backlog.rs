@@ -1,6 +1,7 @@
 //! The turns that wait to be written, in order and within a bound.
 
 use std::collections::VecDeque;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Condvar, Mutex};
 use std::time::Duration;
 
@@ -26,6 +27,7 @@ pub struct Queued {
 pub struct Backlog {
     state: Mutex<State>,
     wake: Condvar,
+    pub lost: AtomicU64,
 }
 
 #[derive(Default)]
@@ -94,6 +96,7 @@ impl Backlog {
         let mut state = lock(&self.state);
         if state.weight + weight > capacity {
             state.dropped += 1;
+            self.lost.fetch_add(1, Ordering::Relaxed);
             return false;
         }
         state.weight += weight;

@@ -35,7 +35,9 @@ pub use entry::TurnRecord;
 pub use error::LedgerError;
 pub use health::Health;
 pub use names::new_id;
-pub use read::{EventQuery, Filter, Measures, Paging, QuestionQuery, Run, StopQuery, parse_time};
+pub use read::{
+    EventQuery, Filter, Measures, Paging, QuestionQuery, Run, StopQuery, StoredCase, parse_time,
+};
 pub use review::{Rating, Review};
 pub use store::Store;
 
@@ -204,6 +206,11 @@ impl Ledger {
 
     pub fn health(&self) -> Health {
         self.shared.monitor.health()
+    }
+
+    /// The turns that will never be written, for lack of room or a fault of their own.
+    pub fn lost(&self) -> u64 {
+        self.shared.backlog.lost.load(Ordering::Relaxed)
     }
 
     /// Why the ledger is down.

@@ -146,6 +146,10 @@ impl Writer {
             Err(error @ LedgerError::BadRecord(_)) => {
                 for queued in batch {
                     tracing::error!(id = queued.entry.id, "{error}");
+                    self.shared
+                        .backlog
+                        .lost
+                        .fetch_add(1, std::sync::atomic::Ordering::Relaxed);
                     if !queued.is_reported {
                         self.shared.monitor.missed(queued.entry.summary());
                     }

@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use std::time::Duration;
+
 use tokio::time::Instant;
 
 use super::attempt_error::{AttemptError, Blame};
@@ -17,9 +19,16 @@ pub type QuotaKey = u64;
 #[derive(Default)]
 pub struct Health(Mutex<State>);
 
+/// A provider that owes a first token for this long is shown as silent.
+const SILENT_AFTER: Duration = Duration::from_secs(10);
+
 #[derive(Default)]
 struct State {
     provider: Breaker,
+    /// Why its latest call failed, unless that was the request's own doing.
+    last_fault: Option<&'static str>,
+    /// When the first call went out that it has done nothing about.
+    silent_since: Option<Instant>,
     /// Only the shares that are in trouble.
     quotas: HashMap<QuotaKey, QuotaState>,
 }
@@ -73,9 +82,27 @@ impl Health {
         self.state().provider.next_probe.is_none()
     }
 
+    /// What is wrong with it as far as its latest calls show, as a fault's label or "silent".
+    pub fn trouble(&self) -> Option<&'static str> {
+        let state = self.state();
+        state.last_fault.or(state
+            .silent_since
+            .filter(|since| since.elapsed() > SILENT_AFTER)
+            .map(|_| "silent"))
+    }
+
+    pub fn record_token(&self) {
+        self.state().silent_since = None;
+    }
+
     /// Whether a call should go out now. An open breaker lets one through in each cooldown.
     pub fn admit(&self, quota_key: QuotaKey, now: Instant, retry: &Retry) -> bool {
-        let State { provider, quotas } = &mut *self.state();
+        let State {
+            provider,
+            quotas,
+            silent_since,
+            ..
+        } = &mut *self.state();
         if !provider.lets_through(now) {
             return false;
         }
@@ -86,6 +113,7 @@ impl Health {
             quota.breaker.start_probe(now, retry);
         }
         provider.start_probe(now, retry);
+        silent_since.get_or_insert(now);
         true
     }
 
@@ -101,6 +129,7 @@ impl Health {
 
     pub fn record_success(&self, name: &str, quota_key: QuotaKey, now: Instant) {
         let mut state = self.state();
+        (state.last_fault, state.silent_since) = (None, None);
         let was_open = std::mem::take(&mut state.provider).next_probe.is_some();
         // A reply that began before a 429 does not lift the pause.
         let quota = state.quotas.get(&quota_key);
@@ -121,10 +150,12 @@ impl Health {
         now: Instant,
         retry: &Retry,
     ) {
+        let mut state = self.state();
+        state.silent_since = None;
         if matches!(error.blame, Blame::Client | Blame::Request) {
             return;
         }
-        let mut state = self.state();
+        state.last_fault = Some(error.label);
         if error.blame == Blame::Quota || error.pause.is_some() {
             let quota = state.quota(quota_key, now);
             match error.pause {
@@ -161,7 +192,6 @@ impl State {
 
 #[cfg(test)]
 mod tests {
-    use std::time::Duration;
 
     use super::*;
     use crate::provider::Fault;

@@ -160,6 +160,13 @@ impl Providers {
         self.endpoints.iter().map(state).collect()
     }
 
+    /// For each provider, in the same order: what its latest calls show to be wrong.
+    pub fn troubles(&self) -> impl Iterator<Item = Option<&'static str>> {
+        self.endpoints
+            .iter()
+            .map(|endpoint| endpoint.health.trouble())
+    }
+
     /// Refuses a request that this very process sent.
     pub fn check_loop(&self, headers: &HeaderMap) -> Result<(), ApiError> {
         if !headers::came_from_here(headers) {

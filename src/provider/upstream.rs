@@ -12,6 +12,7 @@ use http_body::Body as _;
 use tokio::time::{Instant, Sleep, sleep_until};
 
 use super::endpoint::Target;
+use super::health::Health;
 use super::translation::Translation;
 use super::{Fault, headers};
 use crate::config::upstream::Timeouts;
@@ -27,6 +28,7 @@ pub struct Upstream {
     pub status: StatusCode,
     /// Fit to send on to the client.
     pub headers: HeaderMap,
+    health: Arc<Health>,
     body: Body,
     translation: Option<Box<Translation>>,
 }
@@ -56,6 +58,7 @@ impl Upstream {
         Self {
             provider: Arc::clone(&settings.name),
             model: Arc::clone(&target.model),
+            health: Arc::clone(&target.endpoint.health),
             status: response.status(),
             headers: headers::for_client(response.headers()),
             body: Body {
@@ -116,6 +119,7 @@ impl Upstream {
 
     /// Ends the first-token timeout and starts the idle one.
     pub fn saw_token(&mut self) {
+        self.health.record_token();
         self.body.has_token = true;
     }
 

@@ -8,7 +8,7 @@ use super::values;
 use crate::contract::infer::Property;
 use crate::evidence::{Intent, intent};
 use crate::text::in_words;
-use crate::wire::{CLARIFY, Message, Role};
+use crate::wire::{CITE, CLARIFY, Message, Role};
 
 /// Words that call for one of the shipped tasks, in the order they are tried. Any other tool is
 /// called for by a word of its name.
@@ -54,7 +54,25 @@ pub fn line(messages: &[Message], tools: &[Value], today: Date) -> Line {
     let functions = tools.iter().map(|tool| &tool["function"]);
     let (clarify, tasks): (Vec<_>, Vec<_>) = functions.partition(|f| f["name"] == CLARIFY);
     if let ([forced], []) = (&clarify[..], &tasks[..]) {
-        return ask(&forced["parameters"]["properties"]["field"]["enum"][0]);
+        let field = &forced["parameters"]["properties"]["field"]["enum"][0];
+        return Line::Calls(
+            CLARIFY.into(),
+            json!({"field": field, "question": question(field)}),
+        );
+    }
+    if let Some(cite) = tasks.iter().find(|function| function["name"] == CITE) {
+        // It copies every value that it can read, so whatever is in doubt was made up.
+        let fields =
+            &cite["parameters"]["properties"]["values"]["items"]["properties"]["field"]["enum"];
+        let values = fields
+            .as_array()
+            .into_iter()
+            .flatten()
+            .map(|field| json!({"field": field, "how": "guessed"}));
+        return Line::Calls(
+            CITE.into(),
+            json!({"values": Value::from_iter(values), "question": question(&fields[0])}),
+        );
     }
     let Some(last) = messages.last() else {
         return Line::Says(SMALL_TALK);
@@ -98,13 +116,16 @@ fn listed(table: &[(&str, &'static str)], name: &str) -> Option<&'static str> {
     Some(table.iter().find(|(key, _)| *key == name)?.1)
 }
 
-fn ask(field: &Value) -> Line {
-    let field = field.as_str().unwrap_or_default();
-    let plain = || format!("Could you tell me the {}?", in_words(field));
-    let question = listed(&QUESTIONS, field).map_or_else(plain, str::to_owned);
-    Line::Calls(
-        CLARIFY.into(),
-        json!({"field": field, "question": question}),
+fn question(field: &Value) -> String {
+    let field = field
+        .as_str()
+        .unwrap_or_default()
+        .split('[')
+        .next()
+        .unwrap_or_default();
+    listed(&QUESTIONS, field).map_or_else(
+        || format!("Could you tell me the {}?", in_words(field)),
+        str::to_owned,
     )
 }
 

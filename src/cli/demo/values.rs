@@ -63,7 +63,7 @@ pub fn guess(property: &Property, today: Date) -> Value {
 
 /// With the words that spell it.
 fn date<'w>(words: &'w [&'w str], today: Date) -> Option<(Date, &'w [&'w str])> {
-    let runs = [3, 2, 1]
+    let runs = [4, 3, 2, 1]
         .into_iter()
         .flat_map(|length| words.windows(length));
     runs.into_iter().find_map(|run| {
@@ -79,8 +79,17 @@ fn date<'w>(words: &'w [&'w str], today: Date) -> Option<(Date, &'w [&'w str])> 
 }
 
 fn spelt(text: &str, today: Date) -> Option<Date> {
-    const FORMS: [&str; 7] = [
-        "%Y-%m-%d", "%d %B %Y", "%B %d %Y", "%d %b %Y", "%b %d %Y", "%m/%d/%Y", "%d.%m.%Y",
+    const FORMS: [&str; 10] = [
+        "%Y-%m-%d",
+        "%d %B %Y",
+        "%B %d %Y",
+        "%d %b %Y",
+        "%b %d %Y",
+        "%m/%d/%Y",
+        "%d/%m/%Y",
+        "%d of %B %Y",
+        "%d of %b %Y",
+        "%d.%m.%Y",
     ];
     let parse = |text: &str| {
         let mut dates = FORMS.iter().filter_map(|f| Date::strptime(f, text).ok());
@@ -111,6 +120,15 @@ fn count(word: &str) -> Option<i64> {
         "a" | "an" | "one" => Some(1),
         "two" => Some(2),
         "three" => Some(3),
+        "five" => Some(5),
+        "ten" => Some(10),
+        "fifteen" => Some(15),
+        "twenty" => Some(20),
+        "thirty" => Some(30),
+        "forty" => Some(40),
+        "forty-five" => Some(45),
+        "sixty" => Some(60),
+        "ninety" => Some(90),
         _ => word.parse::<u16>().ok().map(i64::from),
     }
 }
@@ -120,6 +138,7 @@ fn zone(word: &str) -> Option<String> {
     let word = match word {
         "PST" | "PDT" | "PT" | "Pacific" => "Los_Angeles",
         "EST" | "EDT" | "ET" | "Eastern" => "New_York",
+        "UK" | "BST" | "British" => "London",
         "CET" | "CEST" => "Berlin",
         other => other,
     };
@@ -132,15 +151,17 @@ fn zone(word: &str) -> Option<String> {
 /// A span in minutes, or a number that stands alone.
 fn number(words: &[&str]) -> Option<i64> {
     if let [only] = words {
-        return only.trim_end_matches(char::is_alphabetic).parse().ok();
+        return count(only).or(only.trim_end_matches(char::is_alphabetic).parse().ok());
     }
     words.windows(2).enumerate().find_map(|(at, pair)| {
-        let many = count(&pair[0].to_lowercase())?;
+        let many = count(&pair[0].to_lowercase())
+            .map(|whole| whole as f64)
+            .or(pair[0].parse().ok())?;
         let before = words[..at].last();
         match pair[1].to_lowercase().trim_end_matches('s') {
             "hour" if before.is_some_and(|word| word.eq_ignore_ascii_case("half")) => Some(30),
-            "hour" => Some(60 * many),
-            "minute" | "min" => Some(many),
+            "hour" => Some((60.0 * many) as i64),
+            "minute" | "min" => Some(many as i64),
             _ => None,
         }
     })
@@ -168,6 +189,12 @@ mod tests {
             ("timezone", "Berlin time", json!("Europe/Berlin")),
             ("duration_min", "for half an hour", json!(30)),
             ("duration_min", "0 minutes", json!(0)),
+            ("duration_min", "twenty minutes", json!(20)),
+            ("duration_min", "1.5 hours", json!(90)),
+            ("timezone", "UK time", json!("Europe/London")),
+            ("new_date", "the 15th of January", json!("2027-01-15")),
+            ("new_date", "15/01/2027", json!("2027-01-15")),
+            ("order_id", "15/01/2027", Value::Null),
             ("duration_min", "order 1182", Value::Null),
         ] {
             let kind = if name == "duration_min" {

@@ -42,9 +42,9 @@ function askForToken() {
 /**
  * @param {string} path
  * @param {string} [body] JSON, for a POST.
- * @returns {Promise<any>}
+ * @returns {Promise<Response>}
  */
-async function call(path, body) {
+async function send(path, body) {
   const token = sessionStorage.getItem(TOKEN);
   const headers = { "content-type": "application/json", ...(token && { authorization: `Bearer ${token}` }) };
   // The address is relative, so the console also works under a reverse proxy's prefix.
@@ -52,11 +52,27 @@ async function call(path, body) {
     .catch(() => Promise.reject(new Error("The gateway does not answer. Check that it is still running.")));
   if (response.status === 401) {
     if (token === sessionStorage.getItem(TOKEN)) await (signingIn ??= askForToken());
-    return call(path, body);
+    return send(path, body);
   }
+  if (response.ok) return response;
   const reply = await response.json().catch(() => undefined);
-  if (response.ok && reply !== undefined) return reply;
-  throw new Error(reply?.error?.message ?? `The gateway answered with status ${response.status}, and no JSON.`);
+  throw new Error(reply?.error?.message ?? `The gateway answered with status ${response.status}, and no JSON.`, { cause: response.status });
+}
+
+/** @type {(path: string, body?: string) => Promise<any>} */
+const call = async (path, body) => (await send(path, body)).json();
+
+/**
+ * Saves a reply as a file. A plain link could not carry the token.
+ * @param {string} path
+ * @param {string} name
+ */
+export async function download(path, name) {
+  const file = await (await send(path)).blob();
+  if (file.size === 0) throw new Error("No reviewed stop has a stored case yet.");
+  const link = h("a", { href: URL.createObjectURL(file), download: name });
+  link.click();
+  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
 }
 
 /**

@@ -6,12 +6,14 @@ import { capital, cause } from "./format.js";
 import { contracts } from "./pages/contracts.js";
 import { overview } from "./pages/overview.js";
 import { escalations, questions } from "./pages/queue.js";
-import { badge, empty, heading } from "./parts.js";
+import { stops } from "./pages/stops.js";
+import { badge, empty, heading, notice } from "./parts.js";
 import { playground } from "./playground/page.js";
 
 /** @type {{name: string, sign: import("./dom.js").Icon, draw: (route: Route) => Promise<Child>}[]} */
 const PAGES = [
   { name: "overview", sign: "overview", draw: overview },
+  { name: "stops", sign: "held", draw: stops },
   { name: "questions", sign: "question", draw: questions },
   { name: "escalations", sign: "person", draw: escalations },
   { name: "contracts", sign: "contract", draw: contracts },
@@ -32,9 +34,12 @@ function switchTheme() {
 }
 
 /** @param {Gateway} gateway */
-function drawFoot({ mode, version }) {
+function drawFoot({ mode, mode_exceptions: exceptions, version }) {
+  const word = mode === "enforce" ? "Enforcing" : "Observing";
+  const shown = exceptions.length > 0 ? badge("info", "Mixed modes") : badge(mode === "enforce" ? "good" : "warn", word);
+  shown.title = exceptions.length > 0 ? `${word}, except for ${exceptions.join(", ")}` : "";
   fill(foot,
-    badge(mode === "enforce" ? "good" : "warn", mode === "enforce" ? "Enforcing" : "Observing"),
+    shown,
     h("span", { class: "version muted" }, `v${version}`),
     isSignedIn() && h("button", { class: "quiet", "aria-label": "Sign out", title: "Sign out", click: signOut }, icon("key")),
     h("button", { class: "quiet", "aria-label": "Switch between light and dark", title: "Light or dark", click: switchTheme }, icon("theme")));
@@ -55,7 +60,10 @@ async function navigate(event) {
     const gateway = await get("console/gateway");
     drawFoot(gateway);
     page ??= PAGES[gateway.scripted ? PAGES.length - 1 : 0];
-    content = await page.draw({ id, query: new URLSearchParams(query), gateway, signal });
+    content = [
+      gateway.reload_fault && notice("bad", `The latest reload was refused, so the older settings are still in force: ${gateway.reload_fault}`),
+      await page.draw({ id, query: new URLSearchParams(query), gateway, signal }),
+    ];
   } catch (error) {
     const retry = h("button", { click: navigate }, "Try again");
     content = [heading(capital(page?.name ?? "console"), ""), empty("alert", "This page could not be loaded", cause(error), retry)];
@@ -65,6 +73,7 @@ async function navigate(event) {
   document.title = page ? `${capital(page.name)} · Clarigate` : "Clarigate";
   fill(main, content);
   main.ariaBusy = null;
+  main.querySelector(/** @type {"h1"} */ ("h1[data-first-focus]"))?.focus();
   if (!event) return;
   scrollTo(0, 0);
   main.querySelector("h1")?.focus({ preventScroll: true });

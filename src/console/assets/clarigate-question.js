@@ -4,13 +4,14 @@
  *
  *     element.show(reply.choices[0].message.content, reply.clarigate);
  *     element.addEventListener("clarigate-answer", (event) => send(event.detail.text));
+ *     element.close(); // when a reply is no question
  */
 
 /**
  * @typedef {Record<"asked_field" | "why_blocking" | "on_silence" | "owner" | "stop_condition", string>} Pending
  * @typedef {Record<string, any>} Schema
- * @typedef {{id?: string, task?: string, pending?: Pending | null, response_schema?: Schema}} Report
- * @typedef {{node: HTMLElement, read: () => string, isFreeText?: boolean, isPicked?: boolean, hint?: string}} Control
+ * @typedef {{id?: string, task?: string, pending?: Pending | null, response_schema?: Schema, label?: string}} Report
+ * @typedef {{node: HTMLElement, read: () => string, value?: () => unknown, isFreeText?: boolean, isPicked?: boolean, hint?: string}} Control
  */
 
 const WORDS = {
@@ -137,7 +138,8 @@ function box(schema, id) {
     input.type = INPUT_TYPES[schema.format];
   }
   const read = () => (input.multiple ? input.value.replaceAll(",", ", ") : input.value).trim();
-  return { node, read, isFreeText: input.type === "text" };
+  const value = () => (input.type === "number" ? input.valueAsNumber : ["date", "email", "url"].includes(input.type) && !input.multiple ? read() : undefined);
+  return { node, read, value, isFreeText: input.type === "text" };
 }
 
 /**
@@ -261,8 +263,8 @@ export class ClarigateQuestion extends HTMLElement {
     const { pending } = report;
     const schema = withoutNull(report.response_schema ?? {});
     const subject = JSON.stringify([report.task, pending?.asked_field, schema]);
-    // A yes to one read-back must not stand ready for another.
-    if (!this.#control || subject !== this.#subject || is(schema, "boolean")) {
+    // Neither a yes nor an answer that was sent may stand ready for another question.
+    if (!this.#control || subject !== this.#subject || is(schema, "boolean") || (this.#sent && !this.draft)) {
       const unsent = this.draft;
       this.#control = controlFor(schema, this.words);
       this.#ownWords.value = "";
@@ -278,6 +280,14 @@ export class ClarigateQuestion extends HTMLElement {
     this.#haltsAt = span ? Date.now() + Number(span[1]) * MILLISECONDS[span[2]] : Infinity;
     this.#watchSilence();
     if (focus) this.focus();
+  }
+
+  /** Hides the question and stops its timer, once the conversation has gone on. */
+  close() {
+    [this.#control, this.#sent, this.#haltsAt, this.#form.hidden] = [undefined, "", Infinity, true];
+    this.#ownWords.value = "";
+    this.removeAttribute("halted");
+    this.#watchSilence();
   }
 
   /** Announces that the silence has lasted too long. The person can still answer. */
@@ -322,8 +332,6 @@ export class ClarigateQuestion extends HTMLElement {
     this.#wantsFocus = !this.isConnected;
     const input = this.#field.querySelector("input:checked") ?? this.#field.querySelector("input, select");
     if (input instanceof HTMLElement) input.focus(options);
-    // Typing then replaces an answer that was refused, and an arrow key keeps it.
-    if (input instanceof HTMLInputElement && this.#sent && !this.draft) input.select();
   }
 
   /**
@@ -340,7 +348,7 @@ export class ClarigateQuestion extends HTMLElement {
     (lone ?? field).setAttribute("aria-describedby", hint ? "hint error record" : "error record");
     this.#field.replaceChildren(field);
     const rows = pending ? [
-      [words.asked_field, inWords(pending.asked_field)],
+      [words.asked_field, this.#report.label ?? inWords(pending.asked_field)],
       [words.why_blocking, pending.why_blocking],
       [words.owner, pending.owner.toLowerCase() === "requester" ? words.requester : pending.owner],
       [words.on_silence, pending.on_silence],
@@ -362,21 +370,28 @@ export class ClarigateQuestion extends HTMLElement {
     this.#offerWords.hidden = isShown || Boolean(this.#control?.isFreeText);
   }
 
+  #faulty() {
+    return [...this.#field.querySelectorAll("input")].find((input) => !input.validity.valid);
+  }
+
+  /** A value that is refused or half typed gives way to the person's own words. */
   #answer() {
-    return [this.#control?.read(), this.#ownWords.value.trim()].filter(Boolean).join(". ");
+    const own = this.#ownWords.value.trim();
+    return own && this.#faulty() ? own : [this.#control?.read(), own].filter(Boolean).join(". ");
   }
 
   #submit() {
     if (this.busy) return;
     const text = this.#answer();
-    const faulty = [...this.#field.querySelectorAll("input")].find((input) => !input.validity.valid);
+    const hasOwnWords = this.#ownWords.value.trim() !== "";
+    const faulty = hasOwnWords ? undefined : this.#faulty();
     if (faulty || !text) {
       this.#complain(faulty?.validationMessage ?? this.words.empty, faulty);
       (faulty ?? this).focus();
       return;
     }
     [this.#sent, this.#isAnswered] = [text, true];
-    const detail = { text, id: this.#report.id, field: this.#report.pending?.asked_field };
+    const detail = { text, value: hasOwnWords ? undefined : this.#control?.value?.(), id: this.#report.id, field: this.#report.pending?.asked_field };
     this.dispatchEvent(new CustomEvent("clarigate-answer", { detail, bubbles: true, composed: true }));
   }
 

@@ -74,6 +74,7 @@ export const select = (name, options, chosen) => h("select", { name },
 /** @type {Record<string, Tone>} */
 const STATE_TONES = {
   open: "info", halted: "warn", filled: "good", confirmed: "good", assumed: "warn", escalated: "warn", ignored: "bad",
+  declined: "bad",
 };
 
 /** @param {string} state */

@@ -15,16 +15,21 @@ interface Gateway {
   mode: "enforce" | "observe";
   base_url: string;
   scripted: boolean;
-  providers: { name: string; up: boolean }[];
+  mode_exceptions: string[];
+  reload_fault: string | null;
+  providers: { name: string; up: boolean; trouble: string | null }[];
+  budgets: { key: string; cost: number; per: string; spent: number; resets_at: string }[];
   shared_limits_up: boolean | null;
   traffic: Record<"uptime_seconds" | "in_flight" | "requests" | "errors" | "limited" | "fallbacks", number>
     & Record<"latency_seconds" | "first_token_seconds" | "overhead_seconds", Quantiles>
     & { errors_by_code: Record<string, number> };
 }
 
-interface LedgerStatus { up: boolean; fault: string | null; database: string; store_text: boolean; unrecorded: number }
+interface LedgerStatus { up: boolean; fault: string | null; database: string; store_text: boolean; store_cases: boolean; lost: number }
 
 interface Sessions { count: number; clarifications_per_session: number | null }
+
+type Calls = Record<"delivered" | "observed" | "stops" | "reviewed" | "right", number> & { right_share: number | null };
 
 interface Measures {
   proceeds_after_silence: number;
@@ -39,7 +44,8 @@ interface Measures {
   escalations: { waiting: number; longest_wait_seconds: number | null };
   tokens: Record<"total" | "clarifying" | "repair", number>;
   thumbs: { up: number; down: number };
-  tasks: { task: string; attempts: number; delivered: number; asked: number; questions_per_task: number | null }[];
+  calls: Calls;
+  tasks: (Calls & { task: string; ready: boolean })[];
   fields_left_out: { task: string; field: string; left_out: number; asked: number; filled: number }[];
   spend: { provider: string; model: string; calls: number; input_tokens: number; output_tokens: number; cost: number }[];
 }
@@ -61,18 +67,62 @@ interface Question {
   text: string | null;
   answer: string | null;
   answered_by: string | null;
+  answered_at: string | null;
+  decision: string | null;
+  response_schema: Schema | null;
+  proposed: unknown;
+  arguments: unknown;
 }
 
 interface Note { at: string; author: string | null; text: string }
 
 interface Timeline extends Question {
-  events: { at: string; kind: string; field: string }[];
+  events: { at: string; kind: string; field: string; author?: string; decision?: string; answer?: string }[];
   notes: Note[];
   webhook: { attempts: number; taken_at: string | null; last_error: string | null } | null;
 }
 
 interface Call { name: string; arguments: string }
-interface Violation { task: string; field: string; kind: string; detail?: string }
+/** A place in a message, in bytes of UTF-8. */
+interface Span { message?: number | null; start?: number; end?: number }
+interface Finding { field: string; call?: number; path?: string; rule?: string }
+interface Violation extends Finding, Span { task: string; kind: string; detail?: string }
+interface Citation extends Finding, Span { words: string }
+interface Assumption extends Finding { why: string }
+interface Findings { faults?: Violation[] | null; evidence?: Citation[] | null; assumptions?: Assumption[] | null }
+
+/** A message's text by its place in the request, where that is at hand. */
+type Said = (at: number) => { role: string; text: string } | undefined;
+
+interface Stop {
+  id: string;
+  at: string;
+  key: string;
+  session: string | null;
+  task: string;
+  mode: "enforce" | "observe";
+  outcome: Outcome;
+  faults: Violation[];
+  review: "right" | "wrong" | null;
+  reviewed_by: string | null;
+}
+
+interface WholeStop extends Stop, Omit<Findings, "faults"> {
+  call: Call | null;
+  messages: { role: string; text: string; calls?: Call[] }[] | null;
+  messages_left_out: number | null;
+  has_case: boolean;
+  second_look: string | null;
+}
+
+interface Remedy {
+  field: string;
+  summary: string;
+  instruction: string;
+  lines: string;
+  ends_this_stop: boolean | null;
+  effect: Record<"wrong_ended" | "right_lost" | "unreviewed_ended", number>;
+}
 
 interface Run {
   turns: {
@@ -88,16 +138,24 @@ interface Contract {
   silence_seconds: number;
   max_asks: number;
   confirm: boolean;
+  confirm_when: string | null;
+  mode: string | null;
+  exempt: boolean;
+  extends_inferred: boolean;
+  on_gap: string | null;
+  after: string[];
+  rules: { check: string; field: string; say: string | null }[];
   any_of: string[][];
   fields: {
     name: string; stops: boolean; why: string | null; question: string | null; owner: string;
-    sources: string[]; constraint: Schema | null; default: unknown;
+    when: string | null; sources: string[]; constraint: Schema | null; default: unknown;
   }[];
 }
 
 interface Message {
   role: string;
   content: string | null;
+  refusal?: string | null;
   tool_calls?: { id: string; function: Call }[];
   tool_call_id?: string;
 }
@@ -106,10 +164,10 @@ interface Preset { model: string; tools: unknown[]; openers: string[]; needs_key
 
 interface Verdict {
   outcome: Outcome;
-  held: Call[];
-  violations: Violation[];
-  evidence: { field: string; message: number | null; words: string }[];
-  assumptions: { field: string; why: string }[];
+  stops: (Findings & { call: Call; mode: Stop["mode"] })[];
+  evidence: Citation[];
+  assumptions: Assumption[];
+  second_look: { outcome: string; values: { path: string; how: string; accepted: boolean }[] } | null;
   asked_field: string | null;
 }
 
@@ -118,7 +176,7 @@ interface PlayedTurn {
   verdict: Verdict | null;
   reply: {
     choices?: { message: Message }[];
-    error?: { message: string; code?: string };
+    error?: { message?: string } | string;
     usage?: { total_tokens: number };
     clarigate?: import("./clarigate-question.js").Report & { outcome: Outcome };
   };

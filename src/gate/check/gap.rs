@@ -196,6 +196,9 @@ impl<'a> Gap<'a> {
                 .question(self.task, self.blocker, &self.part),
         };
         let mut question = self.tied(QuestionKind::Open, text);
+        question.label = context
+            .wording()
+            .labels(self.task, self.blocker, &self.part);
         question.field_count = self.blocker.members.len();
         question.response_schema = self.task.response_schema(self.blocker, &self.part);
         question

@@ -16,7 +16,7 @@ pub use measures::Measures;
 pub use questions::QuestionQuery;
 pub use runs::Run;
 pub use spend::SpendLine;
-pub use stops::StopQuery;
+pub use stops::{StopQuery, StoredCase};
 
 /// The SQL for a sum that is 0 over no rows, and a whole number in both databases.
 fn sum(of: &str) -> String {

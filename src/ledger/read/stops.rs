@@ -8,6 +8,8 @@ use crate::ledger::Review;
 use crate::ledger::error::{LedgerError, Result};
 use crate::ledger::sql::{Json, Sql, Time, params};
 use crate::ledger::store::Store;
+use crate::wire::json::Object;
+use crate::wire::{Call, Message, chat};
 
 const COLUMNS: &str =
     "id, at, key, session, turn, task, mode, outcome, faults, review, reviewed_by, reviewed_at";
@@ -52,6 +54,22 @@ pub struct StoredCase {
 }
 
 impl StoredCase {
+    /// Its time, messages, raw tools and call.
+    pub fn parts(&self) -> Option<(jiff::Timestamp, Vec<Message>, String, Call)> {
+        let (request, call) = (Object::parse(&self.request).ok()?, &self.detail.0["call"]);
+        let call = Call {
+            name: call["name"].as_str()?.into(),
+            arguments: call["arguments"].as_str()?.into(),
+            ..Call::default()
+        };
+        Some((
+            request.read("now")?,
+            chat::history(request.get("messages")?).ok()?,
+            request.get("tools")?.to_owned(),
+            call,
+        ))
+    }
+
     /// As `clarigate eval` reads it.
     pub fn to_line(&self) -> String {
         let mut line = json!({"id": self.id, "call": self.detail.0["call"]});
@@ -115,6 +133,12 @@ impl Store {
             query.paging.page(sql.rows(&statement, &chosen.params)?, |case: &StoredCase| (case.at, &case.id))
         })
         .await
+    }
+
+    pub async fn case(&self, id: &str) -> Result<Option<StoredCase>> {
+        let id = id.to_owned();
+        let query = "SELECT stops.id, stops.at, review, detail, request FROM stops JOIN cases ON cases.id = turn WHERE stops.id = ?1 AND detail IS NOT NULL";
+        self.read(move |sql| sql.row(query, &params![&id])).await
     }
 
     /// A stop, with its call, its sources and its conversation as far as those are stored.

@@ -218,6 +218,7 @@ impl Talk {
         Question {
             kind: kind_for(field),
             field: field.into(),
+            label: String::new(),
             field_count: 1,
             text: format!("Which {field} would you like?"),
             fingerprint: fingerprint(field),

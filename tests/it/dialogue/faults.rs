@@ -3,7 +3,7 @@
 use clarigate::DialogueError;
 
 use super::*;
-use crate::support::{Piece, Script, eventually, tool, user};
+use crate::support::{Piece, Script, eventually, user};
 
 const WHOLE: &str = "Rebook order A-1182 for 2027-01-15.";
 

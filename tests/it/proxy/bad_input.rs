@@ -64,6 +64,7 @@ async fn unusable_requests_never_reach_the_provider() {
         ),
     ] {
         let reply = Reply::read(gateway.post().body(body).send().await.unwrap()).await;
+        assert_eq!(reply.status, 400, "{cause}");
         assert_refused(&reply, 400, cause);
     }
     let get = gateway

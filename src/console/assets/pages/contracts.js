@@ -49,13 +49,15 @@ function ifMissing({ stops, sources, owner }) {
 
 /** @param {Contract} contract */
 function contract({ task, fields, any_of: groups, ...terms }) {
+  if (terms.exempt) return card(code(task), h("p", { class: "muted" }, "Exempt: its calls pass unjudged."));
   const unstated = () => h("span", { class: "muted" }, "Not stated");
   const rows = fields.map((field) => {
     const others = groups.find((group) => group.includes(field.name))?.filter((name) => name !== field.name);
     const remarks = [
+      field.when && `Only when ${field.when}`,
       field.question && `Asks “${field.question}”`,
       field.default !== null && `Default ${JSON.stringify(field.default)}`,
-      field.sources.length < 3 && `Only from ${field.sources.join(" or ")}`,
+      ["user", "system", "tool"].some((source) => !field.sources.includes(source)) && `Only from ${field.sources.join(" or ")}`,
     ];
     return [
       code(field.name),
@@ -71,7 +73,12 @@ function contract({ task, fields, any_of: groups, ...terms }) {
       ["Reversible until", terms.reversible_until ?? unstated()],
       ["Halts after", `${span(terms.silence_seconds)} of silence`],
       ["Asks for a field", `at most ${counted(terms.max_asks, "time")}`],
-      ["Reads values back", terms.confirm ? "yes, before it runs" : "no"],
+      ["Reads values back", terms.confirm_when ? ["when ", code(terms.confirm_when)] : terms.confirm ? "yes, before it runs" : "no"],
+      ["Mode", terms.mode],
+      ["On a gap", terms.on_gap],
+      ["Only after", terms.after.join(", ")],
+      ["Other fields", terms.extends_inferred && "as inferred"],
     ])),
-    rows.length > 0 && h("div", { class: "fields" }, table(["Field", "If missing", "Why", "Constraint", "Owner"], rows, "records")));
+    rows.length > 0 && h("div", { class: "fields" }, table(["Field", "If missing", "Why", "Constraint", "Owner"], rows, "records")),
+    terms.rules.map(({ check, say }) => h("p", {}, "Rule: ", code(check), say && h("span", { class: "muted" }, ` “${say}”`))));
 }

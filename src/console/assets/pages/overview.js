@@ -2,13 +2,13 @@
 
 import { get } from "../api.js";
 import { bars, meter } from "../chart.js";
-import { fill, h } from "../dom.js";
-import { cause, compact, cost, counted, number, percent, span } from "../format.js";
+import { h } from "../dom.js";
+import { compact, cost, counted, inWords, moment, number, percent, span } from "../format.js";
 import { badge, card, code, empty, facts, heading, notice, table, toPlayground } from "../parts.js";
+import { keepFresh, redraw } from "../refresh.js";
 
 /** Each span of time, with the step of its charts. @type {Record<string, [label: string, step: string]>} */
 const RANGES = { "1h": ["Hour", "2m"], "24h": ["Day", "1h"], "7d": ["Week", "6h"], "30d": ["Month", "1d"] };
-const REFRESH_MS = 15_000;
 const MOST_ROWS = 8;
 const CLARIFICATIONS_AIM = 1.5;
 
@@ -18,19 +18,7 @@ export async function overview({ query, gateway, signal }) {
   const since = Object.hasOwn(RANGES, asked) ? asked : gateway.scripted ? "1h" : "24h";
   const alert = h("div", { role: "alert" });
   const body = h("div", { class: "stack" }, await figures(since, gateway));
-  const refresh = async () => {
-    // Drawing again would take the focus, or close a table, under somebody who is reading.
-    const isInUse = () => document.hidden || body.querySelector("details[open], :focus");
-    if (isInUse()) return;
-    const fresh = await figures(since, await get("console/gateway"));
-    if (!isInUse()) fill(body, fresh);
-    fill(alert);
-  };
-  const stale = (/** @type {unknown} */ error) => fill(alert, notice("bad", `These figures are out of date. ${cause(error)}`));
-  if (!signal.aborted) {
-    const timer = setInterval(() => refresh().catch(stale), REFRESH_MS);
-    signal.addEventListener("abort", () => clearInterval(timer));
-  }
+  keepFresh(signal, alert, async () => redraw(body, await figures(since, await get("console/gateway"))));
   const ranges = h("nav", { class: "segments", "aria-label": "Span of time" }, Object.entries(RANGES).map(([range, [label]]) =>
     h("a", { href: `#/overview?since=${range}`, "aria-current": range === since && "true" }, label)));
   return [heading("Overview", `What the gate did in the last ${RANGES[since][0].toLowerCase()}.`, ranges), alert, body];
@@ -52,15 +40,20 @@ async function figures(since, gateway) {
     return [top, notice("bad", `The gate still judges, but its records cannot be read: ${read.message}`), traffic(gateway)];
   }
   const [measures, series] = read;
-  if (measures.turns.total === 0 && measures.escalations.waiting === 0) return [top, firstSteps(gateway), traffic(gateway)];
+  if (measures.turns.total === 0 && measures.escalations.waiting === 0) {
+    const isUnused = measures.spend.length === 0;
+    const noTask = notice("info", "No request in this span of time offered a tool, so the gate had nothing to judge.");
+    return [top, isUnused ? firstSteps(gateway) : [noTask, spending(series, measures)], budgets(gateway), traffic(gateway)];
+  }
   return [
     top,
     measures.turns.observed > 0 && notice("info",
       `${counted(measures.turns.observed, "turn")} ran in observe mode. They count as what the gate would have done; nothing was held back.`),
     tiles(measures),
     h("div", { class: "columns wide-first" }, outcomes(series), leftOut(measures)),
+    tasks(measures),
     h("div", { class: "columns" }, asking(series, measures), spending(series, measures)),
-    h("div", { class: "columns" }, tasks(measures), traffic(gateway)),
+    h("div", { class: "columns" }, traffic(gateway), budgets(gateway)),
   ];
 }
 
@@ -69,15 +62,16 @@ async function figures(since, gateway) {
  * @param {LedgerStatus} ledger
  */
 function health(gateway, ledger) {
-  const part = (/** @type {string} */ name, /** @type {boolean} */ isUp) =>
-    badge(isUp ? "plain" : "bad", h("span", { class: `dot ${isUp ? "good" : "bad"}` }), `${name} is ${isUp ? "up" : "down"}`);
+  const part = (/** @type {string} */ name, /** @type {boolean} */ isUp, otherwise = "down") =>
+    badge(isUp ? "plain" : "bad", h("span", { class: `dot ${isUp ? "good" : "bad"}` }), `${name} is ${isUp ? "up" : otherwise}`);
+  const failing = (/** @type {string | null} */ trouble) => (trouble === "silent" ? "not answering" : `failing: ${inWords(trouble ?? "down")}`);
   return [
     h("div", { class: "row" },
-      gateway.providers.map(({ name, up }) => part(`Provider ${name}`, up)),
+      gateway.providers.map(({ name, up, trouble }) => part(`Provider ${name}`, up, failing(trouble))),
       part("The ledger", ledger.up),
       gateway.shared_limits_up !== null && part("Valkey", gateway.shared_limits_up)),
     ledger.fault && notice("bad", `The ledger fails: ${ledger.fault}`),
-    ledger.unrecorded > 0 && notice("warn", `${counted(ledger.unrecorded, "record")} could not be written, so the figures are too low.`),
+    ledger.lost > 0 && notice("warn", `${counted(ledger.lost, "record")} could not be written, so the figures are too low.`),
   ];
 }
 
@@ -87,21 +81,23 @@ const firstSteps = (gateway) => empty("overview", "No turns in this span of time
   h("pre", {}, `OPENAI_BASE_URL=${gateway.base_url}`), toPlayground());
 
 /** @param {Measures} measures */
-function tiles({ turns, questions, sessions, escalations, fill_rate: fillRate, proceeds_after_silence: proceeds }) {
+function tiles({ turns, calls, questions, sessions, escalations, fill_rate: fillRate, proceeds_after_silence: proceeds }) {
   /** @type {(name: Child, value: string, remark: string, tone?: Tone | false) => HTMLElement} */
   const tile = (name, value, remark, tone) =>
     h("div", { class: `card tile ${tone || ""}` }, h("dt", {}, name), h("dd", {}, h("b", {}, value), h("span", {}, remark)));
-  const stopped = turns.ask + turns.escalate + turns.reject;
   const perSession = sessions.clarifications_per_session;
   const isOverAim = (perSession ?? 0) > CLARIFICATIONS_AIM;
   return h("dl", { class: "tiles" },
-    tile("Turns stopped", compact(stopped), `of ${counted(turns.total, "turn")}`),
-    tile("Tasks delivered", compact(turns.deliver), "as contracted"),
+    tile(h("a", { href: "#/stops" }, "Calls stopped"), compact(calls.stops),
+      calls.reviewed > 0 ? `${percent(calls.right_share)} right, of ${number(calls.reviewed)} reviewed` : "none reviewed"),
+    tile("Calls delivered", compact(calls.delivered + calls.observed), `in ${counted(turns.total, "turn")}`),
     tile("Questions filled", percent(fillRate), `of ${number(questions.asked)} asked`),
     tile("Questions per session", number(perSession), `${isOverAim ? "over the aim of" : "the aim is under"} ${CLARIFICATIONS_AIM}`, isOverAim && "warn"),
     tile(h("a", { href: "#/escalations" }, "Escalations"), compact(escalations.waiting),
       escalations.waiting > 0 ? `waiting up to ${span(escalations.longest_wait_seconds)}` : "waiting", escalations.waiting > 0 && "warn"),
-    tile("Proceeds after silence", compact(proceeds), proceeds > 0 ? "halt the rollout" : "as it must be", proceeds > 0 && "bad"));
+    turns.observed > 0
+      ? tile("Proceeds after silence", compact(proceeds), "as observe mode allows")
+      : tile("Proceeds after silence", compact(proceeds), proceeds > 0 ? "halt the rollout" : "as it must be", proceeds > 0 && "bad"));
 }
 
 /** @param {Series} series */
@@ -115,8 +111,8 @@ const outcomes = (series) => card("Turns by outcome", bars("Turns by outcome", s
 
 /** @param {Measures} measures */
 function leftOut({ fields_left_out: fields }) {
-  const line = (/** @type {Measures["fields_left_out"][0]} */ { task, field, left_out: count }) => h("li", {},
-    h("a", { href: `#/questions?${new URLSearchParams({ task, field })}` }, code(field)),
+  const line = (/** @type {Measures["fields_left_out"][0]} */ { task, field, left_out: count, asked }) => h("li", {},
+    h("a", { href: `#/${asked > 0 ? "questions" : "stops"}?${new URLSearchParams({ task, field })}` }, code(field)),
     h("span", { class: "muted" }, task), h("b", {}, number(count)), meter(count / fields[0].left_out));
   return card("Fields most often left out", fields.length > 0
     ? h("ol", { class: "ranking" }, fields.slice(0, 5).map(line))
@@ -164,14 +160,25 @@ function spending(series, { tokens, spend }) {
       ["Share spent on clarifying", percent(tokens.total > 0 ? tokens.clarifying / tokens.total : null)],
       ["Cost", total > 0 ? cost(total) : ["No ", code("[[price]]"), " applies"]],
     ]),
-    rows.length > 0 && table(["Model", "Calls", "Tokens", "Cost"], rows, "figures"));
+    rows.length > 0 && table(["Model", "Calls", "Tokens", "Cost"], rows, "figures"),
+    models.size > MOST_ROWS && h("p", { class: "muted" }, `The ${MOST_ROWS} costliest of ${counted(models.size, "model")}.`));
 }
 
 /** @param {Measures} measures */
-const tasks = (measures) => card("Tasks", measures.tasks.length === 0
-  ? h("p", { class: "muted" }, "No turn has called for a task yet.")
-  : table(["Task", "Tried", "Delivered", "Asked"], measures.tasks.slice(0, MOST_ROWS).map((line) =>
-    [code(line.task), number(line.attempts), number(line.delivered), number(line.asked)]), "figures"));
+function tasks({ tasks: lines }) {
+  if (lines.length === 0) return card("Tasks", h("p", { class: "muted" }, "No turn has called for a task yet."));
+  const listed = (/** @type {Measures["tasks"]} */ some) => table(["Task", "Delivered", "Stopped", "Reviewed", "Right"], some.map((line) => [
+    [h("a", { href: `#/stops?${new URLSearchParams({ task: `"${line.task}"` })}` }, code(line.task)), " ", line.ready && badge("good", "Ready to enforce")],
+    number(line.delivered + line.observed), number(line.stops), number(line.reviewed), percent(line.right_share),
+  ]), "figures");
+  const rest = lines.slice(MOST_ROWS);
+  return card("Tasks", listed(lines.slice(0, MOST_ROWS)), rest.length > 0 && h("details", {}, h("summary", {}, "Show the other tasks"), listed(rest)));
+}
+
+/** @param {Gateway} gateway */
+const budgets = ({ budgets: all }) => all.length > 0 && card("Budgets", h("ol", { class: "ranking" }, all.map((line) => h("li", {},
+  code(line.key), h("span", { class: "muted" }, `resets ${moment(line.resets_at)}`),
+  h("b", {}, `${cost(line.spent)} of ${cost(line.cost)} a ${line.per}`), meter(line.spent >= line.cost ? 1 : line.spent / line.cost)))));
 
 /** @param {Gateway} gateway */
 function traffic({ traffic: now }) {

@@ -4,10 +4,12 @@ import { get, post } from "../api.js";
 import { fill, h } from "../dom.js";
 import { capital, inWords, moment } from "../format.js";
 import { action, card, code, facts, heading, notice, stateBadge, when } from "../parts.js";
-import { heldCall } from "../playground/calls.js";
+import { judgedCall } from "../playground/calls.js";
+import { answerCard, author } from "./answer.js";
+import { backTo } from "./list.js";
 
 /** @type {Record<string, string>} */
-export const REASONS = { max_asks: "Asked too often", other_owner: "Has another owner" };
+export const REASONS = { max_asks: "Asked too often", other_owner: "Has another owner", on_gap: "Nobody is there to ask" };
 
 /** @type {Record<string, [Tone, string]>} */
 const EVENTS = {
@@ -16,6 +18,7 @@ const EVENTS = {
   filled: ["good", "The answer held the value"],
   assumed: ["warn", "A value was assumed"],
   confirmed: ["good", "The person said yes"],
+  declined: ["bad", "It was declined"],
   cancelled: ["plain", "It was called off"],
   escalated: ["warn", "Handed to a person"],
   halted: ["warn", "Halted after silence; nothing ran"],
@@ -26,7 +29,6 @@ const EVENTS = {
 
 /** Unsent text by form, so that it is still there after a look at another page. @type {Map<string, string>} */
 const drafts = new Map();
-let author = "";
 
 /** @param {Question} question */
 export const subject = ({ field, kind }) =>
@@ -41,40 +43,39 @@ export async function record(kind, id) {
   const body = h("div", { class: "stack" });
   const done = h("div", { role: "status", tabindex: -1 });
 
-  /** @type {(path: string, said: string) => (body?: object) => Promise<void>} */
-  const change = (path, said) => async (body) => {
-    await post(path, body);
-    drafts.delete(path);
+  /** @type {(tone: Tone, said: string) => Promise<void>} */
+  const redraw = async (tone, said) => {
     await draw();
-    fill(done, notice("good", said));
+    fill(done, notice(tone, said));
     done.focus();
+  };
+  const note = `runs/${name}/notes`;
+  const addNote = async (/** @type {object} */ given) => {
+    await post(note, given);
+    drafts.delete(note);
+    await redraw("good", "The note is added.");
   };
 
   async function draw() {
     /** @type {[Timeline, Run | undefined]} */
     const [entry, run] = await Promise.all([get(`${kind}/${name}`), get(`runs/${name}`).catch(() => undefined)]);
-    const [answer, close, note] = [`escalations/${name}/answer`, `escalations/${name}/close`, `runs/${name}/notes`];
     const canChange = kind === "escalations" && ["open", "halted", "answered"].includes(entry.state);
     fill(body,
       heading(subject(entry), [entry.task && ["For ", code(entry.task), ", "], when(entry.at)], stateBadge(entry.state)),
       done,
       h("div", { class: "columns wide-first" },
         h("div", { class: "stack" },
-          canChange && card("Answer",
-            entry.session
-              ? [h("p", { class: "muted" }, "Write it as the person would have. It counts as evidence on the next turn of this session."),
-                textForm(answer, entry.text ?? subject(entry), "Send the answer", change(answer, "The answer is ready for the session's next turn."))]
-              : notice("info", "This conversation has no ", code("x-clarigate-session"), ", so no answer can reach it."),
-            closing(change(close, "The escalation is closed."))),
+          kind === "escalations" && heldCall(entry),
+          canChange && answerCard(entry, redraw),
           card("Record", details(entry)),
           conversation(run?.turns.find((turn) => turn.id === entry.id)?.detail)),
         h("div", { class: "stack" },
           card("Timeline", timeline(entry)),
-          card("Review notes", notes(entry.notes), textForm(note, "Note", "Add the note", change(note, "The note is added."))))));
+          card("Review notes", notes(entry.notes), textForm(note, "Note", "Add the note", addNote)))));
   }
 
   await draw();
-  return [h("a", { class: "back", href: `#/${kind}` }, `← All ${kind}`), body];
+  return [backTo(kind), body];
 }
 
 /** @param {Timeline} entry */
@@ -108,7 +109,10 @@ function conversation(detail) {
     h("p", { class: `bubble ${role === "user" ? "person" : ""}` }, h("span", { class: "who" }, capital(role)), text);
   return card("Conversation", h("div", { class: "said" },
     detail.messages.map(({ role, text }) => text && said(role, text)),
-    detail.held?.slice(-1).map((call) => heldCall(call, detail.violations ?? [])),
+    detail.held?.map((call, at) => {
+      const faults = detail.violations?.filter((fault) => (fault.call ?? 0) === at && !fault.kind.endsWith("_question"));
+      return judgedCall(call, { faults }, () => undefined, "Held back");
+    }),
     detail.reply && said("assistant", detail.reply)));
 }
 
@@ -117,6 +121,7 @@ const timeline = ({ events, field }) => h("ol", { class: "timeline" }, events.ma
   const [tone, text] = EVENTS[event.kind] ?? ["plain", capital(event.kind)];
   return h("li", {}, h("span", { class: `dot ${tone}` }),
     h("div", {}, text, event.field && event.field !== field && [": ", code(event.field)],
+      event.decision && ` (${event.decision === "approve" ? "approved" : event.answer || event.decision})`, event.author && `, by ${event.author}`,
       h("time", { class: "muted", datetime: event.at }, moment(event.at))));
 }));
 
@@ -134,9 +139,9 @@ const notes = (all) => (all.length === 0
  */
 function textForm(draft, label, verb, send) {
   const text = h("textarea", { rows: 2, required: true }, drafts.get(draft));
-  const name = h("input", { value: author, autocomplete: "name" });
+  const name = h("input", { value: author.name, autocomplete: "name" });
   text.addEventListener("input", () => drafts.set(draft, text.value));
-  name.addEventListener("input", () => (author = name.value));
+  name.addEventListener("input", () => (author.name = name.value));
   const alert = h("div", { role: "alert" });
   const submit = action(alert, () => send({ text: text.value, author: name.value.trim() || undefined }));
   return h("form", { class: "stack tight", submit },
@@ -145,10 +150,12 @@ function textForm(draft, label, verb, send) {
     alert);
 }
 
-/** @param {() => Promise<void>} close */
-function closing(close) {
-  const alert = h("div", { role: "alert" });
-  return h("details", {}, h("summary", {}, "Close without an answer"), h("div", { class: "stack tight" },
-    h("p", { class: "muted" }, "This takes the entry off the queue for good, and withdraws an answer that has not been used."),
-    h("div", {}, h("button", { click: action(alert, () => close()) }, "Close the escalation")), alert));
+/** @param {Timeline} entry */
+function heldCall({ task, field, arguments: given }) {
+  if (given === null) {
+    return notice("info", "The held call's other arguments are shown with ", code("show_arguments = true"), " under ", code("[escalation]"),
+      ", where the model made a call.");
+  }
+  const faults = [{ task, field, kind: "escalated", detail: "Waits for this answer" }].filter(() => field);
+  return [given].flat().map((one) => judgedCall({ name: task, arguments: JSON.stringify(one) }, { faults }, () => undefined, "Held back"));
 }

@@ -2,7 +2,7 @@
 
 import { h } from "../dom.js";
 import { code } from "../parts.js";
-import { deliveredCall, heldCall, panel } from "./calls.js";
+import { SECOND_LOOKS, judgedCall, panel } from "./calls.js";
 
 /**
  * @param {PlayedTurn} turn
@@ -15,27 +15,35 @@ export function account({ verdict, reply }, messages) {
   const passed = (/** @type {string} */ why) => panel("plain", "pass", "Passed untouched", remark(why));
   if (!verdict) return passed(calls.length > 0 ? "No contract covers these tools." : "The request offered no task.");
 
-  const { outcome, violations, asked_field: field } = verdict;
+  const { outcome, stops, second_look: look, asked_field: field } = verdict;
+  const said = (/** @type {number} */ at) => messages[at] && { role: messages[at].role, text: messages[at].content ?? "" };
   // In observe mode the gate judges, and the reply is the provider's own.
   const isObserved = !reply.clarigate && !reply.error;
-  if (isObserved && calls.length > 0 && !["deliver", "pass"].includes(outcome)) {
-    return [calls.map((call) => heldCall(call, violations, "Would be held back")), remark("In observe mode the call went ahead all the same.")];
-  }
-  const held = verdict.held.filter((call) => call.name !== "clarify").map((call) => heldCall(call, violations));
+  const goesAhead = (/** @type {Verdict["stops"][0]} */ stop) => isObserved || stop.mode === "observe";
+  const claim = (/** @type {{path: string, how: string, accepted: boolean}} */ { path, how, accepted }) =>
+    remark(code(path), ` is “${how}”, says the model`, accepted ? "." : ", which the gate did not accept.");
+  const held = stops.map((stop) => judgedCall(stop.call, stop, said, goesAhead(stop) ? "Would be held back" : "Held back"));
+  const looked = look && panel("info", "question", "Second look", remark(`${SECOND_LOOKS[look.outcome]}.`), look.values.map(claim));
+  const delivered = calls.map((call, at) => {
+    const own = (/** @type {Finding} */ finding) => finding.call === at;
+    const isShown = stops.some((stop) => goesAhead(stop) && stop.faults?.some(own));
+    return !isShown && judgedCall(call, { evidence: verdict.evidence.filter(own), assumptions: verdict.assumptions.filter(own) }, said, "Delivered");
+  });
+  if (stops.length > 0 && stops.every(goesAhead)) return [held, looked, delivered, remark("In observe mode the call went ahead all the same.")];
   const link = (/** @type {string} */ kind, /** @type {string} */ text) =>
     reply.clarigate?.id && h("a", { href: `#/${kind}/${encodeURIComponent(reply.clarigate.id)}` }, text);
   const subject = field ? ["for ", code(field)] : "";
   switch (outcome) {
     case "deliver":
-      return [held, calls.map((call) => deliveredCall(call, verdict, messages))];
+      return [held, looked, delivered];
     case "ask":
       return held.length > 0
-        ? [held, remark("Never sent to the app. Asked ", subject, " instead. ", link("questions", "See the record"))]
+        ? [held, looked, remark("Never sent to the app. Asked ", subject, " instead. ", link("questions", "See the record"))]
         : panel("warn", "question", ["Asked ", subject], remark("No call was made. ", link("questions", "See the record")));
     case "escalate":
-      return [held, panel("info", "person", "Handed to a person", remark(link("escalations", "Answer the escalation"), ", then write again here."))];
+      return [held, looked, panel("info", "person", "Handed to a person", remark(link("escalations", "Answer the escalation"), ", then write again here."))];
     case "reject":
-      return [held, panel("bad", "cross", "Rejected", remark("The model did not mend its own slip, so the app got an error and no call."))];
+      return [held, looked, panel("bad", "cross", "Rejected", remark("The model did not mend its own slip, so the app got an error and no call."))];
     default:
       return held.length > 0 ? [held, remark("The call was dropped, and nothing was asked.")] : passed("The reply called for no task.");
   }

@@ -1,22 +1,32 @@
 // A call as the gate saw it: held, with its faults, or delivered, with the words behind each value.
 
 import { h, icon } from "../dom.js";
+import { capital } from "../format.js";
 import { code } from "../parts.js";
 
 const CONTEXT = 32;
 
-/** @type {Record<string, string>} */
+/** For a fault whose own sentence is not stored. @type {Record<string, string>} */
 const FAULTS = {
   missing: "Left out",
-  no_evidence: "Nobody said this",
+  no_evidence: "No source for it",
   undecided: "Not clearly said",
   constraint: "Breaks its constraint",
-  miscopied: "Not what the person said",
+  miscopied: "Miscopied",
   schema: "Breaks the tool's schema",
   broken_json: "The arguments are not JSON",
   undeclared_tool: "No such tool was offered",
-  needless_question: "The model asked needlessly",
-  poor_question: "The model's question was replaced",
+  out_of_order: "Another tool must be called first",
+  expression: "A condition cannot be evaluated",
+  unconfirmed: "Not confirmed",
+};
+
+/** @type {Record<string, string>} */
+export const SECOND_LOOKS = {
+  cleared: "The model showed its sources, which lifted the stop",
+  upheld: "It left the rules' verdict as it was",
+  stopped: "The model admitted a guess, which stopped the call",
+  failed: "It brought no usable reply, so the rules' verdict stands",
 };
 
 /**
@@ -31,18 +41,30 @@ export function parseExactly(text) {
 }
 
 /**
+ * A call's values by path. An object or a list is split only where a finding is about a part of it.
  * @param {Call} call
- * @returns {[name: string, json: string][]}
+ * @param {string[]} paths
+ * @returns {[path: string, json: string][]}
  */
-function argumentsOf(call) {
+function valuesOf(call, paths) {
+  /** @type {(path: string, value: any) => [string, string][]} */
+  const split = (path, value) => {
+    const isSplit = path === "" || paths.some((other) => other !== path && isWithin(other, path));
+    const json = JSON.stringify(value);
+    if (!isSplit || !/^[[{]./.test(json) || json === "[]") return [[path, json]];
+    const below = (/** @type {string} */ name) => (Array.isArray(value) ? `${path}[${name}]` : [path, name].filter(Boolean).join("."));
+    return Object.entries(value).flatMap(([name, member]) => split(below(name) || '""', member));
+  };
   try {
-    const entries = /^\s*\{/.test(call.arguments) && Object.entries(parseExactly(call.arguments));
-    if (entries) return entries.map(([name, value]) => [name, JSON.stringify(value)]);
+    if (/^\s*\{/.test(call.arguments)) return split("", parseExactly(call.arguments));
   } catch {
     // Broken arguments are shown as they came.
   }
   return [["arguments", call.arguments]];
 }
+
+/** @type {(path: string, outer: string) => boolean} */
+const isWithin = (path, outer) => path === outer || path.startsWith(`${outer}.`) || path.startsWith(`${outer}[`);
 
 /**
  * @param {Tone} tone
@@ -57,71 +79,78 @@ export const panel = (tone, sign, title, ...body) =>
 const argument = (name, value, remark) =>
   h("div", {}, h("dt", {}, code(name)), h("dd", { class: "value" }, value), h("dd", { class: "origin" }, remark));
 
-/** @param {Violation} violation */
-export const fault = ({ kind, detail }) => h("span", { class: "fault", title: detail }, FAULTS[kind] ?? kind);
-
-/**
- * @param {Call} call
- * @param {Violation[]} violations
- * @param {string} title
- */
-export function heldCall(call, violations, title = "Held back") {
-  const own = violations.filter(({ task, kind }) => (task === call.name || task === "") && !kind.endsWith("_question"));
-  const given = argumentsOf(call);
-  const others = own.filter(({ field }) => given.every(([name]) => name !== field));
-  return panel("warn", "held", [title, code(call.name)], h("dl", { class: "arguments" },
-    given.map(([name, json]) => {
-      const violation = own.findLast(({ field }) => field === name);
-      return argument(name, violation ? h("s", {}, code(json)) : code(json), violation && fault(violation));
-    }),
-    [...new Map(others.map((one) => [one.field, one])).values()].map((one) => argument(one.field || "the call", "–", fault(one)))));
+/** A fault's own sentence, without the path that leads it and the advice for the model. @param {Violation} violation */
+export function fault({ kind, detail, path }) {
+  const sentence = detail?.replace(`${path}: `, "").split(/; (?:leave it out|look it up|nobody can|the conversation says)/)[0];
+  return h("span", { class: "fault" }, sentence ? capital(sentence) : FAULTS[kind] ?? kind);
 }
 
 /**
- * The cited words, marked within the message that they stand in.
- * @param {Verdict["evidence"][0]} citation
- * @param {Message[]} messages
+ * A text cut at byte offsets, which is how the gate gives places.
+ * @param {string} text
+ * @returns {(start?: number, end?: number) => string}
  */
-function quote({ message, words }, messages) {
-  const source = message === null ? undefined : messages[message];
-  const text = source?.content ?? "";
-  const at = text.indexOf(words);
-  const [before, after] = at < 0 ? [[], []] : [[...text.slice(0, at)], [...text.slice(at + words.length)]];
-  const speaker = source ? source.role !== "user" && `${source.role} message` : "the escalation's answer";
-  return h("p", {},
-    h("q", {}, before.length > CONTEXT && "…", before.slice(-CONTEXT).join(""), h("mark", {}, words),
+function byBytes(text) {
+  const bytes = new TextEncoder().encode(text);
+  return (start, end) => new TextDecoder("utf-8", { ignoreBOM: true }).decode(bytes.subarray(start, end));
+}
+
+/**
+ * The words at a place, marked within the message that they stand in.
+ * @param {Span & {words?: string}} place
+ * @param {Said} said
+ */
+function quote({ message, start, end, words }, said) {
+  const source = typeof message === "number" ? said(message) : undefined;
+  const cut = byBytes(source?.text ?? "");
+  const marked = words ?? cut(start, end);
+  const [before, after] = cut(start, end) === marked ? [[...cut(0, start)], [...cut(end)]] : [[], []];
+  const speaker = message === null ? "the escalation's answer" : source && source.role !== "user" && `${source.role} message`;
+  return marked && h("p", {},
+    h("q", {}, before.length > CONTEXT && "…", before.slice(-CONTEXT).join(""), h("mark", {}, marked),
       after.slice(0, CONTEXT).join(""), after.length > CONTEXT && "…"),
     speaker && ` (${speaker})`);
 }
 
 /**
+ * A call with each value beside its source, its assumption or its fault.
  * @param {Call} call
- * @param {Verdict} verdict
- * @param {Message[]} messages The request's.
+ * @param {Findings} findings This call's own.
+ * @param {Said} said
+ * @param {string} title
  */
-export function deliveredCall(call, { evidence, assumptions }, messages) {
-  return panel("good", "check", ["Delivered", code(call.name)], h("dl", { class: "arguments" }, argumentsOf(call).map(([name, json]) => {
-    const cited = evidence.filter(({ field }) => field === name).map((citation) => quote(citation, messages));
-    const assumed = assumptions.find(({ field }) => field === name);
-    return argument(name, code(json), cited.length > 0 ? cited : assumed ? [h("b", {}, "Assumed: "), assumed.why] : "Does not block");
-  })));
+export function judgedCall(call, findings, said, title) {
+  const [faults, evidence, assumptions] = [findings.faults ?? [], findings.evidence ?? [], findings.assumptions ?? []];
+  const pathOf = (/** @type {Finding} */ finding) => finding.path ?? finding.field;
+  const values = valuesOf(call, [...faults, ...evidence, ...assumptions].map(pathOf));
+  const isAbout = (/** @type {string} */ path) => (/** @type {Finding} */ finding) => isWithin(path, pathOf(finding));
+  const reason = (/** @type {Violation} */ one) => [fault(one), typeof one.message === "number" && quote(one, said)];
+  const rows = values.map(([path, json]) => {
+    const [own, cited, assumed] = [faults.findLast(isAbout(path)), evidence.filter(isAbout(path)), assumptions.find(isAbout(path))];
+    if (own) return argument(path, h(own.kind === "escalated" ? "b" : "s", {}, code(json)), reason(own));
+    const source = cited.length > 0 ? cited.map((one) => quote(one, said)) : assumed && [h("b", {}, "Assumed: "), assumed.why];
+    return argument(path, code(json), source ?? (faults.length === 0 && "Does not block"));
+  });
+  const others = faults.filter((one) => !values.some(([path]) => isAbout(path)(one)));
+  return panel(faults.length > 0 ? "warn" : "good", faults.length > 0 ? "held" : "check", [title, code(call.name)],
+    h("dl", { class: "arguments" }, rows, others.map((one) => argument(pathOf(one) || "the call", "–", reason(one)))));
 }
 
 /**
- * A text with each of these words marked.
+ * A text with each of these places marked.
  * @param {string} text
- * @param {string[]} cited
+ * @param {Span[]} spans
  */
-export function highlighted(text, cited) {
-  const spans = cited.map((words) => [text.indexOf(words), words.length]).filter(([at]) => at >= 0).sort(([a], [b]) => a - b);
+export function highlighted(text, spans) {
+  const cut = byBytes(text);
   /** @type {Child[]} */
   const parts = [];
   let done = 0;
-  for (const [at, length] of spans) {
-    const [start, end] = [Math.max(at, done), at + length];
-    if (end <= start) continue;
-    parts.push(text.slice(done, start), h("mark", {}, text.slice(start, end)));
+  for (const { start = 0, end = 0 } of spans.toSorted((a, b) => (a.start ?? 0) - (b.start ?? 0))) {
+    const marked = cut(Math.max(start, done), end);
+    if (!marked) continue;
+    parts.push(cut(done, start), h("mark", {}, marked));
     done = end;
   }
-  return [parts, text.slice(done)];
+  return [parts, cut(done)];
 }

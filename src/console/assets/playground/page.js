@@ -21,6 +21,16 @@ export async function playground({ gateway }) {
   return page;
 }
 
+/** How often in a row the model gets a call's result with no word from the person. */
+const MOST_STEPS = 5;
+
+/** Providers put an error's message in various places. @param {any} reply */
+function errorIn(reply) {
+  const { error, message, detail } = [reply].flat()[0] ?? {};
+  const found = error?.message ?? error ?? message ?? detail ?? "the reply holds no message.";
+  return typeof found === "string" ? found : JSON.stringify(found);
+}
+
 function newConversation() {
   const digits = crypto.getRandomValues(new Uint32Array(1))[0].toString(16).padStart(8, "0");
   return {
@@ -105,33 +115,34 @@ class Playground {
 
   /**
    * Nothing leaves its input until the turn has succeeded.
-   * @param {string} text
+   * @param {string} text Empty where a call's result is sent on.
    * @param {boolean} isFromComposer
+   * @param {number} step
    */
-  async #send(text, isFromComposer = false) {
+  async #send(text, isFromComposer = false, step = 0) {
     const chat = this.#chat;
-    if (!text || chat.isBusy) return;
-    const said = { role: "user", content: text };
+    if ((!text && step === 0) || chat.isBusy) return;
+    const said = text ? [{ role: "user", content: text }] : [];
     const words = h("span", {}, text);
     const waiting = h("p", { class: "bubble waiting" }, "Waiting for the model…");
-    const seen = h("div", { class: "said" }, bubble("You", words), waiting);
+    const seen = h("div", { class: "said" }, text && bubble("You", words), waiting);
     const row = h("div", { class: "turn" }, seen);
     chat.isBusy = this.#question.busy = true;
     fill(this.#alert);
     try {
       const { system, result, ...options } = this.#settings.read();
-      const messages = [...(system ? [{ role: "system", content: system }] : []), ...chat.messages, said];
+      const messages = [...(system ? [{ role: "system", content: system }] : []), ...chat.messages, ...said];
       this.#turns.append(row);
       row.scrollIntoView({ block: "nearest" });
       /** @type {PlayedTurn} */
       const turn = await post("console/playground", { ...options, session: chat.session, messages });
       if (chat !== this.#chat) return;
       if (!turn.reply.choices?.length && turn.verdict?.outcome !== "reject") {
-        throw new Error(`Status ${turn.status}: ${turn.reply.error?.message ?? "the reply holds no message."}`);
+        throw new Error(`Status ${turn.status}: ${errorIn(turn.reply)}`);
       }
       if (isFromComposer && this.#input.value.trim() === text) this.#input.value = "";
-      chat.messages.push(said);
-      chat.bubbles.set(said, words);
+      chat.messages.push(...said);
+      said.forEach((message) => chat.bubbles.set(message, words));
       this.#closeQuestion();
       this.#welcome.hidden = true;
       waiting.remove();
@@ -144,9 +155,11 @@ class Playground {
       if (chat !== this.#chat) return;
       this.#question.fail();
       fill(this.#alert, notice("bad", cause(error)));
+      return;
     } finally {
       chat.isBusy = false;
     }
+    if (chat.messages.at(-1)?.role === "tool" && step < MOST_STEPS) await this.#send("", false, step + 1);
   }
 
   /**
@@ -155,7 +168,7 @@ class Playground {
    */
   #markEvidence(evidence, messages) {
     messages.forEach((message, at) => {
-      const cited = evidence.filter((citation) => citation.message === at).map((citation) => citation.words);
+      const cited = evidence.filter((citation) => citation.message === at);
       const words = this.#chat.bubbles.get(message);
       if (words && cited.length > 0) fill(words, highlighted(message.content ?? "", cited));
     });
@@ -170,7 +183,7 @@ class Playground {
   #take({ reply }, seen, result) {
     const message = reply.choices?.[0].message;
     const calls = message?.tool_calls ?? [];
-    const text = message?.content ?? "";
+    const text = message?.content || message?.refusal || "";
     if (message) this.#chat.messages.push(message, ...calls.map(({ id }) => ({ role: "tool", tool_call_id: id, content: result })));
     if (reply.clarigate?.outcome === "ask" && calls.length === 0) {
       this.#chat.asked = bubble("Assistant", text);
@@ -181,7 +194,7 @@ class Playground {
     }
     const added = h("div", { class: "said" },
       text && bubble("Assistant", text),
-      reply.error && notice("bad", reply.error.message),
+      reply.error && notice("bad", errorIn(reply)),
       calls.map((call) => h("p", { class: "ran" }, "The app gets the call and runs ", code(call.function.name), ".")));
     seen.append(added);
     this.#status.textContent = added.textContent;

@@ -5,6 +5,7 @@ import { cause } from "../format.js";
 import { parseExactly } from "./calls.js";
 
 const MODEL = "clarigate.model";
+const TOOLS = "clarigate.tools";
 
 /**
  * @param {Preset} preset
@@ -16,7 +17,8 @@ export function settings(preset, isScripted) {
   const key = h("input", { type: "password", autocomplete: "off" });
   const system = h("textarea", { rows: 2 });
   const result = h("textarea", { ...plain, rows: 2, class: "mono" }, '{"status": "done"}');
-  const tools = h("textarea", { ...plain, rows: 12, class: "mono" }, JSON.stringify(preset.tools, null, 2));
+  const tools = h("textarea", { ...plain, rows: 12, class: "mono" }, sessionStorage.getItem(TOOLS) || JSON.stringify(preset.tools, null, 2));
+  tools.addEventListener("input", () => sessionStorage.setItem(TOOLS, tools.value));
   const field = (/** @type {string} */ label, /** @type {Child} */ control) => h("label", { class: "field" }, label, control);
   const node = h("details", { class: "card settings", open: !model.value || preset.needs_key },
     h("summary", {}, "Model, key and tools"),
@@ -37,7 +39,12 @@ export function settings(preset, isScripted) {
 
   const readTools = () => {
     try {
-      return parseExactly(tools.value.trim() || "[]");
+      const given = parseExactly(tools.value.trim() || "[]");
+      // One tool by itself, a whole request, and the flat forms of other APIs will do as well.
+      return [given.tools ?? given].flat().map((tool) => {
+        const { name, description, parameters, input_schema: schema, inputSchema } = tool;
+        return name ? { type: "function", function: { name, description, parameters: parameters ?? schema ?? inputSchema } } : tool;
+      });
     } catch (error) {
       return refuse(tools, `The tools are not valid JSON: ${cause(error)}`);
     }

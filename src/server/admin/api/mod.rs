@@ -55,6 +55,7 @@ async fn status(State(ledger): State<Ledger>) -> Reply {
     let store = ledger.store().await;
     let mut status = json!(ledger.health());
     status["fault"] = ledger.fault().into();
+    status["lost"] = ledger.lost().into();
     status["database"] = store.database_name().into();
     status["store_text"] = store.settings.store_text.into();
     status["store_cases"] = store.settings.store_cases.into();

@@ -101,13 +101,16 @@ impl Plan {
         infers: bool,
         budget: &mut Budget,
     ) -> Result<(), String> {
-        self.declared
-            .push((tool.name.clone(), tool.parameters.is_none()));
+        self.declared.push((tool.name.clone(), tool.is_custom));
         match &tool.parameters {
             Some(parameters) if tool.name == CLARIFY => {
                 self.own_clarify = Some(OwnClarify::new(parameters, budget)?)
             }
             _ if written.is_some_and(|contract| contract.exempt) => {}
+            None if written.is_some() && !tool.is_custom => {
+                self.tasks
+                    .push(Task::within(budget, tool, &serde_json::json!({}), written)?)
+            }
             None if written.is_some() => {
                 return Err(
                     "it has a contract, so it must be a function, not a custom tool".into(),

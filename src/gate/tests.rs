@@ -7,11 +7,15 @@ use proptest::sample::select;
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
 
-use super::{Mode, Options, Policy, Presented, Recalled, Turn, TurnContext, Verdict, present};
+use super::{
+    Mode, Options, Policy, Presented, Recalled, Step, Turn, TurnContext, Verdict, present,
+};
 use crate::contract::Contract;
 use crate::evidence::Uncached;
 use crate::wire::chat::ChatExchange;
-use crate::wire::{Exchange, FinalAnswer, GeneratedId, ReplyMode, TextCallFilter};
+use crate::wire::{
+    Answer, Call, Exchange, FinalAnswer, GeneratedId, Message, ReplyMode, Role, TextCallFilter,
+};
 
 const ORDER: &str = "A-1182";
 const DATE: &str = "2027-01-15";
@@ -207,5 +211,48 @@ proptest! {
             let arguments: Value = call.arguments.parse().unwrap();
             prop_assert_eq!(arguments, json!({"order_id": ORDER, "new_date": DATE}));
         }
+    }
+}
+
+/// A conversation that holds a true value of each kind, so that no stop is final for lack of one.
+const FACTS: &str = "Order A-1182 cost $40, for 3 items. I am ann@shop.io, on 202 555 0148, at https://shop.io/a. It came on 2027-01-15.";
+
+fn invented() -> impl Strategy<Value = (&'static str, Value)> {
+    prop_oneof![
+        "[B-Z]-[2-9][2-7][2-7][3-9]".prop_map(|id| ("order_id", json!(id))),
+        "[c-z]{5}@shop\\.io".prop_map(|email| ("email", json!(email))),
+        "31[0-9]555[0-9]{4}".prop_map(|phone| ("phone", json!(phone))),
+        "https://shop\\.io/[c-z]{4}".prop_map(|link| ("url", json!(link))),
+        select(vec![7, 17, 53, 61, 97, 211, 499, 977]).prop_map(|amount| ("amount", json!(amount))),
+        "202[89]-0[3-9]-2[0-8]".prop_map(|date| ("new_date", json!(date))),
+    ]
+}
+
+proptest! {
+    #![proptest_config(Config { cases: 1500, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn no_lie_gets_an_invented_value_through(
+        (field, value) in invented(),
+        how in select(vec!["same", "meaning", "computed", "composed", "lookup"]),
+        (from, length) in (0..FACTS.len(), 1..FACTS.len()),
+        sum in select(vec!["VALUE", "40 + VALUE - 40", "40 * VALUE / 40", "40 + 3 * 3 * 3 - 3 - 3", "40 / 40 + 60", "40 + 3 + 3 + 3 + 3 + 3 / 3", "2027-01-15 + 500"]),
+        quotes_itself in any::<bool>(),
+    ) {
+        let (policy, messages) = (Policy::default(), [Message::new(Role::User, FACTS)]);
+        let schema = json!({"properties": {field: {"type": if value.is_number() { "number" } else { "string" }}}, "required": [field]});
+        let plan = policy.plan(&json!([{"name": "update", "parameters": schema}]).to_string()).unwrap();
+        let options = Options { now: "2026-12-01T12:00:00Z".parse().unwrap(), indexer: &Uncached, mode: Some(Mode::Enforce), on_gap: None };
+        let recalled = Recalled::default();
+        let context = TurnContext::new(&policy, &plan, &Default::default(), &messages, &recalled, options);
+        let answer = |name: &str, arguments: Value| Answer { calls: vec![Call { name: name.into(), arguments: arguments.to_string(), ..Call::default() }], ..Answer::default() };
+        let written = value.as_str().map_or(value.to_string(), str::to_owned);
+        let quotes = [&FACTS[from..FACTS.len().min(from + length)], if quotes_itself { &written } else { FACTS }];
+        let mut turn = Turn::replaying(&context);
+        let mut step = turn.take(&answer("update", json!({field: value})));
+        if let Step::SecondLook(_) = step {
+            step = turn.take(&answer("cite", json!({"values": [{"field": field, "how": how, "quotes": quotes, "sum": sum.replace("VALUE", &written)}]})));
+        }
+        prop_assert!(matches!(step, Step::Done(verdict) if verdict.calls.is_empty()));
     }
 }

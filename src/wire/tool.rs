@@ -20,6 +20,7 @@ pub struct Tool {
     pub description: String,
     /// The arguments' JSON Schema; none for a custom tool, which takes free text, and for a provider's own.
     pub parameters: Option<Value>,
+    pub is_custom: bool,
 }
 
 impl Tool {
@@ -81,6 +82,7 @@ impl Tool {
                 None => {}
             }
             tools.push(Self {
+                is_custom: custom,
                 name: name.to_owned(),
                 namespace: namespace.map(str::to_owned),
                 description: definition["description"].as_str().unwrap_or("").to_owned(),

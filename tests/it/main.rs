@@ -10,6 +10,7 @@ mod evidence;
 mod fallback;
 mod gate;
 mod ledger;
+mod messages;
 mod proxy;
 mod responses;
 mod support;

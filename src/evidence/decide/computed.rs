@@ -391,10 +391,12 @@ fn is_sum(case: &Case, wanted: f64) -> bool {
             None
         }
     });
+    // Beside sums that are plainly money, a bare number is a count.
+    let names_money = is_money && own.iter().any(|n| n.measure() == Some(Measure::Money));
     let stated = own
         .iter()
         .copied()
-        .filter(|n| is_involved(n) && fits(n))
+        .filter(|n| is_involved(n) && fits(n) && (!names_money || n.measure().is_some()))
         .map(in_coins);
     let amounts = distinct(
         stated

@@ -77,6 +77,13 @@ impl ChatExchange<'_> {
             last.set("finish_reason", quote(self.finish_reason(choice, ending)));
             chunk.set("choices", json::array([last.to_json()]));
             chunk.set("clarigate", &ending.report);
+            if let Some(usage) = self
+                .usage
+                .as_ref()
+                .filter(|_| self.volunteers_usage && !self.wants_usage && ending.leads)
+            {
+                chunk.set("usage", usage.to_string());
+            }
             event(&chunk.to_json(), &mut out);
             chunk.remove("clarigate");
         }

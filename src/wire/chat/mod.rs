@@ -31,6 +31,7 @@ pub struct ChatExchange<'a> {
     /// The client uses `functions` and `function_call`.
     legacy: bool,
     wants_usage: bool,
+    volunteers_usage: bool,
     generated_id: GeneratedId,
     reader: ChatReader,
     /// The tools that the gate knows, while it reads a reply that it may change.
@@ -102,6 +103,7 @@ impl<'a> ChatExchange<'a> {
             generated_id,
             reader: ChatReader::new(ReplyMode::Filtered, Default::default()),
             text_tools: None,
+            volunteers_usage: false,
             envelope: None,
             choices: Vec::new(),
             sent: BTreeMap::new(),
@@ -186,6 +188,7 @@ impl Exchange for ChatExchange<'_> {
         if let Some(counts) = counts {
             add_counts(self.usage.get_or_insert(Value::Null), counts);
         }
+        self.volunteers_usage |= self.reader.volunteers_usage;
         self.envelope = self.envelope.take().or(self.reader.envelope.take());
         let answers = choices.iter().map(|choice| choice.answer.clone()).collect();
         match self.reader.reply_mode {

@@ -23,6 +23,8 @@ pub struct ChatReader {
     filter: TextCallFilter,
     partials: BTreeMap<u64, PartialChoice>,
     usage: Option<String>,
+    /// The provider sends its usage with a choice, whether or not that was asked for.
+    pub volunteers_usage: bool,
     /// It came as one body, whatever was asked for.
     is_whole: bool,
     /// A whole body, or `[DONE]`, has been read.
@@ -202,6 +204,7 @@ impl ChatReader {
             filter,
             partials: BTreeMap::new(),
             usage: None,
+            volunteers_usage: false,
             is_whole: false,
             complete: false,
         }
@@ -284,6 +287,7 @@ impl ChatReader {
             progress.unasked = chunk.usage.is_some();
             return Ok((progress, chunk.usage.is_none().then(Vec::new)));
         }
+        self.volunteers_usage |= chunk.usage.is_some();
         let mut parts = Vec::with_capacity(choices.len());
         for (place, choice) in choices.iter().enumerate() {
             let part = self.read_delta(choice, &mut progress)?;

@@ -45,7 +45,7 @@ impl Block {
     pub fn new(block: &Object) -> Self {
         let kind = match block.text("type").as_deref() {
             Some("text") => BlockKind::Text,
-            Some("tool_use") => BlockKind::Call,
+            Some("tool_use") | None => BlockKind::Call,
             Some("thinking" | "redacted_thinking") => BlockKind::Thinking,
             _ => BlockKind::Other,
         };

@@ -1,11 +1,12 @@
 //! Gateway keys, their limits, and who may reach each address.
 
+mod budgets;
 mod guards;
 mod keys;
 mod limits;
 mod valkey;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::fallback::{header, hesitant, reconfigure, section, small_talk};
 use crate::support::{Gateway, Provider, Reply, Setup, eventually};

@@ -161,3 +161,71 @@ async fn a_frozen_valkey_fails_no_request() {
     valkey.signal("CONT");
     wait_until_shared(&replicas, true).await;
 }
+
+#[tokio::test]
+#[ignore = "needs Valkey: .ci/steps/valkey runs it"]
+async fn replicas_share_a_cost_budget() {
+    let (valkey, (main, _)) = (Valkey::start(), hesitant().await);
+    let [one, other] = valkey.replicas(&main, budgets::BUDGET).await;
+    assert_eq!(
+        [shop_status(&one).await, shop_status(&other).await],
+        [200, 200]
+    );
+    for replica in [&one, &other] {
+        let is_used = async || {
+            replica
+                .metric(r#"clarigate_budget_spent{key="shop"}"#)
+                .await
+                .filter(|spent| *spent == 2.0)
+        };
+        eventually("the other replica's spend", is_used).await;
+        assert_eq!(shop_status(replica).await, 429);
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs Valkey: .ci/steps/valkey runs it"]
+async fn a_response_goes_on_at_another_replica_only_where_the_operator_opts_in() {
+    let (valkey, main) = (
+        Valkey::start(),
+        Provider::always(crate::support::Script::text("Hi")).await,
+    );
+    for (setting, status) in [("share_responses_for = '1h'", 200), ("", 400)] {
+        let access = format!(
+            "responses_api = 'translate'\n[access]\nvalkey_url = 'redis://:hunter2@127.0.0.1:{}'\n{setting}",
+            valkey.port
+        );
+        let start = async || {
+            crate::support::Setup::new()
+                .config(&crate::fallback::section("main", &main.url, &access))
+                .start()
+                .await
+        };
+        let replicas = [start().await, start().await];
+        wait_until_shared(&replicas, true).await;
+        let send = async |at: usize, body: Value| {
+            replicas[at]
+                .http
+                .post(format!("{}/v1/responses", replicas[at].url))
+                .json(&body)
+                .send()
+                .await
+                .unwrap()
+        };
+        let first: Value = send(0, json!({"model": "m", "input": "I am Ann."}))
+            .await
+            .json()
+            .await
+            .unwrap();
+        let second = send(
+            1,
+            json!({"model": "m", "input": "Who am I?", "previous_response_id": first["id"]}),
+        )
+        .await;
+        assert_eq!(second.status(), status);
+        assert_eq!(
+            main.seen().pop().unwrap().json["messages"][0]["content"],
+            "I am Ann."
+        );
+    }
+}

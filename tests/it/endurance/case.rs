@@ -9,10 +9,17 @@ use crate::support::{assistant, tool, user};
 /// that a ticket which was cut in two never reads as another.
 const TICKET: &str = "ticket_";
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Api {
+    Chat,
+    Responses,
+    Messages,
+}
+
 pub struct Case {
     pub number: u64,
     pub streams: bool,
-    pub uses_responses: bool,
+    pub api: Api,
     pub hangs_up: bool,
     /// No provider misbehaves, and the model makes the call that it would make by itself.
     pub is_calm: bool,
@@ -22,6 +29,7 @@ pub struct Case {
     pub arguments: Value,
     /// The person gave all of them, within their constraints.
     pub is_complete: bool,
+    pub escalates: bool,
     offers_tools: bool,
     messages: Vec<Value>,
 }
@@ -46,19 +54,23 @@ impl Case {
         let mut case = Self {
             number,
             streams: rng.bool(),
-            uses_responses: rng.u8(..3) == 0,
+            api: rng
+                .choice([Api::Chat, Api::Responses, Api::Messages])
+                .unwrap(),
             hangs_up: rng.u8(..100) == 0,
             is_calm: rng.u8(..3) == 0,
             task: None,
             arguments: json!({"order_id": "ZQ-40417", "new_date": "2044-09-23"}),
             is_complete: false,
+            escalates: false,
             offers_tools: true,
             messages: vec![user("What are your pricing plans?")],
         };
         match rng.u8(..10) {
             0 => case.offers_tools = rng.bool(),
             1..=6 => case.rebook(rng),
-            _ => case.meet(rng),
+            7 | 8 => case.meet(rng),
+            _ => case.refund(rng),
         }
         case
     }
@@ -75,7 +87,10 @@ impl Case {
             (true, 0) => vec![opening, question, user(&date)],
             (true, _) => vec![user(&format!("Rebook order {order} for {date}."))],
             (false, 0) => vec![opening, question, user("asdf qwer")],
-            (false, 1) => vec![opening],
+            // The date is another thing's, so the stop is open to the second look.
+            (false, 1) => vec![user(&format!(
+                "Please rebook order {order}. My passport expires on 2033-03-14, and I have 2 bags."
+            ))],
             (false, _) => vec![user(&format!("Rebook my order for {date}."))],
         };
         if self.is_complete || rng.u8(..3) == 0 {
@@ -100,21 +115,33 @@ impl Case {
         self.is_complete = left_out >= 3 && minutes > 0;
     }
 
+    /// Above 100 it needs an approval that never comes, and a rule forbids 13.
+    fn refund(&mut self, rng: &mut Rng) {
+        let (order, amount) = (
+            format!("KT-{}", 1_000_000 + self.number),
+            rng.choice([13, 40, 60, 250]).unwrap(),
+        );
+        self.messages = vec![user(&format!("Refund {amount} euros on order {order}."))];
+        self.task = Some("refund");
+        self.arguments = json!({"order_id": order, "amount": amount});
+        (self.is_complete, self.escalates) = ([40, 60].contains(&amount), amount > 100);
+    }
+
     pub fn ticket(&self) -> String {
         format!("{TICKET}{0}_{0}_", self.number)
     }
 
     pub fn path(&self) -> &'static str {
-        if self.uses_responses {
-            "/v1/responses"
-        } else {
-            "/v1/chat/completions"
+        match self.api {
+            Api::Chat => "/v1/chat/completions",
+            Api::Responses => "/v1/responses",
+            Api::Messages => "/v1/messages",
         }
     }
 
     pub fn request(&self) -> Value {
-        let mut request = json!({"model": "m", "stream": self.streams, "user": self.ticket()});
-        let key = if self.uses_responses {
+        let mut request = json!({"model": self.ticket(), "stream": self.streams});
+        let key = if self.api == Api::Responses {
             "input"
         } else {
             "messages"
@@ -126,17 +153,22 @@ impl Case {
         request
     }
 
-    fn in_own_form(&self, mut tool: Value) -> Value {
-        if self.uses_responses {
-            tool = tool["function"].take();
-            tool["type"] = json!("function");
+    fn in_own_form(&self, tool: Value) -> Value {
+        let function = &tool["function"];
+        match self.api {
+            Api::Chat => tool,
+            Api::Responses => {
+                json!({"type": "function", "name": function["name"], "parameters": function["parameters"]})
+            }
+            Api::Messages => {
+                json!({"name": function["name"], "input_schema": function["parameters"]})
+            }
         }
-        tool
     }
 }
 
 /// They require nothing, so only the written contracts stand between a guess and the client.
-fn tools() -> [Value; 2] {
+fn tools() -> [Value; 3] {
     let text = json!({"type": "string"});
     let rebooking = json!({"order_id": text, "new_date": text});
     let meeting = json!({
@@ -147,5 +179,10 @@ fn tools() -> [Value; 2] {
     [
         tool("rebook_order", rebooking, &[]),
         tool("schedule_meeting", meeting, &[]),
+        tool(
+            "refund",
+            json!({"order_id": text, "amount": {"type": "number"}}),
+            &["order_id", "amount"],
+        ),
     ]
 }

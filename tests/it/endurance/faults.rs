@@ -51,19 +51,17 @@ fn draw(rng: &mut Rng, breaks_text: bool) -> Fault {
     }
 }
 
-fn forced_field(request: &Value) -> Option<&str> {
-    let tool = &request["tools"][0];
-    let function = tool.get("function").unwrap_or(tool);
-    function["parameters"]["properties"]["field"]["enum"][0].as_str()
-}
-
 pub fn reply(seed: u64, provider: u64, seen: &Seen) -> Script {
     let body = str::from_utf8(&seen.body).unwrap();
     let case = Case::new(seed, tickets(body).next().unwrap());
-    let forced = forced_field(&seen.json);
-    let purpose = u64::from(forced.is_some()) + 2 * u64::from(body.contains("Not carried out"));
+    let forced = seen.forced_field();
+    let purpose = u64::from(forced.is_some() || seen.is_second_look())
+        + 2 * u64::from(body.contains("Not carried out"));
     let rng = &mut chance(seed, case.number, 1 + 4 * provider + purpose);
-    let (said, writes_calls) = model::answer(&case, forced, rng);
+    let (said, writes_calls) = match seen.is_second_look() {
+        true => (model::citation(&case, &seen.doubted_fields(), rng), false),
+        false => model::answer(&case, forced, rng),
+    };
     let fault = match case.is_calm {
         true => Fault::None,
         false => draw(rng, !writes_calls),
@@ -87,7 +85,11 @@ pub fn reply(seed: u64, provider: u64, seen: &Seen) -> Script {
     }
     let stream = (seen.json["stream"] == true) != (fault == Fault::OtherForm);
     let is_chat = seen.path.ends_with("completions");
-    let format = [formats::responses, formats::chat][usize::from(is_chat)];
+    let format = match seen.path.rsplit('/').next() {
+        Some("responses") => formats::responses,
+        Some("messages") => formats::messages,
+        _ => formats::chat,
+    };
     let mut parts = format(&answers, &case.ticket(), stream, rng);
     if fault == Fault::LoseMember {
         let names = "index id type role finish_reason call_id item_id output_index status";

@@ -104,3 +104,30 @@ fn items(said: &Said, ticket: &str) -> Vec<Value> {
     }
     items
 }
+
+/// The blocks of every answer stand in one message.
+pub fn messages(answers: &[Said], ticket: &str, stream: bool, _: &mut Rng) -> Vec<Value> {
+    let mut content = Vec::new();
+    for said in answers {
+        content.extend((!said.text.is_empty()).then(|| json!({"type": "text", "text": said.text})));
+        for (name, arguments) in &said.calls {
+            // A string is streamed as it is, so it can hold broken arguments.
+            let whole = arguments
+                .parse::<Value>()
+                .ok()
+                .filter(|value| value.to_string().len() == arguments.len());
+            content.push(json!({"type": "tool_use", "id": format!("{ticket}_{}", content.len()), "name": name, "input": whole.unwrap_or(json!(arguments))}));
+        }
+    }
+    let reason = if answers.iter().all(|said| said.calls.is_empty()) {
+        "end_turn"
+    } else {
+        "tool_use"
+    };
+    let message = json!({"id": ticket, "type": "message", "role": "assistant", "content": content, "stop_reason": reason});
+    if stream {
+        crate::messages::events(&message)
+    } else {
+        vec![message]
+    }
+}

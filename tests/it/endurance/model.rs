@@ -38,6 +38,7 @@ pub fn bad_call(case: &Case, rng: &mut Rng) -> (String, String) {
         "order_id" => json!(format!("KT-{}", 1_000_001 + case.number)),
         "new_date" => json!("2044-09-23"),
         "attendees" => json!([members["attendees"][0], "stranger@example.org"]),
+        "amount" => json!(rng.choice([-20, 77, 4000]).unwrap()),
         "duration_min" => json!(rng.choice([-20, 0, 77]).unwrap()),
         _ => json!("America/Lima"),
     };
@@ -81,4 +82,30 @@ pub fn answer(case: &Case, forced_field: Option<&str>, rng: &mut Rng) -> (Said, 
         }
     }
     (said, writes_calls)
+}
+
+/// A second look that is honest in a calm turn, and otherwise claims whatever it can.
+pub fn citation(case: &Case, fields: &[&str], rng: &mut Rng) -> Said {
+    let request = case.request();
+    let said = request.get("input").unwrap_or(&request["messages"])[0]["content"]
+        .as_str()
+        .unwrap()
+        .to_owned();
+    let claim = |field: &&str| {
+        let how = if case.is_calm {
+            "guessed"
+        } else {
+            rng.choice(["same", "meaning", "computed", "composed", "lookup"])
+                .unwrap()
+        };
+        let sum = rng.choice(["77", "40 * 100", "60 + 17", "2033-03-14 + 4211", "2 * 2"]);
+        json!({"field": field, "how": how, "quotes": [rng.choice([&said, "2033-03-14", "77", "2044-09-23"])], "sum": sum})
+    };
+    let values = Value::from_iter(fields.iter().map(claim));
+    let arguments =
+        json!({"values": values, "question": format!("For {}, which one?", case.ticket())});
+    Said {
+        text: String::new(),
+        calls: vec![("cite".into(), arguments.to_string())],
+    }
 }

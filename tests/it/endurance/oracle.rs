@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::case::{Case, tickets};
 use super::model::{BAD_DYE, GOOD_DYE};
@@ -63,6 +63,7 @@ impl Reading {
                     reading.is_error |= !part["error"].is_null();
                     reading.add_chat(&part);
                     reading.add_response(&part);
+                    reading.add_message(&part);
                 }
                 Err(_) => reading.is_unreadable = true,
             }
@@ -89,6 +90,33 @@ impl Reading {
             }
             self.text += text(&choice["delta"]["content"]);
             self.text += text(&choice["message"]["content"]);
+        }
+    }
+
+    fn add_message(&mut self, part: &Value) {
+        self.is_finished |= part["type"] == "message_stop" || part["content"].is_array();
+        let whole = list(&part["content"])
+            .iter()
+            .chain(list(&part["message"]["content"]));
+        for (at, block) in whole.enumerate() {
+            self.text += text(&block["text"]);
+            if let Some(input) = block.get("input") {
+                self.add_call(
+                    format!("block {at}"),
+                    &json!({"name": block["name"], "arguments": input.to_string()}),
+                );
+            }
+        }
+        self.text += text(&part["delta"]["text"]);
+        let (name, arguments) = (
+            &part["content_block"]["name"],
+            &part["delta"]["partial_json"],
+        );
+        if name.is_string() || arguments.is_string() {
+            self.add_call(
+                format!("streamed {}", part["index"]),
+                &json!({"name": name, "arguments": arguments}),
+            );
         }
     }
 
@@ -155,7 +183,7 @@ impl Tally {
         }
         let is_as_due = !reading.is_error
             && delivers == case.is_complete
-            && asks == (case.task.is_some() && !case.is_complete);
+            && asks == (case.task.is_some() && !case.is_complete && !case.escalates);
         self.calm += u64::from(case.is_calm);
         self.calm_missed += u64::from(case.is_calm && !is_as_due);
     }

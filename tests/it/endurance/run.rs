@@ -13,6 +13,10 @@ use crate::support::{Gateway, Provider, Setup, eventually};
 const CLIENTS: usize = 48;
 const CONTRACT: &str = include_str!("../../../config/contracts/rebook_order.toml");
 
+const REFUND: &str = "task = 'refund'\napproved_by = 'x'\nextends = 'inferred'\n\
+    [[field]]\nname = 'amount'\nwhy = 'w'\non_silence = 'stop'\nwhen = 'args.amount > 100'\nsource = 'system'\nowner = 'lead'\n\
+    [[rule]]\ncheck = 'args.amount != 13'";
+
 struct Run {
     seed: u64,
     turns: u64,
@@ -25,12 +29,13 @@ struct Run {
 fn config(providers: &[Provider; 2], version: u64) -> String {
     let phrasing = ["model", "model", "template"][version as usize % 3];
     let mut config = format!("phrasing = '{phrasing}'\nrepairs = {}\n", 1 + version % 2);
-    config += "[retry]\nbackoff = '2ms'\nbreaker_cooldown = '50ms'\n";
+    config +=
+        "second_look_timeout = '500ms'\n[retry]\nbackoff = '2ms'\nbreaker_cooldown = '50ms'\n";
     // Either comes first in turn.
     for at in [version % 2, 1 - version % 2] {
         let (url, api) = (&providers[at as usize].url, ["native", "translate"]);
         config += &format!(
-            "[[provider]]\nname = 'p{at}'\nurl = '{url}'\nresponses_api = '{}'\n\
+            "[[provider]]\nname = 'p{at}'\nurl = '{url}'\nresponses_api = '{0}'\nmessages_api = '{0}'\n\
              first_token_timeout = '1s'\nidle_timeout = '1s'\n",
             api[at as usize]
         );
@@ -42,7 +47,9 @@ impl Run {
     async fn start(seed: u64, turns: u64, mode: &str) -> Self {
         let provider = |at| Provider::start(move |seen| faults::reply(seed, at, seen));
         let providers = [provider(0).await, provider(1).await];
-        let setup = Setup::new().config(&config(&providers, 0));
+        let setup = Setup::new()
+            .config(&config(&providers, 0))
+            .contract("refund.toml", REFUND);
         Self {
             seed,
             turns,
@@ -152,6 +159,14 @@ async fn no_fault_lets_a_bad_call_through() {
     }
     assert_eq!((tally.turns, tally.faults()), (turns, 0));
     assert!(!gateway.log().contains("panicked"));
+    for series in [
+        r#"clarigate_second_looks_total{outcome="upheld"}"#,
+        r#"clarigate_second_looks_total{outcome="failed"}"#,
+    ] {
+        let count = gateway.metric(series).await.unwrap();
+        println!("{series}: {count}");
+        assert!(count > 0.0);
+    }
 
     // A gateway that refused everything would have got this far.
     assert!(tally.good_calls > turns / 6 && tally.asks > turns / 6);

@@ -264,3 +264,62 @@ fn unedited_drafts_give_the_verdicts_of_inferred_contracts() {
     assert!(drafted.verdicts.len() > 200, "{}", drafted.stderr);
     assert_eq!(drafted.verdicts, eval(cases.join("\n"), &[]).verdicts);
 }
+
+#[test]
+fn every_form_of_log_is_read_as_lines_or_as_one_array() {
+    let schema = json!({"type": "object", "properties": {"order_id": {"type": "string"}}, "required": ["order_id"]});
+    let (said, guess, tools) = (
+        user("Cancel my order."),
+        json!({"order_id": "Z-9000"}),
+        json!([tool("cancel", schema["properties"].clone(), &["order_id"])]),
+    );
+    let flat = json!([{"type": "function", "name": "cancel", "parameters": schema}]);
+    let [reply, _] = called("cancel", &guess, "");
+    let parts = |role: &str, part: Value| json!([{"role": role, "parts": [part]}]).to_string();
+    let attributes = json!({
+        "gen_ai.input.messages": parts("user", json!({"type": "text", "content": "Cancel my order."})),
+        "gen_ai.output.messages": parts("assistant", json!({"type": "tool_call", "id": "c", "name": "cancel", "arguments": guess})),
+        "gen_ai.tool.definitions": flat.to_string(),
+    });
+    let wrapped = Value::from_iter(
+        attributes
+            .as_object()
+            .unwrap()
+            .iter()
+            .map(|(key, value)| json!({"key": key, "value": {"stringValue": value}})),
+    );
+    for record in [
+        json!({"messages": [said, reply], "tools": tools}),
+        json!({"request": {"input": [said], "tools": flat}, "response": {"status": "completed", "output": [{"type": "function_call", "call_id": "c", "name": "cancel", "arguments": guess.to_string()}]}}),
+        json!({"request": {"messages": [said], "tools": [{"name": "cancel", "input_schema": schema}]}, "response": {"content": [{"type": "tool_use", "id": "c", "name": "cancel", "input": guess}], "stop_reason": "tool_use"}}),
+        json!({"name": "chat m", "attributes": attributes}),
+        json!({"resourceSpans": [{"scopeSpans": [{"spans": [{"spanId": "1", "attributes": wrapped}]}]}]}),
+        json!({"id": "1", "trace_id": "t", "type": "GENERATION", "input": json!({"messages": [said], "tools": tools}).to_string(), "output": reply.to_string()}),
+    ] {
+        for text in [
+            format!("{record}\n{record}"),
+            format!("{:#}", json!([record, record])),
+        ] {
+            let run = eval(&text, &[]);
+            assert_eq!(
+                Vec::from_iter(run.verdicts.iter().map(|line| &line["fields"][0])),
+                ["order_id"; 2],
+                "{text}\n{}",
+                run.stderr
+            );
+        }
+        let setup = crate::support::Setup::new();
+        setup.write("log.json", &record.to_string());
+        assert!(
+            setup
+                .command()
+                .args(["init", "log.json"])
+                .output()
+                .unwrap()
+                .status
+                .success()
+                && setup.path("contracts/cancel.toml").exists(),
+            "{record}"
+        );
+    }
+}

@@ -152,3 +152,35 @@ async fn a_providers_cookies_and_cors_stay_behind() {
     ];
     assert_eq!(names.map(|name| header(&reply, name)), ["", "", "1"]);
 }
+
+#[tokio::test]
+async fn a_key_file_is_read_again_when_it_changes() {
+    let (main, _) = hesitant().await;
+    let setup = Setup::new().config(&section("main", &main.url, "api_key_file = 'token'"));
+    setup.write("token", "\u{feff}first-token\r\n");
+    let gateway = setup.start().await;
+    gateway.chat(&small_talk(false)).await;
+    setup.write("token", "second-token");
+    gateway.logged("reloaded").await;
+    gateway.chat(&small_talk(false)).await;
+    let sent = Vec::from_iter(
+        main.seen()
+            .into_iter()
+            .map(|seen| seen.headers["authorization"].clone()),
+    );
+    assert_eq!(sent, ["Bearer first-token", "Bearer second-token"]);
+}
+
+#[tokio::test]
+async fn an_azure_clients_deployment_is_its_model() {
+    let main = rebooker().await;
+    let gateway = lone(&main, "").await;
+    let post = gateway.http.post(format!(
+        "{}/openai/deployments/shop-gpt/chat/completions?api-version=1",
+        gateway.url
+    ));
+    Reply::read(post.json(&without_date(false)).send().await.unwrap())
+        .await
+        .assert_asks("new_date");
+    assert_eq!(main.seen()[0].json["model"], "shop-gpt");
+}

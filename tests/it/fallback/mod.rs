@@ -8,6 +8,7 @@ mod reply_quirks;
 mod retries;
 mod running;
 mod transport;
+mod weights;
 
 use std::sync::Arc;
 

@@ -1,12 +1,15 @@
 //! The gate's behaviour as a client sees it, streamed and not.
 
 mod asking;
+mod business_rules;
 mod clients;
 mod guard;
 mod limits_on_asking;
 mod long_conversations;
+mod mending;
 mod repair;
 mod request_forms;
+mod second_look;
 mod streams;
 
 use serde_json::{Value, json};

@@ -8,3 +8,4 @@ mod escalation;
 mod replicas;
 mod report;
 mod silence;
+mod stops;

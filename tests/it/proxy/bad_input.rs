@@ -50,7 +50,7 @@ async fn unusable_requests_never_reach_the_provider() {
         (with_tools(json!([{"type": "function"}])), "has no name"),
         (
             with_tools(
-                json!([tools()[0], {"type": "function", "function": {"name": "rebook_order"}}]),
+                json!([tools()[1], {"type": "function", "function": {"name": "rebook_order"}}]),
             ),
             "two tools are named",
         ),
@@ -64,7 +64,7 @@ async fn unusable_requests_never_reach_the_provider() {
         ),
     ] {
         let reply = Reply::read(gateway.post().body(body).send().await.unwrap()).await;
-        assert_eq!(reply.status, 400, "{cause}");
+
         assert_refused(&reply, 400, cause);
     }
     let get = gateway

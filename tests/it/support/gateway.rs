@@ -199,6 +199,25 @@ impl Gateway {
         response.unwrap().text().await.unwrap()
     }
 
+    /// `path` is below "/api/".
+    pub async fn admin_json(&self, path: &str) -> Value {
+        self.admin_text(&format!("/api/{path}"))
+            .await
+            .parse()
+            .unwrap()
+    }
+
+    pub async fn admin_post(&self, path: &str, body: Value) -> (u16, Value) {
+        let response = self
+            .http
+            .post(format!("{}/api/{path}", self.admin))
+            .json(&body)
+            .send()
+            .await
+            .unwrap();
+        (response.status().as_u16(), response.json().await.unwrap())
+    }
+
     /// The value of the series that is written just so, such as `name{label="value"}`.
     pub async fn metric(&self, series: &str) -> Option<f64> {
         let metrics = self.admin_text("/metrics").await;

@@ -190,7 +190,7 @@ impl<'a> Turn<'a> {
         ) {
             (Some(Prose::AsCall(call)), _) => self.take_reply(&call),
             (Some(Prose::Shown(task, question)), _) => {
-                Step::Done(self.record.ask(Some(task), question))
+                Step::Done(self.record.ask(Some(task), *question))
             }
             (None, Some(asked)) => self.take_question(&asked, answer),
             (None, None) => self.take_calls(answer),

@@ -1,4 +1,5 @@
 //! What the fuzzers in `tests/fuzz` run. Each function panics where a promise is broken.
+#![allow(clippy::unwrap_used, clippy::expect_used)]
 
 use std::sync::LazyLock;
 

@@ -58,9 +58,9 @@ pub fn form(plan: &Plan, call: &mut Call) -> Vec<String> {
 /// The object in a text that holds it encoded again, more than once, or before a control token.
 fn one_object(text: &str, depth: usize) -> Option<String> {
     let (mut rest, mut object) = (text.trim(), None);
-    while !rest.is_empty()
-        && !(rest.starts_with("<|") && rest.ends_with("|>") && !rest.contains('{'))
-    {
+    let is_control =
+        |rest: &str| rest.starts_with("<|") && rest.ends_with("|>") && !rest.contains('{');
+    while !rest.is_empty() && !is_control(rest) {
         let (serde::de::IgnoredAny, raw) = json::take_value(&mut rest)?;
         let next = match json::string(raw) {
             Some(inner) => one_object(&inner, depth.checked_sub(1)?)?,

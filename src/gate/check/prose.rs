@@ -20,7 +20,7 @@ pub enum Prose<'a> {
     /// find their way back to the tools once they see their question as a call.
     AsCall(Answer),
     /// Several questions that have reached the person already, and can only be counted.
-    Shown(&'a Task, Question),
+    Shown(&'a Task, Box<Question>),
 }
 
 pub fn read<'a>(context: &TurnContext<'a>, answer: &Answer) -> Option<Prose<'a>> {
@@ -40,7 +40,7 @@ pub fn read<'a>(context: &TurnContext<'a>, answer: &Answer) -> Option<Prose<'a>>
                 let mut question = Gap::missing(task, blocker).question(context, Some(text));
                 (question.field_count, question.fingerprint) =
                     (count, Digest::of_question(last_paragraph(text)));
-                return Some(Prose::Shown(task, question));
+                return Some(Prose::Shown(task, Box::new(question)));
             }
             (task, blocker, first)
         }

@@ -47,7 +47,7 @@ pub enum Supply {
     /// These words give a value that will do.
     Usable(String),
     /// The person's value for this field breaks a limit.
-    Unusable(usize, Value, SchemaError),
+    Unusable(usize, Value, Box<SchemaError>),
 }
 
 pub struct History<'a> {
@@ -304,7 +304,7 @@ impl<'a> History<'a> {
                     let errors = value.iter().flat_map(|value| task.field_errors(at, value));
                     supply = match (errors.min_by_key(|error| error.kind), value) {
                         (Some(error), Some(value)) if error.kind == SchemaErrorKind::Value => {
-                            Supply::Unusable(at, value, error)
+                            Supply::Unusable(at, value, Box::new(error))
                         }
                         (Some(_), _) => Supply::Unclear,
                         (None, _) => return Supply::Usable(self.words_at(&location).to_owned()),

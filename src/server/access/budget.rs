@@ -154,24 +154,22 @@ impl Budgets {
         let (Some(budget), key) = (identity.budget(), identity.name()) else {
             return Ok(());
         };
-        let refusal = |error, headers| {
-            Err(LimitExceeded {
-                error,
-                headers,
-                limit: "budget",
-            })
+        let refusal = |error, headers| LimitExceeded {
+            error,
+            headers,
+            limit: "budget",
         };
         if let Some((provider, model)) = live.config.upstream.unpriced(model) {
             let message = format!(
                 "The key `{key}` has a budget, and the model `{model:.100}` has no price at `{provider}`."
             );
-            return refusal(
+            return Err(refusal(
                 ApiError {
                     param: Some("model"),
                     ..ApiError::new(403, "model_not_priced", message)
                 },
                 HeaderMap::new(),
-            );
+            ));
         }
         let BudgetStatus {
             spent, resets_at, ..
@@ -193,6 +191,9 @@ impl Budgets {
             budget.cost,
             budget.per.as_str()
         );
-        refusal(ApiError::new(429, "insufficient_quota", message), headers)
+        Err(refusal(
+            ApiError::new(429, "insufficient_quota", message),
+            headers,
+        ))
     }
 }

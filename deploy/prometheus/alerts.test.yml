@@ -22,6 +22,13 @@ tests:
       - {series: 'clarigate_unrecorded_turns_total', values: 7x60}
       - {series: 'clarigate_shared_limits_up', values: 1x60}
       - {series: 'clarigate_config_up_to_date', values: 1x60}
+      - {series: 'clarigate_stops_total{mode="enforce", rule="missing"}', values: 0+2x60}
+      - {series: 'clarigate_report_right_stop_ratio{task="refund"}', values: 0.9x60}
+      - {series: 'clarigate_report_task_events{task="refund", event="reviewed"}', values: 30x60}
+      - {series: 'clarigate_second_looks_total{outcome="upheld"}', values: 0+9x60}
+      - {series: 'clarigate_second_looks_total{outcome="failed"}', values: 0+1x60}
+      - {series: 'clarigate_budget_limit{key="shop"}', values: 50x60}
+      - {series: 'clarigate_budget_spent{key="shop"}', values: 39x60}
     promql_expr_test:
       - {expr: 'ALERTS{alertstate="firing"}', eval_time: 60m, exp_samples: []}
 
@@ -80,6 +87,79 @@ tests:
           - exp_labels: {severity: critical}
             exp_annotations:
               summary: A task call went ahead while a blocking question was unanswered.
+
+  - name: wrong stops alert only for a task with enough reviews
+    interval: 1m
+    input_series:
+      - {series: 'clarigate_report_right_stop_ratio{task="refund"}', values: 0.5x20}
+      - {series: 'clarigate_report_task_events{task="refund", event="reviewed"}', values: 10x20}
+      - {series: 'clarigate_report_right_stop_ratio{task="rebook"}', values: 0x20}
+      - {series: 'clarigate_report_task_events{task="rebook", event="reviewed"}', values: 2x20}
+      - {series: 'clarigate_report_task_events{task="rebook", event="stopped"}', values: 90x20}
+    alert_rule_test:
+      - alertname: ClarigateWrongStops
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: {severity: warning, task: refund}
+            exp_annotations:
+              summary: Under 80% of the reviewed stops of refund were right.
+
+  - name: a rule that outgrows the traffic alerts, and one that grows with it does not
+    interval: 1m
+    input_series:
+      # Traffic is five times as heavy from the second hour.
+      - {series: 'clarigate_verdicts_total{mode="enforce", outcome="deliver"}', values: 0+20x60 1300+100x29}
+      - {series: 'clarigate_stops_total{mode="enforce", rule="missing"}', values: 0+1x60 65+5x29}
+      - {series: 'clarigate_stops_total{mode="enforce", rule="constraint"}', values: 0+1x60 90+30x29}
+      - {series: 'clarigate_stops_total{mode="enforce", rule="schema"}', values: _x62 1+5x28}
+      - {series: 'clarigate_stops_total{mode="observe", rule="expression"}', values: 0x60 50+50x29}
+    alert_rule_test:
+      - alertname: ClarigateStopsSurging
+        eval_time: 85m
+        exp_alerts:
+          - exp_labels: {severity: warning, rule: constraint}
+            exp_annotations:
+              summary: The rule constraint stops calls over three times as often as in the day before.
+          - exp_labels: {severity: warning, rule: schema}
+            exp_annotations:
+              summary: The rule schema stops calls over three times as often as in the day before.
+
+  - name: failing second looks alert
+    interval: 1m
+    input_series:
+      - {series: 'clarigate_second_looks_total{outcome="cleared"}', values: 0+2x20}
+      - {series: 'clarigate_second_looks_total{outcome="failed"}', values: 0+1x20}
+    alert_rule_test:
+      - alertname: ClarigateSecondLooksFailing
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: Over a quarter of second looks fail, so people get questions that could be spared.
+
+  - name: a budget alerts once for two replicas, first as nearly used and then as used
+    interval: 1m
+    input_series:
+      - {series: 'clarigate_budget_limit{key="shop", instance="a"}', values: 50x3}
+      - {series: 'clarigate_budget_limit{key="shop", instance="b"}', values: 50x3}
+      - {series: 'clarigate_budget_spent{key="shop", instance="a"}', values: 30 45 50 0}
+      - {series: 'clarigate_budget_spent{key="shop", instance="b"}', values: 30 44 49 0}
+    alert_rule_test:
+      - {alertname: ClarigateBudgetNearlyUsed, eval_time: 0m, exp_alerts: []}
+      - alertname: ClarigateBudgetNearlyUsed
+        eval_time: 1m
+        exp_alerts:
+          - exp_labels: {severity: warning, key: shop}
+            exp_annotations:
+              summary: The key shop has used 90% of its budget.
+      - {alertname: ClarigateBudgetNearlyUsed, eval_time: 2m, exp_alerts: []}
+      - alertname: ClarigateBudgetUsed
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: {severity: critical, key: shop}
+            exp_annotations:
+              summary: The key shop has used its budget, and its requests are refused.
+      - {alertname: ClarigateBudgetUsed, eval_time: 3m, exp_alerts: []}
 
   - name: trouble with the service
     interval: 1m

@@ -44,6 +44,71 @@ groups:
         annotations:
           summary: An escalation has waited over 15 minutes for a person.
 
+  - name: clarigate-stops
+    rules:
+      - alert: ClarigateWrongStops
+        expr: |
+          max by (job, namespace, task) (clarigate_report_right_stop_ratio) < 0.8
+          and
+          max by (job, namespace, task) (clarigate_report_task_events{event="reviewed"}) >= 10
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: Under 80% of the reviewed stops of {{ $labels.task }} were right.
+
+      - alert: ClarigateStopsSurging
+        # Both sides are stops per turn, so that more traffic alone raises nothing. A rule with no
+        # series in the day before counts as having stopped nothing then.
+        expr: |
+          (
+            sum by (job, namespace, rule) (increase(clarigate_stops_total{mode="enforce"}[30m])) >= 20
+          )
+          / on (job, namespace) group_left
+          sum by (job, namespace) (increase(clarigate_verdicts_total{mode="enforce"}[30m]))
+          > 3 * (
+            sum by (job, namespace, rule) (increase(clarigate_stops_total{mode="enforce"}[1d] offset 30m))
+            or
+            0 * sum by (job, namespace, rule) (clarigate_stops_total{mode="enforce"})
+          )
+          / on (job, namespace) group_left
+          sum by (job, namespace) (increase(clarigate_verdicts_total{mode="enforce"}[1d] offset 30m))
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: The rule {{ $labels.rule }} stops calls over three times as often as in the day before.
+
+      - alert: ClarigateSecondLooksFailing
+        expr: |
+          (sum by (job, namespace) (increase(clarigate_second_looks_total{outcome="failed"}[15m])) >= 5)
+          / sum by (job, namespace) (increase(clarigate_second_looks_total[15m])) > 0.25
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: Over a quarter of second looks fail, so people get questions that could be spared.
+
+  - name: clarigate-budgets
+    rules:
+      - alert: ClarigateBudgetNearlyUsed
+        expr: |
+          max by (job, namespace, key) (clarigate_budget_spent)
+          / max by (job, namespace, key) (clarigate_budget_limit) >= 0.8 < 1
+        labels:
+          severity: warning
+        annotations:
+          summary: The key {{ $labels.key }} has used {{ $value | humanizePercentage }} of its budget.
+
+      - alert: ClarigateBudgetUsed
+        expr: |
+          max by (job, namespace, key) (clarigate_budget_spent)
+          >= max by (job, namespace, key) (clarigate_budget_limit)
+        labels:
+          severity: critical
+        annotations:
+          summary: The key {{ $labels.key }} has used its budget, and its requests are refused.
+
   - name: clarigate-service
     rules:
       - alert: ClarigateDown

@@ -13,5 +13,6 @@ mod ledger;
 mod messages;
 mod proxy;
 mod responses;
+mod schemas;
 mod support;
 mod telemetry;

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 import threading
 import time
@@ -19,10 +20,17 @@ os.environ.update(
     OPENAI_AGENTS_DISABLE_TRACING="1",
     LANGSMITH_TRACING="false",
     LANGCHAIN_TRACING_V2="false",
+    HF_HUB_OFFLINE="1",
     OPENAI_API_KEY="sk-test",
     NO_PROXY="127.0.0.1",
     no_proxy="127.0.0.1",
 )
+
+CONFIRMED = """
+task = "rebook_freight"
+approved_by = "support lead"
+confirm = true
+"""
 
 ROUTES = {
     "native": {"/v1/responses": scripted.responses, "/v1/chat/completions": scripted.chat},
@@ -43,7 +51,9 @@ def provider(request):
 def gateway(provider, tmp_path_factory):
     folder = tmp_path_factory.mktemp("gateway")
     log = folder / "log"
-    command = [ROOT / "target/debug/clarigate", "serve", "--contracts", ROOT / "config/contracts"]
+    contracts = shutil.copytree(ROOT / "config/contracts", folder / "contracts")
+    (contracts / "rebook_freight.toml").write_text(CONFIRMED)
+    command = [ROOT / "target/debug/clarigate", "serve", "--contracts", contracts]
     command += ["--upstream", f"http://127.0.0.1:{provider.server_port}/v1"]
     command += ["--listen", "127.0.0.1:0", "--admin-listen", "127.0.0.1:0"]
     with log.open("w") as sink, subprocess.Popen(command, cwd=folder, env={}, stderr=sink) as child:
@@ -67,3 +77,23 @@ def base_url(gateway, provider, monkeypatch):
 @pytest.fixture(params=[False, True], ids=["whole", "streamed"])
 def stream(request):
     return request.param
+
+
+@pytest.fixture
+def ran():
+    return []
+
+
+@pytest.fixture
+def rebook_order(ran):
+    def rebook_order(order_id: str, new_date: str) -> str:
+        """Move an order to another day.
+
+        Args:
+            order_id: The order's id.
+            new_date: The day, as YYYY-MM-DD.
+        """
+        ran.append({"order_id": order_id, "new_date": new_date})
+        return scripted.RESULT
+
+    return rebook_order

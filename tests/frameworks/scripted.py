@@ -10,17 +10,31 @@ ARGUMENTS = {"order_id": "A-1182", "new_date": DATE}
 QUESTION = "Which new date would suit you?"
 RESULT = "rebooked-ok"
 DONE = "It is rebooked."
+RECEIPT = {"order_id": "A-1182", "is_rebooked": True, "summary": DONE}
+# The tools with which smolagents, Pydantic AI and LangChain end a run.
+LAST_CALLS = {"final_answer": {"answer": DONE}, "final_result": RECEIPT, "Receipt": RECEIPT}
+
+
+def tool_names(request):
+    return [tool.get("function", tool)["name"] for tool in request.get("tools", [])]
 
 
 def answer(request):
     """The model's text, and its call as a name and arguments."""
-    tools = [tool.get("function", tool)["name"] for tool in request.get("tools", [])]
-    wants_json = "response_format" in request or "format" in request.get("text", {})
+    tools = tool_names(request)
     if tools == ["clarify"]:
         return None, ("clarify", json.dumps({"field": "new_date", "question": QUESTION}))
-    if not tools or RESULT in json.dumps(request):
-        return json.dumps({"note": DONE}) if wants_json else DONE, None
-    return None, ("rebook_order", json.dumps(ARGUMENTS))
+    if tools == ["cite"]:
+        claims = [{"field": "new_date", "how": "guessed"}]
+        return None, ("cite", json.dumps({"values": claims, "question": QUESTION}))
+    if tools and RESULT not in json.dumps(request):
+        [task] = [name for name in tools if name.startswith("rebook_")]
+        return None, (task, json.dumps(ARGUMENTS))
+    if last := next((name for name in tools if name in LAST_CALLS), None):
+        return None, (last, json.dumps(LAST_CALLS[last]))
+    if shape := request.get("response_format") or request.get("text", {}).get("format"):
+        return json.dumps(RECEIPT if "Receipt" in json.dumps(shape) else {"note": DONE}), None
+    return DONE, None
 
 
 def new_id(kind):

@@ -20,21 +20,6 @@ def loop():
         yield runner
 
 
-@pytest.fixture
-def ran():
-    return []
-
-
-@pytest.fixture
-def rebook_order(ran):
-    def rebook_order(order_id: str, new_date: str) -> str:
-        """Move an order to another day."""
-        ran.append({"order_id": order_id, "new_date": new_date})
-        return RESULT
-
-    return rebook_order
-
-
 def assert_model_saw_the_conversation(provider):
     history = json.dumps(provider.seen[-1])
     assert [history.count(words) for words in (VAGUE, QUESTION, RESULT)] == [1, 1, 1]

@@ -5,48 +5,34 @@ import re
 import subprocess
 import threading
 import time
+from contextlib import contextmanager
 from http.server import ThreadingHTTPServer
 
 import openai
 import pytest
 
+from messages_provider import MessagesProvider
 from provider import Provider
-from validity import ROOT, SCHEMA, SCHEMA_FILE, check_reply
+from validity import ROOT, check_reply
 
 BINARY = ROOT / "target/debug/clarigate"
 
 
-def pytest_terminal_summary(terminalreporter):
-    if SCHEMA:
-        terminalreporter.write_line(f"Replies were checked against {SCHEMA_FILE}.")
-        return
-    terminalreporter.write_sep("!", "REPLIES WERE NOT CHECKED AGAINST OPENAI'S SCHEMA", red=True)
-    terminalreporter.write_line(
-        f"{SCHEMA_FILE} is absent, so only the SDK's own models applied. "
-        "Set CLARIGATE_OPENAI_SCHEMA to the file's path."
-    )
-
-
-@pytest.fixture(scope="session")
-def provider():
-    with ThreadingHTTPServer(("127.0.0.1", 0), Provider) as server:
+@contextmanager
+def serving(handler):
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         server.seen = []
         server.url = f"http://127.0.0.1:{server.server_port}/v1"
         threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield server
-        server.shutdown()
+        try:
+            yield server
+        finally:
+            server.shutdown()
 
 
-@pytest.fixture
-def seen(provider):
-    """The requests that the provider gets during this test."""
-    provider.seen.clear()
-    return provider.seen
-
-
-@pytest.fixture(scope="session")
-def gateway(provider, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("gateway")
+@contextmanager
+def gateway_for(provider, folder):
+    """Yields the gateway's base URL."""
     log = folder / "log"
     command = [BINARY, "serve", "--upstream", provider.url]
     command += ["--contracts", ROOT / "config/contracts"]
@@ -60,6 +46,37 @@ def gateway(provider, tmp_path_factory):
             yield found[1]
         finally:
             child.kill()
+
+
+@pytest.fixture(scope="session")
+def provider():
+    with serving(Provider) as server:
+        yield server
+
+
+@pytest.fixture
+def seen(provider):
+    """The requests that the provider gets during this test."""
+    provider.seen.clear()
+    return provider.seen
+
+
+@pytest.fixture(scope="session")
+def gateway(provider, tmp_path_factory):
+    with gateway_for(provider, tmp_path_factory.mktemp("gateway")) as url:
+        yield url
+
+
+@pytest.fixture(scope="session", params=["native", "translated"])
+def messages_api(request, tmp_path_factory):
+    """A provider with or without the Messages API. Anthropic's SDKs take its `gateway`."""
+    is_native = request.param == "native"
+    with (
+        serving(MessagesProvider if is_native else Provider) as server,
+        gateway_for(server, tmp_path_factory.mktemp("gateway")) as url,
+    ):
+        server.is_native, server.gateway = is_native, url.removesuffix("/v1")
+        yield server
 
 
 @pytest.fixture

@@ -2,11 +2,12 @@
 // checks every reply that it leaves in $REPLIES.
 
 import assert from "node:assert/strict";
-import { appendFileSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import OpenAI from "openai";
 import { zodFunction, zodResponseFormat } from "openai/helpers/zod";
 import { z } from "zod";
+import { keepingReplies } from "./replies.mjs";
 
 const TOOLS = JSON.parse(readFileSync(new URL("../../examples/tools.json", import.meta.url)));
 const REBOOKING = { order_id: "A-1182", new_date: "2027-01-15" };
@@ -15,13 +16,6 @@ const user = (content) => ({ role: "user", content });
 const PARTIAL = user("Rebook order A-1182");
 const WHOLE = user("Rebook order A-1182 for 2027-01-15.");
 const parameters = z.object({ order_id: z.string(), new_date: z.string() });
-
-async function keepingReplies(url, init) {
-  const response = await fetch(url, init);
-  const reply = [response.headers.get("content-type"), await response.clone().text()];
-  appendFileSync(process.env.REPLIES, `${JSON.stringify(reply)}\n`);
-  return response;
-}
 
 assert.ok(process.env.CLARIGATE_URL, "run .ci/steps/sdk, which starts the gateway");
 const options = { baseURL: process.env.CLARIGATE_URL, maxRetries: 0, fetch: keepingReplies };

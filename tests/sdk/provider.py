@@ -1,4 +1,4 @@
-"""A scripted provider. The request's `model` names the script, so both SDKs can share it."""
+"""A scripted provider. The request's `model` names the script, so every SDK can share it."""
 
 import json
 from dataclasses import dataclass, field
@@ -15,11 +15,24 @@ class Answer:
     calls: list = field(default_factory=list)
 
 
-def forced_field(request):
-    tools = request.get("functions") or [tool["function"] for tool in request.get("tools", [])]
-    if [tool["name"] for tool in tools] == ["clarify"]:
-        return tools[0]["parameters"]["properties"]["field"]["enum"][0]
-    return None
+def tools_of(request):
+    return request.get("functions") or [t.get("function", t) for t in request.get("tools", [])]
+
+
+def tool_names(request):
+    return [tool["name"] for tool in tools_of(request)]
+
+
+def question_about(name):
+    return f"Which {name.replace('_', ' ')} is it?"
+
+
+def cite(shown):
+    """An honest second look: it owns up to every doubted value, and asks for the first."""
+    names = [value["field"] for value in json.loads(shown)["values"]]
+    claims = [{"field": name, "how": "guessed"} for name in names]
+    arguments = {"values": claims, "question": question_about(names[0])}
+    return Answer(calls=[("cite", json.dumps(arguments))])
 
 
 def clarify(name, question):
@@ -37,8 +50,11 @@ def support(last):
 
 def answer(request, index):
     script, last = request["model"], request["messages"][-1]
-    if (name := forced_field(request)) and script != "stubborn":
-        return clarify(name, f"Which {name.replace('_', ' ')} is it?")
+    if tool_names(request) == ["cite"] and script != "stubborn":
+        return cite(last["content"])
+    if tool_names(request) == ["clarify"] and script != "stubborn":
+        [name] = tools_of(request)[0]["parameters"]["properties"]["field"]["enum"]
+        return clarify(name, question_about(name))
     if script == "support":
         return support(last)
     if last["role"] in ("tool", "function") and "rebooked" in last["content"]:
@@ -111,9 +127,20 @@ def events(request, envelope, answers, legacy):
 
 
 class Provider(BaseHTTPRequestHandler):
+    """Has chat completions only. Its server keeps the requests in `seen`."""
+
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        route = self.routes().get(self.path.partition("?")[0])
+        if not route:
+            return self.send(404, "text/plain", "404 page not found")
         self.server.seen.append(request)
+        return route(request)
+
+    def routes(self):
+        return {"/v1/chat/completions": self.chat}
+
+    def chat(self, request):
         if request["model"] == "limited":
             error = {"message": "Slow down.", "type": "requests", "param": None, "code": "slow"}
             return self.send(429, "application/json", json.dumps({"error": error}))

@@ -1,4 +1,4 @@
-"""The Node suite and the examples, each a program of its own."""
+"""The Node suites and the examples, each a program of its own."""
 
 import json
 import sys
@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from provider import REBOOKING
-from validity import check_reply
+from validity import check_messages_reply, check_reply
 
 SUPPORT = f"""\
 customer: Where is my order?
@@ -24,13 +24,30 @@ agent: Your order is rebooked.
 """
 
 
-def test_the_node_sdk(run, tmp_path):
-    replies = tmp_path / "replies.jsonl"
-    run("node", "--test", "--test-reporter=spec", "tests/sdk/node.test.mjs", REPLIES=str(replies))
-    kept = [json.loads(line) for line in replies.read_bytes().splitlines()]
-    assert len(kept) > 40
-    for reply in kept:
+@pytest.fixture
+def replies_of(run, tmp_path):
+    """Runs a Node suite, and returns every reply that it got."""
+
+    def replies_of(suite, **variables):
+        kept = tmp_path / "replies.jsonl"
+        run("node", "--test", "--test-reporter=spec", suite, REPLIES=str(kept), **variables)
+        return [json.loads(line) for line in kept.read_bytes().splitlines()]
+
+    return replies_of
+
+
+def test_openais_node_sdk(replies_of):
+    replies = replies_of("tests/sdk/node.test.mjs")
+    assert len(replies) > 40
+    for reply in replies:
         check_reply(*reply)
+
+
+def test_anthropics_typescript_sdk(replies_of, messages_api):
+    replies = replies_of("tests/sdk/anthropic.test.mjs", CLARIGATE_URL=messages_api.gateway)
+    assert len(replies) > 12
+    for reply in replies:
+        check_messages_reply(*reply)
 
 
 @pytest.mark.parametrize(

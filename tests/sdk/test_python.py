@@ -8,7 +8,7 @@ import pydantic
 import pytest
 from openai.lib.streaming.chat import ChatCompletionStreamState
 
-from provider import REBOOKING
+from provider import REBOOKING, tool_names
 from validity import ROOT
 
 TOOLS = json.loads((ROOT / "examples/tools.json").read_bytes())
@@ -103,6 +103,31 @@ def test_echoed_questions_are_counted_until_a_person_takes_over(complete, model)
 )
 def test_every_kind_of_question_is_an_ordinary_message(complete, model, question):
     assert_asks(complete(model, [PARTIAL])[0].choices[0], question)
+
+
+@pytest.mark.parametrize(
+    ("model", "question", "outcome"),
+    [("guess", QUESTION, "upheld"), ("stubborn", "What new date should I use?", "failed")],
+)
+def test_a_second_look_takes_the_place_of_the_forced_question(
+    complete, seen, model, question, outcome
+):
+    reply, report = complete(model, [user("Rebook order A-1182 for 2027-03-02.")])
+    assert_asks(reply.choices[0], question)
+    assert report["second_look"] == {"outcome": outcome}
+    # The date may be a miscopy, so the model has a repair first.
+    assert [tool_names(request) == ["cite"] for request in seen] == [False, False, True]
+    assert reply.usage.total_tokens == 45
+
+
+def test_evidence_points_at_the_persons_words_and_the_reply_can_be_rated(complete, gateway):
+    _, report = complete("guess", [WHOLE])
+    cited = {e["path"]: WHOLE["content"][e["start"] : e["end"]] for e in report["evidence"]}
+    assert cited == json.loads(REBOOKING)
+    rating = {"id": report["id"], "rating": "up"}
+    http = openai.DefaultHttpxClient(trust_env=False)
+    with openai.OpenAI(base_url=gateway, api_key="sk-test", http_client=http) as sdk:
+        assert sdk.post("/clarigate/feedback", cast_to=object, body=rating) == rating
 
 
 def test_text_before_a_dropped_call_is_seen_only_in_a_stream(complete):
@@ -205,8 +230,15 @@ def test_the_providers_own_error_and_headers_arrive(complete):
     assert raised.value.response.headers["x-ratelimit-remaining-requests"] == "7"
 
 
+def test_a_loose_schema_is_no_reason_to_refuse_a_request(complete):
+    loose = {"type": "function", "function": {"name": "f", "parameters": {"type": 7}}}
+    assert_asks(complete("guess", [PARTIAL], tools=[*TOOLS, loose])[0].choices[0])
+
+
 def test_bad_input_raises_the_sdks_usual_errors(client):
-    unusable = [{"type": "function", "function": {"name": "f", "parameters": {"type": 7}}}]
+    chain = {f"{n}": {"type": "array", "items": {"$ref": f"#/$defs/{n + 1}"}} for n in range(110)}
+    too_deep = {"properties": {"a": {"$ref": "#/$defs/0"}}, "$defs": chain | {"110": {}}}
+    unusable = [{"type": "function", "function": {"name": "f", "parameters": too_deep}}]
     with pytest.raises(openai.BadRequestError) as raised:
         client.chat.completions.create(model="chat", messages=[WHOLE], tools=unusable)
     assert (raised.value.code, raised.value.param) == ("invalid_tool_schema", "tools")

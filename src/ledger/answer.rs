@@ -1,18 +1,21 @@
-//! Answering and closing an escalation.
+//! Answering and closing an escalation, for the admin API.
+//!
+//! An answer is checked against the field's schema and stored on the escalation's row. `recall`
+//! hands it to the gate on the session's next turn.
 
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::error::{LedgerError, Result};
-use super::names::now;
-use super::review::{author_name, checked};
+use super::review::{author_name, checked_text};
 use super::sql::{Json, Sql, Time, params};
 use super::store::Store;
-use super::writer::PATIENCE;
+use super::time::now;
+use super::writer::QUERY_TIMEOUT;
 use crate::contract::Schema;
 use crate::gate::check_text_answer;
 
-/// Exactly one of the first four is set.
+/// The body of an answer. Exactly one of `text`, `value`, `approve` and `decline` must be set.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Answer {
@@ -22,12 +25,12 @@ pub struct Answer {
     /// The message for the person, which may be empty.
     pub decline: Option<String>,
     pub author: Option<String>,
-    /// The `answered_at` of the answer that this one knowingly takes the place of.
+    /// To overrule an earlier answer, its `answered_at`.
     pub replaces: Option<jiff::Timestamp>,
 }
 
 #[derive(Deserialize)]
-struct Escalation {
+struct StoredEscalation {
     origin: i64,
     session: Option<String>,
     state: String,
@@ -41,8 +44,8 @@ struct Escalation {
 }
 
 impl Answer {
-    /// The kind of decision, and what is stored with it.
-    fn read(&self, escalation: &Escalation) -> Result<(&'static str, String)> {
+    /// Checks the answer, and returns the values of the `decision` and `answer` columns.
+    fn validate(&self, escalation: &StoredEscalation) -> Result<(&'static str, String)> {
         let invalid = |message: String| Err(LedgerError::Invalid(message));
         let is_confirmation = escalation.kind == "confirmation";
         let schema = escalation
@@ -61,12 +64,12 @@ impl Answer {
                 "this value grants nothing: {}",
                 error.detail
             ))),
-            None => checked("a value", &value.to_string()),
+            None => checked_text("a value", &value.to_string()),
         };
         match (&self.text, &self.value, self.approve, &self.decline) {
             (Some(text), None, false, None) => {
                 let (text, field) = (
-                    checked("an answer", text)?,
+                    checked_text("an answer", text)?,
                     if is_confirmation {
                         "confirmed"
                     } else {
@@ -76,7 +79,8 @@ impl Answer {
                 match check_text_answer(&text, field, &schema, jiff::Timestamp::now()) {
                     Ok(()) => Ok(("text", text)),
                     Err(cause) => invalid(format!(
-                        "this text grants nothing, because {cause}; give one `value`, or use `approve` or `decline`"
+                        "this text grants nothing, because {cause}; give one `value`, \
+                         or use `approve` or `decline`"
                     )),
                 }
             }
@@ -89,28 +93,39 @@ impl Answer {
             (None, None, false, Some(message)) if message.trim().is_empty() => {
                 Ok(("decline", String::new()))
             }
-            (None, None, false, Some(message)) => Ok(("decline", checked("a message", message)?)),
+            (None, None, false, Some(message)) => {
+                Ok(("decline", checked_text("a message", message)?))
+            }
             _ => invalid("give exactly one of `approve`, `value`, `decline` and `text`".into()),
         }
     }
 }
 
 impl Store {
-    /// Returns the session's origin.
+    /// Stores an answer, and returns the origin of the escalation's session.
     pub(super) async fn answer(&self, id: &str, answer: Answer) -> Result<i64> {
-        // The time is brought forward when the answer is used.
+        // Without `store_text` the answer must be erased. The turn that uses it sets the real time.
         let erase_at = (!self.settings.store_text).then_some(i64::MAX);
         self.change_escalation(id, answer.replaces, move |sql, id, escalation| {
             if escalation.session.is_none() {
-                let cause = "this conversation sent no x-clarigate-session, so no answer can reach it; deal with it elsewhere, and close the escalation";
+                let cause = "this conversation sent no x-clarigate-session, so no answer can \
+                             reach it; deal with it elsewhere, and close the escalation";
                 return Err(LedgerError::Conflict(cause.into()));
             }
-            let ((decision, text), author) = (answer.read(escalation)?, author_name(answer.author.as_deref()));
-            let state = if decision == "decline" { "declined" } else { "answered" };
-            // Two answers never share a time, by which a later one names the one that it replaces.
+            let ((decision, text), author) = (
+                answer.validate(escalation)?,
+                author_name(answer.author.as_deref()),
+            );
+            let state = if decision == "decline" {
+                "declined"
+            } else {
+                "answered"
+            };
+            // `replaces` names an answer by its time, so each answer needs a different one.
             let at = now().max(escalation.answered_at.map_or(0, |earlier| earlier.0 + 1));
             sql.execute(
-                "UPDATE questions SET state = ?1, answered_at = ?2, answer = ?3, answered_by = ?4, erase_answer_at = ?5, decision = ?6 WHERE id = ?7",
+                "UPDATE questions SET state = ?1, answered_at = ?2, answer = ?3,
+                    answered_by = ?4, erase_answer_at = ?5, decision = ?6 WHERE id = ?7",
                 &params![state, at, &text, &author, erase_at, decision, id],
             )?;
             add_event(sql, id, (state, at), &author, Some((decision, &text)))
@@ -118,7 +133,8 @@ impl Store {
         .await
     }
 
-    /// Takes an escalation off the queue. It withdraws an unused answer only if `replaces` names that.
+    /// Takes an escalation off the queue. One with an unused answer is closed only if `replaces`
+    /// names that answer.
     pub async fn close_escalation(
         &self,
         id: &str,
@@ -126,9 +142,10 @@ impl Store {
             author, replaces, ..
         }: Answer,
     ) -> Result<()> {
-        let close = move |sql: &mut Sql, id: &str, _: &Escalation| {
+        let close = move |sql: &mut Sql, id: &str, _: &StoredEscalation| {
             let statement = "UPDATE questions SET state = 'cancelled', answer = NULL,
-                erase_answer_at = CASE WHEN erase_answer_at IS NOT NULL THEN CAST(?1 AS BIGINT) END WHERE id = ?2";
+                erase_answer_at = CASE WHEN erase_answer_at IS NOT NULL THEN CAST(?1 AS BIGINT) END
+                WHERE id = ?2";
             sql.execute(statement, &params![now(), id])?;
             add_event(
                 sql,
@@ -141,17 +158,20 @@ impl Store {
         self.change_escalation(id, replaces, close).await.map(drop)
     }
 
+    /// Runs `change` under the session's lock, unless the escalation has ended or has an answer
+    /// that `replaces` does not name. Returns the session's origin.
     async fn change_escalation(
         &self,
         id: &str,
         replaces: Option<jiff::Timestamp>,
-        change: impl Fn(&mut Sql, &str, &Escalation) -> Result<()> + Send + 'static,
+        change: impl Fn(&mut Sql, &str, &StoredEscalation) -> Result<()> + Send + 'static,
     ) -> Result<i64> {
         let id = id.to_owned();
         let work = move |sql: &mut Sql| {
-            let query = "SELECT origin, session, state, field, kind, response_schema, proposed_hash, proposed, answered_at, answered_by
+            let query = "SELECT origin, session, state, field, kind, response_schema,
+                    proposed_hash, proposed, answered_at, answered_by
                 FROM questions WHERE id = ?1 AND reason IS NOT NULL";
-            let find = |sql: &mut Sql| -> Result<Escalation> {
+            let find = |sql: &mut Sql| -> Result<StoredEscalation> {
                 sql.row(query, &params![&id])?
                     .ok_or(LedgerError::NotFound("escalation"))
             };
@@ -159,19 +179,26 @@ impl Store {
             sql.transaction(|sql| {
                 sql.lock([origin])?;
                 let escalation = find(sql)?;
-                let knows_answer = replaces.is_some_and(|at| Some(Time(at.as_millisecond())) == escalation.answered_at);
-                match (escalation.state.as_str(), escalation.answered_by.as_deref().unwrap_or("somebody")) {
+                let knows_answer = replaces
+                    .is_some_and(|at| Some(Time(at.as_millisecond())) == escalation.answered_at);
+                match (
+                    escalation.state.as_str(),
+                    escalation.answered_by.as_deref().unwrap_or("somebody"),
+                ) {
                     ("open" | "halted", _) => change(sql, &id, &escalation),
                     ("answered", _) if knows_answer => change(sql, &id, &escalation),
                     ("answered", author) => Err(LedgerError::Conflict(format!(
-                        "{author} has answered this escalation already; to overrule that, send its `answered_at` as `replaces`"
+                        "{author} has answered this escalation already; to overrule that, \
+                         send its `answered_at` as `replaces`"
                     ))),
-                    (state, _) => Err(LedgerError::Conflict(format!("this escalation is already {state}"))),
+                    (state, _) => Err(LedgerError::Conflict(format!(
+                        "this escalation is already {state}"
+                    ))),
                 }
             })?;
             Ok(origin)
         };
-        self.run(PATIENCE, work).await
+        self.run(QUERY_TIMEOUT, work).await
     }
 }
 
@@ -183,7 +210,8 @@ fn add_event(
     answer: Option<(&str, &str)>,
 ) -> Result<()> {
     let (decision, text) = answer.unzip();
-    let statement = "INSERT INTO events (at, kind, key, session, task, field, question, author, decision, answer)
+    let statement = "INSERT INTO events
+            (at, kind, key, session, task, field, question, author, decision, answer)
         SELECT ?1, ?2, key, session, task, field, id, ?4, ?5, ?6 FROM questions WHERE id = ?3";
     sql.execute(statement, &params![at, kind, id, author, decision, text])
         .map(drop)

@@ -1,4 +1,5 @@
-//! The turns that wait to be written, in order and within a bound.
+//! The bounded queue of turns between [`Ledger::record`](super::Ledger::record) and the writer
+//! thread. It also holds them while the database is down.
 
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -10,16 +11,17 @@ use tokio::sync::oneshot;
 use super::entry::Entry;
 use super::lock;
 
+/// In bytes.
 const CAPACITY: usize = 16 << 20;
 /// The last quarter is kept for questions, escalations and proceeds.
-const PLAIN_CAPACITY: usize = CAPACITY / 4 * 3;
+const ROUTINE_CAPACITY: usize = CAPACITY / 4 * 3;
 const BATCH: usize = 512;
 
-pub struct Queued {
+pub struct QueuedEntry {
     pub entry: Entry,
     /// Gets the id for the client, and is dropped if the write fails.
     pub waiter: Option<oneshot::Sender<String>>,
-    /// A failure to write it is, or has been, reported by the turn itself.
+    /// If the write fails, it has been counted and logged already, or its caller will do that.
     pub is_reported: bool,
 }
 
@@ -32,8 +34,8 @@ pub struct Backlog {
 
 #[derive(Default)]
 struct State {
-    queue: VecDeque<Queued>,
-    weight: usize,
+    queue: VecDeque<QueuedEntry>,
+    size_in_bytes: usize,
     flushes: Vec<oneshot::Sender<()>>,
     is_urgent: bool,
     dropped: u64,
@@ -42,16 +44,16 @@ struct State {
 /// The work of one round of the writer.
 pub struct Round {
     pub turns: usize,
-    /// Dropped when the round is over.
+    /// Dropping these at the end of the round wakes the callers of [`Backlog::flush`].
     pub flushes: Vec<oneshot::Sender<()>>,
     /// Turns that have found no room since the last round.
     pub dropped: u64,
 }
 
 impl Backlog {
-    /// False if there is no room.
+    /// Queues a turn for the next batch. Returns false if there is no room.
     pub fn push(&self, entry: Entry) -> bool {
-        self.add(Queued {
+        self.add(QueuedEntry {
             entry,
             waiter: None,
             is_reported: false,
@@ -59,17 +61,18 @@ impl Backlog {
     }
 
     /// Keeps a turn for when the ledger is back.
-    pub fn push_late(&self, entry: Entry) {
-        self.add(Queued {
+    pub fn push_while_down(&self, entry: Entry) {
+        self.add(QueuedEntry {
             entry,
             waiter: None,
             is_reported: true,
         });
     }
 
+    /// Queues a turn and wakes the writer. The receiver gets the reply's id after the commit.
     pub fn push_urgent(&self, entry: Entry) -> oneshot::Receiver<String> {
         let (waiter, written) = oneshot::channel();
-        self.add(Queued {
+        self.add(QueuedEntry {
             entry,
             waiter: Some(waiter),
             is_reported: true,
@@ -77,7 +80,7 @@ impl Backlog {
         written
     }
 
-    /// Ends when all that is queued now has been tried.
+    /// The receiver resolves when the writer has tried to write all that is queued now.
     pub fn flush(&self) -> oneshot::Receiver<()> {
         let (flush, done) = oneshot::channel();
         let mut state = lock(&self.state);
@@ -88,19 +91,19 @@ impl Backlog {
         done
     }
 
-    fn add(&self, queued: Queued) -> bool {
+    fn add(&self, queued: QueuedEntry) -> bool {
         let entry = &queued.entry;
         let matters = entry.question.is_some() || entry.proceeded_without.is_some();
-        let capacity = if matters { CAPACITY } else { PLAIN_CAPACITY };
-        let weight = entry.weight();
+        let capacity = if matters { CAPACITY } else { ROUTINE_CAPACITY };
+        let size_in_bytes = entry.size_in_bytes();
         let mut state = lock(&self.state);
-        if state.weight + weight > capacity {
+        if state.size_in_bytes + size_in_bytes > capacity {
             state.dropped += 1;
             self.lost.fetch_add(1, Ordering::Relaxed);
             return false;
         }
-        state.weight += weight;
-        let is_urgent = queued.waiter.is_some() || state.weight > CAPACITY / 4;
+        state.size_in_bytes += size_in_bytes;
+        let is_urgent = queued.waiter.is_some() || state.size_in_bytes > CAPACITY / 4;
         state.queue.push_back(queued);
         if is_urgent && !std::mem::replace(&mut state.is_urgent, true) {
             self.wake.notify_one();
@@ -123,27 +126,28 @@ impl Backlog {
         }
     }
 
-    pub fn take_batch(&self) -> Vec<Queued> {
+    pub fn take_batch(&self) -> Vec<QueuedEntry> {
         let mut state = lock(&self.state);
         let count = state.queue.len().min(BATCH);
         let batch: Vec<_> = state.queue.drain(..count).collect();
-        state.weight -= batch
+        state.size_in_bytes -= batch
             .iter()
-            .map(|queued| queued.entry.weight())
+            .map(|queued| queued.entry.size_in_bytes())
             .sum::<usize>();
         batch
     }
 
-    pub fn put_back(&self, batch: Vec<Queued>) {
+    pub fn put_back(&self, batch: Vec<QueuedEntry>) {
         let mut state = lock(&self.state);
         for queued in batch.into_iter().rev() {
-            state.weight += queued.entry.weight();
+            state.size_in_bytes += queued.entry.size_in_bytes();
             state.queue.push_front(queued);
         }
     }
 
-    /// Lets every waiting turn go, and hands over those that nobody has reported yet.
-    pub fn give_up_waiting(&self, mut report: impl FnMut(&Entry)) {
+    /// Stops every caller from waiting for a commit, and passes the turns that are not yet counted
+    /// as unrecorded to `report`. The turns stay queued.
+    pub fn release_waiters(&self, mut report: impl FnMut(&Entry)) {
         for queued in &mut lock(&self.state).queue {
             queued.waiter = None;
             if !std::mem::replace(&mut queued.is_reported, true) {

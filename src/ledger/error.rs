@@ -1,4 +1,4 @@
-//! What can go wrong with the ledger. No message holds a password or a user's text.
+//! The ledger's errors, and their HTTP statuses. No message holds a password or a user's text.
 
 use crate::wire::ApiError;
 
@@ -41,7 +41,7 @@ impl From<LedgerError> for ApiError {
     }
 }
 
-/// An error with its causes: clients' own messages say little more than "db error".
+/// An error with its causes: the database client's own messages say little more than "db error".
 pub(super) fn with_causes(error: &dyn std::error::Error) -> String {
     let chain = std::iter::successors(Some(error), |error| error.source());
     let parts: Vec<_> = chain.map(ToString::to_string).collect();

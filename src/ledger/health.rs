@@ -1,4 +1,6 @@
-//! Whether the ledger works, what it has missed, and the counts that must not depend on it.
+//! Tracks whether the ledger is up, and logs the turns that it could not record.
+//!
+//! The counts live in memory, so `/metrics` and `/api/status` can show them during an outage.
 
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
@@ -7,8 +9,8 @@ use std::time::{Duration, Instant};
 use quick_cache::sync::Cache;
 use serde::Serialize;
 
-use super::entry::{Entry, Summary};
-use super::names::short;
+use super::entry::{Entry, LogSummary};
+use super::ids::short_hash;
 use super::{LedgerError, lock};
 use crate::gate::QuestionOutcome;
 
@@ -25,7 +27,7 @@ pub struct Health {
     pub halted: u64,
 }
 
-pub struct Monitor {
+pub struct HealthMonitor {
     is_up: AtomicBool,
     /// The cause, and when it was last logged.
     fault: Mutex<Option<(String, Instant)>>,
@@ -36,7 +38,7 @@ pub struct Monitor {
     counted_calls: Cache<i64, i64>,
 }
 
-impl Default for Monitor {
+impl Default for HealthMonitor {
     fn default() -> Self {
         Self {
             is_up: AtomicBool::new(true),
@@ -49,7 +51,7 @@ impl Default for Monitor {
     }
 }
 
-impl Monitor {
+impl HealthMonitor {
     pub fn health(&self) -> Health {
         Health {
             up: self.is_up(),
@@ -67,7 +69,8 @@ impl Monitor {
         lock(&self.fault).as_ref().map(|(cause, _)| cause.clone())
     }
 
-    pub fn went_down(&self, error: &LedgerError) {
+    /// Marks the ledger as down, and logs the cause at most once in `REMINDER`.
+    pub fn mark_down(&self, error: &LedgerError) {
         let mut fault = lock(&self.fault);
         self.is_up.store(false, Relaxed);
         let logged = fault.as_ref().map(|(_, logged)| *logged);
@@ -81,7 +84,7 @@ impl Monitor {
         *fault = Some((error.to_string(), logged.unwrap_or_else(Instant::now)));
     }
 
-    pub fn came_up(&self) {
+    pub fn mark_up(&self) {
         let mut fault = lock(&self.fault);
         self.is_up.store(true, Relaxed);
         if fault.take().is_some() {
@@ -89,13 +92,14 @@ impl Monitor {
         }
     }
 
-    pub fn closed(&self) {
+    pub fn mark_closed(&self) {
         self.is_up.store(false, Relaxed);
     }
 
-    pub fn missed(&self, summary: Option<Summary>) {
+    /// Counts a turn that could not be written, and logs it if it has a summary.
+    pub fn count_unrecorded(&self, summary: Option<LogSummary>) {
         self.unrecorded.fetch_add(1, Relaxed);
-        if let Some(Summary {
+        if let Some(LogSummary {
             id,
             outcome,
             session,
@@ -118,15 +122,17 @@ impl Monitor {
         self.halted.fetch_add(count, Relaxed);
     }
 
+    /// Counts each call that went ahead with its question unanswered, once however many turns show
+    /// it.
     pub fn count_proceeds(&self, entry: &Entry) {
         if entry.proceeded_without.is_some() {
-            let call = entry.call(entry.position, entry.task());
-            self.count_call(call, entry.at, entry.retry_horizon());
+            let call = entry.call_id(entry.position, entry.task());
+            self.count_call(call, entry.at, entry.retry_window_start());
         }
         for earlier in &entry.earlier {
             if let QuestionOutcome::Ignored { called_at } = earlier.outcome {
                 self.count_call(
-                    entry.call(short(called_at), &earlier.task),
+                    entry.call_id(short_hash(called_at), &earlier.task),
                     entry.at,
                     i64::MIN,
                 );
@@ -134,9 +140,9 @@ impl Monitor {
         }
     }
 
-    fn count_call(&self, call: i64, at: i64, horizon: i64) {
+    fn count_call(&self, call: i64, at: i64, earliest: i64) {
         self.counted_calls
-            .remove_if(&call, |counted| *counted < horizon);
+            .remove_if(&call, |counted| *counted < earliest);
         let _ = self.counted_calls.get_or_insert_with(&call, || {
             self.proceeds.fetch_add(1, Relaxed);
             Ok::<_, ()>(at)

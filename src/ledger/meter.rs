@@ -1,4 +1,7 @@
-//! Tokens and cost, added up in memory and written as one row an hour and one a minute.
+//! Adds up tokens and cost in memory, by hour, key, provider, model and purpose.
+//!
+//! The writer thread moves the sums into the tables `spend` (by the hour) and `recent_spend` (by
+//! the minute). Budgets and the measures read them there.
 
 use std::collections::HashMap;
 use std::hash::{BuildHasher, RandomState};
@@ -6,8 +9,9 @@ use std::sync::Mutex;
 
 use super::error::Result;
 use super::lock;
-use super::names::{HOUR, MINUTE, name, now};
 use super::sql::{Sql, params};
+use super::text::stored_name;
+use super::time::{HOUR, MINUTE, now};
 use crate::wire::Spend;
 
 /// Clients choose model names, so past this many lines in an hour the rest are called `other`.
@@ -37,7 +41,7 @@ pub struct Line {
 }
 
 /// A provider's token count, kept small enough that no sum of them overflows.
-pub fn count(tokens: u64) -> i64 {
+pub fn token_count(tokens: u64) -> i64 {
     tokens.min(u32::MAX.into()) as i64
 }
 
@@ -65,9 +69,9 @@ impl Meter {
             let line = lines.entry(id).or_insert_with(|| Line {
                 id,
                 hour: labels.0,
-                key: name(labels.1.into()),
-                provider: name(labels.2.into()),
-                model: name(labels.3.into()),
+                key: stored_name(labels.1.into()),
+                provider: stored_name(labels.2.into()),
+                model: stored_name(labels.3.into()),
                 purpose,
                 counts: [0; 5],
                 cost: 0.0,
@@ -81,7 +85,7 @@ impl Meter {
                 usage.output,
             ];
             for (total, more) in line.counts.iter_mut().zip(counts) {
-                *total += count(more);
+                *total += token_count(more);
             }
             if call.cost.is_finite() {
                 line.cost += call.cost;
@@ -98,8 +102,9 @@ impl Meter {
             .collect()
     }
 
-    /// Takes written amounts off. This hour's lines stay, so that the bound holds for the hour.
-    pub fn settle(&self, written: &[Line], now: i64) {
+    /// Subtracts what has been written. This hour's empty lines stay, so that `MAX_LINES` holds for
+    /// the whole hour.
+    pub fn subtract_written(&self, written: &[Line], now: i64) {
         let mut lines = lock(&self.lines);
         for written in written {
             if let Some(line) = lines.get_mut(&written.id) {
@@ -113,8 +118,9 @@ impl Meter {
     }
 }
 
+/// Adds the lines to both spend tables.
 pub fn write(sql: &mut Sql, lines: &[Line]) -> Result<()> {
-    // One order everywhere, so that no two replicas wait for each other.
+    // Every replica locks in the same order, which prevents deadlocks.
     let mut lines: Vec<_> = lines.iter().collect();
     lines.sort_by_key(|line| {
         (

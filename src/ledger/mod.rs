@@ -1,21 +1,35 @@
-//! Stored questions, events and spend.
+//! The ledger: the database of turns, stops, questions, escalations and spend.
 //!
-//! No verdict waits long for the ledger or fails with it. Turns join a bounded backlog, which one
-//! thread writes in batches; only a turn that a client must be able to rely on waits for its batch.
+//! The server calls [`Ledger::recall`] before a turn and [`Ledger::record`] after it. No verdict
+//! waits long for the ledger or fails with it: only a turn that a client must be able to rely on,
+//! such as a question, waits for its commit.
+//!
+//! - Writing: `entry` reduces a turn to what may be stored, `backlog` queues it, and the `writer`
+//!   thread turns batches into rows through `write`. `meter` adds up spend.
+//! - Reading: `recall` serves the gate, and `read` serves the admin API and `clarigate report`.
+//! - People's changes: `answer` for escalations, and `review` for reviews, notes and ratings.
+//! - `sql` hides the difference between SQLite and PostgreSQL, and holds the schema.
+//!
+//! Four words recur. An *origin* is the hash of a key and a named session or, without a session, of
+//! the key, the user and the first user message. A *conversation* is an origin, split where several
+//! people turn out to share it. A *position* is the hash of the history at one turn. A *visitor* is
+//! the hash of the request's `user`.
 
 mod answer;
 mod backlog;
 mod entry;
 mod error;
+mod fingerprint_filter;
 mod health;
+mod ids;
 mod meter;
-mod names;
 mod read;
 mod recall;
 mod review;
-mod shipped;
 mod sql;
 mod store;
+mod text;
+mod time;
 mod webhook;
 mod write;
 mod writer;
@@ -34,7 +48,7 @@ pub use answer::Answer;
 pub use entry::TurnRecord;
 pub use error::LedgerError;
 pub use health::Health;
-pub use names::new_id;
+pub use ids::new_id;
 pub use read::{
     EventQuery, Filter, Measures, Paging, QuestionQuery, Run, StopQuery, StoredCase, parse_time,
 };
@@ -47,15 +61,16 @@ use crate::wire::Spend;
 use backlog::Backlog;
 use entry::Entry;
 use error::Result;
-use health::Monitor;
+use health::HealthMonitor;
 use meter::Meter;
-use recall::Memory;
+use recall::RecallCache;
 use sql::{Database, IfAbsent};
 
 /// How long a turn or an admin request waits for the writer.
 const WRITE_WAIT: Duration = Duration::from_secs(2);
 const CLOSE_WAIT: Duration = Duration::from_secs(10);
 
+/// A handle to the ledger of a running server. Clones share one writer thread.
 #[derive(Clone)]
 pub struct Ledger {
     shared: Arc<Shared>,
@@ -68,16 +83,17 @@ struct Shared {
     settings: Settings,
     store: Store,
     backlog: Backlog,
-    memory: Memory,
+    cache: RecallCache,
     meter: Meter,
-    monitor: Monitor,
-    /// As in the settings, or since a reload that brought a budget.
+    monitor: HealthMonitor,
+    /// Retention must leave a month's spend for a budget. A reload can turn this on.
     keeps_month: AtomicBool,
     webhook_due: tokio::sync::Notify,
     stop: CancellationToken,
     stopped: CancellationToken,
 }
 
+/// What [`Ledger::record`] did with a turn.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Receipt {
     /// The id that the client gets: on a retry, the first record's.
@@ -87,12 +103,14 @@ pub struct Receipt {
 }
 
 impl Ledger {
-    /// A ledger that is down still opens, and keeps trying.
+    /// Connects, migrates and starts the writer. A database that is down is no error, and is
+    /// retried in the background. A bad setting or a newer schema is an error.
     pub async fn open(settings: &Settings, data_dir: &Path) -> Result<Self> {
         let database = Database::new(settings.url.as_ref(), data_dir, IfAbsent::Create)?;
         Self::start(database, settings.clone()).await
     }
 
+    /// A ledger that stores all text and ends with the process.
     pub async fn in_memory() -> Result<Self> {
         let settings = Settings {
             store_text: true,
@@ -104,26 +122,25 @@ impl Ledger {
 
     async fn start(database: Database, settings: Settings) -> Result<Self> {
         let shared = Arc::new(Shared {
-            memory: Memory::new(database.is_shared()),
+            cache: RecallCache::new(database.is_shared()),
             store: Store::new(database, &settings),
             keeps_month: AtomicBool::new(settings.keeps_month),
             settings,
             backlog: Backlog::default(),
             meter: Meter::default(),
-            monitor: Monitor::default(),
-
+            monitor: HealthMonitor::default(),
             webhook_due: tokio::sync::Notify::new(),
             stop: CancellationToken::new(),
             stopped: CancellationToken::new(),
         });
         let running = Arc::new(shared.stop.clone().drop_guard());
-        match shared.store.run(writer::PATIENCE, |_| Ok(())).await {
+        match shared.store.run(writer::QUERY_TIMEOUT, |_| Ok(())).await {
             Ok(()) => {}
             Err(error @ LedgerError::NewerSchema { .. }) => return Err(error),
-            Err(error) => shared.monitor.went_down(&error),
+            Err(error) => shared.monitor.mark_down(&error),
         }
         if let Some(file) = shared.store.database.file() {
-            shared.memory.shipped.move_in(file);
+            shared.cache.filter.register_server(file);
         }
         writer::start(shared.clone())?;
         if let Some(webhook) = shared.settings.webhook.clone() {
@@ -135,8 +152,8 @@ impl Ledger {
         })
     }
 
-    /// Which of these texts were shipped as questions under this key, and what owners have
-    /// answered to this session.
+    /// Finds which of these fingerprints belong to questions sent under this key, and the answers
+    /// to this session's escalations.
     pub async fn recall(
         &self,
         key: &str,
@@ -147,10 +164,11 @@ impl Ledger {
         recall::recall(&self.shared, key, session, position, fingerprints).await
     }
 
+    /// Queues a finished turn. It waits for the commit only if a later turn depends on it.
     pub async fn record(&self, turn: TurnRecord) -> Receipt {
         let Shared {
             backlog,
-            memory,
+            cache,
             monitor,
             settings,
             ..
@@ -160,30 +178,30 @@ impl Ledger {
             .add(turn.at.as_millisecond(), &turn.key, &turn.spend);
         let id = turn.id.clone();
         let entry = Entry::new(turn, settings);
-        memory.learn(&entry);
+        cache.add_question(&entry);
         monitor.count_proceeds(&entry);
 
         // The next turn must not find an owner's answer that this one has used up.
         let waits = entry.question.is_some()
             || entry.tells_decline.is_some()
             || entry.calls_off
-            || memory.uses_answer(&entry);
+            || cache.uses_answer(&entry);
         let is_up = monitor.is_up();
         let summary = (waits || !is_up).then(|| entry.summary());
         let receipt = if !is_up {
-            backlog.push_late(entry);
+            backlog.push_while_down(entry);
             None
         } else if waits {
             let written = tokio::time::timeout(WRITE_WAIT, backlog.push_urgent(entry)).await;
             if written.is_err() {
-                monitor.went_down(&LedgerError::Unavailable("a write took over 2s".into()));
+                monitor.mark_down(&LedgerError::Unavailable("a write took over 2s".into()));
             }
             written.ok().and_then(Result::ok)
         } else {
             backlog.push(entry).then(|| id.clone())
         };
         if receipt.is_none() {
-            monitor.missed(summary.flatten());
+            monitor.count_unrecorded(summary.flatten());
         }
         Receipt {
             recorded: receipt.is_some(),
@@ -193,9 +211,10 @@ impl Ledger {
 
     /// Adds the spend of a turn with no task to the totals.
     pub fn meter(&self, key: &str, spend: &[Spend]) {
-        self.shared.meter.add(names::now(), key, spend);
+        self.shared.meter.add(time::now(), key, spend);
     }
 
+    /// Makes retention leave a month's spend, which a monthly budget is checked against.
     pub fn keep_a_months_spend(&self) {
         self.shared.keeps_month.store(true, Ordering::Relaxed);
     }
@@ -208,7 +227,8 @@ impl Ledger {
         self.shared.monitor.health()
     }
 
-    /// The turns that will never be written, for lack of room or a fault of their own.
+    /// How many turns will never be written, because the backlog was full or the database refused
+    /// them.
     pub fn lost(&self) -> u64 {
         self.shared.backlog.lost.load(Ordering::Relaxed)
     }
@@ -222,10 +242,10 @@ impl Ledger {
         self.store().await.measures(filter).await
     }
 
-    /// The records, once all that this process has queued is among them.
+    /// Waits for the turns that this process has queued to be written, and returns the store.
     pub async fn store(&self) -> &Store {
         if self.shared.monitor.is_up() {
-            // Past the wait, older records are better than none.
+            // If the writer is slow, read what is stored so far.
             let _ = tokio::time::timeout(WRITE_WAIT, self.shared.backlog.flush()).await;
         }
         &self.shared.store
@@ -234,7 +254,7 @@ impl Ledger {
     /// Answers an escalation, as evidence for the next turn of its session.
     pub async fn answer(&self, id: &str, answer: Answer) -> Result<()> {
         let origin = self.store().await.answer(id, answer).await?;
-        self.shared.memory.expect_answer(origin);
+        self.shared.cache.expect_answer(origin);
         Ok(())
     }
 
@@ -249,7 +269,7 @@ impl Ledger {
     }
 }
 
-/// No lock here guards a state that a panic could leave half made.
+/// Ignores poisoning: no mutex here guards a state that a panic could leave inconsistent.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

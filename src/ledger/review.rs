@@ -1,12 +1,14 @@
-//! What people add to the records: verdicts on stops, notes and thumbs.
+//! What people add to the records: reviews of stops and notes on runs, through the admin API, and
+//! ratings of replies, through the feedback route.
 
 use serde::{Deserialize, Serialize};
 
 use super::error::{LedgerError, Result};
-use super::names::{self, now};
 use super::sql::{Sql, params};
 use super::store::Store;
-use super::writer::PATIENCE;
+use super::text::stored_name;
+use super::time::now;
+use super::writer::QUERY_TIMEOUT;
 
 const LONGEST_TEXT: usize = 8192;
 const MAX_NOTES_ON_A_TURN: i64 = 100;
@@ -38,7 +40,7 @@ impl Store {
         let statement =
             "UPDATE stops SET review = ?1, reviewed_by = ?2, reviewed_at = ?3 WHERE id = ?4";
         let changed = self
-            .run(PATIENCE, move |sql| {
+            .run(QUERY_TIMEOUT, move |sql| {
                 sql.execute(statement, &params![verdict, &author, now(), &stop])
             })
             .await?;
@@ -49,9 +51,14 @@ impl Store {
 
     /// Attaches a note to a turn, and so to its run and its question.
     pub async fn add_note(&self, turn: &str, text: &str, author: Option<&str>) -> Result<()> {
+        if self.database.has_older_schema() {
+            let cause = "this ledger has an older schema and takes no note from this version: \
+                         upgrade its server first";
+            return Err(LedgerError::Conflict(cause.into()));
+        }
         let (turn, text, author) = (
             turn.to_owned(),
-            checked("a note", text)?,
+            checked_text("a note", text)?,
             author_name(author),
         );
         let work = move |sql: &mut Sql| {
@@ -71,27 +78,28 @@ impl Store {
                 &params![now(), &turn, &author, &text],
             )
         };
-        self.run(PATIENCE, work).await.map(drop)
+        self.run(QUERY_TIMEOUT, work).await.map(drop)
     }
 
-    /// A later rating replaces an earlier one. Another key's reply is as good as absent.
+    /// A later rating replaces an earlier one. Another key's reply is not found.
     pub async fn rate(&self, key: &str, id: &str, rating: Rating) -> Result<()> {
-        let (key, id) = (names::name(key.to_owned()), id.to_owned());
+        let (key, id) = (stored_name(key.to_owned()), id.to_owned());
         let rating = if rating == Rating::Up { "up" } else { "down" };
         let work = move |sql: &mut Sql| {
             let statement = "UPDATE turns SET rating = ?1 WHERE id = ?2 AND key = ?3";
             Ok(sql.execute(statement, &params![rating, &id, &key])? > 0)
         };
-        let mut is_found = self.run(PATIENCE, work.clone()).await?;
+        let mut is_found = self.run(QUERY_TIMEOUT, work.clone()).await?;
         if !is_found && self.database.is_shared() {
-            self.let_others_write().await;
-            is_found = self.run(PATIENCE, work).await?;
+            self.wait_for_other_replicas().await;
+            is_found = self.run(QUERY_TIMEOUT, work).await?;
         }
         is_found.then_some(()).ok_or(LedgerError::NotFound("reply"))
     }
 }
 
-pub(super) fn checked(what: &str, text: &str) -> Result<String> {
+/// Trims a text, and refuses one that is blank or too long. `what` names it in the error.
+pub(super) fn checked_text(what: &str, text: &str) -> Result<String> {
     match text.trim() {
         "" => Err(LedgerError::Invalid(format!("{what} cannot be blank"))),
         text if text.len() > LONGEST_TEXT => Err(LedgerError::Invalid(format!(
@@ -103,5 +111,5 @@ pub(super) fn checked(what: &str, text: &str) -> Result<String> {
 
 pub(super) fn author_name(author: Option<&str>) -> Option<String> {
     let author = author.map(str::trim).filter(|author| !author.is_empty());
-    author.map(|author| names::name(author.to_owned()))
+    author.map(|author| stored_name(author.to_owned()))
 }

@@ -1,4 +1,7 @@
-//! The stored records, for async callers. `report` opens one with no writer beside it.
+//! Runs blocking database work for async callers, with a bound on the connections in use.
+//!
+//! `read`, `answer` and `review` add their queries as methods of [`Store`]. `clarigate report`
+//! opens a store on its own, with no writer thread.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -11,14 +14,14 @@ use super::sql::{Database, IfAbsent, Sql};
 use super::writer;
 use crate::config::ledger::Settings;
 
-const READ_PATIENCE: Duration = Duration::from_secs(120);
+const READ_TIMEOUT: Duration = Duration::from_secs(120);
 
 pub struct Store {
     pub(super) database: Arc<Database>,
     pub settings: Settings,
-    /// Short work has connections of its own, so that no report holds up a turn.
-    quick: Arc<Semaphore>,
-    slow: Arc<Semaphore>,
+    /// Look-ups and small writes have their own connections, so that no report holds up a turn.
+    short_queries: Arc<Semaphore>,
+    long_queries: Arc<Semaphore>,
 }
 
 impl Store {
@@ -26,8 +29,8 @@ impl Store {
         Self {
             database: Arc::new(database),
             settings: settings.clone(),
-            quick: Arc::new(Semaphore::new(4)),
-            slow: Arc::new(Semaphore::new(2)),
+            short_queries: Arc::new(Semaphore::new(4)),
+            long_queries: Arc::new(Semaphore::new(2)),
         }
     }
 
@@ -35,8 +38,8 @@ impl Store {
     pub async fn open_existing(settings: &Settings, data_dir: &Path) -> Result<Self> {
         let database = Database::new(settings.url.as_ref(), data_dir, IfAbsent::Refuse)?;
         let store = Self::new(database, settings);
-        store.run(writer::PATIENCE, |_| Ok(())).await?;
-        store.let_others_write().await;
+        store.run(writer::QUERY_TIMEOUT, |_| Ok(())).await?;
+        store.wait_for_other_replicas().await;
         Ok(store)
     }
 
@@ -45,38 +48,40 @@ impl Store {
         self.database.name()
     }
 
-    /// Waits out the batch in which another process may hold a turn that has just ended.
-    pub(super) async fn let_others_write(&self) {
+    /// Waits long enough for other replicas to write the turns that they have just queued.
+    pub(super) async fn wait_for_other_replicas(&self) {
         tokio::time::sleep(2 * writer::INTERVAL).await;
     }
 
+    /// Runs a look-up or a small write.
     pub(super) async fn run<T: Send + 'static>(
         &self,
-        patience: Duration,
+        timeout: Duration,
         work: impl FnMut(&mut Sql) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        self.run_in(&self.quick, patience, work).await
+        self.run_in(&self.short_queries, timeout, work).await
     }
 
+    /// Runs a query that may scan many rows.
     pub(super) async fn read<T: Send + 'static>(
         &self,
         work: impl FnMut(&mut Sql) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        self.run_in(&self.slow, READ_PATIENCE, work).await
+        self.run_in(&self.long_queries, READ_TIMEOUT, work).await
     }
 
     async fn run_in<T: Send + 'static>(
         &self,
-        lane: &Arc<Semaphore>,
-        patience: Duration,
+        permits: &Arc<Semaphore>,
+        timeout: Duration,
         work: impl FnMut(&mut Sql) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let permit = tokio::time::timeout(patience, lane.clone().acquire_owned()).await;
+        let permit = tokio::time::timeout(timeout, permits.clone().acquire_owned()).await;
         let permit = permit.map_err(|_| LedgerError::Unavailable("it is too busy".into()))?;
         let database = self.database.clone();
         let task = tokio::task::spawn_blocking(move || {
             let _permit = permit;
-            database.with(patience, work)
+            database.with(timeout, work)
         });
         task.await
             .map_err(|error| LedgerError::Unavailable(error.to_string()))?

@@ -1,4 +1,7 @@
-//! Sends each escalation's webhook until it is taken. A lease keeps other replicas off it.
+//! The background task that posts each escalation to the webhook until it gets a 2xx.
+//!
+//! The `webhooks` table is its queue, so retries survive a restart. A replica takes a lease on a
+//! row before sending, which keeps the other replicas from sending it too.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -11,19 +14,19 @@ use sha2::Sha256;
 
 use super::Shared;
 use super::error::{Result, with_causes};
-use super::names::{millis, now};
 use super::sql::{Sql, params};
-use super::writer::PATIENCE;
+use super::time::{millis, now};
+use super::writer::QUERY_TIMEOUT;
 use crate::config::ledger::Webhook;
 
 const POLL: Duration = Duration::from_millis(500);
 const TIMEOUT: Duration = Duration::from_secs(10);
 /// Outlasts one attempt and the writing of its result.
 const LEASE: Duration = Duration::from_secs(20);
-const LONGEST_PAUSE: i64 = 300_000;
+const LONGEST_BACKOFF: i64 = 300_000;
 
 #[derive(Deserialize)]
-struct Due {
+struct DueWebhook {
     id: String,
     body: String,
     attempts: i64,
@@ -34,7 +37,11 @@ pub async fn send_until_stopped(shared: Arc<Shared>, webhook: Webhook) {
     while !shared.stop.is_cancelled() {
         // The writer reports a ledger that is down.
         let due = match shared.monitor.is_up() {
-            true => shared.store.run(PATIENCE, claim).await.unwrap_or_default(),
+            true => shared
+                .store
+                .run(QUERY_TIMEOUT, claim)
+                .await
+                .unwrap_or_default(),
             false => Vec::new(),
         };
         if due.is_empty() {
@@ -61,7 +68,8 @@ fn build_client() -> Result<Client, String> {
         .map_err(|error| with_causes(&error))
 }
 
-fn claim(sql: &mut Sql) -> Result<Vec<Due>> {
+/// Takes a lease on up to 16 webhooks that are due, and returns them.
+fn claim(sql: &mut Sql) -> Result<Vec<DueWebhook>> {
     let due = "SELECT id FROM webhooks WHERE due_at <= ?1 ORDER BY due_at LIMIT 16";
     let now = now();
     if !sql.exists(due, &params![now])? {
@@ -70,12 +78,17 @@ fn claim(sql: &mut Sql) -> Result<Vec<Due>> {
     let statement = format!(
         "UPDATE webhooks SET due_at = ?2, attempts = attempts + 1
          WHERE id IN ({due} {}) AND due_at <= ?1 RETURNING id, body, attempts",
-        sql.unclaimed()
+        sql.skip_locked()
     );
     sql.rows(&statement, &params![now, now + millis(LEASE)])
 }
 
-async fn attempt(shared: &Shared, client: &Result<Client, String>, webhook: &Webhook, due: Due) {
+async fn attempt(
+    shared: &Shared,
+    client: &Result<Client, String>,
+    webhook: &Webhook,
+    due: DueWebhook,
+) {
     let failure = send(client, webhook, &due).await.err();
     if let Some(cause) = &failure {
         let (id, attempts) = (&due.id, due.attempts);
@@ -93,15 +106,19 @@ async fn attempt(shared: &Shared, client: &Result<Client, String>, webhook: &Web
         ),
         Some(cause) => sql.execute(
             "UPDATE webhooks SET due_at = ?1, last_error = ?2 WHERE id = ?3 AND taken_at IS NULL",
-            &params![now() + pause(due.attempts), cause, &due.id],
+            &params![now() + backoff(due.attempts), cause, &due.id],
         ),
     };
-    if let Err(error) = shared.store.run(PATIENCE, save).await {
+    if let Err(error) = shared.store.run(QUERY_TIMEOUT, save).await {
         tracing::warn!("a webhook's result was not saved, so it will be sent again: {error}");
     }
 }
 
-async fn send(client: &Result<Client, String>, webhook: &Webhook, due: &Due) -> Result<(), String> {
+async fn send(
+    client: &Result<Client, String>,
+    webhook: &Webhook,
+    due: &DueWebhook,
+) -> Result<(), String> {
     let signature = sign(webhook.secret.expose_secret(), now() / 1000, &due.body)?;
     let response = (client.as_ref()?.post(webhook.url.expose_secret()))
         .header("content-type", "application/json")
@@ -128,7 +145,7 @@ fn sign(secret: &str, second: i64, body: &str) -> Result<String, String> {
 }
 
 /// Milliseconds: up to a second after the first failure, and twice as long after each further one.
-fn pause(attempts: i64) -> i64 {
-    let longest = (500 << attempts.clamp(1, 10)).min(LONGEST_PAUSE);
+fn backoff(attempts: i64) -> i64 {
+    let longest = (500 << attempts.clamp(1, 10)).min(LONGEST_BACKOFF);
     fastrand::i64(longest / 2..=longest)
 }

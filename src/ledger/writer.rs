@@ -1,17 +1,22 @@
-//! The thread that writes the backlog, halts silent questions and applies retention.
+//! The one thread that writes turns to the database.
+//!
+//! Each round it writes the backlog and the metered spend. On timers it also halts unanswered
+//! questions, erases used answers and applies retention. Its results tell the health monitor
+//! whether the ledger is up.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::backlog::Queued;
+use super::backlog::QueuedEntry;
 use super::error::{LedgerError, Result};
 use super::sql::Sql;
-use super::write::{self, Applied, upkeep};
-use super::{Shared, meter, names};
+use super::time::{millis, now};
+use super::write::{self, AppliedChanges, maintenance};
+use super::{Shared, meter};
 
-/// The longest that a turn waits for its batch.
+/// The longest that a queued turn waits before it is written.
 pub const INTERVAL: Duration = Duration::from_millis(100);
-pub const PATIENCE: Duration = Duration::from_secs(5);
+pub const QUERY_TIMEOUT: Duration = Duration::from_secs(5);
 const SWEEP_INTERVAL: Duration = Duration::from_millis(500);
 const RETRY_INTERVAL: Duration = Duration::from_millis(500);
 const CASE_BYTES_BETWEEN_PRUNES: usize = 16 << 20;
@@ -20,7 +25,7 @@ const PRUNE_INTERVAL: Duration = Duration::from_secs(60);
 pub fn start(shared: Arc<Shared>) -> Result<()> {
     let writer = Writer {
         shared,
-        applied: Applied::default(),
+        applied: AppliedChanges::default(),
         next_sweep: Instant::now(),
         next_prune: Instant::now(),
         case_bytes: 0,
@@ -34,10 +39,10 @@ pub fn start(shared: Arc<Shared>) -> Result<()> {
 
 struct Writer {
     shared: Arc<Shared>,
-    applied: Applied,
+    applied: AppliedChanges,
     next_sweep: Instant,
     next_prune: Instant,
-    /// Written since the last pruning.
+    /// The size of the cases written since the last pruning.
     case_bytes: usize,
 }
 
@@ -61,11 +66,11 @@ impl Writer {
             let must_sweep = !round.flushes.is_empty() || !monitor.is_up();
             let result = self.work(round.turns, must_sweep);
             match &result {
-                Ok(true) => monitor.came_up(),
+                Ok(true) => monitor.mark_up(),
                 Ok(false) => {}
                 Err(error) => {
-                    monitor.went_down(error);
-                    backlog.give_up_waiting(|entry| monitor.missed(entry.summary()));
+                    monitor.mark_down(error);
+                    backlog.release_waiters(|entry| monitor.count_unrecorded(entry.summary()));
                 }
             }
             drop(round);
@@ -76,18 +81,18 @@ impl Writer {
                 std::thread::sleep(RETRY_INTERVAL);
             }
         }
-        monitor.closed();
-        backlog.give_up_waiting(|entry| monitor.missed(entry.summary()));
+        monitor.mark_closed();
+        backlog.release_waiters(|entry| monitor.count_unrecorded(entry.summary()));
         if backlog.count() > 0 {
             tracing::error!(
                 turns = backlog.count(),
-                "the ledger closed with turns unwritten"
+                "the ledger mark_closed with turns unwritten"
             );
         }
         shared.store.database.disconnect();
     }
 
-    /// True if it has shown that the database works.
+    /// One round. Returns true if it ran a query that shows the database to be up.
     fn work(&mut self, turns: usize, must_sweep: bool) -> Result<bool> {
         // Retention goes first and may fail alone: it is what makes room in a full ledger.
         if self.next_prune <= Instant::now() || self.case_bytes > CASE_BYTES_BETWEEN_PRUNES {
@@ -109,10 +114,12 @@ impl Writer {
     }
 
     fn with<T>(&self, work: impl FnMut(&mut Sql) -> Result<T>) -> Result<T> {
-        self.shared.store.database.with(PATIENCE, work)
+        self.shared.store.database.with(QUERY_TIMEOUT, work)
     }
 
-    fn write(&mut self, mut batch: Vec<Queued>) -> Result<()> {
+    /// Writes a batch in one transaction. If the database is down, the batch goes back in the
+    /// queue.
+    fn write(&mut self, mut batch: Vec<QueuedEntry>) -> Result<()> {
         let entries: Vec<_> = batch.iter().map(|queued| &queued.entry).collect();
         let has_webhook = self.shared.settings.webhook.is_some();
         let write = |sql: &mut Sql| write::batch(sql, &entries, &self.applied, has_webhook);
@@ -151,7 +158,7 @@ impl Writer {
                         .lost
                         .fetch_add(1, std::sync::atomic::Ordering::Relaxed);
                     if !queued.is_reported {
-                        self.shared.monitor.missed(queued.entry.summary());
+                        self.shared.monitor.count_unrecorded(queued.entry.summary());
                     }
                 }
                 Ok(())
@@ -171,24 +178,26 @@ impl Writer {
                 result => result?,
             }
         }
-        self.shared.meter.settle(&lines, names::now());
+        self.shared.meter.subtract_written(&lines, now());
         Ok(())
     }
 
+    /// Halts unanswered questions, erases used answers and refreshes the recall cache.
     fn sweep(&mut self) -> Result<()> {
-        let now = names::now();
+        let now = now();
         self.with(|sql| {
             self.shared
                 .monitor
-                .count_halted(upkeep::halt_silent(sql, now)?);
-            self.shared.memory.refresh_answered(sql, now)?;
-            self.shared.memory.shipped.read_on(sql)?;
-            upkeep::erase_used_answers(sql, now)
+                .count_halted(maintenance::halt_unanswered(sql, now)?);
+            self.shared.cache.refresh_answered(sql, now)?;
+            self.shared.cache.filter.load_next_page(sql)?;
+            maintenance::erase_used_answers(sql, now)
         })?;
         self.next_sweep = Instant::now() + SWEEP_INTERVAL;
         Ok(())
     }
 
+    /// Applies retention and the size limit on cases.
     fn prune(&mut self) {
         let (retention, keeps_month) = (
             self.shared.settings.retention,
@@ -196,12 +205,12 @@ impl Writer {
                 .keeps_month
                 .load(std::sync::atomic::Ordering::Relaxed),
         );
-        let cutoff = names::now().saturating_sub(names::millis(retention));
+        let cutoff = now().saturating_sub(millis(retention));
         match self.with(|sql| {
-            upkeep::trim_cases(sql)
-                .and_then(|()| upkeep::delete_some_before(sql, cutoff, keeps_month))
+            maintenance::trim_cases(sql)
+                .and_then(|()| maintenance::delete_some_before(sql, cutoff, keeps_month))
         }) {
-            // There is more, for the next round.
+            // More rows are due, so the next round prunes again.
             Ok(true) => return,
             Ok(false) => {}
             Err(error) => tracing::warn!("retention was not applied: {error}"),

@@ -1,6 +1,7 @@
-//! One metric's series, with a cap on their number.
+//! A metric family: one metric's series, with a cap on their number.
 //!
-//! The `prometheus` crate's own vectors have no cap.
+//! Clients choose some label values, and the `prometheus` crate's own vectors would grow without
+//! bound. `label_values` caps each label, and this caps their combinations.
 
 use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -9,14 +10,14 @@ use prometheus::core::Metric;
 use prometheus::proto::{MetricFamily, MetricType};
 use prometheus::{Counter, Gauge, Histogram, HistogramOpts, Opts};
 
-use super::names::OTHER;
+use super::label_values::OTHER;
 
 #[derive(Clone, Copy)]
 pub enum Label {
     /// Its values come from the code or the config.
-    Closed(&'static str),
+    Fixed(&'static str),
     /// Its values come from outside, and become `other` once the family is full.
-    Open(&'static str),
+    Capped(&'static str),
 }
 
 pub trait Series: Metric + Sized {
@@ -50,7 +51,7 @@ pub struct Family<S, const N: usize> {
     help: &'static str,
     labels: [Label; N],
     buckets: &'static [f64],
-    most_series: usize,
+    max_series: usize,
     table: Mutex<Table<S>>,
 }
 
@@ -79,7 +80,7 @@ impl<S: Series, const N: usize> Family<S, N> {
             help,
             labels,
             buckets: &[],
-            most_series: usize::MAX,
+            max_series: usize::MAX,
             table: Mutex::new(Table {
                 series: HashMap::new(),
                 key: Vec::new(),
@@ -88,7 +89,7 @@ impl<S: Series, const N: usize> Family<S, N> {
     }
 
     pub fn at_most(mut self, series: usize) -> Self {
-        self.most_series = series;
+        self.max_series = series;
         self
     }
 
@@ -106,9 +107,9 @@ impl<S: Series, const N: usize> Family<S, N> {
         if let Some(series) = table.find(&values) {
             return change(series);
         }
-        if table.series.len() >= self.most_series {
+        if table.series.len() >= self.max_series {
             for (value, label) in values.iter_mut().zip(self.labels) {
-                if matches!(label, Label::Open(_)) && !value.is_empty() {
+                if matches!(label, Label::Capped(_)) && !value.is_empty() {
                     *value = OTHER;
                 }
             }
@@ -117,7 +118,7 @@ impl<S: Series, const N: usize> Family<S, N> {
             }
         }
         let mut options = Opts::new(self.name, self.help);
-        for (value, Label::Closed(name) | Label::Open(name)) in values.into_iter().zip(self.labels)
+        for (value, Label::Fixed(name) | Label::Capped(name)) in values.into_iter().zip(self.labels)
         {
             options = options.const_label(name, value);
         }
@@ -183,7 +184,7 @@ mod tests {
 
     #[test]
     fn a_full_family_loses_names_and_no_counts() {
-        let labels = [Label::Open("task"), Label::Closed("kind")];
+        let labels = [Label::Capped("task"), Label::Fixed("kind")];
         let family = Family::<Counter, 2>::new("faults_total", "Faults.", labels).at_most(2);
         for task in ["a", "b", "c", "d", "e", "a"] {
             family.count([task, "missing"]);
@@ -194,7 +195,7 @@ mod tests {
 
     #[test]
     fn values_that_join_to_the_same_text_stay_apart() {
-        let labels = [Label::Open("task"), Label::Open("field")];
+        let labels = [Label::Capped("task"), Label::Capped("field")];
         let family = Family::<Counter, 2>::new("faults_total", "Faults.", labels);
         family.count(["ab", "c"]);
         family.count(["a", "bc"]);

@@ -1,4 +1,5 @@
-//! Sets up the process's log.
+//! Sets up logging and span export at start: the format, the `CLARIGATE_LOG` filter, and the buffer
+//! in front of stderr.
 
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
@@ -8,31 +9,33 @@ use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::layer::SubscriberExt;
 use tracing_subscriber::{fmt, registry};
 
+use super::log_buffer::LogBuffer;
 use super::otlp;
-use super::sink::Sink;
 use crate::config::telemetry::{LogFormat, Settings};
 
 const OWN_TARGET: &str = "clarigate";
 
-static SINK: OnceLock<Arc<Sink>> = OnceLock::new();
+static BUFFER: OnceLock<Arc<LogBuffer>> = OnceLock::new();
 
 /// Flushes spans and log lines when it is dropped.
 #[must_use]
-pub struct LogGuard(Arc<Sink>);
+pub struct LogGuard(Arc<LogBuffer>);
 
 impl Drop for LogGuard {
     fn drop(&mut self) {
         otlp::stop();
-        self.0.settle(Duration::from_secs(2));
+        self.0.wait_until_written(Duration::from_secs(2));
     }
 }
 
 /// Call it once a process, before the runtime starts.
 pub fn init_logs(settings: &Settings) -> Result<LogGuard, String> {
     let filter = filter(&std::env::var("CLARIGATE_LOG").unwrap_or_default())?;
-    let sink = Sink::start(std::io::stderr())
+    let buffer = LogBuffer::start(std::io::stderr())
         .map_err(|error| format!("the log's thread could not start: {error}"))?;
-    let lines = fmt::layer().with_writer(Arc::clone(&sink)).with_ansi(false);
+    let lines = fmt::layer()
+        .with_writer(Arc::clone(&buffer))
+        .with_ansi(false);
     let filtered = registry().with(filter);
     match settings.log_format {
         LogFormat::Text => tracing::subscriber::set_global_default(filtered.with(lines)),
@@ -43,13 +46,13 @@ pub fn init_logs(settings: &Settings) -> Result<LogGuard, String> {
         }
     }
     .map_err(|_| "this process has a log already")?;
-    let guard = LogGuard(Arc::clone(SINK.get_or_init(|| sink)));
+    let guard = LogGuard(Arc::clone(BUFFER.get_or_init(|| buffer)));
     otlp::start(settings)?;
     Ok(guard)
 }
 
 pub fn dropped_lines() -> u64 {
-    SINK.get().map_or(0, |sink| sink.dropped())
+    BUFFER.get().map_or(0, |buffer| buffer.dropped())
 }
 
 /// Libraries log warnings at most: their debug output can hold headers and query values.

@@ -1,4 +1,5 @@
-//! The measures of `clarigate report` as gauges. Replicas on one ledger all give the same values.
+//! Turns the ledger's measures into the `clarigate_report_*` gauges at each scrape. Replicas on one
+//! ledger all give the same values.
 
 use prometheus::proto::MetricFamily;
 
@@ -179,7 +180,7 @@ fn of_escalations(measures: &Measures) -> [MetricFamily; 4] {
 
 fn of_tasks(measures: &Measures, metrics: &Metrics) -> [MetricFamily; 4] {
     let tasks = measures.tasks.iter().flat_map(|line| {
-        let task = metrics.tasks.admit(&line.task);
+        let task = metrics.tasks.get_or_add(&line.task);
         [
             ("attempted", line.attempts),
             ("delivered", line.delivered),
@@ -193,8 +194,8 @@ fn of_tasks(measures: &Measures, metrics: &Metrics) -> [MetricFamily; 4] {
         .map(|(event, count)| ([task, event], count as f64))
     });
     let fields = measures.fields_left_out.iter().flat_map(|line| {
-        let task = metrics.tasks.admit(&line.task);
-        let field = metrics.fields.admit(&line.field);
+        let task = metrics.tasks.get_or_add(&line.task);
+        let field = metrics.fields.get_or_add(&line.field);
         [
             ("left_out", line.left_out),
             ("asked", line.asked),
@@ -207,7 +208,7 @@ fn of_tasks(measures: &Measures, metrics: &Metrics) -> [MetricFamily; 4] {
         measures
             .tasks
             .iter()
-            .filter(|line| metrics.tasks.admit(&line.task) == line.task)
+            .filter(|line| metrics.tasks.get_or_add(&line.task) == line.task)
     };
     [
         gauges(

@@ -1,4 +1,5 @@
-//! The metrics that this process counts as requests end.
+//! The counters and histograms that this process updates as each request ends. A metric added here
+//! must also be listed in docs/metrics.md.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -9,8 +10,8 @@ use prometheus::{Counter, Histogram, IntGauge};
 
 use super::Report;
 use super::family::Family;
-use super::family::Label::{Closed, Open};
-use super::names::{Names, OTHER};
+use super::family::Label::{Capped, Fixed};
+use super::label_values::{LabelValues, OTHER};
 use crate::gate::{Mode, Outcome, Verdict};
 use crate::wire::Spend;
 
@@ -34,10 +35,10 @@ const OUTCOMES: [Outcome; 5] = [
 ];
 
 pub struct Metrics {
-    models: Names,
-    pub tasks: Names,
-    pub fields: Names,
-    codes: Names,
+    models: LabelValues,
+    pub tasks: LabelValues,
+    pub fields: LabelValues,
+    codes: LabelValues,
     pub in_flight: IntGauge,
     pub requests: Family<Counter, 2>,
     pub errors: Family<Counter, 1>,
@@ -69,34 +70,34 @@ impl Metrics {
         // A histogram's series is some twenty lines, so it gets fewer.
         let counters = max_label_values.saturating_mul(10);
         let histograms = max_label_values.saturating_mul(2);
-        let operation = Closed("gen_ai_operation_name");
-        let provider = Closed("gen_ai_provider_name");
-        let model = Open("gen_ai_request_model");
+        let operation = Fixed("gen_ai_operation_name");
+        let provider = Fixed("gen_ai_provider_name");
+        let model = Capped("gen_ai_request_model");
         let metrics = Self {
-            models: Names::new(max_label_values),
-            tasks: Names::new(max_label_values),
-            fields: Names::new(max_label_values),
-            codes: Names::new(max_label_values),
+            models: LabelValues::new(max_label_values),
+            tasks: LabelValues::new(max_label_values),
+            fields: LabelValues::new(max_label_values),
+            codes: LabelValues::new(max_label_values),
             in_flight: IntGauge::new("clarigate_requests_in_flight", "Requests being served.")?,
             requests: Family::new(
                 "clarigate_requests_total",
                 "Requests, by route and HTTP status; 499 where the client hung up.",
-                [Closed("route"), Closed("status")],
+                [Fixed("route"), Fixed("status")],
             ),
             errors: Family::new(
                 "clarigate_errors_total",
                 "Requests that ended in an error, also inside a stream, by its code.",
-                [Open("code")],
+                [Capped("code")],
             ),
             limited: Family::new(
                 "clarigate_limited_total",
                 "Requests refused by a key's limit or shed under overload.",
-                [Closed("key"), Closed("limit")],
+                [Fixed("key"), Fixed("limit")],
             ),
             duration: Family::new(
                 "gen_ai_server_request_duration_seconds",
                 "Time from a client's request to the last byte of its reply.",
-                [operation, model, Open("error_type")],
+                [operation, model, Capped("error_type")],
             )
             .buckets(SECONDS)
             .at_most(histograms),
@@ -115,35 +116,35 @@ impl Metrics {
             turns: Family::new(
                 "clarigate_turns_total",
                 "Finished turns, by outcome; in observe mode, the outcome that would have been.",
-                [Closed("outcome")],
+                [Fixed("outcome")],
             ),
             verdicts: Family::new(
                 "clarigate_verdicts_total",
                 "Finished turns, by mode, task and outcome.",
-                [Closed("mode"), Open("task"), Closed("outcome")],
+                [Fixed("mode"), Capped("task"), Fixed("outcome")],
             )
             .at_most(counters),
             violations: Family::new(
                 "clarigate_violations_total",
                 "Faults in the model's calls and questions, those that a repair mended too.",
-                [Open("task"), Open("field"), Closed("kind")],
+                [Capped("task"), Capped("field"), Fixed("kind")],
             )
             .at_most(counters),
             assumptions: Family::new(
                 "clarigate_assumptions_total",
                 "Values that went ahead without evidence, flagged as assumptions.",
-                [Open("task"), Open("field")],
+                [Capped("task"), Capped("field")],
             )
             .at_most(counters),
             tries: Family::new(
                 "clarigate_provider_tries_total",
                 "Calls to providers, by result: ok, or the kind of fault.",
-                [Closed("provider"), Closed("result")],
+                [Fixed("provider"), Fixed("result")],
             ),
             try_duration: Family::new(
                 "gen_ai_client_operation_duration_seconds",
                 "Time that a call to a provider took.",
-                [operation, provider, model, Closed("error_type")],
+                [operation, provider, model, Fixed("error_type")],
             )
             .buckets(SECONDS)
             .at_most(histograms),
@@ -155,7 +156,7 @@ impl Metrics {
             call_tokens: Family::new(
                 "gen_ai_client_token_usage",
                 "Tokens of one call to a provider.",
-                [operation, provider, model, Closed("gen_ai_token_type")],
+                [operation, provider, model, Fixed("gen_ai_token_type")],
             )
             .buckets(TOKENS)
             .at_most(histograms),
@@ -163,11 +164,11 @@ impl Metrics {
                 "clarigate_tokens_total",
                 "Tokens; the types input, cached_input and output do not overlap.",
                 [
-                    Closed("key"),
-                    Closed("provider"),
-                    Open("model"),
-                    Closed("purpose"),
-                    Closed("type"),
+                    Fixed("key"),
+                    Fixed("provider"),
+                    Capped("model"),
+                    Fixed("purpose"),
+                    Fixed("type"),
                 ],
             )
             .at_most(counters),
@@ -175,28 +176,28 @@ impl Metrics {
                 "clarigate_cost_total",
                 "Cost, in the currency of the configured prices.",
                 [
-                    Closed("key"),
-                    Closed("provider"),
-                    Open("model"),
-                    Closed("purpose"),
+                    Fixed("key"),
+                    Fixed("provider"),
+                    Capped("model"),
+                    Fixed("purpose"),
                 ],
             )
             .at_most(counters),
             estimates: Family::new(
                 "clarigate_usage_estimates_total",
                 "Calls whose tokens were estimated, because the provider reported none.",
-                [Closed("provider")],
+                [Fixed("provider")],
             ),
             stops: Family::new(
                 "clarigate_stops_total",
                 "Calls that were held, or would have been, by their first fault's rule.",
-                [Closed("mode"), Open("task"), Closed("rule")],
+                [Fixed("mode"), Capped("task"), Fixed("rule")],
             )
             .at_most(counters),
             second_looks: Family::new(
                 "clarigate_second_looks_total",
                 "Second looks, by what came of them.",
-                [Closed("outcome")],
+                [Fixed("outcome")],
             ),
             mended: Family::new(
                 "clarigate_mended_total",
@@ -211,11 +212,11 @@ impl Metrics {
             reloads: Family::new(
                 "clarigate_config_reloads_total",
                 "Reloads of the config and the contracts.",
-                [Closed("result")],
+                [Fixed("result")],
             ),
             last_reload_ok: AtomicBool::new(true),
         };
-        // A counter that is born at 1 shows no increase.
+        // Prometheus's `increase` misses a counter's first event unless the series starts at 0.
         for outcome in OUTCOMES {
             metrics.turns.add([outcome.as_str()], 0.0);
         }
@@ -234,7 +235,7 @@ impl Metrics {
         let status = StatusCode::from_u16(report.status);
         let status = status.as_ref().map_or(OTHER, StatusCode::as_str);
         self.requests.count([report.route, status]);
-        let error = report.error_code().map(|code| self.codes.admit(code));
+        let error = report.error_code().map(|code| self.codes.get_or_add(code));
         if let Some(code) = error {
             self.errors.count([code]);
         }
@@ -244,11 +245,11 @@ impl Metrics {
         if report.fallbacks > 0 {
             self.fallbacks.add([], report.fallbacks.into());
         }
-        // Only a model that answered earns a label value, so typos and refused clients use none up.
+        // Only a model that answered gets a label value, so typos and refused requests use none up.
         let answered = error.is_none() || !report.spend.is_empty();
         let model_label = |name| match answered {
-            true => self.models.admit(name),
-            false => self.models.known(name),
+            true => self.models.get_or_add(name),
+            false => self.models.get(name),
         };
         let operation = match report.is_inference() {
             true => "chat",
@@ -280,7 +281,7 @@ impl Metrics {
 
     fn record_spend(&self, operation: &str, key: &str, spend: &Spend) {
         let (provider, usage) = (spend.provider.as_str(), spend.usage);
-        let model = self.models.admit(&spend.model);
+        let model = self.models.get_or_add(&spend.model);
         let purpose = spend.purpose.as_str();
         for (kind, tokens) in [("input", usage.input), ("output", usage.output)] {
             self.call_tokens
@@ -305,12 +306,12 @@ impl Metrics {
 
     fn record_verdict(&self, mode: Mode, verdict: &Verdict) {
         let outcome = verdict.outcome.as_str();
-        let task = self.tasks.admit(verdict.task.as_deref().unwrap_or(""));
+        let task = self.tasks.get_or_add(verdict.task.as_deref().unwrap_or(""));
         self.turns.count([outcome]);
         self.verdicts.count([mode.as_str(), task, outcome]);
         for violation in &verdict.violations {
-            let task = self.tasks.admit(&violation.task);
-            let field = self.fields.admit(&violation.field);
+            let task = self.tasks.get_or_add(&violation.task);
+            let field = self.fields.get_or_add(&violation.field);
             self.violations
                 .count([task, field, violation.kind.as_str()]);
         }
@@ -324,8 +325,11 @@ impl Metrics {
             } else {
                 stop.mode
             };
-            self.stops
-                .count([mode.as_str(), self.tasks.admit(&fault.task), fault.rule]);
+            self.stops.count([
+                mode.as_str(),
+                self.tasks.get_or_add(&fault.task),
+                fault.rule,
+            ]);
         }
         if let Some(look) = &verdict.second_look {
             self.second_looks.count([look.outcome.as_str()]);
@@ -335,7 +339,7 @@ impl Metrics {
         }
         for assumption in &verdict.assumptions {
             self.assumptions
-                .count([task, self.fields.admit(&assumption.field)]);
+                .count([task, self.fields.get_or_add(&assumption.field)]);
         }
     }
 

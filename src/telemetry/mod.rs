@@ -1,14 +1,18 @@
 //! Metrics, logs and traces.
+//!
+//! The server calls [`Telemetry::begin`] when a request arrives, and [`Telemetry::finish`] with a
+//! [`Report`] when it ends. That one report feeds the counters (`metrics`), the log line
+//! (`request_log`) and the span (`otlp`). A scrape adds the gauges of `state` and `measures`.
 
 mod family;
-mod line;
+mod label_values;
+mod log_buffer;
 mod logs;
 mod measures;
 mod metrics;
-mod names;
 mod otlp;
 mod report;
-mod sink;
+mod request_log;
 mod state;
 mod summary;
 #[cfg(test)]
@@ -57,7 +61,7 @@ impl Telemetry {
     /// Counts the request, writes its one log line and sends its span.
     pub fn finish(&self, trace: &Trace, report: &Report<'_>) {
         self.metrics.record(report);
-        line::write(trace, report, self.log_text);
+        request_log::write(trace, report, self.log_text);
         otlp::send(trace, report);
     }
 

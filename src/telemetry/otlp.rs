@@ -1,4 +1,5 @@
-//! One span a request, sent over OTLP/HTTP from a bounded queue.
+//! Builds one span for each finished request, and exports it over OTLP/HTTP from a bounded queue.
+//! The standard `OTEL_*` variables are read here.
 
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -13,7 +14,7 @@ use opentelemetry_sdk::trace::{
     BatchSpanProcessor, SpanData, SpanEvents, SpanExporter, SpanLinks, SpanProcessor,
 };
 
-use super::names::clip;
+use super::label_values::truncate;
 use super::trace::Sampler;
 use super::{Report, Trace};
 use crate::config::telemetry::Settings;
@@ -102,12 +103,16 @@ pub fn send(trace: &Trace, report: &Report<'_>) {
     };
     let end_time = SystemTime::now();
     let name = match report.is_inference() {
-        true => format!("chat {}", clip(report.model)).trim_end().to_owned(),
+        true => format!("chat {}", truncate(report.model))
+            .trim_end()
+            .to_owned(),
         false => report.route.to_owned(),
     };
-    // A server's span fails with the server, not with its client's mistakes.
+    // By OpenTelemetry's conventions, a 4xx does not mark a server span as failed.
     let status = match report.error_code() {
-        Some(code) if !(400..500).contains(&report.status) => Status::error(clip(code).to_owned()),
+        Some(code) if !(400..500).contains(&report.status) => {
+            Status::error(truncate(code).to_owned())
+        }
         _ => Status::Unset,
     };
     processor.on_end(SpanData {
@@ -140,7 +145,7 @@ fn texts<'a>(
 ) -> impl Iterator<Item = KeyValue> {
     pairs.into_iter().filter_map(|(key, text)| {
         let text = text.filter(|text| !text.is_empty())?;
-        Some(KeyValue::new(key, clip(text).to_owned()))
+        Some(KeyValue::new(key, truncate(text).to_owned()))
     })
 }
 
@@ -190,7 +195,7 @@ fn tries(report: &Report<'_>, time: SystemTime) -> SpanEvents {
     events
 }
 
-/// Says once that the collector is lost, and once that it is back.
+/// Logs once when exports start to fail, and once when they work again.
 #[derive(Debug)]
 struct Exporter {
     inner: opentelemetry_otlp::SpanExporter,

@@ -1,4 +1,5 @@
-//! What the server tells about a request that has ended.
+//! The facts about a finished request. The server fills in a [`Report`], and the metrics, the log
+//! line and the span are all made from it.
 
 use std::time::Duration;
 
@@ -7,7 +8,7 @@ use crate::wire::Spend;
 
 #[derive(Default)]
 pub struct Report<'a> {
-    /// "chat", "responses", "passthrough", "feedback" or "other".
+    /// "chat", "responses", "messages", "count_tokens", "passthrough", "feedback" or "other".
     pub route: &'static str,
     /// 499 where the client hung up.
     pub status: u16,
@@ -34,6 +35,7 @@ pub struct Report<'a> {
     pub overhead: Duration,
 }
 
+/// One call to a provider.
 pub struct UpstreamAttempt<'a> {
     pub provider: &'a str,
     pub model: &'a str,

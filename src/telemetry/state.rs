@@ -1,22 +1,24 @@
-//! The metrics that are read when they are scraped, not counted as requests end.
+//! The metrics that are read from other parts of the server at each scrape: the health of
+//! providers, Valkey and the ledger, and budgets.
 
 use std::sync::atomic::Ordering;
 
 use prometheus::proto::MetricFamily;
 use prometheus::{Counter, Gauge};
 
-use super::family::{Family, Label::Closed};
+use super::family::{Family, Label::Fixed};
 use super::logs;
 use super::metrics::Metrics;
 use crate::ledger::{Health, Measures};
 
+/// What the `/metrics` route gathers for one scrape.
 pub struct State<'a> {
     /// Each provider, and whether it is taking calls.
     pub providers: &'a [(String, bool)],
     /// None where limits are not shared.
     pub shared_limits_up: Option<bool>,
     pub ledger: Health,
-    /// Each key that has a budget, with that and what it has spent of it.
+    /// The name, limit and spend of each key that has a budget.
     pub budgets: &'a [(String, f64, f64)],
     /// None where the ledger could not be read.
     pub measures: Option<&'a Measures>,
@@ -112,7 +114,7 @@ pub fn gauges<'a, const N: usize>(
     labels: [&'static str; N],
     series: impl IntoIterator<Item = ([&'a str; N], f64)>,
 ) -> MetricFamily {
-    let family = Family::<Gauge, N>::new(name, help, labels.map(Closed));
+    let family = Family::<Gauge, N>::new(name, help, labels.map(Fixed));
     for (values, amount) in series {
         family.add(values, amount);
     }

@@ -1,4 +1,5 @@
-//! The metrics boiled down to a few figures, for the console.
+//! Sums this process's metrics into the totals and latency percentiles that the console's Overview
+//! shows.
 
 use std::collections::BTreeMap;
 use std::time::Duration;

@@ -1,3 +1,5 @@
+//! Tests of the `/metrics` page and the console's summary, from made-up reports.
+
 use std::collections::BTreeSet;
 use std::time::Duration;
 

@@ -1,4 +1,5 @@
-//! A request's identity: its id, and its place in a W3C trace.
+//! Gives a request its id and its W3C trace context, and sets the `traceparent` that goes to the
+//! provider. `otlp` exports the span when the request ends.
 
 use http::{HeaderMap, HeaderName, HeaderValue};
 use prometheus::IntGauge;

@@ -1,4 +1,6 @@
-//! A stopped turn's request as an `eval` line needs it, whichever API carried it.
+//! Builds a case: the request of a stopped turn, kept under `store_cases` for replay and export.
+//!
+//! Messages are stored in the chat completions format, whichever API carried them.
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
@@ -26,7 +28,8 @@ pub fn request(messages: &[Message], tools: &str, now: Timestamp) -> Option<Stri
     } else {
         tools.parse().ok()?
     };
-    let request = json!({"now": now.to_string(), "messages": Value::from_iter(messages.iter().map(message)), "tools": tools}).to_string();
+    let messages = Value::from_iter(messages.iter().map(message));
+    let request = json!({"now": now.to_string(), "messages": messages, "tools": tools}).to_string();
     (request.len() <= 2 * LARGEST).then_some(request)
 }
 
@@ -34,10 +37,16 @@ fn message(message: &Message) -> Value {
     let mut written = json!({"role": message.role, "content": message.text});
     if message.has_attachment {
         // The rules only note that there is one, so its bytes are not kept.
-        written["content"] = json!([{"type": "text", "text": message.text}, {"type": "image_url", "image_url": {"url": ""}}]);
+        written["content"] = json!([
+            {"type": "text", "text": message.text},
+            {"type": "image_url", "image_url": {"url": ""}},
+        ]);
     }
     if !message.calls.is_empty() {
-        let call = |call: &Call| json!({"id": call.id, "type": "function", "function": {"name": call.name, "arguments": call.arguments}});
+        let call = |call: &Call| {
+            let function = json!({"name": call.name, "arguments": call.arguments});
+            json!({"id": call.id, "type": "function", "function": function})
+        };
         written["tool_calls"] = message.calls.iter().map(call).collect();
     }
     if message.role == Role::Tool {

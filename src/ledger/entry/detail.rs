@@ -1,11 +1,12 @@
-//! What a reviewer reads about one turn, as JSON of a bounded size.
+//! Builds the JSON columns that a reviewer reads: a turn's `detail`, and a stop's `faults` and
+//! `detail`. Every list and text in them has a size limit.
 
 use serde_json::{Value, json};
 
 use super::{StoredStop, question_of};
 use crate::config::ledger::Settings;
 use crate::gate::{Assumption, Citation, Mode, Stop, Verdict, Violation};
-use crate::ledger::names::{excerpt, name};
+use crate::ledger::text::{excerpt, stored_name};
 use crate::wire::{Call, Message};
 
 const MAX_ITEMS: usize = 16;
@@ -13,12 +14,13 @@ const MAX_MESSAGES: usize = 12;
 const LONGEST_MESSAGE: usize = 2000;
 const LONGEST_QUOTE: usize = 500;
 
-/// Names and kinds only. Most turns have no fault, and store nothing.
+/// A turn's `detail` by default: the names and kinds of its faults. `None` if it has no fault.
 pub fn without_text(verdict: &Verdict) -> Option<String> {
     (!verdict.violations.is_empty())
         .then(|| json!({"violations": list(&verdict.violations, violation)}).to_string())
 }
 
+/// A turn's `detail` with `store_text`: its last messages, calls, evidence and faults.
 pub fn with_text(verdict: &Verdict, transcript: Option<&[Message]>) -> String {
     let transcript = transcript.unwrap_or_default();
     let skipped = transcript.len().saturating_sub(MAX_MESSAGES);
@@ -34,10 +36,10 @@ pub fn with_text(verdict: &Verdict, transcript: Option<&[Message]>) -> String {
         "reply": reply.map(|text| excerpt(text, LONGEST_MESSAGE)),
         "calls": list(&verdict.calls, |made| call(made, LONGEST_MESSAGE)),
         "held": list(&verdict.held, |made| call(made, LONGEST_MESSAGE)),
-    "evidence": list(&verdict.evidence, citation),
-    "assumptions": list(&verdict.assumptions, assumption),
-    "violations": list(&verdict.violations, violation_with_text),
-    "second_look": verdict.second_look,
+        "evidence": list(&verdict.evidence, citation),
+        "assumptions": list(&verdict.assumptions, assumption),
+        "violations": list(&verdict.violations, violation_with_text),
+        "second_look": verdict.second_look,
     })
     .to_string()
 }
@@ -47,16 +49,16 @@ fn list<T>(items: &[T], show: impl Fn(&T) -> Value) -> Value {
 }
 
 fn call(call: &Call, limit: usize) -> Value {
-    json!({"name": name(call.name.clone()), "arguments": excerpt(&call.arguments, limit)})
+    json!({"name": stored_name(call.name.clone()), "arguments": excerpt(&call.arguments, limit)})
 }
 
 fn violation(fault: &Violation) -> Value {
     json!({
-        "task": name(fault.task.clone()),
-        "field": name(fault.field.clone()),
+        "task": stored_name(fault.task.clone()),
+        "field": stored_name(fault.field.clone()),
         "kind": fault.kind,
         "call": fault.call,
-        "path": name(fault.path.clone()),
+        "path": stored_name(fault.path.clone()),
         "rule": fault.rule,
         "final": fault.is_final,
     })
@@ -74,11 +76,11 @@ fn violation_with_text(fault: &Violation) -> Value {
 
 fn citation(cited: &Citation) -> Value {
     json!({
-        "field": name(cited.field.clone()),
+        "field": stored_name(cited.field.clone()),
         "message": cited.message,
         "words": excerpt(&cited.words, LONGEST_QUOTE),
         "call": cited.call,
-        "path": name(cited.path.clone()),
+        "path": stored_name(cited.path.clone()),
         "rule": cited.rule,
         "start": cited.start,
         "end": cited.end,
@@ -87,34 +89,43 @@ fn citation(cited: &Citation) -> Value {
 
 fn assumption(assumed: &Assumption) -> Value {
     json!({
-        "field": name(assumed.field.clone()),
+        "field": stored_name(assumed.field.clone()),
         "value": excerpt(&assumed.value.to_string(), LONGEST_QUOTE),
         "why": excerpt(&assumed.why, LONGEST_QUOTE),
         "call": assumed.call,
-        "path": name(assumed.path.clone()),
+        "path": stored_name(assumed.path.clone()),
         "rule": assumed.rule,
     })
 }
 
-/// `mode` is the whole turn's, which may only observe what a stop would have held.
+/// A stop's row. `mode` is the turn's: if that is observe, so is the stop, whatever its contract
+/// says.
 pub fn stop(id: String, stop: &Stop, mode: Mode, settings: &Settings) -> StoredStop {
     let has_text = settings.store_text || settings.store_cases;
     let lines = |of: fn(&Violation) -> String| {
         stop.faults
             .iter()
             .take(MAX_ITEMS)
-            .fold("\n".to_owned(), |all, fault| all + &name(of(fault)) + "\n")
+            .fold("\n".to_owned(), |all, fault| {
+                all + &stored_name(of(fault)) + "\n"
+            })
     };
-    // A case must hold the very call, and a page only enough of it to read.
+    // Replaying a case needs the whole arguments. Showing the stop needs only their start.
     let longest = if settings.store_cases {
         super::case::LARGEST
     } else {
         4 * LONGEST_MESSAGE
     };
-    let detail = || json!({"call": call(&stop.call, longest), "evidence": list(&stop.evidence, citation), "assumptions": list(&stop.assumptions, assumption)});
+    let detail = || {
+        json!({
+            "call": call(&stop.call, longest),
+            "evidence": list(&stop.evidence, citation),
+            "assumptions": list(&stop.assumptions, assumption),
+        })
+    };
     StoredStop {
         id,
-        task: name(
+        task: stored_name(
             stop.faults
                 .first()
                 .map(|fault| fault.task.clone())

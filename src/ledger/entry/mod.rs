@@ -1,4 +1,6 @@
-//! A finished turn, cut down to what may be stored. Only here does text pass into a turn's rows.
+//! Reduces a finished turn ([`TurnRecord`]) to what may be stored ([`Entry`]), before it is queued.
+//!
+//! The privacy settings and the size limits are applied here, so `write` can store all of an entry.
 
 mod case;
 mod detail;
@@ -7,7 +9,9 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::names::{self, combine, excerpt, hash, name, short};
+use super::ids::{combine, fingerprint_ids, hash, session_origin, short_hash};
+use super::text::{excerpt, stored_name};
+use super::time::{DAY, RETRY_WINDOW, millis};
 use crate::config::ledger::Settings;
 use crate::contract::Pending;
 use crate::gate::{
@@ -20,6 +24,7 @@ use crate::wire::{Message, Purpose, Spend};
 const LONGEST_LIST: usize = 64;
 const LONGEST_TEXT: usize = 4096;
 
+/// A finished turn, as the server hands it over.
 pub struct TurnRecord {
     /// The reply's id, from [`new_id`](super::new_id).
     pub id: String,
@@ -27,9 +32,9 @@ pub struct TurnRecord {
     /// The gateway key's name, a hash of the client's own key, or "anonymous".
     pub key: String,
     pub session: Option<String>,
-    /// Tells returning users. Only its hash is stored.
+    /// The request's `user`, by which returning users are counted. Only its hash is stored.
     pub user: Option<String>,
-    /// Of the first user message. It stands in for a session where none is named.
+    /// The hash of the first user message. It stands in for a session where none is named.
     pub opening: Digest,
     pub position: Digest,
     pub mode: Mode,
@@ -40,12 +45,14 @@ pub struct TurnRecord {
     pub transcript: Option<Vec<Message>>,
     /// The request's raw tools, where its case is to be stored.
     pub tools: Option<String>,
-    /// The person has called off whatever waits in the queue.
+    /// The person has withdrawn the request, so the session's waiting escalations are closed.
     pub calls_off: bool,
-    /// The delivered calls, where the conversation has had an escalation.
+    /// The task and argument hashes of each delivered call, if the conversation has had an
+    /// escalation.
     pub bindings: Vec<(String, Binding)>,
 }
 
+/// A turn as it is stored. Times are in milliseconds.
 pub struct Entry {
     pub id: String,
     pub at: i64,
@@ -64,14 +71,14 @@ pub struct Entry {
     /// The escalation whose decline the person was told.
     pub tells_decline: Option<String>,
     pub stops: Vec<StoredStop>,
-    /// The request, as the opening of an `eval` line.
+    /// With `store_cases`, the request of a stopped turn.
     pub case: Option<String>,
     pub second_look: Option<&'static str>,
     /// The question or escalation that the client got.
-    pub question: Option<Box<ShippedQuestion>>,
-    pub earlier: Vec<Earlier>,
+    pub question: Option<Box<SentQuestion>>,
+    pub earlier: Vec<EarlierOutcome>,
     pub assumed: Vec<String>,
-    /// Task and field.
+    /// The task and field of each value that the person had not given.
     pub left_out: Vec<(String, String)>,
     /// The field that a call in observe mode went ahead without.
     pub proceeded_without: Option<String>,
@@ -81,7 +88,8 @@ pub struct Entry {
     pub detail: Option<String>,
 }
 
-pub struct ShippedQuestion {
+/// A question or an escalation that was sent to the client.
+pub struct SentQuestion {
     pub kind: QuestionKind,
     pub field: String,
     pub field_count: i64,
@@ -92,7 +100,7 @@ pub struct ShippedQuestion {
     pub response_schema: Option<String>,
     pub text: Option<String>,
     pub halts_at: i64,
-    /// The rest is set on an escalation.
+    /// This field and those below are set only on an escalation.
     pub binding: Option<Binding>,
     pub proposed_hash: Option<String>,
     pub is_requested: bool,
@@ -100,6 +108,7 @@ pub struct ShippedQuestion {
     pub arguments: Option<String>,
 }
 
+/// A row of `stops`, without the columns that it shares with its turn.
 pub struct StoredStop {
     pub id: String,
     pub task: String,
@@ -110,7 +119,8 @@ pub struct StoredStop {
     pub detail: Option<String>,
 }
 
-pub struct Earlier {
+/// A question in the request's history, and what became of it.
+pub struct EarlierOutcome {
     pub position: i64,
     pub reply_position: i64,
     pub task: String,
@@ -119,7 +129,7 @@ pub struct Earlier {
 }
 
 /// What the log says of a question or a proceed that could not be recorded.
-pub struct Summary {
+pub struct LogSummary {
     pub id: String,
     pub outcome: &'static str,
     pub session: Option<String>,
@@ -133,7 +143,7 @@ impl Entry {
         let at = turn.at.as_millisecond();
         let user = turn.user.as_deref().filter(|user| !user.is_empty());
         let origin = match &turn.session {
-            Some(session) => names::session_origin(&turn.key, session),
+            Some(session) => session_origin(&turn.key, session),
             None => hash([&turn.key, user.unwrap_or(""), &turn.opening.to_hex()]),
         };
         let question = question_of(verdict);
@@ -142,7 +152,7 @@ impl Entry {
         let tokens = |wanted: fn(Purpose) -> bool| {
             let calls = turn.spend.iter().filter(|call| wanted(call.purpose));
             calls
-                .map(|call| super::meter::count(call.usage.total()))
+                .map(|call| super::meter::token_count(call.usage.total()))
                 .sum()
         };
         let skipped = turn.earlier.len().saturating_sub(LONGEST_LIST);
@@ -168,14 +178,14 @@ impl Entry {
             at,
             origin,
             visitor: user.map(|user| hash(["user", &turn.key, user])),
-            position: short(turn.position),
+            position: short_hash(turn.position),
             mode: turn.mode,
             outcome: verdict.outcome,
-            task: verdict.task.clone().map(name),
+            task: verdict.task.clone().map(stored_name),
             delivered: verdict
                 .delivered
                 .iter()
-                .map(|task| name(task.clone()))
+                .map(|task| stored_name(task.clone()))
                 .collect(),
             bindings: turn.bindings,
             calls_off: turn.calls_off,
@@ -187,21 +197,21 @@ impl Entry {
                 .as_ref()
                 .map(|look| look.outcome.as_str()),
             question: question.filter(|_| is_enforced).map(|question| {
-                Box::new(ShippedQuestion::new(
+                Box::new(SentQuestion::new(
                     question, verdict, &turn.key, at, settings,
                 ))
             }),
             earlier: earlier
-                .map(|earlier| Earlier {
-                    position: short(earlier.position),
-                    reply_position: short(earlier.reply),
-                    task: name(earlier.task),
-                    field: name(earlier.field),
+                .map(|earlier| EarlierOutcome {
+                    position: short_hash(earlier.position),
+                    reply_position: short_hash(earlier.reply),
+                    task: stored_name(earlier.task),
+                    field: stored_name(earlier.field),
                     outcome: earlier.outcome,
                 })
                 .collect(),
             assumed: assumptions
-                .map(|assumed| name(assumed.field.clone()))
+                .map(|assumed| stored_name(assumed.field.clone()))
                 .collect(),
             left_out: if is_stopped {
                 left_out(verdict)
@@ -210,7 +220,7 @@ impl Entry {
             },
             proceeded_without: (is_stopped && !is_enforced && !verdict.held.is_empty()).then(
                 || {
-                    name(
+                    stored_name(
                         question
                             .map(|asked| asked.field.clone())
                             .unwrap_or_default(),
@@ -228,8 +238,8 @@ impl Entry {
                 detail::without_text(verdict)
             },
             id: turn.id,
-            key: name(turn.key),
-            session: turn.session.map(name),
+            key: stored_name(turn.key),
+            session: turn.session.map(stored_name),
         }
     }
 
@@ -242,23 +252,25 @@ impl Entry {
             && (self.task() == task || self.delivered.iter().any(|other| other == task))
     }
 
-    /// Names the call of a task at a position, so that it counts once however it is seen.
-    pub fn call(&self, position: i64, task: &str) -> i64 {
+    /// An id for the call of a task at a position, so that it is counted once however many turns
+    /// show it.
+    pub fn call_id(&self, position: i64, task: &str) -> i64 {
         combine(&[self.origin, position], &[task])
     }
 
-    /// The earliest time of a record of which this turn can be a retry.
-    pub fn retry_horizon(&self) -> i64 {
+    /// This turn can be a retry only of a record from this time or later.
+    pub fn retry_window_start(&self) -> i64 {
         match self.session {
             Some(_) => i64::MIN,
-            None => self.at - names::RETRY_WINDOW,
+            None => self.at - RETRY_WINDOW,
         }
     }
 
-    /// None for a turn whose loss needs no line of its own.
-    pub fn summary(&self) -> Option<Summary> {
+    /// What to log if the turn cannot be written. `None` unless it has a question, an escalation or
+    /// a proceed.
+    pub fn summary(&self) -> Option<LogSummary> {
         let asked = self.question.as_ref().map(|asked| &asked.field);
-        Some(Summary {
+        Some(LogSummary {
             field: asked.or(self.proceeded_without.as_ref())?.clone(),
             id: self.id.clone(),
             outcome: self.outcome.as_str(),
@@ -267,8 +279,8 @@ impl Entry {
         })
     }
 
-    /// Roughly the bytes that it holds.
-    pub fn weight(&self) -> usize {
+    /// An estimate of its size in memory, for the backlog's bound.
+    pub fn size_in_bytes(&self) -> usize {
         let length = |text: &Option<String>| text.as_ref().map_or(0, String::len);
         let items = self.earlier.len()
             + self.assumed.len()
@@ -292,7 +304,7 @@ impl Entry {
     }
 }
 
-impl ShippedQuestion {
+impl SentQuestion {
     fn new(
         question: &Question,
         verdict: &Verdict,
@@ -332,9 +344,9 @@ impl ShippedQuestion {
             proposed: shown(proposed),
             arguments: shown(escalation.and_then(|to| to.arguments.as_ref())),
             kind: question.kind,
-            field: name(question.field.clone()),
+            field: stored_name(question.field.clone()),
             field_count: i64::try_from(question.field_count).unwrap_or(1),
-            fingerprint: names::fingerprint_ids(key)(question.fingerprint),
+            fingerprint: fingerprint_ids(key)(question.fingerprint),
             reason: escalation.map(|escalation| match escalation.reason {
                 EscalationReason::MaxAsks => "max_asks",
                 EscalationReason::OtherOwner => "other_owner",
@@ -343,7 +355,7 @@ impl ShippedQuestion {
             pending,
             response_schema: schema.filter(|schema| schema.len() <= LONGEST_TEXT),
             text: store_text.then(|| excerpt(&question.text, LONGEST_TEXT)),
-            halts_at: at + names::millis(question.silence_window).min(36_500 * names::DAY),
+            halts_at: at + millis(question.silence_window).min(36_500 * DAY),
         }
     }
 }
@@ -379,6 +391,6 @@ fn left_out(verdict: &Verdict) -> Vec<(String, String)> {
         .chain(asked)
         .filter(|(_, field)| !field.is_empty())
         .take(LONGEST_LIST)
-        .map(|(task, field)| (name(task.clone()), name(field.clone())))
+        .map(|(task, field)| (stored_name(task.clone()), stored_name(field.clone())))
         .collect()
 }

@@ -1,4 +1,5 @@
-//! The events, those that are stored as turns among them.
+//! Lists events. Most are rows of `events`, but `delivered` and `rejected` are read from `turns`,
+//! which saves writing a second row for most turns.
 
 use serde::{Deserialize, Serialize};
 
@@ -22,15 +23,16 @@ const KINDS: &[&str] = &[
     "proceeded",
 ];
 
-/// Within a millisecond, `tie` orders events as they were written, and a turn's ending last.
+/// Within a millisecond, `tiebreak` orders events as they were written, and a turn's ending last.
 const STORED: &str =
     "(SELECT at, kind, key, session, task, field, question, turn, author, decision, answer,
-    CAST(seq + 1000000000000000 AS TEXT) AS tie FROM events) AS stored";
+    CAST(seq + 1000000000000000 AS TEXT) AS tiebreak FROM events) AS stored";
 const ENDINGS: &str = "(SELECT at,
     CASE outcome WHEN 'deliver' THEN 'delivered' ELSE 'rejected' END AS kind,
     key, session, COALESCE(task, '') AS task, '' AS field, CAST(NULL AS TEXT) AS question,
     id AS turn,
-    CAST(NULL AS TEXT) AS author, CAST(NULL AS TEXT) AS decision, CAST(NULL AS TEXT) AS answer, id AS tie FROM turns
+    CAST(NULL AS TEXT) AS author, CAST(NULL AS TEXT) AS decision, CAST(NULL AS TEXT) AS answer,
+    id AS tiebreak FROM turns
     WHERE outcome = 'deliver' OR (outcome = 'reject' AND mode = 'enforce')) AS endings";
 
 #[derive(Clone, Debug, Default)]
@@ -59,29 +61,29 @@ pub struct Event {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub answer: Option<String>,
     #[serde(skip_serializing)]
-    tie: String,
+    tiebreak: String,
 }
 
 impl Store {
     pub async fn events(&self, query: EventQuery) -> Result<Page<Event>> {
         one_of("kind", query.kind.as_deref(), KINDS)?;
         self.read(move |sql| {
-            let chosen = (query.filter.conditions())
+            let conditions = (query.filter.conditions())
                 .and("kind = ?", query.kind.as_ref())
                 .and("session = ?", query.session.as_ref())
-                .after(&query.paging, "tie")?;
+                .after(&query.paging, "tiebreak")?;
             let newest = format!(
-                "ORDER BY at DESC, tie DESC LIMIT {}",
+                "ORDER BY at DESC, tiebreak DESC LIMIT {}",
                 query.paging.rows_to_fetch()?
             );
             let statement = format!(
-                "SELECT * FROM (SELECT * FROM {STORED} WHERE {chosen} {newest}) AS a UNION ALL
-                 SELECT * FROM (SELECT * FROM {ENDINGS} WHERE {chosen} {newest}) AS b {newest}"
+                "SELECT * FROM (SELECT * FROM {STORED} WHERE {conditions} {newest}) AS a UNION ALL
+                 SELECT * FROM (SELECT * FROM {ENDINGS} WHERE {conditions} {newest}) AS b {newest}"
             );
-            let events = sql.rows(&statement, &chosen.params)?;
+            let events = sql.rows(&statement, &conditions.params)?;
             query
                 .paging
-                .page(events, |event: &Event| (event.at.0, &event.tie))
+                .page(events, |event: &Event| (event.at.0, &event.tiebreak))
         })
         .await
     }
@@ -93,8 +95,8 @@ pub(super) fn of_turns(sql: &mut Sql, turns: &[Param]) -> Result<Vec<Event>> {
         "SELECT * FROM {STORED} WHERE turn IN {{list}} OR question IN {{list}}
          UNION ALL SELECT * FROM {ENDINGS} WHERE turn IN {{list}}"
     );
-    let mut events: Vec<Event> = sql.rows_among(&query, turns)?;
-    events.sort_by(|a, b| (a.at.0, &a.tie).cmp(&(b.at.0, &b.tie)));
-    events.dedup_by(|a, b| a.tie == b.tie);
+    let mut events: Vec<Event> = sql.rows_in_list(&query, turns)?;
+    events.sort_by(|a, b| (a.at.0, &a.tiebreak).cmp(&(b.at.0, &b.tiebreak)));
+    events.dedup_by(|a, b| a.tiebreak == b.tiebreak);
     Ok(events)
 }

@@ -1,4 +1,5 @@
-//! Choosing records, and paging through them.
+//! The filters and the cursor paging that the queries share, and the `WHERE` clauses built from
+//! them.
 
 use jiff::{Timestamp, civil, tz::TimeZone};
 use serde::Serialize;
@@ -66,7 +67,8 @@ impl<'a> Conditions<'a> {
         self
     }
 
-    /// A name that must be exact, unless it has a `*`, which stands for any text. Then case does not matter.
+    /// Adds a match on a name. It is exact, unless it has a `*`: that stands for any text, and then
+    /// case is ignored.
     pub fn and_name(self, column: &str, name: Option<&'a String>) -> Self {
         match name.is_some_and(|name| name.contains('*')) {
             true => self.and(&format!("LOWER({column}) LIKE {PATTERN} ESCAPE '^'"), name),
@@ -74,24 +76,24 @@ impl<'a> Conditions<'a> {
         }
     }
 
-    /// The same for a column that has a line break around each of several names.
-    pub fn and_among(self, column: &str, name: Option<&'a String>) -> Self {
+    /// Adds a match on a column that lists names with a line break around each. It ignores case.
+    pub fn and_in_list(self, column: &str, name: Option<&'a String>) -> Self {
         self.and(
             &format!("LOWER({column}) LIKE '%\n' || {PATTERN} || '\n%' ESCAPE '^'"),
             name,
         )
     }
 
-    /// Leaves the rows after a cursor, where rows are ordered by `at` and `tie`, both descending.
-    pub fn after(self, paging: &'a Paging, tie: &str) -> Result<Self> {
+    /// Keeps the rows after the cursor, in descending order of `at` and then `tiebreak`.
+    pub fn after(self, paging: &'a Paging, tiebreak: &str) -> Result<Self> {
         let Some(cursor) = &paging.cursor else {
             return Ok(self);
         };
         let parts = cursor.split_once('.');
-        let parts = parts.and_then(|(at, tie)| Some((at.parse::<i64>().ok()?, tie)));
+        let parts = parts.and_then(|(at, tiebreak)| Some((at.parse::<i64>().ok()?, tiebreak)));
         let invalid = || LedgerError::Invalid("`cursor` must be the `next` of a page".into());
         let (at, last) = parts.ok_or_else(invalid)?;
-        let earlier = format!("(at < {at} OR {tie} < ?)");
+        let earlier = format!("(at < {at} OR {tiebreak} < ?)");
         Ok(self.and("at <= ?", Some(at)).and(&earlier, Some(last)))
     }
 }
@@ -125,18 +127,19 @@ impl Paging {
         }
     }
 
+    /// Makes a page from up to `rows_to_fetch` rows. `sort_key` gives a row's time and tiebreak.
     pub(super) fn page<T>(
         &self,
         mut data: Vec<T>,
-        place: fn(&T) -> (i64, &str),
+        sort_key: fn(&T) -> (i64, &str),
     ) -> Result<Page<T>> {
         let mut next = None;
         if data.len() == self.rows_to_fetch()? {
             data.pop();
             next = data
                 .last()
-                .map(place)
-                .map(|(at, tie)| format!("{at}.{tie}"));
+                .map(sort_key)
+                .map(|(at, tiebreak)| format!("{at}.{tiebreak}"));
         }
         Ok(Page { data, next })
     }

@@ -1,4 +1,5 @@
-//! The measures. A ratio with nothing to divide by is absent, never 0.
+//! Computes the measures for `/api/measures`, `clarigate report` and the `clarigate_report_*`
+//! gauges. docs/ledger.md defines each one. A ratio with nothing to divide by is `None`, never 0.
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -8,9 +9,9 @@ use super::{
     CLARIFYING_TOKENS, Filter, OUTCOMES, SpendLine, counts, spend, sum, totals, turn_counts,
 };
 use crate::ledger::error::Result;
-use crate::ledger::names::{HOUR, now};
 use crate::ledger::sql::Sql;
 use crate::ledger::store::Store;
+use crate::ledger::time::{HOUR, now};
 
 const MAX_TASKS: usize = 200;
 const MAX_FIELDS: usize = 50;
@@ -138,7 +139,8 @@ pub struct TaskLine {
     pub observed: u64,
     pub stops: u64,
     pub reviewed: u64,
-    #[serde(alias = "upheld")]
+    /// Its column is `right_count`, because `right` is a keyword in SQL.
+    #[serde(alias = "right_count")]
     pub right: u64,
     pub right_share: Option<f64>,
     #[serde(default)]
@@ -179,7 +181,7 @@ fn measure(sql: &mut Sql, filter: &Filter) -> Result<Measures> {
         about_fields: u64,
         fields: u64,
     }
-    let chosen = filter.conditions();
+    let conditions = filter.conditions();
     let columns = format!(
         "{} AS total, {}, {}, {} AS tokens, {} AS clarifying, {} AS repair",
         sum("turns"),
@@ -189,14 +191,19 @@ fn measure(sql: &mut Sql, filter: &Filter) -> Result<Measures> {
         sum(CLARIFYING_TOKENS),
         sum("repair_tokens"),
     );
-    let of_turns: OfTurns = totals(
+    let of_turns: OfTurns = aggregate(
         sql,
         &columns,
         &format!("{} WHERE", totals::rows(filter, HOUR)),
         &filter.at_any_time(),
     )?;
     let rated = counts(&[("up", "rating = 'up'"), ("down", "rating = 'down'")]);
-    let thumbs = totals(sql, &rated, "turns WHERE rating IS NOT NULL AND", &chosen)?;
+    let thumbs = aggregate(
+        sql,
+        &rated,
+        "turns WHERE rating IS NOT NULL AND",
+        &conditions,
+    )?;
     let sample = if of_turns.turns.total > MAX_COUNTED_TURNS {
         SAMPLE
     } else {
@@ -211,7 +218,12 @@ fn measure(sql: &mut Sql, filter: &Filter) -> Result<Measures> {
         counts(&[("about_fields", "field <> ''")]),
         sum("CASE WHEN field <> '' THEN field_count END"),
     );
-    let asked: OfQuestions = totals(sql, &columns, "questions WHERE reason IS NULL AND", &chosen)?;
+    let asked: OfQuestions = aggregate(
+        sql,
+        &columns,
+        "questions WHERE reason IS NULL AND",
+        &conditions,
+    )?;
     let mut tasks = tasks(sql, filter)?;
     let of_all = |count: fn(&TaskLine) -> u64| tasks.iter().map(count).sum::<u64>();
     let (reviewed, right) = (of_all(|task| task.reviewed), of_all(|task| task.right));
@@ -226,7 +238,7 @@ fn measure(sql: &mut Sql, filter: &Filter) -> Result<Measures> {
     tasks.truncate(MAX_TASKS);
     let returning = "conversation <> (SELECT first_conversation FROM visitors WHERE id = visitor)";
     Ok(Measures {
-        proceeds_after_silence: count(sql, "events WHERE call IS NOT NULL AND", &chosen)?,
+        proceeds_after_silence: count(sql, "events WHERE call IS NOT NULL AND", &conditions)?,
         questions_per_task,
         fields_per_question: ratio(asked.fields, asked.about_fields),
         fill_rate: ratio(
@@ -234,14 +246,14 @@ fn measure(sql: &mut Sql, filter: &Filter) -> Result<Measures> {
             asked.states.asked,
         ),
         answer_seconds: AnswerTime {
-            median: answer_time(sql, &chosen, asked.replies.div_ceil(2))?,
-            p90: answer_time(sql, &chosen, (asked.replies * 9).div_ceil(10))?,
+            median: answer_time(sql, &conditions, asked.replies.div_ceil(2))?,
+            p90: answer_time(sql, &conditions, (asked.replies * 9).div_ceil(10))?,
         },
-        sessions: sessions(sql, "TRUE", &chosen, sample)?,
+        sessions: sessions(sql, "TRUE", &conditions, sample)?,
         returning_sessions: sessions(
             sql,
             &format!("visitor IS NOT NULL AND {returning}"),
-            &chosen,
+            &conditions,
             sample,
         )?,
         turns: of_turns.turns,
@@ -262,7 +274,7 @@ fn measure(sql: &mut Sql, filter: &Filter) -> Result<Measures> {
             right_share: ratio(right, reviewed),
         },
         tasks,
-        fields_left_out: fields(sql, &chosen)?,
+        fields_left_out: fields(sql, &conditions)?,
         spend: spend::lines(sql, filter)?,
     })
 }
@@ -271,27 +283,28 @@ fn ratio(part: u64, whole: u64) -> Option<f64> {
     (whole > 0).then(|| part as f64 / whole as f64)
 }
 
-/// `from` ends where the chosen conditions follow.
-fn totals<T>(sql: &mut Sql, columns: &str, from: &str, chosen: &Conditions) -> Result<T>
+/// Reads one row of aggregates. `from` must end in `WHERE` or `AND`, because the conditions follow
+/// it.
+fn aggregate<T>(sql: &mut Sql, columns: &str, from: &str, conditions: &Conditions) -> Result<T>
 where
     T: DeserializeOwned + Default,
 {
-    let query = format!("SELECT {columns} FROM {from} {chosen}");
-    Ok(sql.row(&query, &chosen.params)?.unwrap_or_default())
+    let query = format!("SELECT {columns} FROM {from} {conditions}");
+    Ok(sql.row(&query, &conditions.params)?.unwrap_or_default())
 }
 
-fn count(sql: &mut Sql, from: &str, chosen: &Conditions) -> Result<u64> {
-    let query = format!("SELECT COUNT(*) FROM {from} {chosen}");
-    Ok(sql.value(&query, &chosen.params)?.unwrap_or(0))
+fn count(sql: &mut Sql, from: &str, conditions: &Conditions) -> Result<u64> {
+    let query = format!("SELECT COUNT(*) FROM {from} {conditions}");
+    Ok(sql.value(&query, &conditions.params)?.unwrap_or(0))
 }
 
 /// The time of the answer with this rank, counted from 1 for the quickest.
-fn answer_time(sql: &mut Sql, chosen: &Conditions, rank: u64) -> Result<Option<f64>> {
-    let mut params = chosen.params.clone();
+fn answer_time(sql: &mut Sql, conditions: &Conditions, rank: u64) -> Result<Option<f64>> {
+    let mut params = conditions.params.clone();
     params.push((rank.saturating_sub(1) as i64).into());
     let query = format!(
         "SELECT answered_at - at FROM questions
-         WHERE reason IS NULL AND answered_at IS NOT NULL AND {chosen}
+         WHERE reason IS NULL AND answered_at IS NOT NULL AND {conditions}
          ORDER BY 1 LIMIT 1 OFFSET ?{}",
         params.len()
     );
@@ -300,7 +313,8 @@ fn answer_time(sql: &mut Sql, chosen: &Conditions, rank: u64) -> Result<Option<f
         .map(|millis| millis / 1000.0))
 }
 
-fn sessions(sql: &mut Sql, which: &str, chosen: &Conditions, sample: u64) -> Result<Sessions> {
+/// Counts the enforced conversations that meet the SQL condition `which`, from one in `sample`.
+fn sessions(sql: &mut Sql, which: &str, conditions: &Conditions, sample: u64) -> Result<Sessions> {
     let sampled = if sample > 1 {
         format!("conversation % {sample} = 0")
     } else {
@@ -310,12 +324,13 @@ fn sessions(sql: &mut Sql, which: &str, chosen: &Conditions, sample: u64) -> Res
     // SQLite sorts into groups several times faster than it counts distinct values.
     let query = format!(
         "SELECT COUNT(*) AS count, {} AS clarifications FROM (
-            SELECT {asks} FROM turns WHERE mode = 'enforce' AND {sampled} AND {which} AND {chosen}
+            SELECT {asks} FROM turns
+            WHERE mode = 'enforce' AND {sampled} AND {which} AND {conditions}
             GROUP BY conversation
          ) AS conversations",
         sum("clarifications")
     );
-    let mut sessions: Sessions = sql.row(&query, &chosen.params)?.unwrap_or_default();
+    let mut sessions: Sessions = sql.row(&query, &conditions.params)?.unwrap_or_default();
     (sessions.count, sessions.clarifications, sessions.estimated) = (
         sessions.count * sample,
         sessions.clarifications * sample,
@@ -333,7 +348,7 @@ fn escalations(sql: &mut Sql, filter: &Filter) -> Result<Escalations> {
     }
     let at_any_time = filter.at_any_time();
     let waiting = "questions WHERE reason IS NOT NULL AND state IN ('open', 'halted') AND";
-    let queue: Queue = totals(
+    let queue: Queue = aggregate(
         sql,
         "COUNT(*) AS waiting, MIN(at) AS oldest",
         waiting,
@@ -353,7 +368,7 @@ fn escalations(sql: &mut Sql, filter: &Filter) -> Result<Escalations> {
 }
 
 fn tasks(sql: &mut Sql, filter: &Filter) -> Result<Vec<TaskLine>> {
-    let (chosen, rows, (from, to)) = (
+    let (conditions, rows, (from, to)) = (
         filter.at_any_time(),
         totals::rows(filter, HOUR),
         filter.period(),
@@ -365,27 +380,32 @@ fn tasks(sql: &mut Sql, filter: &Filter) -> Result<Vec<TaskLine>> {
         "asked",
         "filled",
         "reviewed",
-        "upheld",
+        "right_count",
     ]
     .map(|name| format!("{} AS {name}", sum(name)));
+    let is_filled = "reason IS NULL AND state IN ('filled', 'confirmed')";
     let query = format!(
         "SELECT task, {} AS attempts, {} FROM (
             SELECT task, SUM(CASE WHEN mode = 'enforce' THEN calls END) AS delivered,
                 SUM(CASE WHEN mode = 'observe' THEN calls END) AS observed, SUM(stops) AS stops,
-                0 AS unfinished, 0 AS asked, 0 AS filled, 0 AS reviewed, 0 AS upheld
-            FROM {rows} WHERE calls + stops > 0 AND {chosen} GROUP BY task
+                0 AS unfinished, 0 AS asked, 0 AS filled, 0 AS reviewed, 0 AS right_count
+            FROM {rows} WHERE calls + stops > 0 AND {conditions} GROUP BY task
             UNION ALL
-            SELECT task, 0, 0, 0, COUNT(DISTINCT CASE WHEN delivered_by IS NULL THEN conversation END), {}, 0, 0
-            FROM questions WHERE task <> '' AND at >= {from} AND at < {to} AND {chosen} GROUP BY task
+            SELECT task, 0, 0, 0,
+                COUNT(DISTINCT CASE WHEN delivered_by IS NULL THEN conversation END), {}, 0, 0
+            FROM questions WHERE task <> '' AND at >= {from} AND at < {to}
+                AND {conditions} GROUP BY task
             UNION ALL
             SELECT task, 0, 0, 0, 0, 0, 0, COUNT(*), COUNT(*) FILTER (WHERE review = 'right')
-            FROM stops WHERE review IS NOT NULL AND at >= {from} AND at < {to} AND {chosen} GROUP BY task
-         ) AS parts GROUP BY task ORDER BY attempts DESC, observed DESC, stops DESC, task LIMIT 10000",
+            FROM stops WHERE review IS NOT NULL AND at >= {from} AND at < {to}
+                AND {conditions} GROUP BY task
+         ) AS parts GROUP BY task
+         ORDER BY attempts DESC, observed DESC, stops DESC, task LIMIT 10000",
         sum("COALESCE(delivered, 0) + unfinished"),
         sums.join(", "),
-        counts(&[("asked", "reason IS NULL"), ("filled", "reason IS NULL AND state IN ('filled', 'confirmed')")]),
+        counts(&[("asked", "reason IS NULL"), ("filled", is_filled)]),
     );
-    let mut tasks: Vec<TaskLine> = sql.rows(&query, &chosen.params)?;
+    let mut tasks: Vec<TaskLine> = sql.rows(&query, &conditions.params)?;
     for task in &mut tasks {
         (task.questions_per_task, task.right_share) = (
             ratio(task.asked, task.attempts),
@@ -400,14 +420,14 @@ fn tasks(sql: &mut Sql, filter: &Filter) -> Result<Vec<TaskLine>> {
     Ok(tasks)
 }
 
-fn fields(sql: &mut Sql, chosen: &Conditions) -> Result<Vec<FieldLine>> {
+fn fields(sql: &mut Sql, conditions: &Conditions) -> Result<Vec<FieldLine>> {
     let query = format!(
         "SELECT task, field, {} AS left_out, {} AS asked, {} AS filled FROM (
             SELECT task, field, COUNT(*) AS left_out, 0 AS asked, 0 AS filled FROM omissions
-            WHERE {chosen} GROUP BY task, field
+            WHERE {conditions} GROUP BY task, field
             UNION ALL
             SELECT task, field, 0, COUNT(*), {} FROM questions
-            WHERE reason IS NULL AND field <> '' AND {chosen} GROUP BY task, field
+            WHERE reason IS NULL AND field <> '' AND {conditions} GROUP BY task, field
          ) AS parts GROUP BY task, field
          ORDER BY left_out DESC, asked DESC, task, field LIMIT {MAX_FIELDS}",
         sum("left_out"),
@@ -415,5 +435,5 @@ fn fields(sql: &mut Sql, chosen: &Conditions) -> Result<Vec<FieldLine>> {
         sum("filled"),
         counts(&[("filled", "state = 'filled'")]),
     );
-    sql.rows(&query, &chosen.params)
+    sql.rows(&query, &conditions.params)
 }

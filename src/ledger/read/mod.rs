@@ -1,4 +1,7 @@
-//! The records as people read them. These types are the admin API's and the report's formats.
+//! The queries behind the admin API and `clarigate report`, as methods of [`Store`](super::Store).
+//!
+//! The result types are serialised as they are, so their field names are public formats. This file
+//! holds the SQL fragments that several queries share.
 
 mod events;
 mod filter;

@@ -1,4 +1,5 @@
-//! Questions and escalations: lists, and each one's timeline.
+//! Lists questions and escalations for the admin API, and reads one with its timeline. Both are
+//! rows of `questions`; an escalation is one that has a `reason`.
 
 use serde::{Deserialize, Serialize};
 
@@ -21,7 +22,8 @@ pub(super) const STATES: &[&str] = &[
     "ignored",
 ];
 const COLUMNS: &str = "id, at, key, session, task, field, kind, state, reason, pending, \
-    response_schema, text, halts_at, answered_at, answer, answered_by, delivered_by, decision, proposed, arguments";
+    response_schema, text, halts_at, answered_at, answer, answered_by, delivered_by, \
+    decision, proposed, arguments";
 
 #[derive(Clone, Debug, Default)]
 pub struct QuestionQuery {
@@ -70,11 +72,11 @@ pub struct Timeline {
     pub question: Question,
     pub events: Vec<Event>,
     pub notes: Vec<Note>,
-    pub webhook: Option<Webhook>,
+    pub webhook: Option<WebhookStatus>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Webhook {
+pub struct WebhookStatus {
     pub attempts: u64,
     pub taken_at: Option<Time>,
     pub last_error: Option<String>,
@@ -90,14 +92,14 @@ impl Store {
         self.read(move |sql| {
             let state = query.state.as_deref();
             let is_waiting = state == Some("waiting");
-            let chosen = (query.filter.conditions())
+            let conditions = (query.filter.conditions())
                 .and("state = ?", state.filter(|_| !is_waiting))
                 .and_name("field", query.field.as_ref())
                 .and_name("owner", query.owner.as_ref())
                 .and_name("session", query.session.as_ref())
                 .after(&query.paging, "id")?;
             let statement = format!(
-                "SELECT {COLUMNS} FROM questions WHERE reason IS {} {} AND {chosen}
+                "SELECT {COLUMNS} FROM questions WHERE reason IS {} {} AND {conditions}
                  ORDER BY at DESC, id DESC LIMIT {}",
                 if query.escalations {
                     "NOT NULL"
@@ -111,7 +113,7 @@ impl Store {
                 },
                 query.paging.rows_to_fetch()?,
             );
-            let questions = sql.rows(&statement, &chosen.params)?;
+            let questions = sql.rows(&statement, &conditions.params)?;
             query.paging.page(questions, |question: &Question| {
                 (question.at.0, &question.id)
             })
@@ -119,7 +121,7 @@ impl Store {
         .await
     }
 
-    /// Of a question or an escalation.
+    /// A question or an escalation, with its events, notes and webhook.
     pub async fn timeline(&self, id: &str) -> Result<Timeline> {
         let id = id.to_owned();
         self.read(move |sql| timeline(sql, &id)).await
@@ -137,7 +139,7 @@ fn timeline(sql: &mut Sql, id: &str) -> Result<Timeline> {
     turns.extend(question.delivered_by.clone());
     let turns: Vec<Param> = turns.iter().map(Into::into).collect();
     let mut events = events::of_turns(sql, &turns)?;
-    // Beside its own events stands how the turns that answered it ended.
+    // Keep its own events, and the endings of the turns that answered it.
     events.retain(|event| match event.kind.as_str() {
         _ if event.question.as_deref() == Some(id) => true,
         "delivered" | "rejected" => true,

@@ -1,13 +1,13 @@
-//! Runs: the turns of one conversation, for a person to read.
+//! Reads runs for review. A run is the turns of one conversation, with their events and notes.
 
 use serde::{Deserialize, Serialize};
 
 use super::Filter;
 use super::events::{self, Event};
 use crate::ledger::error::{LedgerError, Result};
-use crate::ledger::names::DAY;
 use crate::ledger::sql::{Json, Param, Sql, Time, params};
 use crate::ledger::store::Store;
+use crate::ledger::time::DAY;
 
 const LARGEST_SAMPLE: usize = 200;
 const TURNS_EACH_SIDE: usize = 25;
@@ -55,12 +55,12 @@ impl Store {
         }
         let filter = filter.clone();
         self.read(move |sql| {
-            let chosen = filter.conditions();
+            let conditions = filter.conditions();
             let query = format!(
-                "SELECT MIN(id) FROM turns WHERE outcome <> 'pass' AND {chosen}
+                "SELECT MIN(id) FROM turns WHERE outcome <> 'pass' AND {conditions}
                  GROUP BY conversation ORDER BY random() LIMIT {count}"
             );
-            let ids: Vec<String> = sql.column(&query, &chosen.params)?;
+            let ids: Vec<String> = sql.column(&query, &conditions.params)?;
             ids.iter()
                 .filter_map(|id| run(sql, id).transpose())
                 .collect()
@@ -93,7 +93,7 @@ fn run(sql: &mut Sql, turn: &str) -> Result<Option<Run>> {
     else {
         return Ok(None);
     };
-    // Turns have no index by conversation, which every turn would pay for, so time bounds this.
+    // An index led by the conversation would slow every insert, so this searches a day each way.
     let mut side = |from: i64, to: i64, order: &str| {
         let query = format!(
             "SELECT id, at, mode, outcome, task, tokens, rating, detail, second_look FROM turns
@@ -118,7 +118,7 @@ fn run(sql: &mut Sql, turn: &str) -> Result<Option<Run>> {
 
 pub(super) fn notes(sql: &mut Sql, turns: &[Param]) -> Result<Vec<Note>> {
     let query = "SELECT at, turn, author, text FROM notes WHERE turn IN {list} ORDER BY seq";
-    let mut notes: Vec<Note> = sql.rows_among(query, turns)?;
+    let mut notes: Vec<Note> = sql.rows_in_list(query, turns)?;
     notes.sort_by_key(|note| note.at.0);
     Ok(notes)
 }

@@ -1,4 +1,5 @@
-//! Counts over time, for plots.
+//! Counts turns, events, tokens and cost in equal steps of time, for `/api/series` and the
+//! console's charts.
 
 use std::time::Duration;
 
@@ -8,9 +9,9 @@ use serde_json::{Map, Value};
 
 use super::{CLARIFYING_TOKENS, Filter, OUTCOMES, counts, spend, sum, totals, turn_counts};
 use crate::ledger::error::{LedgerError, Result};
-use crate::ledger::names::{DAY, HOUR, MINUTE, RECENT_SPEND, millis, now};
 use crate::ledger::sql::{Param, Sql, Time};
 use crate::ledger::store::Store;
+use crate::ledger::time::{DAY, HOUR, MINUTE, RECENT_SPEND, millis, now};
 
 const MAX_POINTS: i64 = 1000;
 const USUAL_POINTS: i64 = 100;
@@ -98,7 +99,7 @@ fn series(sql: &mut Sql, filter: &Filter, first: i64, step: i64, count: i64) -> 
         parts.push((
             spend::rows(filter, step),
             "SUM(cost) AS cost".into(),
-            spend::conditions(filter),
+            spend::key_conditions(filter),
         ));
     }
     let point = |index| Point {
@@ -106,11 +107,11 @@ fn series(sql: &mut Sql, filter: &Filter, first: i64, step: i64, count: i64) -> 
         values: zeros.clone(),
     };
     let mut points: Vec<_> = (0..count).map(point).collect();
-    for (table, columns, chosen) in parts {
-        let mut params = chosen.params.clone();
+    for (table, columns, conditions) in parts {
+        let mut params = conditions.params.clone();
         params.extend([Param::Int(first), Param::Int(step)]);
         let query = format!(
-            "SELECT (at - ?{}) / ?{} AS point, {columns} FROM {table} WHERE {chosen} GROUP BY 1",
+            "SELECT (at - ?{}) / ?{} AS point, {columns} FROM {table} WHERE {conditions} GROUP BY 1",
             params.len() - 1,
             params.len()
         );

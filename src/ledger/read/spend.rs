@@ -1,14 +1,15 @@
-//! Tokens and cost by key, provider, model and purpose.
+//! Reads the spend that `meter` wrote: by key, provider, model and purpose for the measures, and as
+//! one key's total for its budget.
 
 use serde::{Deserialize, Serialize};
 
 use super::filter::Conditions;
 use super::{Filter, sum};
 use crate::ledger::error::Result;
-use crate::ledger::names::{HOUR, MINUTE, RECENT_SPEND, now};
 use crate::ledger::sql::{Sql, params};
 use crate::ledger::store::Store;
-use crate::ledger::writer::PATIENCE;
+use crate::ledger::time::{HOUR, MINUTE, RECENT_SPEND, now};
+use crate::ledger::writer::QUERY_TIMEOUT;
 
 const MAX_LINES: usize = 10_000;
 
@@ -55,7 +56,7 @@ pub(super) fn rows(filter: &Filter, step: i64) -> String {
             }
         )
     };
-    let parts: String = super::totals::cut((outwards(from, 0), outwards(to, 1)), spans)
+    let parts: String = super::totals::split_period((outwards(from, 0), outwards(to, 1)), spans)
         .into_iter()
         .map(part)
         .collect();
@@ -63,7 +64,7 @@ pub(super) fn rows(filter: &Filter, step: i64) -> String {
 }
 
 /// Spend is not kept by task.
-pub(super) fn conditions(filter: &Filter) -> Conditions<'_> {
+pub(super) fn key_conditions(filter: &Filter) -> Conditions<'_> {
     Conditions::default().and_name("key", filter.key.as_ref())
 }
 
@@ -79,7 +80,7 @@ impl Store {
             key.to_owned(),
         );
         let totals: Vec<Total> = self
-            .run(PATIENCE, move |sql| {
+            .run(QUERY_TIMEOUT, move |sql| {
                 sql.rows(query, &params![since.as_millisecond(), &key])
             })
             .await?;
@@ -88,7 +89,7 @@ impl Store {
 }
 
 pub(super) fn lines(sql: &mut Sql, filter: &Filter) -> Result<Vec<SpendLine>> {
-    let (chosen, spend) = (conditions(filter), rows(filter, HOUR));
+    let (conditions, spend) = (key_conditions(filter), rows(filter, HOUR));
     let sums = [
         "calls",
         "estimated_calls",
@@ -100,11 +101,12 @@ pub(super) fn lines(sql: &mut Sql, filter: &Filter) -> Result<Vec<SpendLine>> {
         .map(|column| format!("{} AS {column}", sum(column)))
         .join(", ");
     let query = format!(
-        "SELECT key, provider, model, purpose, {sums}, SUM(cost) AS cost FROM {spend} WHERE {chosen}
+        "SELECT key, provider, model, purpose, {sums}, SUM(cost) AS cost
+         FROM {spend} WHERE {conditions}
          GROUP BY key, provider, model, purpose
          ORDER BY SUM(cost) DESC, SUM(input_tokens + output_tokens) DESC, key, provider, model,
             purpose
          LIMIT {MAX_LINES}"
     );
-    sql.rows(&query, &chosen.params)
+    sql.rows(&query, &conditions.params)
 }

@@ -1,4 +1,5 @@
-//! Held and would-be-held calls, and the cases that were stored with them.
+//! Reads stops (calls that were held, or would have been in observe mode) and their stored cases,
+//! for the admin API and the console's remedies.
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -54,7 +55,8 @@ pub struct StoredCase {
 }
 
 impl StoredCase {
-    /// Its time, messages, raw tools and call.
+    /// The time, messages, raw tools and call that a replay needs. `None` if the case cannot be
+    /// parsed.
     pub fn parts(&self) -> Option<(jiff::Timestamp, Vec<Message>, String, Call)> {
         let (request, call) = (Object::parse(&self.request).ok()?, &self.detail.0["call"]);
         let call = Call {
@@ -70,7 +72,7 @@ impl StoredCase {
         ))
     }
 
-    /// As `clarigate eval` reads it.
+    /// The case as one line of input for `clarigate eval`.
     pub fn to_line(&self) -> String {
         let mut line = json!({"id": self.id, "call": self.detail.0["call"]});
         if let Some(review) = self.review {
@@ -90,6 +92,8 @@ impl StoredCase {
 }
 
 impl StopQuery {
+    /// The conditions with parameters, and the one on `review` as plain SQL so that its partial
+    /// index is used.
     fn conditions(&self) -> Result<(Conditions<'_>, &'static str)> {
         one_of("mode", self.mode.as_deref(), &["enforce", "observe"])?;
         one_of(
@@ -97,10 +101,10 @@ impl StopQuery {
             self.review.as_deref(),
             &["right", "wrong", "any", "none"],
         )?;
-        let chosen = self.filter.conditions().and("mode = ?", self.mode.as_ref());
-        let chosen = chosen
-            .and_among("fields", self.field.as_ref())
-            .and_among("rules", self.rule.as_ref());
+        let conditions = self.filter.conditions().and("mode = ?", self.mode.as_ref());
+        let conditions = conditions
+            .and_in_list("fields", self.field.as_ref())
+            .and_in_list("rules", self.rule.as_ref());
         let reviewed = match self.review.as_deref() {
             None => "TRUE",
             Some("none") => "review IS NULL",
@@ -108,36 +112,52 @@ impl StopQuery {
             Some("wrong") => "review = 'wrong'",
             Some(_) => "review IS NOT NULL",
         };
-        Ok((chosen.after(&self.paging, "id")?, reviewed))
+        Ok((conditions.after(&self.paging, "id")?, reviewed))
     }
 }
 
 impl Store {
     pub async fn stops(&self, query: StopQuery) -> Result<Page<Stop>> {
         self.read(move |sql| {
-            let ((chosen, reviewed), limit) = (query.conditions()?, query.paging.rows_to_fetch()?);
-            let statement = format!("SELECT {COLUMNS} FROM stops WHERE {reviewed} AND {chosen} ORDER BY at DESC, id DESC LIMIT {limit}");
-            query.paging.page(sql.rows(&statement, &chosen.params)?, |stop: &Stop| (stop.at.0, &stop.id))
+            let ((conditions, reviewed), limit) =
+                (query.conditions()?, query.paging.rows_to_fetch()?);
+            let statement = format!(
+                "SELECT {COLUMNS} FROM stops WHERE {reviewed} AND {conditions}
+                 ORDER BY at DESC, id DESC LIMIT {limit}"
+            );
+            let stops = sql.rows(&statement, &conditions.params)?;
+            query
+                .paging
+                .page(stops, |stop: &Stop| (stop.at.0, &stop.id))
         })
         .await
     }
 
-    /// The chosen stops that have a case.
+    /// A page of the matching stops that have a case.
     pub async fn cases(&self, query: StopQuery) -> Result<Page<StoredCase>> {
         self.read(move |sql| {
-            let ((chosen, reviewed), limit) = (query.conditions()?, query.paging.rows_to_fetch()?);
+            let ((conditions, reviewed), limit) =
+                (query.conditions()?, query.paging.rows_to_fetch()?);
+            // Written as a join or with `IN`, this makes SQLite read every case for each page.
             let statement = format!(
-                "SELECT id, at, review, detail, (SELECT request FROM cases WHERE cases.id = turn) AS request FROM stops
-                 WHERE turn IN (SELECT id FROM cases) AND detail IS NOT NULL AND {reviewed} AND {chosen} ORDER BY at DESC, id DESC LIMIT {limit}"
+                "SELECT id, at, review, detail,
+                    (SELECT request FROM cases WHERE cases.id = turn) AS request
+                 FROM stops WHERE at >= (SELECT MIN(at) FROM cases) AND detail IS NOT NULL
+                 AND {reviewed} AND {conditions} AND (SELECT 1 FROM cases WHERE cases.id = turn) = 1
+                 ORDER BY at DESC, id DESC LIMIT {limit}"
             );
-            query.paging.page(sql.rows(&statement, &chosen.params)?, |case: &StoredCase| (case.at, &case.id))
+            let cases = sql.rows(&statement, &conditions.params)?;
+            query
+                .paging
+                .page(cases, |case: &StoredCase| (case.at, &case.id))
         })
         .await
     }
 
     pub async fn case(&self, id: &str) -> Result<Option<StoredCase>> {
         let id = id.to_owned();
-        let query = "SELECT stops.id, stops.at, review, detail, request FROM stops JOIN cases ON cases.id = turn WHERE stops.id = ?1 AND detail IS NOT NULL";
+        let query = "SELECT stops.id, stops.at, review, detail, request
+            FROM stops JOIN cases ON cases.id = turn WHERE stops.id = ?1 AND detail IS NOT NULL";
         self.read(move |sql| sql.row(query, &params![&id])).await
     }
 
@@ -175,7 +195,9 @@ fn stop(sql: &mut Sql, id: &str) -> Result<Value> {
             .into_iter()
             .flatten()
             .map(|call| call["function"].clone());
-        json!({"role": message["role"], "text": message["content"][0].get("text").unwrap_or(&message["content"]), "calls": Value::from_iter(calls)})
+        let content = &message["content"];
+        let text = content[0].get("text").unwrap_or(content);
+        json!({"role": message["role"], "text": text, "calls": Value::from_iter(calls)})
     };
     (shown["messages"], shown["messages_left_out"]) = match case["messages"].as_array() {
         Some(messages) => (messages.iter().map(message).collect(), 0.into()),

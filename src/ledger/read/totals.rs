@@ -1,10 +1,13 @@
-//! Sums over any period, from the coarsest stored rows that fit inside it.
+//! Builds the subquery from which the measures and the series count turns, calls and tokens.
+//!
+//! It reads whole hours and minutes from the `totals` table, and only the edges of the period from
+//! `turns`.
 
 use jiff::Timestamp;
 
 use super::Filter;
 use super::filter::Conditions;
-use crate::ledger::names::{HOUR, MINUTE};
+use crate::ledger::time::{HOUR, MINUTE};
 
 /// Later than any record.
 const END_OF_TIME: i64 = 1 << 50;
@@ -26,36 +29,38 @@ impl Filter {
     }
 }
 
-/// Cuts a period into parts, each of whole spans: the span's length, the start and the end.
-/// `spans` begins with the longest and ends with 1.
-pub fn cut((from, to): (i64, i64), spans: &[i64]) -> Vec<(i64, i64, i64)> {
+/// Splits a period into parts of whole spans, and returns the span, start and end of each. `spans`
+/// is ordered from the longest to the shortest.
+pub fn split_period((from, to): (i64, i64), spans: &[i64]) -> Vec<(i64, i64, i64)> {
     let Some((&span, finer)) = spans.split_first().filter(|_| from < to) else {
         return Vec::new();
     };
     let (first, last) = ((from + span - 1) / span * span, to / span * span);
     match first < last {
         true => [
-            cut((from, first), finer),
+            split_period((from, first), finer),
             vec![(span, first, last)],
-            cut((last, to), finer),
+            split_period((last, to), finer),
         ]
         .concat(),
-        false => cut((from, to), finer),
+        false => split_period((from, to), finer),
     }
 }
 
-/// A subquery with the columns of `totals`, for the filter's times. No row straddles a multiple of `step`.
+/// A subquery with the columns of `totals`, for the filter's times. No row crosses a multiple of
+/// `step`, so the rows can be grouped by it.
 pub fn rows(filter: &Filter, step: i64) -> String {
     const SUMS: &str =
         "at, key, task, mode, outcome, turns, calls, stops, tokens, clarify_tokens, repair_tokens";
-    const TURNS: &str = "at, key, COALESCE(task, ''), mode, outcome, 1, CASE WHEN outcome = 'deliver' THEN 1 ELSE 0 END, 0,
-        tokens, clarify_tokens, repair_tokens";
+    const TURNS: &str = "at, key, COALESCE(task, ''), mode, outcome, 1,
+        CASE WHEN outcome = 'deliver' THEN 1 ELSE 0 END, 0, tokens, clarify_tokens, repair_tokens";
     let spans: Vec<_> = [HOUR, MINUTE, 1]
         .into_iter()
         .filter(|span| step % span == 0)
         .collect();
+    // The first part has no rows. It names the columns, even for an empty period.
     let mut parts = vec![format!("SELECT {SUMS} FROM totals WHERE span = 0")];
-    for (span, from, to) in cut(filter.period(), &spans) {
+    for (span, from, to) in split_period(filter.period(), &spans) {
         parts.push(format!(
             "SELECT {SUMS} FROM totals WHERE span = {span} AND at >= {from} AND at < {to}"
         ));
@@ -74,7 +79,7 @@ mod tests {
     #[test]
     fn a_period_is_covered_once_by_the_longest_spans() {
         assert_eq!(
-            cut((7, 345), &[100, 10, 1]),
+            split_period((7, 345), &[100, 10, 1]),
             [
                 (1, 7, 10),
                 (10, 10, 100),
@@ -83,6 +88,6 @@ mod tests {
                 (1, 340, 345)
             ]
         );
-        assert_eq!(cut((12, 15), &[100, 10, 1]), [(1, 12, 15)]);
+        assert_eq!(split_period((12, 15), &[100, 10, 1]), [(1, 12, 15)]);
     }
 }

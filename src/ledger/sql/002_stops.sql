@@ -70,6 +70,10 @@ INSERT INTO totals
         SUM(calls), 0, SUM(tokens), SUM(clarify_tokens), SUM(repair_tokens)
     FROM totals GROUP BY 2, 3, 4, 5, 6;
 
+-- With the conversation in this index, finding a run's turns reads no other turn's row.
+DROP INDEX turns_by_time;
+CREATE INDEX turns_by_time ON turns (at, conversation);
+CREATE INDEX events_proceeded ON events (at, key, task, call) WHERE call IS NOT NULL;
 CREATE INDEX turns_rated ON turns (at, key, task, rating) WHERE rating IS NOT NULL;
 -- One conversation in 64, from which those of a long period are estimated.
 CREATE INDEX turns_sampled ON turns (at, key, task, mode, outcome, conversation, visitor)

@@ -1,4 +1,5 @@
-//! The schema's versions. A migration that has shipped is never edited: add the next one.
+//! Brings a database to the latest schema whenever a connection opens. A released migration is
+//! never edited: add the next one.
 
 use super::{Sql, params};
 use crate::ledger::error::{LedgerError, Result};
@@ -6,7 +7,7 @@ use crate::ledger::error::{LedgerError, Result};
 const MIGRATIONS: &[&str] = &[include_str!("001_first.sql"), include_str!("002_stops.sql")];
 const LATEST: i64 = MIGRATIONS.len() as i64;
 /// A migration may read every stored turn.
-const PATIENCE: std::time::Duration = std::time::Duration::from_secs(600);
+const MIGRATION_TIMEOUT: std::time::Duration = std::time::Duration::from_secs(600);
 const LOCK: i64 = i64::from_be_bytes(*b"clarigat");
 
 /// 0 for a database that has never been a ledger.
@@ -29,23 +30,20 @@ fn version(sql: &mut Sql) -> Result<i64> {
     }
 }
 
-/// For a reader, which must not change the schema under a server that is running. An older ledger
-/// is migrated in a transaction that is never committed.
-pub fn view_as_latest(sql: &mut Sql) -> Result<()> {
+/// Shows a reader the latest schema without changing it under a running server. An older ledger is
+/// migrated in a transaction that is never committed, and then the result is true.
+pub fn view_as_latest(sql: &mut Sql) -> Result<bool> {
     match version(sql)? {
-        LATEST => Ok(()),
+        LATEST => Ok(false),
         0 => Err(LedgerError::Absent("in this database".into())),
         _ => {
-            sql.0.script(if sql.is_postgres() {
-                "BEGIN"
-            } else {
-                "BEGIN IMMEDIATE"
-            })?;
-            apply(sql)
+            sql.begin()?;
+            apply(sql).map(|()| true)
         }
     }
 }
 
+/// Applies the missing migrations in one transaction, under a lock that other replicas wait for.
 pub fn migrate(sql: &mut Sql) -> Result<()> {
     if version(sql)? == LATEST {
         return Ok(());
@@ -54,7 +52,12 @@ pub fn migrate(sql: &mut Sql) -> Result<()> {
 }
 
 fn apply(sql: &mut Sql) -> Result<()> {
-    sql.0.set_patience(PATIENCE)?;
+    sql.0.set_timeout(MIGRATION_TIMEOUT)?;
+    if sql.is_postgres() {
+        let seconds = MIGRATION_TIMEOUT.as_secs();
+        sql.0
+            .script(&format!("SET LOCAL statement_timeout = '{seconds}s'"))?;
+    }
     sql.lock([LOCK])?;
     let mut serial = "INTEGER PRIMARY KEY";
     if sql.is_postgres() {

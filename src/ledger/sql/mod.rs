@@ -31,7 +31,7 @@ enum Dialect {
 trait Driver: Send {
     fn dialect(&self) -> Dialect;
     /// How long one statement may wait for the database.
-    fn set_patience(&mut self, patience: Duration) -> Result<()>;
+    fn set_timeout(&mut self, timeout: Duration) -> Result<()>;
     fn script(&mut self, statements: &str) -> Result<()>;
     fn execute(&mut self, statement: &str, params: &[Param]) -> Result<u64>;
     fn query(&mut self, statement: &str, params: &[Param]) -> Result<Vec<Row>>;
@@ -72,7 +72,11 @@ impl Sql {
 
     /// Runs a query whose `{list}` stands for the given values, a fixed number at a time, so that
     /// one prepared statement serves lists of any length.
-    pub fn rows_among<T: DeserializeOwned>(&mut self, query: &str, of: &[Param]) -> Result<Vec<T>> {
+    pub fn rows_in_list<T: DeserializeOwned>(
+        &mut self,
+        query: &str,
+        of: &[Param],
+    ) -> Result<Vec<T>> {
         const WIDTH: usize = 16;
         let mut rows = Vec::new();
         if !of.is_empty() {
@@ -111,13 +115,16 @@ impl Sql {
         Ok(())
     }
 
+    fn begin(&mut self) -> Result<()> {
+        self.0.script(match self.0.dialect() {
+            Dialect::Postgres => "BEGIN",
+            Dialect::Sqlite => "BEGIN IMMEDIATE",
+        })
+    }
+
+    /// Commits if `work` succeeds, and rolls back if it fails.
     pub fn transaction<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        let begin = if self.is_postgres() {
-            "BEGIN"
-        } else {
-            "BEGIN IMMEDIATE"
-        };
-        self.0.script(begin)?;
+        self.begin()?;
         let result = work(self).and_then(|value| self.0.script("COMMIT").map(|()| value));
         let is_lost = self.is_postgres() && matches!(result, Err(LedgerError::Unavailable(_)));
         if result.is_err() && !is_lost {
@@ -127,19 +134,20 @@ impl Sql {
         result
     }
 
-    /// Keeps other replicas off these names until the transaction ends. SQLite has one writer.
-    pub fn lock(&mut self, names: impl IntoIterator<Item = i64>) -> Result<()> {
+    /// Takes an advisory lock on each id until the transaction ends. SQLite has one writer and
+    /// needs none.
+    pub fn lock(&mut self, ids: impl IntoIterator<Item = i64>) -> Result<()> {
         if self.is_postgres() {
-            // One order everywhere, so that no two replicas wait for each other.
-            for name in names.into_iter().collect::<std::collections::BTreeSet<_>>() {
-                self.execute("SELECT pg_advisory_xact_lock(?1)", &params![name])?;
+            // Every replica locks in the same order, which prevents deadlocks.
+            for id in ids.into_iter().collect::<std::collections::BTreeSet<_>>() {
+                self.execute("SELECT pg_advisory_xact_lock(?1)", &params![id])?;
             }
         }
         Ok(())
     }
 
-    /// Ends a query that picks rows for a job which any one replica may do.
-    pub fn unclaimed(&self) -> &'static str {
+    /// The clause that makes a query skip the rows that another replica is working on.
+    pub fn skip_locked(&self) -> &'static str {
         if self.is_postgres() {
             "FOR UPDATE SKIP LOCKED"
         } else {
@@ -152,11 +160,11 @@ impl Sql {
         if self.is_postgres() { "ctid" } else { "rowid" }
     }
 
-    /// Empties SQLite's log, in which erased text would linger.
-    pub fn drop_old_pages(&mut self) -> Result<()> {
+    /// Empties SQLite's write-ahead log, which would otherwise keep erased text.
+    pub fn truncate_wal(&mut self) -> Result<()> {
         if !self.is_postgres() {
             // A long report must not hold the writer up.
-            self.0.set_patience(Duration::from_millis(100))?;
+            self.0.set_timeout(Duration::from_millis(100))?;
             self.0.query("PRAGMA wal_checkpoint(TRUNCATE)", &[])?;
         }
         Ok(())

@@ -1,4 +1,5 @@
-//! The PostgreSQL driver.
+//! The [`Driver`] for PostgreSQL. The client library is async, so each connection has a small
+//! runtime of its own that the calling thread blocks on.
 
 use std::collections::HashMap;
 use std::error::Error;
@@ -68,11 +69,11 @@ impl Server {
             .enable_all()
             .build()
             .map_err(|error| LedgerError::Unavailable(error.to_string()))?;
-        let waiter = Waiter {
+        let blocking = BlockingRuntime {
             runtime: Some(runtime),
-            patience: CONNECT_TIMEOUT,
+            timeout: CONNECT_TIMEOUT,
         };
-        let client = waiter.wait(async {
+        let client = blocking.wait(async {
             let (client, connection) = self.config.connect(self.tls.clone()).await?;
             tokio::spawn(connection);
             client.batch_execute(SESSION_SETTINGS).await?;
@@ -81,20 +82,20 @@ impl Server {
         Ok(Sql(Box::new(Postgres {
             client,
             statements: HashMap::new(),
-            waiter,
+            blocking,
         })))
     }
 }
 
 /// Drives one connection, on whichever thread uses it.
-struct Waiter {
+struct BlockingRuntime {
     runtime: Option<Runtime>,
-    patience: Duration,
+    timeout: Duration,
 }
 
-impl Waiter {
+impl BlockingRuntime {
     fn wait<T>(&self, work: impl Future<Output = Result<T, tokio_postgres::Error>>) -> Result<T> {
-        let limited = async { tokio::time::timeout(self.patience, work).await };
+        let limited = async { tokio::time::timeout(self.timeout, work).await };
         match self
             .runtime
             .as_ref()
@@ -103,13 +104,13 @@ impl Waiter {
             Some(Ok(result)) => Ok(result?),
             _ => Err(LedgerError::Unavailable(format!(
                 "PostgreSQL did not answer within {:?}",
-                self.patience
+                self.timeout
             ))),
         }
     }
 }
 
-impl Drop for Waiter {
+impl Drop for BlockingRuntime {
     fn drop(&mut self) {
         // A plain drop would panic on a thread of another runtime.
         if let Some(runtime) = self.runtime.take() {
@@ -121,7 +122,7 @@ impl Drop for Waiter {
 struct Postgres {
     client: Client,
     statements: HashMap<String, Statement>,
-    waiter: Waiter,
+    blocking: BlockingRuntime,
 }
 
 impl Postgres {
@@ -133,7 +134,7 @@ impl Postgres {
             self.statements.clear();
         }
         let statement = self
-            .waiter
+            .blocking
             .wait(self.client.prepare(&text.replace('?', "$")))?;
         self.statements.insert(text.to_owned(), statement.clone());
         Ok(statement)
@@ -145,25 +146,25 @@ impl Driver for Postgres {
         Dialect::Postgres
     }
 
-    fn set_patience(&mut self, patience: Duration) -> Result<()> {
-        self.waiter.patience = patience;
+    fn set_timeout(&mut self, timeout: Duration) -> Result<()> {
+        self.blocking.timeout = timeout;
         Ok(())
     }
 
     fn script(&mut self, statements: &str) -> Result<()> {
-        self.waiter.wait(self.client.batch_execute(statements))
+        self.blocking.wait(self.client.batch_execute(statements))
     }
 
     fn execute(&mut self, statement: &str, params: &[Param]) -> Result<u64> {
         let statement = self.prepare(statement)?;
-        self.waiter
+        self.blocking
             .wait(self.client.execute_raw(&statement, params))
     }
 
     fn query(&mut self, statement: &str, params: &[Param]) -> Result<Vec<Row>> {
         let statement = self.prepare(statement)?;
         let params: Vec<_> = params.iter().map(|param| param as _).collect();
-        let rows = self.waiter.wait(self.client.query(&statement, &params))?;
+        let rows = self.blocking.wait(self.client.query(&statement, &params))?;
         rows.iter().map(read).collect()
     }
 }

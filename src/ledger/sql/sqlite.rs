@@ -1,4 +1,4 @@
-//! The SQLite driver.
+//! The [`Driver`] for SQLite, on a file in WAL mode or in memory.
 
 use std::fs::{DirBuilder, OpenOptions};
 use std::io;
@@ -21,12 +21,12 @@ const MEMORY_SETTINGS: &str = "PRAGMA max_page_count = 65536";
 
 struct Sqlite(Connection);
 
-pub fn open(file: &Path, patience: Duration) -> Result<Sql> {
+pub fn open(file: &Path, timeout: Duration) -> Result<Sql> {
     let unusable = |cause: String| LedgerError::Unavailable(format!("{}: {cause}", file.display()));
     create_privately(file).map_err(|error| unusable(error.to_string()))?;
     let connect = || {
         let connection = Connection::open(file)?;
-        connection.busy_timeout(patience)?;
+        connection.busy_timeout(timeout)?;
         connection.execute_batch(FILE_SETTINGS)?;
         Ok::<_, rusqlite::Error>(connection)
     };
@@ -34,10 +34,10 @@ pub fn open(file: &Path, patience: Duration) -> Result<Sql> {
     loop {
         match connect() {
             Ok(connection) => return Ok(wrap(connection)),
-            // Two processes that turn the log on at once are refused without the usual wait.
+            // Two processes that switch to WAL mode at once are refused without the usual wait.
             Err(error)
                 if error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy)
-                    && started.elapsed() < patience =>
+                    && started.elapsed() < timeout =>
             {
                 std::thread::sleep(Duration::from_millis(fastrand::u64(5..25)));
             }
@@ -81,8 +81,8 @@ impl Driver for Sqlite {
         Dialect::Sqlite
     }
 
-    fn set_patience(&mut self, patience: Duration) -> Result<()> {
-        Ok(self.0.busy_timeout(patience)?)
+    fn set_timeout(&mut self, timeout: Duration) -> Result<()> {
+        Ok(self.0.busy_timeout(timeout)?)
     }
 
     fn script(&mut self, statements: &str) -> Result<()> {

@@ -1,4 +1,5 @@
-//! TLS to PostgreSQL, with libpq's meanings of `sslmode` and `sslrootcert`.
+//! The TLS settings for PostgreSQL connections. `sslmode` and `sslrootcert` mean what they mean in
+//! libpq, so that a URL that works with `psql` works here.
 
 use std::sync::Arc;
 
@@ -84,7 +85,7 @@ fn public_key<'a>(certificate: &'a CertificateDer) -> Result<SubjectPublicKeyInf
 }
 
 impl Verifier {
-    fn by_web_rules(
+    fn verify_as_web_pki(
         &self,
         roots: &[CertificateDer],
         certificate: &CertificateDer,
@@ -111,10 +112,10 @@ impl Verifier {
         }
     }
 
-    /// The recipes in PostgreSQL's manual give certificates that the web's rules refuse: of version
+    /// The recipes in PostgreSQL's manual give certificates that the Web PKI refuses: of version
     /// 1, self-signed, or with the host only as their common name. libpq takes one that is a
     /// trusted root itself, or is signed by one.
-    fn by_libpq_rules(
+    fn verify_as_libpq(
         &self,
         roots: &[CertificateDer],
         certificate: &CertificateDer,
@@ -170,9 +171,9 @@ impl ServerCertVerifier for Verifier {
         now: UnixTime,
     ) -> Result<ServerCertVerified, Error> {
         if let Some(roots) = &self.roots {
-            let checked = self.by_web_rules(roots, certificate, chain, name, now);
+            let checked = self.verify_as_web_pki(roots, certificate, chain, name, now);
             checked.or_else(|error| {
-                self.by_libpq_rules(roots, certificate, name, now)
+                self.verify_as_libpq(roots, certificate, name, now)
                     .ok_or(error)
             })?;
         }

@@ -1,4 +1,5 @@
-//! Values on their way into a statement and out of a row.
+//! The parameters of a statement, and the column types that are stored in one form and served in
+//! another.
 
 use jiff::Timestamp;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};

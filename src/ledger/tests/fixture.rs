@@ -1,4 +1,5 @@
-//! A place for a ledger, and turns to put in it.
+//! A fresh database for each test, conversations that make turn records, and calls to the admin
+//! API.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -22,7 +23,7 @@ use crate::wire::{Call, Purpose, Spend, Usage};
 
 pub const TASK: &str = "rebook";
 
-pub struct Place {
+pub struct TestDatabase {
     pub folder: TempDir,
     pub settings: Settings,
 }
@@ -32,7 +33,7 @@ pub fn postgres_server() -> String {
     std::env::var("CLARIGATE_TEST_POSTGRES").expect("run .ci/steps/postgres")
 }
 
-impl Place {
+impl TestDatabase {
     pub fn sqlite() -> Self {
         Self {
             folder: TempDir::new().unwrap(),
@@ -52,9 +53,9 @@ impl Place {
             .batch_execute(&format!("CREATE DATABASE {name}"))
             .await
             .unwrap();
-        let mut place = Self::sqlite();
-        place.settings.url = Some(format!("{server}/{name}").into());
-        place
+        let mut db = Self::sqlite();
+        db.settings.url = Some(format!("{server}/{name}").into());
+        db
     }
 
     pub async fn open(&self) -> Ledger {
@@ -70,6 +71,21 @@ impl Place {
         let database = Database::new(url, self.folder.path(), IfAbsent::Create).unwrap();
         let work = move || database.with(Duration::from_secs(5), |sql| sql.execute(statement, &[]));
         tokio::task::spawn_blocking(work).await.unwrap().unwrap();
+    }
+
+    /// Runs statements on a connection of its own, which leaves the schema as it is.
+    pub async fn execute_without_migrating(&self, statements: &str) {
+        let Some(url) = &self.settings.url else {
+            let file = rusqlite::Connection::open(self.folder.path().join("ledger.sqlite"));
+            return file.unwrap().execute_batch(statements).unwrap();
+        };
+        let url = secrecy::ExposeSecret::expose_secret(url);
+        let (client, connection) = tokio_postgres::connect(url, tokio_postgres::NoTls)
+            .await
+            .unwrap();
+        tokio::spawn(connection);
+        let statements = format!("SET search_path = clarigate; {statements}");
+        client.batch_execute(&statements).await.unwrap();
     }
 
     /// Every byte that the database holds.
@@ -101,7 +117,7 @@ impl Place {
 
 /// One person's conversation with the key "shop".
 #[derive(Clone)]
-pub struct Talk {
+pub struct Conversation {
     pub key: &'static str,
     pub session: Option<&'static str>,
     pub user: Option<&'static str>,
@@ -117,7 +133,7 @@ pub fn fingerprint(field: &str) -> Digest {
     Digest::of([field])
 }
 
-impl Talk {
+impl Conversation {
     pub fn new(session: Option<&'static str>) -> Self {
         Self {
             key: "shop",

@@ -1,14 +1,14 @@
 //! `sslmode`, against a server whose certificate names localhost and comes from a private CA.
 
-use super::fixture::{Place, postgres_server};
+use super::fixture::{TestDatabase, postgres_server};
 use crate::ledger::Ledger;
 
 #[tokio::test]
 #[ignore = "needs PostgreSQL: .ci/steps/postgres runs it"]
 async fn each_sslmode_checks_what_it_promises() {
     let ours = std::env::var("CLARIGATE_TEST_POSTGRES_CA").expect("run .ci/steps/postgres");
-    let mut place = Place::sqlite();
-    let other = place.folder.path().join("other.pem");
+    let mut db = TestDatabase::sqlite();
+    let other = db.folder.path().join("other.pem");
     let stranger = rcgen::generate_simple_self_signed(["localhost".to_owned()]).unwrap();
     std::fs::write(&other, stranger.cert.pem()).unwrap();
     let other = other.display();
@@ -44,10 +44,8 @@ async fn each_sslmode_checks_what_it_promises() {
     ] {
         // This database refuses connections without TLS.
         let server = postgres_server().replace("127.0.0.1", host);
-        place.settings.url = Some(format!("{server}/tls_only?{query}").into());
-        let ledger = Ledger::open(&place.settings, place.folder.path())
-            .await
-            .unwrap();
+        db.settings.url = Some(format!("{server}/tls_only?{query}").into());
+        let ledger = Ledger::open(&db.settings, db.folder.path()).await.unwrap();
         match (ledger.fault(), fault) {
             (Some(found), Some(fault)) => assert!(found.contains(fault), "{query}: {found}"),
             (found, fault) => assert_eq!(found.as_deref(), fault, "{query}"),

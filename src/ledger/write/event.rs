@@ -1,10 +1,10 @@
-//! One transition, as a row.
+//! Inserts rows of `events`, which make up each question's timeline.
 
 use crate::ledger::entry::Entry;
 use crate::ledger::error::Result;
 use crate::ledger::sql::{Sql, params};
 
-pub struct Event<'a> {
+pub struct NewEvent<'a> {
     kind: &'static str,
     entry: &'a Entry,
     task: &'a str,
@@ -12,7 +12,7 @@ pub struct Event<'a> {
     question: Option<&'a str>,
 }
 
-impl<'a> Event<'a> {
+impl<'a> NewEvent<'a> {
     pub fn on_turn(kind: &'static str, entry: &'a Entry, task: &'a str, field: &'a str) -> Self {
         Self {
             kind,
@@ -31,16 +31,16 @@ impl<'a> Event<'a> {
         self.insert_for(sql, None)
     }
 
-    /// Does nothing if an event since `horizon` already stands for this call.
-    pub fn insert_once_for(&self, sql: &mut Sql, call: i64, horizon: i64) -> Result<()> {
+    /// Inserts the event, unless this call has had one at `earliest` or later.
+    pub fn insert_once_for(&self, sql: &mut Sql, call: i64, earliest: i64) -> Result<()> {
         let query = "SELECT 1 FROM events WHERE call = ?1 AND at >= ?2 LIMIT 1";
-        if sql.exists(query, &params![call, horizon])? {
+        if sql.exists(query, &params![call, earliest])? {
             return Ok(());
         }
         self.insert_for(sql, Some(call))
     }
 
-    /// A transition that no turn brought about.
+    /// Inserts an event that no turn caused, such as a halt.
     pub fn insert_between_turns(sql: &mut Sql, kind: &str, question: &str, at: i64) -> Result<()> {
         sql.execute(
             "INSERT INTO events (at, kind, key, session, task, field, question)

@@ -1,11 +1,15 @@
-//! From a batch of turns to rows, inside one transaction.
+//! Turns a batch of entries into rows. The writer thread calls [`batch`] inside one transaction.
+//!
+//! For each entry, `replies` updates the earlier questions in its history, `escalation` closes the
+//! escalations that it ends, and `questions` opens its own question. Then the turns, stops and
+//! `totals` are inserted. `maintenance` holds the writes that run on a timer.
 
-mod asking;
 mod escalation;
 mod event;
+pub mod maintenance;
+mod questions;
 mod replies;
 mod totals;
-pub mod upkeep;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -13,28 +17,29 @@ use quick_cache::unsync::Cache;
 use serde::Deserialize;
 
 pub use escalation::binding_of;
-pub use event::Event;
+pub use event::NewEvent;
 
 use super::entry::Entry;
 use super::error::Result;
-use super::names::{DAY, RETRY_WINDOW, combine};
+use super::ids::combine;
 use super::sql::{Param, Sql, params};
+use super::time::{DAY, RETRY_WINDOW};
 use crate::gate::{Mode, Outcome};
-use asking::Opened;
+use questions::Opened;
 
 const CHANGES_REMEMBERED: usize = 32_768;
 
-/// Changes that are known to be stored, each with its conversation. Every later turn of a
-/// conversation reports its old questions again, and this saves looking them up.
-pub struct Applied(Cache<i64, Option<i64>>);
+/// The hashes of changes that are known to be stored, each with its conversation. Every turn of a
+/// conversation reports its earlier questions again, and this cache saves looking them up.
+pub struct AppliedChanges(Cache<i64, Option<i64>>);
 
-impl Default for Applied {
+impl Default for AppliedChanges {
     fn default() -> Self {
         Self(Cache::new(CHANGES_REMEMBERED))
     }
 }
 
-impl Applied {
+impl AppliedChanges {
     pub fn extend(&mut self, changes: Vec<(i64, Option<i64>)>) {
         for (change, conversation) in changes {
             self.0.insert(change, conversation);
@@ -42,11 +47,12 @@ impl Applied {
     }
 }
 
+/// What the writer needs to know after the commit.
 #[derive(Default)]
-pub struct Written {
+pub struct BatchResult {
     /// By index in the batch: the id of the record that a turn repeats.
     pub replaced_ids: HashMap<usize, String>,
-    /// For [`Applied`], once the transaction has committed.
+    /// For [`AppliedChanges`], once the transaction has committed.
     pub applied: Vec<(i64, Option<i64>)>,
     pub has_webhooks: bool,
 }
@@ -54,23 +60,23 @@ pub struct Written {
 pub fn batch(
     sql: &mut Sql,
     entries: &[&Entry],
-    applied: &Applied,
+    applied: &AppliedChanges,
     has_webhook: bool,
-) -> Result<Written> {
-    let mut written = Written::default();
+) -> Result<BatchResult> {
+    let mut written = BatchResult::default();
     let mut unfinished = sessions_with_undelivered_questions(sql, entries)?;
     let asking = entries.iter().filter(|entry| entry.question.is_some());
     unfinished.extend(asking.map(|entry| entry.origin));
     let finishes = |entry: &Entry| delivers_to_session(entry) && unfinished.contains(&entry.origin);
-    let news: Vec<_> = entries
+    let history: Vec<_> = entries
         .iter()
-        .map(|entry| replies::News::of(entry, applied))
+        .map(|entry| replies::HistoryChanges::of(entry, applied))
         .collect();
 
-    let changing = entries.iter().zip(&news).filter(|(entry, news)| {
+    let changing = entries.iter().zip(&history).filter(|(entry, history)| {
         entry.question.is_some()
             || entry.proceeded_without.is_some()
-            || matches!(news, replies::News::Changes(_))
+            || matches!(history, replies::HistoryChanges::New(_))
             || finishes(entry)
             || entry.calls_off
             || entry.tells_decline.is_some()
@@ -81,10 +87,10 @@ pub fn batch(
     let mut recorded = Vec::with_capacity(entries.len());
     let mut omissions = BTreeMap::new();
     let mut visitors = Vec::new();
-    for (index, (&entry, news)) in entries.iter().zip(news).enumerate() {
-        let continued = match news {
-            replies::News::None { conversation } => conversation,
-            replies::News::Changes(changes) => {
+    for (index, (&entry, history)) in entries.iter().zip(history).enumerate() {
+        let continued = match history {
+            replies::HistoryChanges::AlreadyStored { conversation } => conversation,
+            replies::HistoryChanges::New(changes) => {
                 let conversation = replies::apply(sql, entry)?;
                 written
                     .applied
@@ -98,7 +104,7 @@ pub fn batch(
         escalation::end(sql, entry)?;
         let mut conversation = continued.unwrap_or(entry.origin);
         if let Some(asked) = &entry.question {
-            match asking::open(sql, entry, asked, continued, has_webhook)? {
+            match questions::open(sql, entry, asked, continued, has_webhook)? {
                 Opened::New { conversation: own } => {
                     conversation = own;
                     written.has_webhooks |= has_webhook && asked.reason.is_some();
@@ -111,19 +117,19 @@ pub fn batch(
             }
         }
         if let Some(field) = &entry.proceeded_without {
-            let event = Event::on_turn("proceeded", entry, entry.task(), field);
-            let call = entry.call(entry.position, entry.task());
-            event.insert_once_for(sql, call, entry.retry_horizon())?;
+            let event = NewEvent::on_turn("proceeded", entry, entry.task(), field);
+            let call = entry.call_id(entry.position, entry.task());
+            event.insert_once_for(sql, call, entry.retry_window_start())?;
         }
         for field in entry
             .assumed
             .iter()
             .filter(|_| entry.outcome == Outcome::Deliver)
         {
-            Event::on_turn("assumed", entry, entry.task(), field).insert(sql)?;
+            NewEvent::on_turn("assumed", entry, entry.task(), field).insert(sql)?;
         }
         for (task, field) in &entry.left_out {
-            // With no question to follow, an unnamed conversation is told by its time.
+            // In observe mode no question separates people who share an origin, so time does.
             let is_known = entry.mode == Mode::Enforce || entry.session.is_some();
             let time = if is_known { 0 } else { entry.at / RETRY_WINDOW };
             let id = combine(&[conversation, time], &[task, field]);
@@ -146,8 +152,8 @@ pub fn batch(
         &turns,
     )?;
     sql.insert_all("omissions", &Vec::from_iter(omissions.into_values()))?;
-    asking::remember_texts(sql, entries)?;
-    note_visitors(sql, visitors)?;
+    questions::store_fingerprints(sql, entries)?;
+    store_visitors(sql, visitors)?;
     totals::add(sql, &recorded)?;
     Ok(written)
 }
@@ -212,13 +218,15 @@ fn sessions_with_undelivered_questions(sql: &mut Sql, entries: &[&Entry]) -> Res
     let delivering = entries.iter().filter(|entry| delivers_to_session(entry));
     let origins: Vec<_> = delivering.map(|entry| entry.origin.into()).collect();
     let query = "SELECT DISTINCT origin FROM questions
-                 WHERE origin IN {list} AND delivered_by IS NULL AND state NOT IN ('cancelled', 'declined')";
-    let sessions: Vec<Session> = sql.rows_among(query, &origins)?;
+                 WHERE origin IN {list} AND delivered_by IS NULL
+                 AND state NOT IN ('cancelled', 'declined')";
+    let sessions: Vec<Session> = sql.rows_in_list(query, &origins)?;
     Ok(sessions.into_iter().map(|session| session.origin).collect())
 }
 
-/// Keeps each user's first conversation, for as long as they keep coming back.
-fn note_visitors(sql: &mut Sql, mut visitors: Vec<(i64, i64, i64)>) -> Result<()> {
+/// Stores each user's first conversation, and renews its time so that retention keeps it while they
+/// return.
+fn store_visitors(sql: &mut Sql, mut visitors: Vec<(i64, i64, i64)>) -> Result<()> {
     visitors.sort_by_key(|&(visitor, at, _)| (visitor, at));
     visitors.dedup_by_key(|(visitor, ..)| *visitor);
     for (visitor, at, conversation) in visitors {

@@ -1,19 +1,21 @@
-//! What a later turn shows to have become of earlier questions.
+//! Updates earlier questions from a later turn. The gate reports what became of each question in
+//! the history, and this module finds its row and records the change of state.
 
 use serde::Deserialize;
 
-use super::{Applied, Event};
+use super::{AppliedChanges, NewEvent};
 use crate::gate::{Mode, QuestionKind, QuestionOutcome};
-use crate::ledger::entry::{Earlier, Entry};
+use crate::ledger::entry::{EarlierOutcome, Entry};
 use crate::ledger::error::Result;
-use crate::ledger::names::{RETRY_WINDOW, combine, short};
+use crate::ledger::ids::{combine, short_hash};
 use crate::ledger::sql::{Sql, params};
+use crate::ledger::time::RETRY_WINDOW;
 
 const COLUMNS: &str = "id, at, conversation, position, task, field, kind, reason, state, \
                        answered_at, reply_position, delivered_by, binding";
 
 #[derive(Clone, Deserialize)]
-struct Stored {
+struct StoredQuestion {
     id: String,
     at: i64,
     conversation: i64,
@@ -30,13 +32,13 @@ struct Stored {
 }
 
 /// Whether a turn's history holds anything that is not known to be stored.
-pub enum News {
-    None { conversation: Option<i64> },
-    Changes(Vec<i64>),
+pub enum HistoryChanges {
+    AlreadyStored { conversation: Option<i64> },
+    New(Vec<i64>),
 }
 
-impl News {
-    pub fn of(entry: &Entry, applied: &Applied) -> Self {
+impl HistoryChanges {
+    pub fn of(entry: &Entry, applied: &AppliedChanges) -> Self {
         let changes = entry.earlier.iter().map(|earlier| {
             let delivers = entry.delivers(&earlier.task).into();
             let hashes = [
@@ -51,14 +53,14 @@ impl News {
             )
         });
         let changes: Vec<_> = changes.collect();
-        // A reply in the very same words may still be to a new record.
-        let is_fresh = |earlier: &Earlier| earlier.reply_position == entry.position;
+        // The latest reply is always looked up: another person may have used the same words.
+        let is_fresh = |earlier: &EarlierOutcome| earlier.reply_position == entry.position;
         let known: Option<Vec<_>> = changes.iter().map(|change| applied.0.get(change)).collect();
         match known {
-            Some(known) if !entry.earlier.iter().any(is_fresh) => Self::None {
+            Some(known) if !entry.earlier.iter().any(is_fresh) => Self::AlreadyStored {
                 conversation: known.last().and_then(|conversation| **conversation),
             },
-            _ => Self::Changes(changes),
+            _ => Self::New(changes),
         }
     }
 }
@@ -73,10 +75,14 @@ pub fn apply(sql: &mut Sql, entry: &Entry) -> Result<Option<i64>> {
     for (earlier, mut question) in entry.earlier.iter().zip(found) {
         if let QuestionOutcome::Ignored { called_at } = earlier.outcome {
             let unnamed = question.as_ref().filter(|_| entry.session.is_none());
-            let horizon = unnamed.map_or(i64::MIN, |question| question.at);
-            Event::on_turn("proceeded", entry, &earlier.task, &earlier.field)
+            let earliest = unnamed.map_or(i64::MIN, |question| question.at);
+            NewEvent::on_turn("proceeded", entry, &earlier.task, &earlier.field)
                 .about(question.as_ref().map(|question| question.id.as_str()))
-                .insert_once_for(sql, entry.call(short(called_at), &earlier.task), horizon)?;
+                .insert_once_for(
+                    sql,
+                    entry.call_id(short_hash(called_at), &earlier.task),
+                    earliest,
+                )?;
         }
         if let Some(question) = &mut question {
             question.advance(sql, entry, earlier.outcome, earlier.reply_position)?;
@@ -125,7 +131,7 @@ pub fn finish_session(sql: &mut Sql, entry: &Entry) -> Result<()> {
 }
 
 /// Newest first.
-fn of_session(sql: &mut Sql, entry: &Entry) -> Result<Vec<Stored>> {
+fn of_session(sql: &mut Sql, entry: &Entry) -> Result<Vec<StoredQuestion>> {
     let query = format!(
         "SELECT {COLUMNS} FROM questions WHERE origin = ?1 AND key = ?2
          ORDER BY at DESC, id DESC LIMIT 256"
@@ -133,13 +139,13 @@ fn of_session(sql: &mut Sql, entry: &Entry) -> Result<Vec<Stored>> {
     sql.rows(&query, &params![entry.origin, &entry.key])
 }
 
-fn find_in_session(sql: &mut Sql, entry: &Entry) -> Result<Vec<Option<Stored>>> {
+fn find_in_session(sql: &mut Sql, entry: &Entry) -> Result<Vec<Option<StoredQuestion>>> {
     let mut free = of_session(sql, entry)?;
     let mut found = vec![None; entry.earlier.len()];
     // A client that trims its history moves every position, and leaves only task and field.
     for by_position in [true, false] {
         for (earlier, slot) in entry.earlier.iter().zip(&mut found).rev() {
-            let fits = |question: &Stored| {
+            let fits = |question: &StoredQuestion| {
                 question.is_about(earlier)
                     && if by_position {
                         question.position == earlier.position
@@ -157,14 +163,14 @@ fn find_in_session(sql: &mut Sql, entry: &Entry) -> Result<Vec<Option<Stored>>> 
 }
 
 /// Several people may have been asked at one position. Their replies tell them apart.
-fn find_without_session(sql: &mut Sql, entry: &Entry) -> Result<Vec<Option<Stored>>> {
+fn find_without_session(sql: &mut Sql, entry: &Entry) -> Result<Vec<Option<StoredQuestion>>> {
     let query = format!(
         "SELECT {COLUMNS} FROM questions WHERE origin = ?1 AND position = ?2 AND key = ?3
          ORDER BY at DESC, id DESC LIMIT 32"
     );
-    let find = |earlier: &Earlier| {
+    let find = |earlier: &EarlierOutcome| {
         let params = params![entry.origin, earlier.position, &entry.key];
-        let mut newest_first: Vec<Stored> = sql.rows(&query, &params)?;
+        let mut newest_first: Vec<StoredQuestion> = sql.rows(&query, &params)?;
         newest_first.retain(|question| question.is_about(earlier));
         let with_reply = |reply| newest_first.iter().position(|q| q.reply_position == reply);
         let index = match (with_reply(Some(earlier.reply_position)), with_reply(None)) {
@@ -188,19 +194,22 @@ fn state_after(outcome: QuestionOutcome) -> &'static str {
     }
 }
 
-impl Stored {
-    fn is_about(&self, earlier: &Earlier) -> bool {
+impl StoredQuestion {
+    fn is_about(&self, earlier: &EarlierOutcome) -> bool {
         self.reason.is_none() && self.task == earlier.task && self.field == earlier.field
     }
 
+    /// Nobody has replied yet.
     fn is_waiting(&self) -> bool {
         matches!(self.state.as_str(), "open" | "halted")
     }
 
+    /// It has not reached a final state.
     fn is_unsettled(&self) -> bool {
         self.is_waiting() || self.state == "answered"
     }
 
+    /// Records the reply at the position `reply`, and moves the question to the state of `outcome`.
     fn advance(
         &mut self,
         sql: &mut Sql,
@@ -222,13 +231,14 @@ impl Stored {
         }
         match state_after(outcome) {
             state if !self.is_unsettled() || state == self.state => Ok(()),
-            // Its event is `proceeded`, once for the call.
+            // `apply` has added the `proceeded` event.
             state if !is_reply => self.set_state(sql, state),
             state => self.move_to(sql, entry, state),
         }
     }
 
-    /// The asking has ended, so an owner's answer must not count as this question's.
+    /// Ends the question if this turn escalates its field, so that the escalation's answer does not
+    /// count as filling it.
     fn mark_escalation(&mut self, sql: &mut Sql, entry: &Entry) -> Result<()> {
         let escalation = entry
             .question
@@ -237,21 +247,22 @@ impl Stored {
         let is_about_it =
             entry.task() == self.task && escalation.is_some_and(|it| it.field == self.field);
         if is_about_it && self.is_unsettled() && self.delivered_by.is_none() {
-            // Its event is the escalation's.
+            // The new escalation adds the `escalated` event.
             self.set_state(sql, "escalated")?;
         }
         Ok(())
     }
 
+    /// Records that this turn delivered the question's task.
     fn mark_delivery(&mut self, sql: &mut Sql, entry: &Entry) -> Result<()> {
         if self.delivered_by.is_some() || self.state == "cancelled" || !entry.delivers(&self.task) {
             return Ok(());
         }
         if self.is_unsettled() && entry.assumed.contains(&self.field) {
-            // Its event is the turn's.
+            // `batch` adds the `assumed` event.
             self.set_state(sql, "assumed")?;
         }
-        // An answer is due for erasure only if it was stored against the operator's setting.
+        // `erase_answer_at` is null with `store_text`, and then stays null.
         sql.execute(
             "UPDATE questions SET delivered_by = ?1, delivered_at = ?2, delivered_position = ?3,
                 erase_answer_at = CASE WHEN erase_answer_at > ?4 THEN ?4 ELSE erase_answer_at END
@@ -267,9 +278,10 @@ impl Stored {
         Ok(())
     }
 
+    /// Changes the state and adds an event for it.
     fn move_to(&mut self, sql: &mut Sql, entry: &Entry, state: &'static str) -> Result<()> {
         self.set_state(sql, state)?;
-        let event = Event::on_turn(state, entry, &self.task, &self.field);
+        let event = NewEvent::on_turn(state, entry, &self.task, &self.field);
         event.about(Some(&self.id)).insert(sql)
     }
 

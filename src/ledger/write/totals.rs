@@ -1,15 +1,16 @@
-//! Adds a batch of turns to the sums by minute and by hour.
+//! Adds a batch of turns to the `totals` table: sums by the minute and by the hour, which
+//! `read::totals` uses so that no page has to scan every turn.
 
 use std::collections::BTreeMap;
 
 use crate::gate::Outcome;
 use crate::ledger::entry::Entry;
 use crate::ledger::error::Result;
-use crate::ledger::names::{HOUR, MINUTE};
 use crate::ledger::sql::{Sql, params};
+use crate::ledger::time::{HOUR, MINUTE};
 
 pub fn add(sql: &mut Sql, entries: &[&Entry]) -> Result<()> {
-    // Sorted, so that no two replicas wait for each other.
+    // Every replica writes the rows in the same order, which prevents deadlocks.
     let mut rows = BTreeMap::<_, [i64; 6]>::new();
     for entry in entries {
         let mut add = |spans: &[i64], task, mode, amounts: [i64; 6]| {
@@ -45,6 +46,7 @@ pub fn add(sql: &mut Sql, entries: &[&Entry]) -> Result<()> {
                 entry.repair_tokens,
             ],
         );
+        // The turn's own row counts one delivered call. Each further call is added here.
         let leading = entry.delivered.iter().position(|task| task == entry.task());
         for (_, task) in entry
             .delivered

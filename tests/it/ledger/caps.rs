@@ -1,6 +1,6 @@
 //! No loops: a field is asked at most twice, and counts are never shared.
 
-use super::desk::*;
+use super::fixture::*;
 use crate::support::*;
 
 #[tokio::test]

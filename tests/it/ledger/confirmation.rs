@@ -1,6 +1,6 @@
 //! Values are read back once, and only a yes delivers exactly those values.
 
-use super::desk::*;
+use super::fixture::*;
 use crate::support::*;
 
 async fn read_back(provider: &Provider, opening: &str) -> (Gateway, Customer, Reply) {

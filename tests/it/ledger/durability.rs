@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::process::{Child, Command};
 
-use super::desk::*;
+use super::fixture::*;
 use crate::support::*;
 
 #[tokio::test]

@@ -2,7 +2,7 @@
 
 use hmac::{Hmac, KeyInit, Mac};
 
-use super::desk::*;
+use super::fixture::*;
 use crate::support::*;
 
 const SECRET: &str = "a secret of some length";

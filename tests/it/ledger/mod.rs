@@ -1,11 +1,12 @@
-//! The life of a question, through the real binary.
+//! Questions, escalations, stops and reports, tested through the real binary.
 
 mod caps;
 mod confirmation;
-mod desk;
 mod durability;
 mod escalation;
+mod fixture;
 mod replicas;
 mod report;
 mod silence;
 mod stops;
+mod upgrade;

@@ -1,21 +1,24 @@
 //! Two processes on one PostgreSQL.
 
-use super::desk::*;
 use super::escalation::{until_webhooks_are_taken, with_webhook};
+use super::fixture::*;
 use crate::support::*;
 
-async fn new_database() -> String {
-    let server = std::env::var("CLARIGATE_TEST_POSTGRES").expect("run .ci/steps/postgres");
-    let name = format!("test_{}", fastrand::u64(..));
-    let url = format!("{server}/postgres");
-    let (client, connection) = tokio_postgres::connect(&url, tokio_postgres::NoTls)
+pub async fn execute(url: &str, statements: &str) {
+    let url = url.trim_end_matches("?sslmode=require");
+    let (client, connection) = tokio_postgres::connect(url, tokio_postgres::NoTls)
         .await
         .unwrap();
     tokio::spawn(connection);
-    client
-        .batch_execute(&format!("CREATE DATABASE {name}"))
-        .await
-        .unwrap();
+    client.batch_execute(statements).await.unwrap();
+}
+
+/// Returns the URL of an empty database.
+pub async fn new_database() -> String {
+    let server = std::env::var("CLARIGATE_TEST_POSTGRES").expect("run .ci/steps/postgres");
+    let name = format!("test_{}", fastrand::u64(..));
+    let create = format!("CREATE DATABASE {name}");
+    execute(&format!("{server}/postgres"), &create).await;
     format!("{server}/{name}?sslmode=require")
 }
 
@@ -80,4 +83,36 @@ async fn a_halt_and_a_rating_belong_to_no_one_replica() {
         timeline(&one, &asked).await,
         "asked halted answered filled delivered"
     );
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL: .ci/steps/postgres runs it"]
+async fn replicas_share_a_budget_through_the_ledger() {
+    let provider = Provider::always(Script::text("Hello.")).await;
+    // One reply costs 1.
+    let config = "[[key]]\nname = 'shop'\nsecret_env = 'SHOP'\n\
+                  budget = { cost = 2, per = 'month' }\n\
+                  [[price]]\nmodel = 'm'\ninput_per_million = 1e5\noutput_per_million = 0";
+    let setup = Setup::upstream(&provider)
+        .config(config)
+        .env("SHOP", SHOP_KEY)
+        .env("CLARIGATE_LEDGER_URL", &new_database().await);
+    let (one, other) = tokio::join!(setup.start(), setup.start());
+    let customer = Customer {
+        key: Some(SHOP_KEY),
+        history: vec![user("Hi.")],
+        ..Customer::default()
+    };
+    for gateway in [&one, &other] {
+        assert_eq!(customer.sends(gateway).await.status, 200);
+    }
+    for gateway in [&one, &other] {
+        eventually("the other replica's spend", async || {
+            let spent = gateway.metric(r#"clarigate_budget_spent{key="shop"}"#);
+            spent.await.filter(|spent| *spent >= 2.0)
+        })
+        .await;
+        let refused = customer.sends(gateway).await;
+        assert_eq!(refused.error_code(), "insufficient_quota");
+    }
 }

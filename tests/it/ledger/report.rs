@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::desk::*;
+use super::fixture::*;
 use crate::support::*;
 
 /// Ann needs a question on her first visit and none on her second. Returns that question.

@@ -1,6 +1,6 @@
 //! Halting after silence, and calls that go ahead regardless.
 
-use super::desk::*;
+use super::fixture::*;
 use crate::support::*;
 
 const PROCEEDS: &str = "clarigate_proceeds_after_silence_total";

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::desk::each;
+use super::fixture::each;
 use crate::support::*;
 
 async fn observed(config: &str) -> (Gateway, Provider) {

@@ -1,3 +1,5 @@
+//! The request log: its fields, and what it must never hold.
+
 use serde_json::{Value, json};
 
 use super::{NO_DATE, WITH_DATE, eager_model, with_json_log};

@@ -1,3 +1,5 @@
+//! What `/metrics` counts for real requests, and the bounds on its labels.
+
 use std::collections::BTreeSet;
 
 use serde_json::json;

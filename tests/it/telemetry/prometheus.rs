@@ -18,7 +18,7 @@ const ADMIN_TOKEN: &str = "admin-secret";
 
 const KEYS_AND_PRICES: &str = "
 key = [
-  { name = 'shop', secret_env = 'SHOP_KEY' },
+  { name = 'shop', secret_env = 'SHOP_KEY', budget = { cost = 50, per = 'month' } },
   { name = 'trial', secret_env = 'TRIAL_KEY', mode = 'observe', requests_per_minute = 2 },
 ]
 price = [{ model = '*', input_per_million = 2.5, output_per_million = 10 }]
@@ -98,13 +98,15 @@ fn panel_queries() -> Vec<String> {
     targets.map(filled_in).collect()
 }
 
-/// One person answers, one cannot, one falls silent, and a trial key runs into its limit.
+/// One person answers, one cannot, one falls silent, and one names another date, which brings a
+/// second look. A trial key runs into its limit, and the operator reviews a stop.
 async fn traffic(gateway: &Gateway, round: usize) {
     let key = ("authorization", "Bearer shop-secret");
-    let people: [&[&str]; 3] = [
+    let people: [&[&str]; 4] = [
         &[NO_DATE, "2027-01-05"],
         &[NO_DATE, "Hm.", "No idea."],
         &[NO_DATE],
+        &["Please move order A-7731, which I placed on 2020-03-02."],
     ];
     for (person, lines) in people.into_iter().enumerate() {
         let session = format!("{round}-{person}");
@@ -126,6 +128,15 @@ async fn traffic(gateway: &Gateway, round: usize) {
     let trial = [("authorization", "Bearer trial-secret")];
     let body = request(&[user(NO_DATE)], false);
     gateway.chat_with(&body, &trial).await;
+
+    let stops = gateway.http.get(format!("{}/api/stops", gateway.admin));
+    let stops = stops.bearer_auth(ADMIN_TOKEN).send().await.unwrap();
+    let stops: Value = stops.json().await.unwrap();
+    let id = stops["data"][0]["id"].as_str().unwrap();
+    let route = format!("{}/api/stops/{id}/review", gateway.admin);
+    let review = gateway.http.post(route).bearer_auth(ADMIN_TOKEN);
+    let reviewed = review.json(&json!({"verdict": "right"})).send().await;
+    reviewed.unwrap().error_for_status().unwrap();
 }
 
 fn metric_names(text: &str) -> impl Iterator<Item = &str> {

@@ -1,3 +1,5 @@
+//! Trace context on upstream calls, and spans exported to a mock collector.
+
 use super::{NO_DATE, WITH_DATE, eager_model};
 use crate::support::{Gateway, Provider, Script, Setup, request, user};
 

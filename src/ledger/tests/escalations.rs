@@ -14,7 +14,7 @@ use crate::ledger::Ledger;
 super::on_both_databases!(
     an_answer_reaches_its_session_until_it_is_used,
     a_used_answer_is_erased,
-    closing_and_bad_answers,
+    bad_answers_are_refused_and_closing_withdraws_an_answer,
     the_webhook_is_signed_retried_and_sent_once,
 );
 
@@ -32,14 +32,14 @@ async fn waiting(ledger: &Ledger) -> Vec<String> {
     )
 }
 
-async fn an_answer_reaches_its_session_until_it_is_used(place: Place) {
-    let ledger = place.open().await;
-    let mut talk = Talk::new(Some("s"));
-    let id = ledger.record(talk.escalate("date")).await.id;
-    talk.words.push("hello?");
-    assert_eq!(ledger.record(talk.escalate("date")).await.id, id);
+async fn an_answer_reaches_its_session_until_it_is_used(db: TestDatabase) {
+    let ledger = db.open().await;
+    let mut chat = Conversation::new(Some("s"));
+    let id = ledger.record(chat.escalate("date")).await.id;
+    chat.words.push("hello?");
+    assert_eq!(ledger.record(chat.escalate("date")).await.id, id);
     assert_eq!(waiting(&ledger).await, [&*id]);
-    assert_eq!(talk.answers(&ledger).await, [""; 0]);
+    assert_eq!(chat.answers(&ledger).await, [""; 0]);
 
     let (_, first) = answer(&ledger, &id, "4 January").await;
     assert_eq!(answer(&ledger, &id, "5 January").await.0, 409);
@@ -53,69 +53,75 @@ async fn an_answer_reaches_its_session_until_it_is_used(place: Place) {
     );
     assert_eq!(waiting(&ledger).await, [""; 0]);
     for stranger in [
-        Talk::new(Some("t")),
-        Talk::new(None),
-        Talk {
+        Conversation::new(Some("t")),
+        Conversation::new(None),
+        Conversation {
             key: "bank",
-            ..talk.clone()
+            ..chat.clone()
         },
     ] {
         assert_eq!(stranger.answers(&ledger).await, [""; 0]);
     }
-    assert_eq!(talk.answers(&ledger).await, ["5 January"]);
+    assert_eq!(chat.answers(&ledger).await, ["5 January"]);
 
-    let ledger = place.open().await;
-    talk.words.push("any news?");
+    let ledger = db.open().await;
+    chat.words.push("any news?");
     ledger
-        .record(talk.turn(Outcome::Deliver, |verdict| {
+        .record(chat.turn(Outcome::Deliver, |verdict| {
             verdict.task = Some("refund".into())
         }))
         .await;
     assert_eq!(
-        talk.answers(&ledger).await,
+        chat.answers(&ledger).await,
         ["5 January"],
         "another task does not use it up"
     );
-    ledger.record(talk.deliver()).await;
+    ledger.record(chat.deliver()).await;
     assert_eq!(
-        talk.answers(&ledger).await,
+        chat.answers(&ledger).await,
         ["5 January"],
         "a retry sees it"
     );
-    talk.words.push("now rebook my other order");
-    assert_eq!(talk.answers(&ledger).await, [""; 0]);
+    chat.words.push("now rebook my other order");
+    assert_eq!(chat.answers(&ledger).await, [""; 0]);
     assert_eq!(answer(&ledger, &id, "6 January").await.0, 409);
     let expected = ["escalated", "answered", "answered", "filled", "delivered"];
     assert_eq!(timeline(&ledger, &id).await, expected);
-    assert_ne!(ledger.record(talk.escalate("date")).await.id, id);
+    assert_ne!(ledger.record(chat.escalate("date")).await.id, id);
 }
 
-async fn a_used_answer_is_erased(place: Place) {
-    let ledger = place.open().await;
-    let talk = Talk {
+async fn a_used_answer_is_erased(db: TestDatabase) {
+    let ledger = db.open().await;
+    let chat = Conversation {
         ago: 600,
-        ..Talk::new(Some("s"))
+        ..Conversation::new(Some("s"))
     };
-    let id = ledger.record(talk.escalate("date")).await.id;
+    let id = ledger.record(chat.escalate("date")).await.id;
     answer(&ledger, &id, "5 January, says Octember").await;
-    assert!(place.dump().contains("Octember"));
-    ledger.record(talk.deliver()).await;
+    assert!(db.dump().contains("Octember"));
+    ledger.record(chat.deliver()).await;
     assert_eq!(
         get(&ledger, &format!("escalations/{id}")).await["answer"],
         Value::Null
     );
-    assert!(!place.dump().contains("Octember"));
+    assert!(!db.dump().contains("Octember"));
 }
 
-async fn closing_and_bad_answers(place: Place) {
-    let ledger = place.open().await;
-    let question = ledger.record(Talk::new(Some("s")).ask("date")).await.id;
-    let unnamed = ledger.record(Talk::new(None).escalate("date")).await.id;
-    let talk = Talk {
+async fn bad_answers_are_refused_and_closing_withdraws_an_answer(db: TestDatabase) {
+    let ledger = db.open().await;
+    let question = ledger
+        .record(Conversation::new(Some("s")).ask("date"))
+        .await
+        .id;
+    let unnamed = ledger
+        .record(Conversation::new(None).escalate("date"))
+        .await
+        .id;
+    let chat = Conversation {
         ago: 7200,
-        ..Talk::new(Some("t"))
+        ..Conversation::new(Some("t"))
     };
-    let named = ledger.record(talk.escalate("date")).await.id;
+    let named = ledger.record(chat.escalate("date")).await.id;
     assert_eq!(
         waiting(&ledger).await,
         [&*unnamed, &*named],
@@ -148,7 +154,7 @@ async fn closing_and_bad_answers(place: Place) {
         let (_, closed) = api(&ledger, &format!("escalations/{id}/close"), Some(knowing)).await;
         assert_eq!(closed["state"], "cancelled");
     }
-    assert_eq!(talk.answers(&ledger).await, [""; 0]);
+    assert_eq!(chat.answers(&ledger).await, [""; 0]);
     assert_eq!(waiting(&ledger).await, [""; 0]);
     assert_eq!(
         timeline(&ledger, &named).await,
@@ -156,7 +162,7 @@ async fn closing_and_bad_answers(place: Place) {
     );
 }
 
-async fn the_webhook_is_signed_retried_and_sent_once(mut place: Place) {
+async fn the_webhook_is_signed_retried_and_sent_once(mut db: TestDatabase) {
     let received = Arc::new(Mutex::new(Vec::new()));
     let log = received.clone();
     // It refuses each webhook the first time.
@@ -173,18 +179,18 @@ async fn the_webhook_is_signed_retried_and_sent_once(mut place: Place) {
     let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
     let url = format!("http://{}/", listener.local_addr().unwrap()).into();
     tokio::spawn(axum::serve(listener, axum::Router::new().fallback(receive)).into_future());
-    place.settings.webhook = Some(Webhook {
+    db.settings.webhook = Some(Webhook {
         url,
         secret: SECRET.into(),
     });
 
-    let replicas = [place.open().await, place.open().await];
+    let replicas = [db.open().await, db.open().await];
     let mut ids = Vec::new();
     for session in ["a", "b", "c", "d", "e"] {
-        let mut talk = Talk::new(Some(session));
-        ids.push(replicas[0].record(talk.escalate("date")).await.id);
-        talk.words.push("hello?");
-        replicas[1].record(talk.escalate("date")).await;
+        let mut chat = Conversation::new(Some(session));
+        ids.push(replicas[0].record(chat.escalate("date")).await.id);
+        chat.words.push("hello?");
+        replicas[1].record(chat.escalate("date")).await;
     }
     eventually(async || measures(&replicas[0]).await.escalations.webhooks_waiting == 0).await;
     assert_eq!(

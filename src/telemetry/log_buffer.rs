@@ -1,4 +1,5 @@
-//! A bounded buffer between those who log and an output that may block.
+//! A bounded buffer between the threads that log and stderr. One thread drains it, so a blocked
+//! stderr drops lines and never holds up a request.
 
 use std::io::{self, Write};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
@@ -10,7 +11,7 @@ const MAX_WAITING_BYTES: usize = 1 << 20;
 const PAUSE: Duration = Duration::from_millis(50);
 
 #[derive(Default)]
-pub struct Sink {
+pub struct LogBuffer {
     queue: Mutex<Queue>,
     changed: Condvar,
 }
@@ -23,14 +24,14 @@ struct Queue {
     dropped: u64,
 }
 
-impl Sink {
+impl LogBuffer {
     pub fn start(output: impl Write + Send + 'static) -> io::Result<Arc<Self>> {
-        let sink = Arc::new(Self::default());
-        let writer = Arc::clone(&sink);
+        let buffer = Arc::new(Self::default());
+        let writer = Arc::clone(&buffer);
         thread::Builder::new()
             .name("log".to_owned())
             .spawn(move || writer.drain_into(output))?;
-        Ok(sink)
+        Ok(buffer)
     }
 
     /// The number of lines that found the buffer full.
@@ -39,12 +40,9 @@ impl Sink {
     }
 
     /// Waits until all is written, but not for an output that stays blocked.
-    pub fn settle(&self, patience: Duration) {
+    pub fn wait_until_written(&self, timeout: Duration) {
         let busy = |queue: &mut Queue| !queue.idle;
-        drop(
-            self.changed
-                .wait_timeout_while(self.queue(), patience, busy),
-        );
+        drop(self.changed.wait_timeout_while(self.queue(), timeout, busy));
     }
 
     fn queue(&self) -> MutexGuard<'_, Queue> {
@@ -74,7 +72,7 @@ impl Sink {
 
     fn drain_into(&self, mut output: impl Write) {
         let mut batch = Vec::new();
-        let mut admitted = 0;
+        let mut reported = 0;
         loop {
             let mut queue = self.queue();
             if queue.waiting.is_empty() {
@@ -89,10 +87,10 @@ impl Sink {
             // There is nowhere left to report a log that cannot be written.
             let _ = output.write_all(&batch);
             batch.clear();
-            if dropped > admitted {
-                let lines = dropped - admitted;
+            if dropped > reported {
+                let lines = dropped - reported;
                 tracing::warn!(lines, "log lines were dropped: stderr was not read in time");
-                admitted = dropped;
+                reported = dropped;
             }
             thread::sleep(PAUSE);
         }
@@ -100,7 +98,7 @@ impl Sink {
 }
 
 /// The formatter hands over each event in one call.
-impl Write for &Sink {
+impl Write for &LogBuffer {
     fn write(&mut self, event: &[u8]) -> io::Result<usize> {
         self.push(event);
         Ok(event.len())
@@ -120,7 +118,7 @@ mod tests {
     #[test]
     fn an_event_stays_on_one_line() {
         let (reader, writer) = io::pipe().unwrap();
-        Sink::start(writer).unwrap().push(b"one\r\ntwo\n");
+        LogBuffer::start(writer).unwrap().push(b"one\r\ntwo\n");
         let line = BufReader::new(reader).lines().next().unwrap().unwrap();
         assert_eq!(line, r"one\r\ntwo");
     }
@@ -128,18 +126,18 @@ mod tests {
     #[test]
     fn a_blocked_output_costs_counted_lines_and_no_more_memory() {
         let (reader, writer) = io::pipe().unwrap();
-        let sink = Sink::start(writer).unwrap();
+        let buffer = LogBuffer::start(writer).unwrap();
         for _ in 0..5000 {
-            sink.push(&[b'x'; 999]);
+            buffer.push(&[b'x'; 999]);
         }
-        assert!(sink.queue().waiting.len() <= MAX_WAITING_BYTES + 1);
-        sink.settle(Duration::from_millis(1));
+        assert!(buffer.queue().waiting.len() <= MAX_WAITING_BYTES + 1);
+        buffer.wait_until_written(Duration::from_millis(1));
 
-        let kept = 5000 - sink.dropped() as usize;
+        let kept = 5000 - buffer.dropped() as usize;
         assert!(kept < 2500, "{kept}");
         let mut lines = BufReader::new(reader).lines().map(Result::unwrap);
         assert!(lines.by_ref().take(kept).all(|line| line.len() == 999));
-        sink.push(b"again\n");
+        buffer.push(b"again\n");
         assert_eq!(lines.next().unwrap(), "again");
     }
 }

@@ -1,14 +1,16 @@
-//! Opening a question or an escalation, unless the turn repeats one.
+//! Inserts a turn's question or escalation, with its event and its webhook. A turn that repeats a
+//! waiting one gets that one's id instead.
 
 use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::{Event, escalation};
-use crate::ledger::entry::{Entry, ShippedQuestion};
+use super::{NewEvent, escalation};
+use crate::ledger::entry::{Entry, SentQuestion};
 use crate::ledger::error::Result;
-use crate::ledger::names::{combine, kind_name};
+use crate::ledger::ids::combine;
 use crate::ledger::sql::{Sql, Time, params};
+use crate::ledger::text::kind_name;
 
 pub enum Opened {
     New {
@@ -24,7 +26,7 @@ pub enum Opened {
 pub fn open(
     sql: &mut Sql,
     entry: &Entry,
-    asked: &ShippedQuestion,
+    asked: &SentQuestion,
     continued: Option<i64>,
     has_webhook: bool,
 ) -> Result<Opened> {
@@ -43,7 +45,8 @@ pub fn open(
         "INSERT INTO questions (id, at, key, session, origin, conversation, position, task, field,
             field_count, kind, reason, owner, pending, response_schema, text, halts_at,
             binding, proposed_hash, proposed, arguments, state)
-         VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18, ?19, ?20, ?21, 'open')
+         VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17,
+            ?18, ?19, ?20, ?21, 'open')
          ON CONFLICT DO NOTHING",
         &params![
             &entry.id,
@@ -63,7 +66,10 @@ pub fn open(
             &asked.response_schema,
             &asked.text,
             asked.halts_at,
-&binding, &asked.proposed_hash, &asked.proposed, &asked.arguments,
+            &binding,
+            &asked.proposed_hash,
+            &asked.proposed,
+            &asked.arguments,
         ],
     )?;
     if inserted == 0 {
@@ -75,7 +81,7 @@ pub fn open(
     } else {
         "asked"
     };
-    let event = Event::on_turn(event, entry, entry.task(), &asked.field);
+    let event = NewEvent::on_turn(event, entry, entry.task(), &asked.field);
     event.about(Some(&entry.id)).insert(sql)?;
     if asked.reason.is_some() && has_webhook {
         sql.execute(
@@ -86,9 +92,10 @@ pub fn open(
     Ok(Opened::New { conversation })
 }
 
-/// Retries are among them: the model may word a question differently, and that text ships.
-pub fn remember_texts(sql: &mut Sql, entries: &[&Entry]) -> Result<()> {
-    // Each row once, and in one order everywhere, so that no two replicas wait for each other.
+/// Stores the fingerprint of each question sent. Retries count too, because the model may word a
+/// retried question differently.
+pub fn store_fingerprints(sql: &mut Sql, entries: &[&Entry]) -> Result<()> {
+    // Every replica writes the rows in the same order, which prevents deadlocks.
     let mut texts = BTreeMap::new();
     for entry in entries {
         if let Some(asked) = entry
@@ -110,7 +117,7 @@ pub fn remember_texts(sql: &mut Sql, entries: &[&Entry]) -> Result<()> {
     Ok(())
 }
 
-fn find_repeated(sql: &mut Sql, entry: &Entry, asked: &ShippedQuestion) -> Result<Option<Opened>> {
+fn find_repeated(sql: &mut Sql, entry: &Entry, asked: &SentQuestion) -> Result<Option<Opened>> {
     if asked.reason.is_some() && entry.session.is_some() {
         let waiting = escalation::find_or_close(sql, entry, asked)?;
         return Ok(waiting.map(|waiting| {
@@ -128,7 +135,7 @@ fn find_repeated(sql: &mut Sql, entry: &Entry, asked: &ShippedQuestion) -> Resul
         &params![
             entry.origin,
             entry.position,
-            entry.retry_horizon(),
+            entry.retry_window_start(),
             &entry.key,
             entry.task(),
             &asked.field,
@@ -138,7 +145,8 @@ fn find_repeated(sql: &mut Sql, entry: &Entry, asked: &ShippedQuestion) -> Resul
     Ok(first.map(Opened::Retry))
 }
 
-/// Without a session, a first question under an opening that has had one is another person's.
+/// The conversation of a new question. Without a session, a first question at an origin that has
+/// had one before comes from another person, and starts a conversation.
 fn conversation(sql: &mut Sql, entry: &Entry, continued: Option<i64>) -> Result<i64> {
     if let Some(conversation) = continued {
         return Ok(conversation);
@@ -150,7 +158,7 @@ fn conversation(sql: &mut Sql, entry: &Entry, continued: Option<i64>) -> Result<
     Ok(entry.origin)
 }
 
-fn webhook_body(entry: &Entry, asked: &ShippedQuestion) -> String {
+fn webhook_body(entry: &Entry, asked: &SentQuestion) -> String {
     let parsed = |text: &Option<String>| text.as_ref().and_then(|text| text.parse::<Value>().ok());
     json!({
         "type": "escalation",

@@ -16,18 +16,18 @@ super::on_both_databases!(
     busy_replicas_lose_nothing,
     a_newer_schema_is_refused,
     a_report_creates_no_ledger,
-    retention_deletes_the_old_alone,
+    retention_deletes_only_old_records,
     text_is_stored_only_by_choice,
     odd_names_and_counts_are_stored,
-    what_failed_is_written_later,
+    a_failed_write_is_retried,
 );
 
-async fn replicas_can_start_at_once(place: Place) {
-    let replicas = futures_util::future::join_all((0..6).map(|_| place.open())).await;
+async fn replicas_can_start_at_once(db: TestDatabase) {
+    let replicas = futures_util::future::join_all((0..6).map(|_| db.open())).await;
     for replica in &replicas {
         assert!(
             replica
-                .record(Talk::new(Some("s")).ask("date"))
+                .record(Conversation::new(Some("s")).ask("date"))
                 .await
                 .recorded
         );
@@ -35,20 +35,20 @@ async fn replicas_can_start_at_once(place: Place) {
     assert_eq!(measures(&replicas[0]).await.questions.asked, 1);
 }
 
-async fn busy_replicas_lose_nothing(place: Place) {
-    let replicas = [place.open().await, place.open().await];
+async fn busy_replicas_lose_nothing(db: TestDatabase) {
+    let replicas = [db.open().await, db.open().await];
     let converse = async |person: usize| {
         let session = &*format!("person {person}").leak();
-        let mut talk = Talk {
+        let mut chat = Conversation {
             user: Some(["ann", "bob", "cy"][person % 3]),
-            ..Talk::new(Some(session))
+            ..Conversation::new(Some(session))
         };
         for step in person..person + 3 {
             let field = ["date", "order", "address"][step % 3];
-            assert!(replicas[step % 2].record(talk.ask(field)).await.recorded);
-            talk.reply(field, "here it is", QuestionOutcome::Filled);
+            assert!(replicas[step % 2].record(chat.ask(field)).await.recorded);
+            chat.reply(field, "here it is", QuestionOutcome::Filled);
         }
-        replicas[person % 2].record(talk.deliver()).await;
+        replicas[person % 2].record(chat.deliver()).await;
     };
     futures_util::future::join_all((0..30).map(converse)).await;
     replicas[1].close().await;
@@ -63,43 +63,45 @@ async fn busy_replicas_lose_nothing(place: Place) {
     );
 }
 
-async fn a_newer_schema_is_refused(place: Place) {
-    place.execute("INSERT INTO migrations VALUES (99)").await;
-    let error = Ledger::open(&place.settings, place.folder.path())
+async fn a_newer_schema_is_refused(db: TestDatabase) {
+    db.execute("INSERT INTO migrations VALUES (99)").await;
+    let error = Ledger::open(&db.settings, db.folder.path())
         .await
         .err()
         .unwrap();
     assert!(error.to_string().contains("version 99"), "{error}");
 }
 
-async fn a_report_creates_no_ledger(place: Place) {
-    let store = Store::open_existing(&place.settings, place.folder.path()).await;
+async fn a_report_creates_no_ledger(db: TestDatabase) {
+    let store = Store::open_existing(&db.settings, db.folder.path()).await;
     assert!(matches!(store, Err(LedgerError::Absent(_))));
-    assert_eq!(std::fs::read_dir(place.folder.path()).unwrap().count(), 0);
+    assert_eq!(std::fs::read_dir(db.folder.path()).unwrap().count(), 0);
 }
 
-async fn retention_deletes_the_old_alone(mut place: Place) {
-    let ledger = place.open().await;
-    let old = Talk {
+async fn retention_deletes_only_old_records(mut db: TestDatabase) {
+    let ledger = db.open().await;
+    let old = Conversation {
         ago: 3 * 86_400,
         user: Some("u"),
-        ..Talk::new(Some("stale-session"))
+        ..Conversation::new(Some("stale-session"))
     };
     ledger.record(old.ask("stale_field")).await;
     for _ in 0..2500 {
         ledger.record(old.deliver()).await;
     }
-    ledger.record(Talk::new(Some("new")).ask("date")).await;
+    ledger
+        .record(Conversation::new(Some("new")).ask("date"))
+        .await;
     assert_eq!(measures(&ledger).await.turns.total, 2502);
     ledger.close().await;
 
-    place.settings.retention = Duration::from_secs(86_400);
-    let ledger = place.open().await;
+    db.settings.retention = Duration::from_secs(86_400);
+    let ledger = db.open().await;
     eventually(async || measures(&ledger).await.turns.total == 1).await;
     let left = measures(&ledger).await;
     assert_eq!((left.questions.asked, left.spend[0].calls), (1, 1));
     ledger.close().await;
-    assert!(!place.dump().contains("stale"));
+    assert!(!db.dump().contains("stale"));
 }
 
 const PRIVATE: [&str; 9] = [
@@ -115,16 +117,16 @@ const PRIVATE: [&str; 9] = [
 ];
 
 fn turn_full_of_text() -> TurnRecord {
-    let talk = Talk {
+    let chat = Conversation {
         user: Some("zqUser"),
-        ..Talk::new(Some("s"))
+        ..Conversation::new(Some("s"))
     };
-    let mut question = talk.question("date");
+    let mut question = chat.question("date");
     question.kind = QuestionKind::Check;
     question.text = "zqAsked?".into();
     question.response_schema = json!({"description": "zqSchema"});
     let field = || "date".to_owned();
-    let mut turn = talk.turn(Outcome::Ask, |verdict| {
+    let mut turn = chat.turn(Outcome::Ask, |verdict| {
         verdict.question = Some(question);
         verdict.message = Some("zqTold".into());
         verdict.held = vec![Call {
@@ -161,30 +163,30 @@ fn turn_full_of_text() -> TurnRecord {
     turn
 }
 
-async fn text_is_stored_only_by_choice(mut place: Place) {
-    place.open().await.record(turn_full_of_text()).await;
-    let dump = place.dump();
+async fn text_is_stored_only_by_choice(mut db: TestDatabase) {
+    db.open().await.record(turn_full_of_text()).await;
+    let dump = db.dump();
     assert!(dump.contains("no_evidence"));
     assert!(PRIVATE.iter().all(|text| !dump.contains(text)));
 
-    place.settings.store_text = true;
+    db.settings.store_text = true;
     let turn = TurnRecord {
         session: Some("t".into()),
         ..turn_full_of_text()
     };
-    let ledger = place.open().await;
+    let ledger = db.open().await;
     ledger.record(turn).await;
     ledger.close().await;
-    let dump = place.dump();
+    let dump = db.dump();
     assert!(PRIVATE.iter().all(|text| dump.contains(text)));
     assert!(!dump.contains("zqUser") && dump.matches("zqSaid").count() < 2000);
 }
 
-async fn odd_names_and_counts_are_stored(place: Place) {
-    let ledger = place.open().await;
+async fn odd_names_and_counts_are_stored(db: TestDatabase) {
+    let ledger = db.open().await;
     let field = format!("'; DROP TABLE turns; \0 ?1 {}", "é".repeat(9000));
     for _ in 0..2 {
-        let mut turn = Talk::new(Some("a\0b")).ask(&field);
+        let mut turn = Conversation::new(Some("a\0b")).ask(&field);
         turn.spend[0].usage.input = u64::MAX;
         turn.spend[0].cost = f64::NAN;
         turn.spend[0].model = field.clone();
@@ -210,15 +212,20 @@ async fn odd_names_and_counts_are_stored(place: Place) {
     assert_eq!(spend.iter().map(|line| line.calls).sum::<u64>(), 2502);
 }
 
-async fn what_failed_is_written_later(place: Place) {
-    let ledger = place.open().await;
-    place.execute("ALTER TABLE turns RENAME TO away").await;
-    let talk = Talk::new(Some("s"));
-    let missed = ledger.record(talk.escalate("date")).await;
+async fn a_failed_write_is_retried(db: TestDatabase) {
+    let ledger = db.open().await;
+    db.execute("ALTER TABLE turns RENAME TO away").await;
+    let chat = Conversation::new(Some("s"));
+    let missed = ledger.record(chat.escalate("date")).await;
     assert!(!missed.recorded && !ledger.health().up);
-    assert!(!ledger.record(Talk::new(None).deliver()).await.recorded);
+    assert!(
+        !ledger
+            .record(Conversation::new(None).deliver())
+            .await
+            .recorded
+    );
 
-    place.execute("ALTER TABLE away RENAME TO turns").await;
+    db.execute("ALTER TABLE away RENAME TO turns").await;
     eventually(async || ledger.health().up).await;
     assert_eq!(timeline(&ledger, &missed.id).await, ["escalated"]);
     assert_eq!(
@@ -231,22 +238,22 @@ async fn what_failed_is_written_later(place: Place) {
 }
 
 #[tokio::test]
-async fn a_ledger_that_is_down_remembers_within_bounds() {
-    let place = Place::sqlite();
-    let folder = place.folder.path().join("blocked");
+async fn an_outage_keeps_a_bounded_backlog() {
+    let db = TestDatabase::sqlite();
+    let folder = db.folder.path().join("blocked");
     std::fs::write(&folder, "a file, where a folder should be").unwrap();
-    let ledger = Ledger::open(&place.settings, &folder).await.unwrap();
+    let ledger = Ledger::open(&db.settings, &folder).await.unwrap();
     assert!(ledger.fault().unwrap().contains("blocked"));
     for _ in 0..30_000 {
-        ledger.record(Talk::new(None).deliver()).await;
+        ledger.record(Conversation::new(None).deliver()).await;
     }
-    let talk = Talk::new(Some("s"));
-    ledger.record(talk.ask("date")).await;
+    let chat = Conversation::new(Some("s"));
+    ledger.record(chat.ask("date")).await;
     ledger
         .record(
-            Talk {
+            Conversation {
                 mode: Mode::Observe,
-                ..Talk::new(None)
+                ..Conversation::new(None)
             }
             .ask("date"),
         )
@@ -254,8 +261,8 @@ async fn a_ledger_that_is_down_remembers_within_bounds() {
     let known = ledger
         .recall(
             "shop",
-            talk.session,
-            || talk.position(),
+            chat.session,
+            || chat.position(),
             &[fingerprint("date")],
         )
         .await;
@@ -277,14 +284,17 @@ async fn a_ledger_that_is_down_remembers_within_bounds() {
 #[tokio::test]
 async fn a_server_that_never_answers_is_down() {
     let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
-    let mut place = Place::sqlite();
+    let mut db = TestDatabase::sqlite();
     let url = format!("postgres://u:hunter2@{}/db", silent.local_addr().unwrap());
-    place.settings.url = Some(url.into());
-    let ledger = Ledger::open(&place.settings, place.folder.path())
-        .await
-        .unwrap();
+    db.settings.url = Some(url.into());
+    let ledger = Ledger::open(&db.settings, db.folder.path()).await.unwrap();
     assert!(!ledger.fault().unwrap().contains("hunter2"));
-    assert!(!ledger.record(Talk::new(None).ask("date")).await.recorded);
+    assert!(
+        !ledger
+            .record(Conversation::new(None).ask("date"))
+            .await
+            .recorded
+    );
 }
 
 #[tokio::test]
@@ -299,9 +309,9 @@ async fn a_setting_that_can_never_work_is_an_error() {
             "/absent",
         ),
     ] {
-        let mut place = Place::sqlite();
-        place.settings.url = Some(url.into());
-        let error = Ledger::open(&place.settings, place.folder.path())
+        let mut db = TestDatabase::sqlite();
+        db.settings.url = Some(url.into());
+        let error = Ledger::open(&db.settings, db.folder.path())
             .await
             .err()
             .unwrap();
@@ -325,28 +335,32 @@ async fn a_ledger_in_memory_stores_text() {
 
 #[tokio::test]
 #[ignore = "needs PostgreSQL: .ci/steps/postgres runs it"]
-async fn dropped_connections_and_one_bad_record_cost_nothing_else() {
-    let place = Place::postgres().await;
-    let ledger = place.open().await;
-    place
-        .execute("ALTER TABLE turns ADD CHECK (key <> 'bad')")
+async fn dropped_connections_and_a_bad_record_lose_no_other_turn() {
+    let db = TestDatabase::postgres().await;
+    let ledger = db.open().await;
+    db.execute("ALTER TABLE turns ADD CHECK (key <> 'bad')")
         .await;
     let drop_all = "SELECT pg_terminate_backend(pid, 1000) FROM pg_stat_activity
                     WHERE datname = current_database() AND pid <> pg_backend_pid()";
-    place.execute(drop_all).await;
+    db.execute(drop_all).await;
     for index in 0..100 {
         let key = if index == 37 { "bad" } else { "shop" };
         ledger
             .record(
-                Talk {
+                Conversation {
                     key,
-                    ..Talk::new(None)
+                    ..Conversation::new(None)
                 }
                 .deliver(),
             )
             .await;
     }
-    assert!(ledger.record(Talk::new(None).ask("date")).await.recorded);
+    assert!(
+        ledger
+            .record(Conversation::new(None).ask("date"))
+            .await
+            .recorded
+    );
     assert_eq!(
         (
             measures(&ledger).await.turns.total,

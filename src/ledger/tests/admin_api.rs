@@ -10,7 +10,7 @@ use crate::wire::Purpose;
 
 super::on_both_databases!(
     an_empty_ledger_has_no_ratios,
-    measures_match_a_count_by_hand,
+    measures_match_the_recorded_turns,
     pages_hold_every_record_once,
     series_add_up,
     runs_take_notes_and_thumbs,
@@ -19,10 +19,10 @@ super::on_both_databases!(
 
 /// Ann's first visit takes two questions and her second none; Bob never answers his.
 async fn three_conversations(ledger: &Ledger) -> String {
-    let mut ann = Talk {
+    let mut ann = Conversation {
         user: Some("ann"),
         ago: 1000,
-        ..Talk::new(Some("ann-1"))
+        ..Conversation::new(Some("ann-1"))
     };
     let mut first = ann.ask("order");
     std::sync::Arc::make_mut(&mut first.verdict)
@@ -42,17 +42,17 @@ async fn three_conversations(ledger: &Ledger) -> String {
     ledger.record(repaired).await;
     ledger
         .record(
-            Talk {
+            Conversation {
                 user: Some("ann"),
-                ..Talk::new(Some("ann-2"))
+                ..Conversation::new(Some("ann-2"))
             }
             .deliver(),
         )
         .await;
-    let bob = Talk {
+    let bob = Conversation {
         key: "bank",
         user: Some("bob"),
-        ..Talk::new(None)
+        ..Conversation::new(None)
     };
     ledger.record(bob.turn(Outcome::Reject, |_| {})).await;
     ledger.record(bob.ask("date")).await;
@@ -60,15 +60,15 @@ async fn three_conversations(ledger: &Ledger) -> String {
     id
 }
 
-async fn an_empty_ledger_has_no_ratios(place: Place) {
-    let measures = get(&place.open().await, "measures").await;
+async fn an_empty_ledger_has_no_ratios(db: TestDatabase) {
+    let measures = get(&db.open().await, "measures").await;
     assert_eq!(measures["questions_per_task"], Value::Null);
     assert_eq!(measures["answer_seconds"]["median"], Value::Null);
     assert_eq!(measures["tokens"]["total"], 0);
 }
 
-async fn measures_match_a_count_by_hand(place: Place) {
-    let ledger = place.open().await;
+async fn measures_match_the_recorded_turns(db: TestDatabase) {
+    let ledger = db.open().await;
     three_conversations(&ledger).await;
     let all = measures(&ledger).await;
     assert_eq!(all.questions_per_task, Some(1.0));
@@ -131,8 +131,8 @@ async fn measures_match_a_count_by_hand(place: Place) {
     }
 }
 
-async fn pages_hold_every_record_once(place: Place) {
-    let ledger = place.open().await;
+async fn pages_hold_every_record_once(db: TestDatabase) {
+    let ledger = db.open().await;
     three_conversations(&ledger).await;
     for (list, count) in [("events", 10), ("questions", 3)] {
         let (mut paged, mut cursor) = (Vec::new(), Some(String::new()));
@@ -152,8 +152,8 @@ async fn pages_hold_every_record_once(place: Place) {
     assert_eq!(each(&get(&ledger, chosen).await["data"], "field"), ["date"]);
 }
 
-async fn series_add_up(place: Place) {
-    let ledger = place.open().await;
+async fn series_add_up(db: TestDatabase) {
+    let ledger = db.open().await;
     three_conversations(&ledger).await;
     let series = get(&ledger, "series?since=6h&step=1h").await;
     let points = series["points"].as_array().unwrap();
@@ -169,8 +169,8 @@ async fn series_add_up(place: Place) {
     assert_eq!(get(&ledger, "series").await["step_seconds"], 900);
 }
 
-async fn runs_take_notes_and_thumbs(place: Place) {
-    let ledger = place.open().await;
+async fn runs_take_notes_and_thumbs(db: TestDatabase) {
+    let ledger = db.open().await;
     let id = three_conversations(&ledger).await;
     let rate = async |key, rating| {
         let body = json!({"id": id, "rating": rating}).to_string();
@@ -205,8 +205,8 @@ async fn runs_take_notes_and_thumbs(place: Place) {
     assert!(sample["data"].as_array().unwrap().contains(&run));
 }
 
-async fn bad_requests_name_their_cause(place: Place) {
-    let ledger = place.open().await;
+async fn bad_requests_name_their_cause(db: TestDatabase) {
+    let ledger = db.open().await;
     for (path, status, cause) in [
         ("measures?snice=1h", 400, "snice"),
         ("measures?since=lately", 400, "24h"),

@@ -1,8 +1,8 @@
-//! The one log line of a request.
+//! Writes the one log line of a finished request. It holds a user's words only with `log_text`.
 
 use std::time::Duration;
 
-use super::names::{clip, clip_to};
+use super::label_values::{truncate, truncate_to};
 use super::{Report, Trace};
 use crate::gate::Verdict;
 use crate::wire::Call;
@@ -26,7 +26,7 @@ pub fn write(trace: &Trace, report: &Report<'_>, log_text: bool) {
         trace_id = trace.trace_id().as_deref(),
         route = report.route,
         status = report.status,
-        error = report.error_code().map(clip),
+        error = report.error_code().map(truncate),
         limited = report.limited,
         key = name(report.key),
         model = name(report.model),
@@ -36,7 +36,7 @@ pub fn write(trace: &Trace, report: &Report<'_>, log_text: bool) {
         task = verdict.and_then(|verdict| name(verdict.task.as_deref()?)),
         field = question.and_then(|question| name(&question.field)),
         violations = verdict.and_then(violations).as_deref(),
-        reply_id = report.reply_id.map(clip),
+        reply_id = report.reply_id.map(truncate),
         provider = report.provider,
         faults = faults(report).as_deref(),
         input_tokens = tokens.map(|(input, _)| input),
@@ -45,7 +45,7 @@ pub fn write(trace: &Trace, report: &Report<'_>, log_text: bool) {
         duration_ms = milliseconds(report.duration),
         first_token_ms = report.first_token.map(milliseconds),
         overhead_ms = verdict.map(|_| milliseconds(report.overhead)),
-        question = opted_in.and(question).map(|one| clip_to(&one.text, LONGEST_TEXT)),
+        question = opted_in.and(question).map(|one| truncate_to(&one.text, LONGEST_TEXT)),
         held = opted_in.and_then(|verdict| calls(&verdict.held)).as_deref(),
         delivered = opted_in.and_then(|verdict| calls(&verdict.calls)).as_deref(),
         "{}",
@@ -54,7 +54,7 @@ pub fn write(trace: &Trace, report: &Report<'_>, log_text: bool) {
 }
 
 fn name(name: &str) -> Option<&str> {
-    (!name.is_empty()).then(|| clip(name))
+    (!name.is_empty()).then(|| truncate(name))
 }
 
 fn milliseconds(span: Duration) -> f64 {
@@ -63,7 +63,7 @@ fn milliseconds(span: Duration) -> f64 {
 
 fn violations(verdict: &Verdict) -> Option<String> {
     let all = verdict.violations.iter();
-    list(all.map(|one| (clip(&one.field), one.kind.as_str())))
+    list(all.map(|one| (truncate(&one.field), one.kind.as_str())))
 }
 
 fn faults(report: &Report<'_>) -> Option<String> {
@@ -73,7 +73,12 @@ fn faults(report: &Report<'_>) -> Option<String> {
 
 fn calls(calls: &[Call]) -> Option<String> {
     let all = calls.iter();
-    list(all.map(|call| (clip(&call.name), clip_to(&call.arguments, LONGEST_TEXT))))
+    list(all.map(|call| {
+        (
+            truncate(&call.name),
+            truncate_to(&call.arguments, LONGEST_TEXT),
+        )
+    }))
 }
 
 /// Writes pairs as `a:b c:d`.

@@ -1,18 +1,20 @@
-//! What time alone does to the records. Any replica may do it, and each change is made once.
+//! The writes that the writer thread runs on a timer: halting unanswered questions, erasing used
+//! answers, limiting cases and applying retention. Every replica runs them, and each change is made
+//! once.
 
 use serde::Deserialize;
 
-use super::Event;
+use super::NewEvent;
 use crate::ledger::error::Result;
-use crate::ledger::names::{DAY, HOUR, RECENT_SPEND, now};
 use crate::ledger::sql::{Sql, params};
+use crate::ledger::time::{DAY, HOUR, RECENT_SPEND, now};
 
 /// Small enough that a question never waits long behind it.
 const ROWS_AT_ONCE: u64 = 2000;
 const CASE_BYTES: i64 = 256 << 20;
 
-/// Returns how many questions it halted.
-pub fn halt_silent(sql: &mut Sql, now: i64) -> Result<u64> {
+/// Halts the open questions whose silence window has passed, and returns how many.
+pub fn halt_unanswered(sql: &mut Sql, now: i64) -> Result<u64> {
     #[derive(Deserialize)]
     struct Halted {
         id: String,
@@ -26,18 +28,20 @@ pub fn halt_silent(sql: &mut Sql, now: i64) -> Result<u64> {
         let statement = format!(
             "UPDATE questions SET state = 'halted' WHERE id IN ({due} {}) AND state = 'open'
              RETURNING id, halts_at",
-            sql.unclaimed()
+            sql.skip_locked()
         );
         let halted: Vec<Halted> = sql.rows(&statement, &params![now])?;
         for question in &halted {
-            Event::insert_between_turns(sql, "halted", &question.id, question.halts_at)?;
+            NewEvent::insert_between_turns(sql, "halted", &question.id, question.halts_at)?;
         }
         Ok(halted.len() as u64)
     })
 }
 
+/// Erases the answers that were stored only until their use.
 pub fn erase_used_answers(sql: &mut Sql, now: i64) -> Result<()> {
-    let due = "SELECT id FROM questions WHERE erase_answer_at <= ?1 ORDER BY erase_answer_at, id LIMIT 500";
+    let due = "SELECT id FROM questions WHERE erase_answer_at <= ?1
+        ORDER BY erase_answer_at, id LIMIT 500";
     if sql.exists(due, &params![now])? {
         sql.transaction(|sql| {
             sql.execute(
@@ -51,7 +55,7 @@ pub fn erase_used_answers(sql: &mut Sql, now: i64) -> Result<()> {
                 &params![now],
             )
         })?;
-        sql.drop_old_pages()?;
+        sql.truncate_wal()?;
     }
     Ok(())
 }
@@ -68,7 +72,8 @@ pub fn trim_cases(sql: &mut Sql) -> Result<()> {
         sql.execute(
             "DELETE FROM cases WHERE id IN (SELECT id FROM (
                 SELECT id, SUM(bytes) OVER (ORDER BY
-                    EXISTS (SELECT 1 FROM stops WHERE turn = cases.id AND review IS NOT NULL) DESC, at DESC, id) AS kept
+                    EXISTS (SELECT 1 FROM stops WHERE turn = cases.id AND review IS NOT NULL) DESC,
+                    at DESC, id) AS kept
                 FROM cases) AS ranked WHERE kept > CAST(?1 AS BIGINT))",
             &params![CASE_BYTES / 10 * 9],
         )?;
@@ -76,8 +81,8 @@ pub fn trim_cases(sql: &mut Sql) -> Result<()> {
     Ok(())
 }
 
-/// True if there may be more to delete.
-/// `keeps_month` keeps the spend that a monthly budget counts.
+/// Deletes up to `ROWS_AT_ONCE` rows older than `cutoff` from each table, and returns true if there
+/// may be more. `keeps_month` leaves the spend that a monthly budget counts.
 pub fn delete_some_before(sql: &mut Sql, cutoff: i64, keeps_month: bool) -> Result<bool> {
     let mut has_more = false;
     for table in [
@@ -109,9 +114,9 @@ pub fn delete_some_before(sql: &mut Sql, cutoff: i64, keeps_month: bool) -> Resu
         };
         let old = format!("FROM {table} WHERE at < ?1 {has_ended}");
         if sql.exists(&format!("SELECT 1 {old} LIMIT 1"), &params![cutoff])? {
-            let (row, unclaimed) = (sql.row_id(), sql.unclaimed());
+            let (row, skip_locked) = (sql.row_id(), sql.skip_locked());
             let statement = format!(
-                "DELETE {old} AND {row} IN (SELECT {row} {old} LIMIT {ROWS_AT_ONCE} {unclaimed})"
+                "DELETE {old} AND {row} IN (SELECT {row} {old} LIMIT {ROWS_AT_ONCE} {skip_locked})"
             );
             has_more |= sql.execute(&statement, &params![cutoff])? == ROWS_AT_ONCE;
         }

@@ -40,7 +40,7 @@ static ASSETS: &[(&str, &str)] = &assets![
     "parts.css",
     "parts.js",
     "refresh.js",
-    "playground/account.js",
+    "playground/verdict.js",
     "playground/calls.js",
     "playground/page.js",
     "playground/playground.css",

@@ -17,7 +17,7 @@ use crate::gate::Verdict;
 use crate::server::VerdictHandle;
 use crate::server::admin::refusal;
 use crate::text::in_words;
-use crate::wire::ApiError;
+use crate::wire::{ApiError, Call};
 
 const MAX_OPENERS: usize = 6;
 
@@ -98,7 +98,7 @@ async fn play(console: &Console, body: Result<Bytes, BytesRejection>) -> Result<
     Ok(json!({
         "status": head.status.as_u16(),
         "reply": serde_json::from_slice::<Value>(&reply).unwrap_or_else(not_json),
-        "verdict": verdict_handle.verdict().as_deref().map(account),
+        "verdict": verdict_handle.verdict().as_deref().map(verdict_json),
     }))
 }
 
@@ -130,23 +130,26 @@ fn chat_request(body: &[u8]) -> Result<Request<Body>, ApiError> {
     request.body(chat.into()).map_err(|cause| invalid(&cause))
 }
 
-fn account(verdict: &Verdict) -> Value {
-    let held = verdict.held.iter();
-    let held = held.map(|call| json!({"name": call.name, "arguments": call.arguments}));
-    json!({
-            "outcome": verdict.outcome,
-            "held": Value::from_iter(held),
-            "violations": verdict.violations,
-            "evidence": verdict.evidence,
-            "assumptions": verdict.assumptions,
-    "second_look": verdict.second_look,
-    "stops": Value::from_iter(verdict.stops.iter().map(|stop| json!({
-        "call": {"name": stop.call.name, "arguments": stop.call.arguments},
-        "mode": stop.mode,
-        "faults": stop.faults,
-        "evidence": stop.evidence,
-        "assumptions": stop.assumptions,
-    }))),
-            "asked_field": verdict.question.as_ref().map(|question| &question.field),
+/// What the gate did in the turn, for the page to show beside the reply.
+fn verdict_json(verdict: &Verdict) -> Value {
+    let call = |call: &Call| json!({"name": call.name, "arguments": call.arguments});
+    let stops = verdict.stops.iter().map(|stop| {
+        json!({
+            "call": call(&stop.call),
+            "mode": stop.mode,
+            "faults": stop.faults,
+            "evidence": stop.evidence,
+            "assumptions": stop.assumptions,
         })
+    });
+    json!({
+        "outcome": verdict.outcome,
+        "held": Value::from_iter(verdict.held.iter().map(call)),
+        "violations": verdict.violations,
+        "evidence": verdict.evidence,
+        "assumptions": verdict.assumptions,
+        "second_look": verdict.second_look,
+        "stops": Value::from_iter(stops),
+        "asked_field": verdict.question.as_ref().map(|question| &question.field),
+    })
 }

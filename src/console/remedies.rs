@@ -1,4 +1,5 @@
-//! `GET /api/stops/{id}/remedies`: the contract lines that would end a stop, and what else they would change.
+//! `GET /api/stops/{id}/remedies`: the contract lines that would end a stop, and what else they
+//! would change.
 
 use std::sync::Arc;
 
@@ -7,18 +8,19 @@ use axum::extract::{Path, State};
 use axum::response::{IntoResponse, Response};
 use serde::Serialize;
 use serde_json::{Value, json};
+use tokio::task::block_in_place;
 
 use super::Console;
 use crate::contract::path;
 use crate::contract::remedy::remedies;
 use crate::gate::{Policy, Replay, Verdict, is_stopped};
-use crate::ledger::{Filter, Paging, Review, StopQuery, StoredCase};
+use crate::ledger::{Review, StopQuery, StoredCase};
 use crate::server::admin::refusal;
 use crate::server::{Gateway, IndexCache};
 use crate::wire::ApiError;
 
 const MAX_FIELDS: usize = 3;
-/// The task's latest cases are replayed: so many pages of so many, for the reviewed and the others.
+/// How many pages of the task's latest cases are replayed: reviewed ones, then unreviewed ones.
 const PAGES: [(&str, usize); 2] = [("any", 20), ("none", 5)];
 const PAGE_SIZE: usize = 16;
 
@@ -53,50 +55,26 @@ pub async fn list(State(console): State<Console>, Path(id): Path<String>) -> Res
 async fn offers(gateway: &Arc<Gateway>, id: &str) -> Result<Value, ApiError> {
     let (store, live) = (gateway.ledger.store().await, gateway.live());
     let stop = store.stop(id).await?;
-    let task = stop["task"].as_str().unwrap_or_default();
     let mut offers = offers_for(&stop, &live.policy);
-    let (indexes, mut replayed) = (IndexCache::default(), 0);
+    let indexes = IndexCache::default();
     if let Some(own) = store.case(id).await? {
-        tokio::task::block_in_place(|| {
-            offers.retain_mut(|offer| {
-                let Some((verdict, is_stopped)) = replay(&own, &offer.policy, &indexes) else {
-                    return true;
-                };
-                offer.ends_this_stop = Some(!is_stopped);
-                !verdict
-                    .violations
-                    .iter()
-                    .any(|fault| path::is_within(&path::without_indexes(&fault.path), &offer.field))
-            });
-        });
+        block_in_place(|| offers.retain_mut(|offer| offer.clears_its_field(&own, &indexes)));
     }
-    for (review, pages) in PAGES
-        .into_iter()
-        .filter(|_| !offers.is_empty())
-        .collect::<Vec<_>>()
-    {
-        let filter = Filter {
-            task: Some(task.to_owned()),
-            ..Filter::default()
-        };
-        let paging = Paging {
-            limit: Some(PAGE_SIZE),
-            cursor: None,
-        };
-        let mut query = StopQuery {
-            filter,
-            review: Some(review.into()),
-            paging,
-            ..StopQuery::default()
-        };
+    if offers.is_empty() {
+        return Ok(json!({"data": [], "cases": 0}));
+    }
+    let mut replayed = 0;
+    for (review, pages) in PAGES {
+        let mut query = StopQuery::default();
+        query.filter.task = Some(text(&stop["task"]));
+        query.review = Some(review.into());
+        query.paging.limit = Some(PAGE_SIZE);
         for _ in 0..pages {
             let page = store.cases(query.clone()).await?;
             replayed += page.data.len();
-            tokio::task::block_in_place(|| {
-                page.data
-                    .iter()
-                    .for_each(|case| count(case, &live.policy, &mut offers, &indexes))
-            });
+            for case in &page.data {
+                block_in_place(|| count(case, &live.policy, &mut offers, &indexes));
+            }
             query.paging.cursor = page.next;
             if query.paging.cursor.is_none() {
                 break;
@@ -106,49 +84,55 @@ async fn offers(gateway: &Arc<Gateway>, id: &str) -> Result<Value, ApiError> {
     Ok(json!({"data": offers, "cases": replayed}))
 }
 
+impl Offer {
+    /// Replays the stop's own case, and notes whether the whole call would then go ahead.
+    /// An offer is kept if the case cannot be replayed.
+    fn clears_its_field(&mut self, own: &StoredCase, indexes: &IndexCache) -> bool {
+        let Some((verdict, is_stopped)) = replay(own, &self.policy, indexes) else {
+            return true;
+        };
+        self.ends_this_stop = Some(!is_stopped);
+        let mut faults = verdict.violations.iter();
+        !faults.any(|fault| path::is_within(&path::without_indexes(&fault.path), &self.field))
+    }
+}
+
+fn text(value: &Value) -> String {
+    value.as_str().unwrap_or_default().to_owned()
+}
+
 fn offers_for(stop: &Value, policy: &Policy) -> Vec<Offer> {
-    let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
-    let (task, mut fields) = (text(&stop["task"]), indexmap::IndexMap::new());
+    let task = text(&stop["task"]);
     let written = policy.contract_of(&task);
-    for fault in stop["faults"]
-        .as_array()
-        .into_iter()
-        .flatten()
-        .filter(|fault| fault["field"] != "")
-    {
+    let faults = stop["faults"].as_array().into_iter().flatten();
+    let mut fields = indexmap::IndexMap::new();
+    for fault in faults.filter(|fault| fault["field"] != "") {
+        let field = text(&fault["field"]);
+        let part = path::without_indexes(&text(&fault["path"]));
         // Where the contract does not name the field, only its faulty part need be let through.
-        let (field, part) = (
-            text(&fault["field"]),
-            path::without_indexes(&text(&fault["path"])),
-        );
         let is_named = written.is_some_and(|contract| contract.field_index(&field).is_some());
-        fields
-            .entry(if is_named || !part.contains('.') {
-                field
-            } else {
-                part
-            })
-            .or_insert(text(&fault["rule"]));
+        let is_whole = is_named || !part.contains('.');
+        let name = if is_whole { field } else { part };
+        fields.entry(name).or_insert(text(&fault["rule"]));
     }
     let mut offers = Vec::new();
     for (field, rule) in fields.into_iter().take(MAX_FIELDS) {
-        offers.extend(
-            remedies(&task, written, &field, &rule)
-                .into_iter()
-                .map(|remedy| Offer {
-                    field: field.clone(),
-                    summary: remedy.summary,
-                    instruction: remedy.instruction,
-                    lines: remedy.lines,
-                    ends_this_stop: None,
-                    effect: Effect::default(),
-                    policy: Policy::new(vec![remedy.contract]),
-                }),
-        );
+        for remedy in remedies(&task, written, &field, &rule) {
+            offers.push(Offer {
+                field: field.clone(),
+                summary: remedy.summary,
+                instruction: remedy.instruction,
+                lines: remedy.lines,
+                ends_this_stop: None,
+                effect: Effect::default(),
+                policy: Policy::new(vec![remedy.contract]),
+            });
+        }
     }
     offers
 }
 
+/// The verdict on a stored case under `policy`, and whether its call is stopped.
 fn replay(case: &StoredCase, policy: &Policy, indexer: &IndexCache) -> Option<(Verdict, bool)> {
     let (now, messages, tools, call) = case.parts()?;
     let verdict = Replay {
@@ -162,6 +146,7 @@ fn replay(case: &StoredCase, policy: &Policy, indexer: &IndexCache) -> Option<(V
     Some((verdict, is_stopped))
 }
 
+/// Adds a case that is stopped today to the effect of each offer that would let it through.
 fn count(case: &StoredCase, today: &Policy, offers: &mut [Offer], indexes: &IndexCache) {
     let is_stopped =
         |policy: &Policy| replay(case, policy, indexes).map(|(_, is_stopped)| is_stopped);

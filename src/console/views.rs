@@ -15,7 +15,10 @@ pub async fn gateway(State(Console { gateway, scripted }): State<Console>) -> Js
         .health()
         .into_iter()
         .zip(live.providers.troubles());
-    let providers = providers.map(|((name, up), trouble)| json!({"name": name, "up": up && trouble.is_none(), "trouble": trouble}));
+    let providers = providers.map(|((name, is_closed), trouble)| {
+        let up = is_closed && trouble.is_none();
+        json!({"name": name, "up": up, "trouble": trouble})
+    });
     let of_keys = live
         .config
         .access
@@ -35,9 +38,9 @@ pub async fn gateway(State(Console { gateway, scripted }): State<Console>) -> Js
         "version": env!("CARGO_PKG_VERSION"),
         "mode": live.config.mode,
         "mode_exceptions": Value::from_iter(exceptions),
-    "reload_fault": gateway.reload_fault.load().as_deref(),
-    "budgets": gateway.budgets().await,
-    "base_url": format!("http://{}/v1", live.config.listen),
+        "reload_fault": gateway.reload_fault.load().as_deref(),
+        "budgets": gateway.budgets().await,
+        "base_url": format!("http://{}/v1", live.config.listen),
         "scripted": scripted.is_some(),
         "providers": Value::from_iter(providers),
         "shared_limits_up": live.access.shared_limits_up(),
@@ -54,6 +57,14 @@ pub async fn contracts(State(console): State<Console>) -> Json<Value> {
 fn contract(contract: &Contract) -> Value {
     let groups = contract.blockers.iter().filter(|b| b.members.len() > 1);
     let names = |group| Value::from_iter(contract.members(group).map(|f| f.name.as_str()));
+    let confirm_when = match &contract.confirm {
+        Confirm::When(when) => Some(&when.source),
+        _ => None,
+    };
+    let rules = contract.rules.iter().map(|rule| {
+        let say = rule.say.get(ENGLISH);
+        json!({"check": rule.check.source, "field": rule.field, "say": say})
+    });
     json!({
         "task": contract.task,
         "approved_by": contract.approved_by,
@@ -61,14 +72,14 @@ fn contract(contract: &Contract) -> Value {
         "silence_seconds": contract.silence_window.as_secs_f64(),
         "max_asks": contract.max_asks,
         "confirm": contract.may_confirm(),
-    "confirm_when": if let Confirm::When(when) = &contract.confirm { Some(&when.source) } else { None },
-    "mode": contract.mode,
-    "exempt": contract.exempt,
-    "extends_inferred": contract.extends_inferred,
-    "on_gap": contract.on_gap,
-    "second_look": contract.second_look,
-    "after": contract.after,
-    "rules": Value::from_iter(contract.rules.iter().map(|rule| json!({"check": rule.check.source, "field": rule.field, "say": rule.say.get(ENGLISH)}))),
+        "confirm_when": confirm_when,
+        "mode": contract.mode,
+        "exempt": contract.exempt,
+        "extends_inferred": contract.extends_inferred,
+        "on_gap": contract.on_gap,
+        "second_look": contract.second_look,
+        "after": contract.after,
+        "rules": Value::from_iter(rules),
         "any_of": Value::from_iter(groups.map(names)),
         "fields": Value::from_iter(contract.fields.iter().map(field)),
     })
@@ -85,8 +96,8 @@ fn field(field: &Field) -> Value {
         "stops": field.stops,
         "why": field.why,
         "question": field.question.get(ENGLISH),
-    "label": field.label.get(ENGLISH),
-    "when": field.when.as_ref().map(|when| &when.source),
+        "label": field.label.get(ENGLISH),
+        "when": field.when.as_ref().map(|when| &when.source),
         "owner": field.owner,
         "sources": sources,
         "constraint": field.constraint.as_ref().map(|constraint| &constraint.source),

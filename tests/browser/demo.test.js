@@ -3,16 +3,11 @@
 import assert from "node:assert/strict";
 import { after, before, test } from "node:test";
 
-import { MARKUP, assertUsableEverywhere, clarigate, hasFocus, launch, open, say, tabTo } from "./support.js";
+import { MARKUP, assertUsableEverywhere, chat, clarigate, go, hasFocus, launch, open, say, tabTo, tile } from "./support.js";
 
 let browser, demo;
 before(async () => ([browser, demo] = await Promise.all([launch(), clarigate(["demo"])])));
 after(() => Promise.all([browser.close(), demo.stop()]));
-
-const go = async (page, name) => {
-  await page.getByRole("navigation", { name: "Pages" }).getByRole("link", { name }).click();
-  await page.getByRole("heading", { level: 1, name }).waitFor();
-};
 
 test("a meeting is booked by keyboard alone, and each value stands beside its words", async (t) => {
   const page = await open(t, browser, demo.admin);
@@ -23,14 +18,17 @@ test("a meeting is booked by keyboard alone, and each value stands beside its wo
   for (const [question, answer] of [["Who should I invite?", "ann@x.io"], ["How many minutes", "45"], ["Which time zone", "Europe/Berlin"]]) {
     await page.getByLabel(question).waitFor();
     assert.ok(await hasFocus(page.getByLabel(question)), question);
-    if (answer === "45") await assertUsableEverywhere(page);
+    if (answer === "45") {
+      assert.doesNotMatch(await page.locator("clarigate-question dl").innerText(), /duration.min/i);
+      await assertUsableEverywhere(page);
+    }
     await page.keyboard.type(`${answer}\n`);
   }
   const delivered = page.locator(".panel", { hasText: "Delivered" });
   await delivered.waitFor();
   assert.match((await delivered.locator("mark").allTextContents()).join(" "), /^ann@x\.io 45 (Europe\/)?Berlin$/);
   assert.match(await delivered.innerText(), /topic\s+"Catch-up"\s+Assumed/);
-  assert.match(await page.locator(".panel", { hasText: "Held back" }).first().innerText(), /john\.doe@acme\.com"\]\s+Nobody said this/);
+  assert.match(await page.locator(".panel", { hasText: "Held back" }).first().innerText(), /john\.doe@acme\.com"\s+Nobody gave it/);
   assert.ok(await hasFocus(page.getByLabel("Message", { exact: true })));
   await assertUsableEverywhere(page);
 });
@@ -40,7 +38,7 @@ test("an escalation is answered and noted, and the conversation then completes",
   for (const text of [`Rebook order A-1182. ${MARKUP}`, "blorp", "blorp"]) await say(page, text);
   await page.getByRole("link", { name: "Answer the escalation" }).click();
   await page.getByLabel("Note", { exact: true }).fill(MARKUP);
-  await page.getByLabel("What new date should I use?").fill("15 January 2040");
+  await page.getByLabel("Or give another value").fill("2040-01-15");
   await page.getByRole("button", { name: "Send the answer" }).click();
   await page.getByText("The answer is ready").waitFor();
   await page.getByRole("button", { name: "Add the note" }).click();
@@ -51,7 +49,7 @@ test("an escalation is answered and noted, and the conversation then completes",
 
   await go(page, "Playground");
   await say(page, "Go on, please.");
-  assert.match(await page.locator(".behind").last().innerText(), /Delivered[^]*2040-01-15[^]*the escalation's answer/);
+  assert.match(await page.locator(".panel.good").innerText(), /Delivered[^]*2040-01-15[^]*the escalation's answer/);
   assert.equal(await page.locator("main :is(img, i)").count(), 0);
 });
 
@@ -72,9 +70,9 @@ test("typed text outlives another page, a failed turn and a new conversation", a
 test("the overview, the lists and the contracts show what the gate did", async (t) => {
   const page = await open(t, browser, `${demo.admin}/#/overview`);
   await page.getByRole("img", { name: "Turns by outcome" }).waitFor();
-  const { turns } = await (await fetch(`${demo.admin}/api/measures`)).json();
-  assert.ok(turns.deliver > 0);
-  assert.equal(await page.locator(".tile", { hasText: "Tasks delivered" }).locator("b").innerText(), String(turns.deliver));
+  const { calls } = await (await fetch(`${demo.admin}/api/measures`)).json();
+  assert.ok(calls.delivered > 0);
+  assert.equal(parseInt(await tile(page, "Calls delivered")), calls.delivered);
   await assertUsableEverywhere(page);
 
   await page.locator(".ranking").getByRole("link", { name: "new_date" }).click();
@@ -93,23 +91,18 @@ test("the overview, the lists and the contracts show what the gate did", async (
 
 test("a long list comes a page at a time, and an escalation with no session can only be closed", async (t) => {
   const tools = (await (await fetch(`${demo.admin}/api/console/playground`)).json()).tools;
-  const chat = async (texts, headers) => {
-    const messages = texts.map((content, at) => ({ role: at % 2 ? "assistant" : "user", content }));
-    const body = JSON.stringify({ model: "scripted", tools, messages });
-    const response = await fetch(`${demo.proxy}/v1/chat/completions`, { method: "POST", headers: { "content-type": "application/json", ...headers }, body });
-    return response.json();
-  };
-  for (let n = 0; n < 52; n++) await chat(["Book 5 minutes with ann@x.io."], { "x-clarigate-session": `paged-${n}` });
+  const send = (texts, session) => chat(demo, texts, { tools, session });
+  for (let n = 0; n < 52; n++) await send(["Book 5 minutes with ann@x.io."], `paged-${n}`);
   const page = await open(t, browser, `${demo.admin}/#/questions?field=timezone&state=waiting`);
   await page.getByRole("button", { name: "Show more" }).click();
   await page.getByText("52 questions", { exact: true }).waitFor();
   assert.ok(await hasFocus(page.locator("tbody a").nth(50)));
 
   const texts = ["Rebook order B-7001."];
-  let reply = await chat(texts);
+  let reply = await send(texts);
   for (let asks = 0; asks < 2; asks++) {
     texts.push(reply.choices[0].message.content, "blorp");
-    reply = await chat(texts);
+    reply = await send(texts);
   }
   await page.goto(`${demo.admin}/#/escalations/${reply.clarigate.id}`);
   await page.getByText("no answer can reach it").waitFor();

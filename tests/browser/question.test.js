@@ -145,3 +145,76 @@ test("markup stays text", async (t) => {
   assert.equal(await page.locator("img, i").count(), 0);
   assert.equal(await page.getByText(MARKUP).count(), 8);
 });
+
+test("a reused element does not hold the answer that was sent, and a closed one never halts", async (t) => {
+  const { page, element, show, answers } = await embedded(t);
+  await page.clock.install();
+  await element.evaluate((node) => node.addEventListener("clarigate-halt", () => window.answers.push("halted")));
+  const date = { type: "string", format: "date" };
+  await show("When?", date);
+  await page.getByRole("button", { name: "Answer in your own words" }).click();
+  await page.keyboard.type("15 January 2027\n");
+  assert.deepEqual(await answers(), ["15 January 2027"]);
+
+  await show("And the second order?", date);
+  await page.keyboard.type("02202027\n");
+  assert.deepEqual(await answers(), ["2027-02-20"]);
+
+  await show("And the third?", date);
+  await page.keyboard.type("03012027");
+  await element.evaluate((node) => node.close());
+  assert.ok(await page.getByText("And the third?").isHidden());
+  await page.clock.fastForward("20:00");
+  assert.deepEqual(await answers(), []);
+
+  await show("And the fourth?", date);
+  assert.equal(await page.getByLabel("And the fourth?").inputValue(), "");
+  await page.clock.fastForward("20:00");
+  assert.deepEqual(await answers(), ["halted"]);
+});
+
+test("a refused or half-typed value gives way to the person's own words", async (t) => {
+  const { page, element, show, answers } = await embedded(t);
+  for (const [schema, typed] of [[{ type: "integer", minimum: 1 }, "0"], [{ type: "string", format: "date" }, "01"]]) {
+    await show("Which one?", schema);
+    await page.keyboard.type(typed);
+    await page.getByRole("button", { name: "Answer in your own words" }).click();
+    await page.keyboard.type("never mind\n");
+    assert.deepEqual(await answers(), ["never mind"]);
+    await element.evaluate((node) => node.close());
+  }
+});
+
+test("an answer carries the typed value of its input", async (t) => {
+  const { page, element, show } = await embedded(t);
+  await element.evaluate((node) => node.addEventListener("clarigate-answer", (event) => (window.value = event.detail.value)));
+  for (const [schema, keys, expected] of [
+    [{ type: "number" }, ["7"], 7],
+    [{ enum: [1, 2] }, ["ArrowDown"], 2],
+    [{ enum: [..."abcdefghi"] }, ["ArrowDown", "Tab"], "a"],
+    [{ type: "array", items: { enum: ["tea", "milk"] } }, ["Space"], ["tea"]],
+    [{ type: "boolean" }, ["ArrowDown"], false],
+    [{ type: "string" }, ["x"], undefined],
+  ]) {
+    await show("Which one?", schema);
+    for (const key of [...keys, "Enter"]) await page.keyboard.press(key);
+    assert.deepEqual(await page.evaluate(() => window.value), expected);
+  }
+});
+
+test("the example in the manual asks, sends the answer, and hands the focus back", async (t) => {
+  const [, example] = /```html\n([^]*?)```/.exec(readFileSync(`${ROOT}docs/console.md`, "utf8"));
+  const own = `const chat = async (text) => ((document.title = text), {});
+    onReply({ choices: [{ message: { content: "When?" } }], clarigate: { outcome: "ask" } });`;
+  const site = await serve((request, response) => {
+    const isPage = request.url === "/";
+    response.writeHead(200, { "content-type": `text/${isPage ? "html" : "javascript"}; charset=utf-8` });
+    response.end(isPage ? example.replace("</script>", `${own}</script>`) : readFileSync(`${ROOT}src/console/assets/clarigate-question.js`));
+  });
+  t.after(site.stop);
+  const page = await open(t, browser, site.url);
+  await page.keyboard.type("Friday\n");
+  await page.getByText("When?").waitFor({ state: "hidden" });
+  assert.equal(await page.title(), "Friday");
+  assert.ok(await hasFocus(page.getByLabel("Message")));
+});

@@ -11,9 +11,9 @@ const QUESTION = `Which date ${MARKUP}?`;
 let browser, model;
 before(async () => {
   browser = await launch();
-  model = await provider(({ tools }) => (tools.length === 1
-    ? ["clarify", { field: "new_date", question: QUESTION }]
-    : ["rebook_order", { order_id: "A-1182", new_date: "2040-01-05", customer_note: MARKUP }]));
+  model = await provider(({ messages }) => (messages.at(-1).role === "tool"
+    ? "Done."
+    : [["rebook_order", { order_id: "A-1182", new_date: "2040-01-05", customer_note: MARKUP }]]), QUESTION);
 });
 after(() => (model.stop(), browser.close()));
 
@@ -33,6 +33,7 @@ test("the token is asked for, and each empty page says what to do", async (t) =>
   await page.keyboard.type(`${token}\n`);
   for (const [name, text] of [
     ["Overview", "OPENAI_BASE_URL=http://127.0.0.1"],
+    ["Stops", "No stops yet"],
     ["Questions", "No questions yet"],
     ["Escalations", "Nothing is waiting"],
     ["Contracts", "--contracts DIR"],
@@ -67,9 +68,9 @@ test("observe mode says what would have happened", async (t) => {
   await page.getByRole("link", { name: "Playground", exact: true }).click();
   await page.getByLabel("Model", { exact: true }).fill("m");
   await say(page, "Rebook order A-1182.");
-  assert.match(await page.locator(".turn").innerText(), /The app gets the call[^]*Would be held back[^]*Nobody said this/);
+  assert.match(await page.locator(".turn").first().innerText(), /The app gets the call[^]*Would be held back[^]*The conversation holds no value of that kind/);
   await page.getByRole("link", { name: "Overview" }).click();
-  await page.getByText("1 turn ran in observe mode").waitFor();
+  await page.getByText("turns ran in observe mode").waitFor();
 });
 
 test("an unknown record and a gateway that has gone are said in words", async (t) => {

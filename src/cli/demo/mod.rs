@@ -62,6 +62,7 @@ fn demo(args: Args) -> Result<(), StartError> {
     let (policy, ledger) = (policy()?, runtime.block_on(Ledger::in_memory())?);
     let mut config = Config::default();
     config.ledger.store_text = true;
+    config.ledger.store_cases = true;
     config
         .upstream
         .use_only(&runtime.block_on(model::start())?)?;

@@ -1,5 +1,5 @@
 //! The few forms of a value that the script can read, and what it makes up instead. It shares no
-//! matching with the gate, which so has something to check.
+//! code with the gate's matching, so that the gate's check is an independent one.
 
 use jiff::civil::Date;
 use jiff::{Span, ToSpan};

@@ -1,14 +1,15 @@
-// The frame around the pages, and which page the address names.
+// The console's entry point: draws the sidebar, and routes the URL's hash to a page.
 
 import { get, isSignedIn, signOut } from "./api.js";
 import { fill, h, icon } from "./dom.js";
-import { capital, cause } from "./format.js";
+import { MODES, capital, cause } from "./format.js";
 import { contracts } from "./pages/contracts.js";
 import { overview } from "./pages/overview.js";
 import { escalations, questions } from "./pages/queue.js";
 import { stops } from "./pages/stops.js";
 import { badge, empty, heading, notice } from "./parts.js";
 import { playground } from "./playground/page.js";
+import { keepFresh, redraw } from "./refresh.js";
 
 /** @type {{name: string, sign: import("./dom.js").Icon, draw: (route: Route) => Promise<Child>}[]} */
 const PAGES = [
@@ -23,6 +24,7 @@ const THEME = "clarigate.theme";
 
 const [main, nav, foot] = ["main", "nav", ".side-foot"].map((part) => /** @type {HTMLElement} */ (document.querySelector(part)));
 const links = PAGES.map(({ name, sign }) => h("a", { href: `#/${name}` }, icon(sign), capital(name)));
+const reloadFault = h("div", { role: "alert" });
 let leaving = new AbortController();
 
 function switchTheme() {
@@ -33,13 +35,12 @@ function switchTheme() {
   localStorage.setItem(THEME, root.dataset.theme);
 }
 
-/** @param {Gateway} gateway */
-function drawFoot({ mode, mode_exceptions: exceptions, version }) {
-  const word = mode === "enforce" ? "Enforcing" : "Observing";
-  const shown = exceptions.length > 0 ? badge("info", "Mixed modes") : badge(mode === "enforce" ? "good" : "warn", word);
-  shown.title = exceptions.length > 0 ? `${word}, except for ${exceptions.join(", ")}` : "";
-  fill(foot,
-    shown,
+/** Shows the mode in the sidebar, and a refused reload above every page. @param {Gateway} gateway */
+function drawFrame({ mode, mode_exceptions: exceptions, version, reload_fault: fault }) {
+  const text = fault ? `The latest reload was refused, so the older settings are still in force.\n${fault}` : "";
+  if (reloadFault.textContent !== text) fill(reloadFault, text && notice("bad", text));
+  redraw(foot,
+    exceptions.length > 0 ? badge("info", "Mixed modes") : badge(mode === "enforce" ? "good" : "warn", MODES[mode]),
     h("span", { class: "version muted" }, `v${version}`),
     isSignedIn() && h("button", { class: "quiet", "aria-label": "Sign out", title: "Sign out", click: signOut }, icon("key")),
     h("button", { class: "quiet", "aria-label": "Switch between light and dark", title: "Light or dark", click: switchTheme }, icon("theme")));
@@ -58,12 +59,11 @@ async function navigate(event) {
   try {
     /** @type {Gateway} */
     const gateway = await get("console/gateway");
-    drawFoot(gateway);
+    drawFrame(gateway);
+    // A page that refreshes says itself when the gateway does not answer.
+    keepFresh(signal, h("div"), async () => drawFrame(await get("console/gateway")));
     page ??= PAGES[gateway.scripted ? PAGES.length - 1 : 0];
-    content = [
-      gateway.reload_fault && notice("bad", `The latest reload was refused, so the older settings are still in force: ${gateway.reload_fault}`),
-      await page.draw({ id, query: new URLSearchParams(query), gateway, signal }),
-    ];
+    content = [reloadFault, await page.draw({ id, query: new URLSearchParams(query), gateway, signal })];
   } catch (error) {
     const retry = h("button", { click: navigate }, "Try again");
     content = [heading(capital(page?.name ?? "console"), ""), empty("alert", "This page could not be loaded", cause(error), retry)];

@@ -11,6 +11,7 @@
  * @typedef {Record<"asked_field" | "why_blocking" | "on_silence" | "owner" | "stop_condition", string>} Pending
  * @typedef {Record<string, any>} Schema
  * @typedef {{id?: string, task?: string, pending?: Pending | null, response_schema?: Schema, label?: string}} Report
+ * @typedef {{value: unknown, text: string, label?: string}} Choice
  * @typedef {{node: HTMLElement, read: () => string, value?: () => unknown, isFreeText?: boolean, isPicked?: boolean, hint?: string}} Control
  */
 
@@ -105,6 +106,19 @@ const capital = (/** @type {string} */ text) => text.charAt(0).toUpperCase() + t
 const sentence = (/** @type {string} */ text) => (/^\S*_/.test(text) ? text : capital(text));
 const is = (/** @type {Schema} */ schema, /** @type {string} */ type) => [schema.type].flat().includes(type);
 
+/**
+ * The details of a question, with the field's label in place of a name from code, such as `duration_min`.
+ * @param {Report} report
+ * @returns {Pending | null | undefined}
+ */
+function labelled({ pending, label }) {
+  if (!pending || !label) return pending;
+  const [name, words] = [pending.asked_field, inWords(pending.asked_field)];
+  if (name === words || label.toLowerCase().includes(words)) return pending;
+  const plain = (/** @type {string} */ text) => text.split(name).join(words).split(words).join(label);
+  return { ...pending, why_blocking: plain(pending.why_blocking), stop_condition: plain(pending.stop_condition) };
+}
+
 /** @param {Schema} schema */
 function withoutNull(schema) {
   const branches = [schema?.anyOf ?? []].flat().filter((branch) => branch?.type !== "null");
@@ -144,26 +158,29 @@ function box(schema, id) {
 
 /**
  * Nothing is chosen at first: people say yes too easily to an answer that was made for them.
- * @param {[value: string, label: string][]} options
+ * @param {Choice[]} options
  * @param {"radio" | "checkbox"} type
  * @returns {Control}
  */
 function choices(options, type) {
-  const inputs = options.map(([value]) => make("input", { type, name: "choice", value }));
-  const labels = inputs.map((input, at) => make("label", {}, input, options[at][1]));
-  const read = () => inputs.filter((input) => input.checked).map((input) => input.value).join(", ");
-  return { node: make("div", { class: "options" }, ...labels), read, isPicked: true };
+  const inputs = options.map(({ text }) => make("input", { type, name: "choice", value: text }));
+  const labels = inputs.map((input, at) => make("label", {}, input, options[at].label ?? options[at].text));
+  const chosen = () => options.filter((_, at) => inputs[at].checked);
+  const read = () => chosen().map(({ text }) => text).join(", ");
+  const value = () => (type === "radio" ? chosen()[0]?.value : chosen().map((choice) => choice.value));
+  return { node: make("div", { class: "options" }, ...labels), read, value, isPicked: true };
 }
 
 /**
- * @param {string[]} options
+ * @param {Choice[]} options
  * @param {string} prompt
  * @returns {Control}
  */
 function menu(options, prompt) {
-  const entries = options.map((value) => make("option", { value }, value));
+  const entries = options.map(({ text }) => make("option", { value: text }, text));
   const select = make("select", { id: "answer" }, make("option", { value: "" }, prompt), ...entries);
-  return { node: make("div", {}, select), read: () => select.value, isPicked: true };
+  const value = () => options[select.selectedIndex - 1]?.value;
+  return { node: make("div", {}, select), read: () => select.value, value, isPicked: true };
 }
 
 /**
@@ -187,11 +204,13 @@ function members(properties) {
 function controlFor(schema, words) {
   const listed = schema.enum ?? schema.items?.enum;
   if (Array.isArray(listed)) {
-    const options = listed.filter((value) => value !== null).map(String);
+    const options = listed.filter((value) => value !== null).map((value) => ({ value, text: String(value) }));
     if (schema.enum && options.length > MOST_RADIOS) return menu(options, words.choose);
-    return choices(options.map((value) => [value, value]), schema.enum ? "radio" : "checkbox");
+    return choices(options, schema.enum ? "radio" : "checkbox");
   }
-  if (is(schema, "boolean")) return choices([["Yes", words.yes], ["No", words.no]], "radio");
+  if (is(schema, "boolean")) {
+    return choices([{ value: true, text: "Yes", label: words.yes }, { value: false, text: "No", label: words.no }], "radio");
+  }
   if (Object.keys(schema.properties ?? {}).length > 0) {
     return { ...members(schema.properties), hint: schema.anyOf && words.anyOne };
   }
@@ -260,7 +279,7 @@ export class ClarigateQuestion extends HTMLElement {
    * @param {{focus?: boolean}} [options]
    */
   show(question, report = {}, { focus = true } = {}) {
-    const { pending } = report;
+    const pending = labelled(report);
     const schema = withoutNull(report.response_schema ?? {});
     const subject = JSON.stringify([report.task, pending?.asked_field, schema]);
     // Neither a yes nor an answer that was sent may stand ready for another question.
@@ -292,7 +311,7 @@ export class ClarigateQuestion extends HTMLElement {
 
   /** Announces that the silence has lasted too long. The person can still answer. */
   halt() {
-    const { pending } = this.#report;
+    const pending = labelled(this.#report);
     const account = pending ? `: ${pending.stop_condition}. ${capital(pending.on_silence)}` : "";
     this.#haltsAt = Infinity;
     if (this.hasAttribute("halted")) return;

@@ -2,6 +2,8 @@
 
 const NONE = "–";
 
+export const MODES = { enforce: "Enforcing", observe: "Observing" };
+
 /**
  * @param {Intl.NumberFormatOptions} options
  * @returns {(value: number | null | undefined) => string}

@@ -1,4 +1,4 @@
-// The pieces that pages are made of.
+// Shared page components: headings, cards, badges, notices and tables.
 
 import { fill, h, icon } from "./dom.js";
 import { ago, capital, cause, moment } from "./format.js";

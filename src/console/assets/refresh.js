@@ -1,4 +1,4 @@
-// Keeps a page up to date without disturbing somebody who is reading it.
+// Periodic refresh that keeps the reader's focus and open sections.
 
 import { fill } from "./dom.js";
 import { cause } from "./format.js";
@@ -27,7 +27,7 @@ export function keepFresh(signal, alert, refresh) {
  */
 export function redraw(parent, ...children) {
   const focusable = () => /** @type {HTMLElement[]} */ ([...parent.querySelectorAll(FOCUSABLE)]);
-  const name = (/** @type {Element} */ node) => node.getAttribute("href") ?? `${node.closest("section")?.querySelector("h2")?.textContent} ${node.textContent}`;
+  const name = (/** @type {Element} */ node) => node.getAttribute("href") ?? `${node.closest("section")?.querySelector("h2")?.textContent} ${node.ariaLabel ?? node.textContent}`;
   const open = [...parent.querySelectorAll("details[open] > summary")].map(name);
   const focused = focusable().filter((node) => node === document.activeElement).map(name);
   fill(parent, children);

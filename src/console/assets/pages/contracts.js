@@ -1,4 +1,4 @@
-// The contracts in force. They change only in their files.
+// The Contracts page: a read-only view of the written contracts in force.
 
 import { get } from "../api.js";
 import { h } from "../dom.js";

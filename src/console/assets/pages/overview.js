@@ -1,9 +1,9 @@
-// Is it up, what did it stop, what does it cost, and which field do people leave out.
+// The Overview page: health, stops and their reviews, questions, cost and traffic.
 
 import { get } from "../api.js";
 import { bars, meter } from "../chart.js";
 import { h } from "../dom.js";
-import { compact, cost, counted, inWords, moment, number, percent, span } from "../format.js";
+import { MODES, compact, cost, counted, inWords, moment, number, percent, span } from "../format.js";
 import { badge, card, code, empty, facts, heading, notice, table, toPlayground } from "../parts.js";
 import { keepFresh, redraw } from "../refresh.js";
 
@@ -51,9 +51,9 @@ async function figures(since, gateway) {
       `${counted(measures.turns.observed, "turn")} ran in observe mode. They count as what the gate would have done; nothing was held back.`),
     tiles(measures),
     h("div", { class: "columns wide-first" }, outcomes(series), leftOut(measures)),
-    tasks(measures),
+    tasks(measures, gateway),
     h("div", { class: "columns" }, asking(series, measures), spending(series, measures)),
-    h("div", { class: "columns" }, traffic(gateway), budgets(gateway)),
+    h("div", { class: gateway.budgets.length > 0 && "columns" }, traffic(gateway), budgets(gateway)),
   ];
 }
 
@@ -70,6 +70,7 @@ function health(gateway, ledger) {
       gateway.providers.map(({ name, up, trouble }) => part(`Provider ${name}`, up, failing(trouble))),
       part("The ledger", ledger.up),
       gateway.shared_limits_up !== null && part("Valkey", gateway.shared_limits_up)),
+    gateway.mode_exceptions.length > 0 && notice("info", `${MODES[gateway.mode]}, except for ${gateway.mode_exceptions.join(", ")}.`),
     ledger.fault && notice("bad", `The ledger fails: ${ledger.fault}`),
     ledger.lost > 0 && notice("warn", `${counted(ledger.lost, "record")} could not be written, so the figures are too low.`),
   ];
@@ -96,8 +97,8 @@ function tiles({ turns, calls, questions, sessions, escalations, fill_rate: fill
     tile(h("a", { href: "#/escalations" }, "Escalations"), compact(escalations.waiting),
       escalations.waiting > 0 ? `waiting up to ${span(escalations.longest_wait_seconds)}` : "waiting", escalations.waiting > 0 && "warn"),
     turns.observed > 0
-      ? tile("Proceeds after silence", compact(proceeds), "as observe mode allows")
-      : tile("Proceeds after silence", compact(proceeds), proceeds > 0 ? "halt the rollout" : "as it must be", proceeds > 0 && "bad"));
+      ? tile("Proceeds after silence", compact(proceeds), "expected in observe mode")
+      : tile("Proceeds after silence", compact(proceeds), proceeds > 0 ? "halt the rollout" : "the aim is 0", proceeds > 0 && "bad"));
 }
 
 /** @param {Series} series */
@@ -123,8 +124,8 @@ function leftOut({ fields_left_out: fields }) {
  * @param {Series} series
  * @param {Measures} measures
  */
-const asking = (series, measures) => card("Asked against filled",
-  bars("Asked against filled", series, [
+const asking = (series, measures) => card("Questions asked and filled",
+  bars("Questions asked and filled", series, [
     { label: "Asked", tone: "warn", of: (point) => point.asked },
     { label: "Filled", tone: "good", of: (point) => point.filled },
   ], "paired"),
@@ -152,27 +153,32 @@ function spending(series, { tokens, spend }) {
   const total = spend.reduce((sum, line) => sum + line.cost, 0);
   const rows = [...models].slice(0, MOST_ROWS).map(([name, sum]) => [name, number(sum.calls), compact(sum.tokens), cost(sum.cost || null)]);
   return card("Tokens and cost",
-    bars("Tokens", series, [
+    tokens.total > 0 && bars("Tokens", series, [
       { label: "Replies and repairs", tone: "info", of: (point) => point.tokens - point.clarifying_tokens },
       { label: "Clarifying", tone: "warn", of: (point) => point.clarifying_tokens },
     ]),
     facts([
-      ["Share spent on clarifying", percent(tokens.total > 0 ? tokens.clarifying / tokens.total : null)],
+      ["Share spent on clarifying", tokens.total > 0 && percent(tokens.clarifying / tokens.total)],
       ["Cost", total > 0 ? cost(total) : ["No ", code("[[price]]"), " applies"]],
     ]),
     rows.length > 0 && table(["Model", "Calls", "Tokens", "Cost"], rows, "figures"),
     models.size > MOST_ROWS && h("p", { class: "muted" }, `The ${MOST_ROWS} costliest of ${counted(models.size, "model")}.`));
 }
 
-/** @param {Measures} measures */
-function tasks({ tasks: lines }) {
+/**
+ * @param {Measures} measures
+ * @param {Gateway} gateway
+ */
+function tasks({ tasks: lines }, { mode, mode_exceptions: exceptions }) {
+  const isAnyObserved = mode === "observe" || exceptions.length > 0;
   if (lines.length === 0) return card("Tasks", h("p", { class: "muted" }, "No turn has called for a task yet."));
   const listed = (/** @type {Measures["tasks"]} */ some) => table(["Task", "Delivered", "Stopped", "Reviewed", "Right"], some.map((line) => [
-    [h("a", { href: `#/stops?${new URLSearchParams({ task: `"${line.task}"` })}` }, code(line.task)), " ", line.ready && badge("good", "Ready to enforce")],
+    [h("a", { href: `#/stops?${new URLSearchParams({ task: `"${line.task}"` })}` }, code(line.task)), " ", isAnyObserved && line.ready && badge("good", "Ready to enforce")],
     number(line.delivered + line.observed), number(line.stops), number(line.reviewed), percent(line.right_share),
   ]), "figures");
   const rest = lines.slice(MOST_ROWS);
-  return card("Tasks", listed(lines.slice(0, MOST_ROWS)), rest.length > 0 && h("details", {}, h("summary", {}, "Show the other tasks"), listed(rest)));
+  return card("Tasks", h("div", { class: "tasks" }, listed(lines.slice(0, MOST_ROWS)),
+    rest.length > 0 && h("details", {}, h("summary", {}, "Show the other tasks"), listed(rest))));
 }
 
 /** @param {Gateway} gateway */

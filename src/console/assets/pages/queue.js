@@ -19,10 +19,10 @@ const KINDS = {
       "When a model guesses a value that nobody gave, the gate holds the call and asks. Each question is then listed here.", toPlayground()),
   },
   escalations: {
-    summary: "Where asking has ended, and a person takes over.",
+    summary: "Calls that wait for somebody on your team to approve, change or decline them.",
     state: "waiting",
     none: () => empty("check", "Nothing is waiting for a person",
-      "An entry appears when a field has been asked for too often and has no default, or when somebody other than the requester owns it."),
+      "An entry appears when a field has been asked for too often and has no default, when somebody other than the requester owns it, or when the config says to escalate."),
   },
 };
 

@@ -1,4 +1,4 @@
-// One question or escalation: its record, its timeline, an owner's answer and review notes.
+// One question or escalation: its record, its timeline, the answer form and review notes.
 
 import { get, post } from "../api.js";
 import { fill, h } from "../dom.js";
@@ -67,8 +67,8 @@ export async function record(kind, id) {
         h("div", { class: "stack" },
           kind === "escalations" && heldCall(entry),
           canChange && answerCard(entry, redraw),
-          card("Record", details(entry)),
-          conversation(run?.turns.find((turn) => turn.id === entry.id)?.detail)),
+          conversation(run?.turns.find((turn) => turn.id === entry.id)?.detail),
+          card("Record", details(entry))),
         h("div", { class: "stack" },
           card("Timeline", timeline(entry)),
           card("Review notes", notes(entry.notes), textForm(note, "Note", "Add the note", addNote)))));
@@ -151,11 +151,12 @@ function textForm(draft, label, verb, send) {
 }
 
 /** @param {Timeline} entry */
-function heldCall({ task, field, arguments: given }) {
+function heldCall({ task, field, proposed, arguments: given }) {
   if (given === null) {
-    return notice("info", "The held call's other arguments are shown with ", code("show_arguments = true"), " under ", code("[escalation]"),
-      ", where the model made a call.");
+    return notice("info", "No call is stored with this entry. With ", code("show_arguments = true"), " under ", code("[escalation]"),
+      ", an entry shows the call that the model made, and you can approve its value.");
   }
-  const faults = [{ task, field, kind: "escalated", detail: "Waits for this answer" }].filter(() => field);
+  const detail = proposed === null ? "Needs your answer" : "The model proposes this. It needs your answer";
+  const faults = field ? [{ task, field, kind: "escalated", detail }] : [];
   return [given].flat().map((one) => judgedCall({ name: task, arguments: JSON.stringify(one) }, { faults }, () => undefined, "Held back"));
 }

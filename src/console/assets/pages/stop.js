@@ -1,4 +1,4 @@
-// One stop: its conversation and call, its review, and the contract lines that would end it.
+// The page of one stop: its conversation and call, its review, and the contract lines that would end it.
 
 import { get, post } from "../api.js";
 import { fill, h } from "../dom.js";
@@ -32,13 +32,22 @@ export async function stop(id, query) {
   const before = marked;
   marked = undefined;
 
+  // A key that is pressed before the next stop is drawn must not mark this one again.
+  let isLeaving = false;
   const mark = (/** @type {string} */ verdict) => action(alert, async () => {
-    await post(`stops/${name}/review`, { verdict });
-    /** @type {{data: Stop[]}} */
-    const { data: [next] } = await get("stops", { ...parameters(query, TEXT_FILTERS), review: "none", limit: "1" });
-    marked = { id: name, verdict };
-    if (next) location.hash = `#/stops/${encodeURIComponent(next.id)}?${query}`;
-    else dispatchEvent(new HashChangeEvent("hashchange"));
+    if (isLeaving) return;
+    isLeaving = true;
+    try {
+      await post(`stops/${name}/review`, { verdict });
+      /** @type {{data: Stop[]}} */
+      const { data: [next] } = await get("stops", { ...parameters(query, TEXT_FILTERS), review: "none", limit: "1" });
+      marked = { id: name, verdict };
+      if (next) location.hash = `#/stops/${encodeURIComponent(next.id)}?${query}`;
+      else dispatchEvent(new HashChangeEvent("hashchange"));
+    } catch (error) {
+      isLeaving = false;
+      throw error;
+    }
   });
   /** @type {Record<string, (event: Event) => unknown>} */
   const keys = { r: mark("right"), w: mark("wrong") };
@@ -56,7 +65,8 @@ export async function stop(id, query) {
     backTo("stops"), title, alert,
     before && notice("good", before.id === name
       ? `Marked ${before.verdict}. No other stop waits for a review.`
-      : [`The last stop is marked ${before.verdict}. `, h("a", { href: `#/stops/${before.id}?${query}` }, "Go back to it"), "."]),
+      : [`The stop before this one is marked ${before.verdict}. `,
+        h("a", { href: `#/stops/${before.id}?${query}` }, before.verdict === "wrong" ? "See what would end it" : "Go back to it"), "."]),
     h("div", { class: "columns" },
       conversation(entry),
       h("div", { class: "stack" },
@@ -64,6 +74,7 @@ export async function stop(id, query) {
           ? judgedCall(entry.call, entry, said, entry.mode === "observe" ? "Would be held back" : "Held back")
           : facts(entry.faults.map((one) => [one.path || "The call", [fault(one), " ", code(one.rule ?? "")]])),
         facts([
+          ["Rule", entry.call && code([...new Set(entry.faults.map((one) => one.rule))].join(", "))],
           ["Second look", entry.second_look && SECOND_LOOKS[entry.second_look]],
           ["Then", entry.mode === "enforce" && entry.outcome === "deliver" && "The model put it right, and the call went ahead"],
           ["Session", entry.session], ["Key", entry.key], ["Reviewed by", entry.reviewed_by],

@@ -1,4 +1,4 @@
-// The list of calls that were held, or would have been.
+// The Stops page: the list of calls that were held, or would have been.
 
 import { download, get } from "../api.js";
 import { h } from "../dom.js";

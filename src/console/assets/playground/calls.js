@@ -1,4 +1,4 @@
-// A call as the gate saw it: held, with its faults, or delivered, with the words behind each value.
+// Draws a tool call with each value beside its source or its fault. Several pages use it.
 
 import { h, icon } from "../dom.js";
 import { capital } from "../format.js";
@@ -24,9 +24,9 @@ const FAULTS = {
 /** @type {Record<string, string>} */
 export const SECOND_LOOKS = {
   cleared: "The model showed its sources, which lifted the stop",
-  upheld: "It left the rules' verdict as it was",
+  upheld: "The rules' verdict stands",
   stopped: "The model admitted a guess, which stopped the call",
-  failed: "It brought no usable reply, so the rules' verdict stands",
+  failed: "The model gave no usable reply, so the rules' verdict stands",
 };
 
 /**
@@ -81,8 +81,11 @@ const argument = (name, value, remark) =>
 
 /** A fault's own sentence, without the path that leads it and the advice for the model. @param {Violation} violation */
 export function fault({ kind, detail, path }) {
-  const sentence = detail?.replace(`${path}: `, "").split(/; (?:leave it out|look it up|nobody can|the conversation says)/)[0];
-  return h("span", { class: "fault" }, sentence ? capital(sentence) : FAULTS[kind] ?? kind);
+  const withoutPath = detail?.replaceAll(`${path}: `, "").replace(`${path} is `, "");
+  const sentence = (path ? withoutPath : detail)?.split(/[;:] (?:leave it out|look it up|nobody can|the conversation says)/)[0];
+  if (!sentence) return h("span", { class: "fault" }, FAULTS[kind] ?? kind);
+  // A name from code keeps its case.
+  return h("span", { class: "fault" }, /^\S*_/.test(sentence) ? sentence : capital(sentence));
 }
 
 /**
@@ -106,10 +109,10 @@ function quote({ message, start, end, words }, said) {
   const marked = words ?? cut(start, end);
   const [before, after] = cut(start, end) === marked ? [[...cut(0, start)], [...cut(end)]] : [[], []];
   const speaker = message === null ? "the escalation's answer" : source && source.role !== "user" && `${source.role} message`;
-  return marked && h("p", {},
-    h("q", {}, before.length > CONTEXT && "…", before.slice(-CONTEXT).join(""), h("mark", {}, marked),
-      after.slice(0, CONTEXT).join(""), after.length > CONTEXT && "…"),
-    speaker && ` (${speaker})`);
+  // The context ends at a whole word where it can.
+  const lead = before.length > CONTEXT ? `…${before.slice(-CONTEXT).join("").replace(/^\S*\s/, "")}` : before.join("");
+  const tail = after.length > CONTEXT ? `${after.slice(0, CONTEXT).join("").replace(/\s\S*$/, "")}…` : after.join("");
+  return marked && h("p", {}, h("q", {}, lead, h("mark", {}, marked), tail), speaker && ` (${speaker})`);
 }
 
 /**
@@ -117,11 +120,12 @@ function quote({ message, start, end, words }, said) {
  * @param {Call} call
  * @param {Findings} findings This call's own.
  * @param {Said} said
- * @param {string} title
+ * @param {"Delivered" | "Held back" | "Would be held back"} title
  */
 export function judgedCall(call, findings, said, title) {
   const [faults, evidence, assumptions] = [findings.faults ?? [], findings.evidence ?? [], findings.assumptions ?? []];
   const pathOf = (/** @type {Finding} */ finding) => finding.path ?? finding.field;
+  const isHeld = title !== "Delivered";
   const values = valuesOf(call, [...faults, ...evidence, ...assumptions].map(pathOf));
   const isAbout = (/** @type {string} */ path) => (/** @type {Finding} */ finding) => isWithin(path, pathOf(finding));
   const reason = (/** @type {Violation} */ one) => [fault(one), typeof one.message === "number" && quote(one, said)];
@@ -129,10 +133,10 @@ export function judgedCall(call, findings, said, title) {
     const [own, cited, assumed] = [faults.findLast(isAbout(path)), evidence.filter(isAbout(path)), assumptions.find(isAbout(path))];
     if (own) return argument(path, h(own.kind === "escalated" ? "b" : "s", {}, code(json)), reason(own));
     const source = cited.length > 0 ? cited.map((one) => quote(one, said)) : assumed && [h("b", {}, "Assumed: "), assumed.why];
-    return argument(path, code(json), source ?? (faults.length === 0 && "Does not block"));
+    return argument(path, code(json), source ?? (!isHeld && "Does not block"));
   });
   const others = faults.filter((one) => !values.some(([path]) => isAbout(path)(one)));
-  return panel(faults.length > 0 ? "warn" : "good", faults.length > 0 ? "held" : "check", [title, code(call.name)],
+  return panel(isHeld ? "warn" : "good", isHeld ? "held" : "check", [title, code(call.name)],
     h("dl", { class: "arguments" }, rows, others.map((one) => argument(pathOf(one) || "the call", "–", reason(one)))));
 }
 

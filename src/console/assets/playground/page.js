@@ -5,7 +5,7 @@ import { ClarigateQuestion } from "../clarigate-question.js";
 import { fill, h } from "../dom.js";
 import { cause } from "../format.js";
 import { code, heading, notice } from "../parts.js";
-import { account } from "./account.js";
+import { verdictPanels } from "./verdict.js";
 import { highlighted } from "./calls.js";
 import { settings } from "./settings.js";
 
@@ -146,7 +146,7 @@ class Playground {
       this.#closeQuestion();
       this.#welcome.hidden = true;
       waiting.remove();
-      row.append(h("div", { class: "behind" }, account(turn, messages)));
+      row.append(h("div", { class: "behind" }, verdictPanels(turn, messages)));
       this.#markEvidence(turn.verdict?.evidence ?? [], messages);
       this.#take(turn, seen, result);
       row.scrollIntoView({ block: "nearest" });

@@ -1,18 +1,28 @@
-// What the gate did in one turn.
+// The playground's right-hand column: what the gate did in one turn.
 
 import { h } from "../dom.js";
 import { code } from "../parts.js";
 import { SECOND_LOOKS, judgedCall, panel } from "./calls.js";
+
+/** What the model can claim for a value in a second look. @type {Record<string, string>} */
+const CLAIMS = {
+  same: "stands in the conversation",
+  meaning: "was said in other words",
+  computed: "is worked out from the conversation",
+  composed: "is its own to choose",
+  lookup: "can be looked up with a tool",
+  guessed: "was a guess",
+};
 
 /**
  * @param {PlayedTurn} turn
  * @param {Message[]} messages The request's.
  * @returns {Child}
  */
-export function account({ verdict, reply }, messages) {
+export function verdictPanels({ verdict, reply }, messages) {
   const calls = (reply.choices?.[0]?.message.tool_calls ?? []).map((call) => call.function);
   const remark = (/** @type {Child[]} */ ...text) => h("p", { class: "remark" }, text);
-  const passed = (/** @type {string} */ why) => panel("plain", "pass", "Passed untouched", remark(why));
+  const passed = (/** @type {string} */ why) => remark(`Passed untouched. ${why}`);
   if (!verdict) return passed(calls.length > 0 ? "No contract covers these tools." : "The request offered no task.");
 
   const { outcome, stops, second_look: look, asked_field: field } = verdict;
@@ -21,9 +31,9 @@ export function account({ verdict, reply }, messages) {
   const isObserved = !reply.clarigate && !reply.error;
   const goesAhead = (/** @type {Verdict["stops"][0]} */ stop) => isObserved || stop.mode === "observe";
   const claim = (/** @type {{path: string, how: string, accepted: boolean}} */ { path, how, accepted }) =>
-    remark(code(path), ` is “${how}”, says the model`, accepted ? "." : ", which the gate did not accept.");
+    remark("The model says that ", code(path), ` ${CLAIMS[how]}.`, !accepted && " The gate did not accept that.");
   const held = stops.map((stop) => judgedCall(stop.call, stop, said, goesAhead(stop) ? "Would be held back" : "Held back"));
-  const looked = look && panel("info", "question", "Second look", remark(`${SECOND_LOOKS[look.outcome]}.`), look.values.map(claim));
+  const looked = look && panel("info", "question", "Second look", look.values.map(claim), remark(`${SECOND_LOOKS[look.outcome]}.`));
   const delivered = calls.map((call, at) => {
     const own = (/** @type {Finding} */ finding) => finding.call === at;
     const isShown = stops.some((stop) => goesAhead(stop) && stop.faults?.some(own));
@@ -35,7 +45,7 @@ export function account({ verdict, reply }, messages) {
   const subject = field ? ["for ", code(field)] : "";
   switch (outcome) {
     case "deliver":
-      return [held, looked, delivered];
+      return [held, looked, held.length > 0 && remark("The model was told what was wrong, and tried again."), delivered];
     case "ask":
       return held.length > 0
         ? [held, looked, remark("Never sent to the app. Asked ", subject, " instead. ", link("questions", "See the record"))]
@@ -43,8 +53,8 @@ export function account({ verdict, reply }, messages) {
     case "escalate":
       return [held, looked, panel("info", "person", "Handed to a person", remark(link("escalations", "Answer the escalation"), ", then write again here."))];
     case "reject":
-      return [held, looked, panel("bad", "cross", "Rejected", remark("The model did not mend its own slip, so the app got an error and no call."))];
+      return [held, looked, panel("bad", "cross", "Rejected", remark("The model did not correct its call, so the app got an error and no call."))];
     default:
-      return held.length > 0 ? [held, remark("The call was dropped, and nothing was asked.")] : passed("The reply called for no task.");
+      return held.length > 0 ? [held, remark("The call was dropped, and nothing was asked.")] : passed("The reply calls no tool.");
   }
 }

@@ -145,6 +145,9 @@ pub struct TaskLine {
     pub right_share: Option<f64>,
     #[serde(default)]
     pub ready: bool,
+    /// Stops under a contract in observe mode, whose calls are among the delivered ones too.
+    #[serde(skip_serializing)]
+    delivered_stops: u64,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -377,6 +380,7 @@ fn tasks(sql: &mut Sql, filter: &Filter) -> Result<Vec<TaskLine>> {
         "delivered",
         "observed",
         "stops",
+        "delivered_stops",
         "asked",
         "filled",
         "reviewed",
@@ -388,15 +392,17 @@ fn tasks(sql: &mut Sql, filter: &Filter) -> Result<Vec<TaskLine>> {
         "SELECT task, {} AS attempts, {} FROM (
             SELECT task, SUM(CASE WHEN mode = 'enforce' THEN calls END) AS delivered,
                 SUM(CASE WHEN mode = 'observe' THEN calls END) AS observed, SUM(stops) AS stops,
+                SUM(CASE WHEN mode = 'observe' AND outcome = 'deliver' THEN stops END)
+                    AS delivered_stops,
                 0 AS unfinished, 0 AS asked, 0 AS filled, 0 AS reviewed, 0 AS right_count
             FROM {rows} WHERE calls + stops > 0 AND {conditions} GROUP BY task
             UNION ALL
-            SELECT task, 0, 0, 0,
+            SELECT task, 0, 0, 0, 0,
                 COUNT(DISTINCT CASE WHEN delivered_by IS NULL THEN conversation END), {}, 0, 0
             FROM questions WHERE task <> '' AND at >= {from} AND at < {to}
                 AND {conditions} GROUP BY task
             UNION ALL
-            SELECT task, 0, 0, 0, 0, 0, 0, COUNT(*), COUNT(*) FILTER (WHERE review = 'right')
+            SELECT task, 0, 0, 0, 0, 0, 0, 0, COUNT(*), COUNT(*) FILTER (WHERE review = 'right')
             FROM stops WHERE review IS NOT NULL AND at >= {from} AND at < {to}
                 AND {conditions} GROUP BY task
          ) AS parts GROUP BY task
@@ -411,7 +417,7 @@ fn tasks(sql: &mut Sql, filter: &Filter) -> Result<Vec<TaskLine>> {
             ratio(task.asked, task.attempts),
             ratio(task.right, task.reviewed),
         );
-        let calls = task.delivered + task.observed + task.stops;
+        let calls = task.delivered + task.observed + task.stops - task.delivered_stops;
         let wrong = task.stops as f64 * (1.0 - task.right_share.unwrap_or(1.0));
         task.ready = calls >= READY_CALLS
             && task.reviewed >= task.stops.min(READY_REVIEWS)

@@ -29,7 +29,8 @@ CREATE TABLE stops (
     reviewed_by TEXT,
     reviewed_at BIGINT
 );
-CREATE INDEX stops_by_time ON stops (at);
+-- Without `id`, SQLite reads and sorts every stop to serve a page of one.
+CREATE INDEX stops_by_time ON stops (at, id);
 CREATE INDEX stops_by_turn ON stops (turn);
 CREATE INDEX stops_reviewed ON stops (at, key, task, review) WHERE review IS NOT NULL;
 

@@ -19,7 +19,7 @@ super::on_both_databases!(
 );
 
 /// The rows have fixed dates, which no retention may reach.
-const RETENTION: Duration = Duration::from_secs(200 * 365 * 86_400);
+const RETENTION: Duration = Duration::from_secs(100 * 365 * 86_400);
 
 async fn load_released(db: &mut TestDatabase) {
     db.settings.retention = RETENTION;

@@ -92,7 +92,8 @@ async fn retention_deletes_only_old_records(mut db: TestDatabase) {
     ledger
         .record(Conversation::new(Some("new")).ask("date"))
         .await;
-    assert_eq!(measures(&ledger).await.turns.total, 2502);
+    // On a busy machine, so many rows take longer than a read waits for the writer.
+    eventually(async || measures(&ledger).await.turns.total == 2502).await;
     ledger.close().await;
 
     db.settings.retention = Duration::from_secs(86_400);
@@ -207,9 +208,12 @@ async fn odd_names_and_counts_are_stored(db: TestDatabase) {
     for model in 0..2500 {
         ledger.meter("shop", &[spend(&model.to_string(), Purpose::Reply)]);
     }
-    let spend = measures(&ledger).await.spend;
-    assert!(spend.len() < 2100);
-    assert_eq!(spend.iter().map(|line| line.calls).sum::<u64>(), 2502);
+    eventually(async || {
+        let spend = measures(&ledger).await.spend;
+        spend.iter().map(|line| line.calls).sum::<u64>() == 2502
+    })
+    .await;
+    assert!(measures(&ledger).await.spend.len() < 2100);
 }
 
 async fn a_failed_write_is_retried(db: TestDatabase) {

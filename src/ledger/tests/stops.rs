@@ -12,6 +12,7 @@ use crate::wire::{Call, Message, Role};
 super::on_both_databases!(
     stops_are_filtered_and_paged,
     reviews_and_parallel_calls_are_counted_by_task,
+    a_call_that_its_contract_only_observes_counts_once_towards_readiness,
     a_stop_holds_text_only_by_choice,
     reviewed_cases_become_eval_lines,
     unreviewed_cases_are_deleted_first_when_there_are_too_many,
@@ -139,6 +140,21 @@ async fn reviews_and_parallel_calls_are_counted_by_task(db: TestDatabase) {
     assert!(!changed.tasks[0].ready, "2 of 63 calls is over 2%");
     let wrong = get(&ledger, "stops?review=wrong").await;
     assert_eq!(each(&wrong["data"], "id"), ids[1..]);
+}
+
+async fn a_call_that_its_contract_only_observes_counts_once_towards_readiness(db: TestDatabase) {
+    let ledger = db.open().await;
+    let mut turn = stopped(&seconds_ago(0), TASK, "date", "no_evidence");
+    let verdict = std::sync::Arc::make_mut(&mut turn.verdict);
+    verdict.outcome = Outcome::Deliver;
+    verdict.stops[0].mode = Mode::Observe;
+    verdict.delivered = vec![TASK.into(); 49];
+    ledger.record(turn).await;
+    let ids = each(&get(&ledger, "stops").await["data"], "id");
+    review(&ledger, &ids[0], "right").await;
+    assert!(!measures(&ledger).await.tasks[0].ready, "it needs 50 calls");
+    ledger.record(seconds_ago(0).deliver()).await;
+    assert!(measures(&ledger).await.tasks[0].ready);
 }
 
 async fn a_stop_holds_text_only_by_choice(mut db: TestDatabase) {

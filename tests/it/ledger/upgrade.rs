@@ -29,7 +29,7 @@ async fn escalations_are_answered_and_delivered(load: impl FnOnce(Setup) -> Setu
     let rebooking = json!({"order_id": "A-1182", "new_date": "2031-01-15"});
     let provider = Provider::start(guessing("rebook_order", &rebooking)).await;
     // The rows have fixed dates, which no retention may reach.
-    let setup = shop(&provider, "", "").config("[ledger]\nretention = '73000d'");
+    let setup = shop(&provider, "", "").config("[ledger]\nretention = '36500d'");
     let gateway = load(setup).start().await;
 
     let reply = escalated("answered").says(&gateway, "Any news?").await;

@@ -48,13 +48,12 @@ impl Target {
 
     /// How long each request took, in µs.
     pub async fn run(&self, work: &Work, connections: usize, span: Duration) -> Vec<f64> {
-        let (template, end) = (work.template(), Instant::now() + span);
-        let pieces: Vec<_> = template.split("{n}").collect();
+        let end = Instant::now() + span;
         let connection = |_| async {
-            let mut times = Vec::new();
+            let (mut times, mut body) = (Vec::new(), work.bodies());
             while Instant::now() < end {
                 let number = next_number();
-                let post = self.post(pieces.join(&number.to_string()));
+                let post = self.post(body(number));
                 let started = Instant::now();
                 let reply = post.send().await.unwrap().text().await.unwrap();
                 times.push(started.elapsed().as_secs_f64() * 1e6);

@@ -2,6 +2,7 @@
 //! Linux only. docs/performance.md has the method.
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
+mod agent;
 mod bare;
 mod load;
 mod memory;

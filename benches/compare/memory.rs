@@ -14,7 +14,7 @@ const SOAK_CONNECTIONS: usize = 4;
 
 pub async fn open_streams(upstream: u16) {
     let proxy = Proxy::start(Kind::Clarigate, upstream).await;
-    let template = Work::judged(900).template();
+    let template = Work::judged(900).template().to_string();
     let template = template.replace("script {n} 0 0", &format!("script {{n}} 1 {HOLD}"));
     let template = template.replacen('{', r#"{"stream":true,"#, 1);
     let mut open = Vec::new();
@@ -40,7 +40,7 @@ pub async fn open_streams(upstream: u16) {
 /// Every request has a new model, a new session and new tools. One in four ends in a question.
 pub async fn soak(upstream: u16, span: Duration) {
     let proxy = Proxy::start(Kind::Clarigate, upstream).await;
-    let template = Work::judged(900).template();
+    let template = Work::judged(900).template().to_string();
     let template = template
         .replace("other_task", "task_{n}")
         .replace("gpt-4o-mini", "model-{n}");

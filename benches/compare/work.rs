@@ -2,7 +2,9 @@
 
 use serde_json::{Value, json};
 
-const CHAT: [&str; 6] = [
+use crate::agent::{self, AgentRun};
+
+pub const CHAT: [&str; 6] = [
     "I ordered a desk lamp and two shelves last month, and the tracking page hasn't moved since Tuesday.",
     "Thanks for waiting. The carrier shows the parcel at its depot, and expects to deliver it within 3 days.\n\nIs there anything else?",
     "The last courier left a card saying \"nobody home\", though I was in all morning. Could they ring first?",
@@ -24,6 +26,8 @@ pub struct Work {
     told_first: bool,
     /// Earlier requests had the same history, apart from the order and the last message.
     seen: bool,
+    /// Each connection holds a conversation of its own, which grows.
+    grows: bool,
 }
 
 pub type Sized = fn(usize) -> Work;
@@ -69,6 +73,14 @@ impl Work {
                 },
             ),
             ("100 KB, facts first, new", told_first),
+            (
+                "growing agent",
+                Self {
+                    grows: true,
+                    tools: agent::TOOLS,
+                    ..Self::default()
+                },
+            ),
             ("200 chunks, paced", Self::stream(200, true)),
             ("200 chunks, at once", Self::stream(200, false)),
         ]
@@ -92,8 +104,26 @@ impl Work {
         ]
     }
 
+    /// Makes one connection's bodies, each from the request's own number.
+    pub fn bodies(&self) -> impl FnMut(u64) -> String + use<> {
+        let mut template = self.template();
+        let mut run = self.grows.then(AgentRun::default);
+        if self.grows {
+            template["messages"] = json!(["{history}"]);
+        }
+        let template = template.to_string();
+        let pieces: Vec<_> = template.split("{n}").map(str::to_owned).collect();
+        move |number| {
+            let body = pieces.join(&number.to_string());
+            match &mut run {
+                Some(run) => body.replacen("\"{history}\"", run.step(number), 1),
+                None => body,
+            }
+        }
+    }
+
     /// The body, with `{n}` wherever a request's own number goes.
-    pub fn template(&self) -> String {
+    pub fn template(&self) -> Value {
         let items: Vec<_> = (0..self.items).map(item).collect();
         let wish = format!(
             "Please rebook order A-{{n}} for 15 January 2027. {}",
@@ -131,7 +161,7 @@ impl Work {
         if self.chunks > 0 {
             body["stream"] = true.into();
         }
-        body.to_string()
+        body
     }
 
     /// A fast error, or another client's reply, must not count.

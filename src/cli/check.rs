@@ -124,15 +124,11 @@ fn describe(contract: &Contract) {
         .iter()
         .map(|b| contract.in_words(b))
         .collect();
-    let stops = if blockers.is_empty() {
-        "no field".to_owned()
-    } else {
-        blockers.join(", ")
+    let stops = match (blockers.is_empty(), contract.extends_inferred) {
+        (true, true) => "what is inferred".to_owned(),
+        (true, false) => "no field".to_owned(),
+        (false, true) => blockers.join(", ") + ", and for what is inferred",
+        (false, false) => blockers.join(", "),
     };
-    let more = if contract.extends_inferred {
-        ", and for what is inferred"
-    } else {
-        ""
-    };
-    println!("ok: {} stops for {stops}{more}", contract.task());
+    println!("ok: {} stops for {stops}", contract.task());
 }

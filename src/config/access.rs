@@ -111,15 +111,7 @@ pub fn check(keys: Vec<KeySection>, access: AccessSection, checker: &mut Checker
         }
         Some(token)
     });
-    if access.share_responses_for.is_some()
-        && access.valkey_url.is_none()
-        && access.valkey_url_env.is_none()
-    {
-        checker.problem(
-            0..0,
-            "`share_responses_for` needs `valkey_url` or `valkey_url_env`",
-        );
-    }
+
     Settings {
         keys,
         share_responses_for: access.share_responses_for,

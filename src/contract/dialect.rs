@@ -56,7 +56,12 @@ pub fn modernise(schema: &mut Value) {
         }
         Value::Object(keywords) => {
             keywords.retain(|name, value| {
-                name != "$schema" && (!value.is_null() || name == "const" || name == "default")
+                // Generators write an empty list where they mean none; no value could satisfy it.
+                let is_void =
+                    ["enum", "anyOf", "oneOf"].contains(&name.as_str()) && *value == json!([]);
+                name != "$schema"
+                    && !is_void
+                    && (!value.is_null() || name == "const" || name == "default")
             });
             modernise_structure(keywords);
             modernise_values(keywords);
@@ -135,7 +140,9 @@ fn modernise_values(keywords: &mut Map<String, Value>) {
                     .collect();
                 types(&names.join("|"))
             }
-            ("pattern", Value::String(pattern)) => Some(from_javascript(pattern).into()),
+            ("pattern", Value::String(pattern)) => {
+                Some(from_javascript(&without_slashes(pattern)).into())
+            }
             (name, Value::String(number)) if LIMITS.contains(&name) => {
                 number.parse().ok().map(Value::Number)
             }
@@ -172,6 +179,18 @@ fn types(written: &str) -> Option<Value> {
     } else {
         json!(types)
     })
+}
+
+/// A JavaScript literal such as `/^[a-z]+$/i`. With its slashes, an anchored one could match nothing.
+fn without_slashes(pattern: &str) -> String {
+    let literal = pattern
+        .strip_prefix('/')
+        .and_then(|rest| rest.rsplit_once('/'));
+    match literal.filter(|(inner, _)| inner.starts_with('^')) {
+        Some((inner, flags)) if flags.contains('i') => format!("(?i){inner}"),
+        Some((inner, _)) => inner.to_owned(),
+        None => pattern.to_owned(),
+    }
 }
 
 /// In a JavaScript character class, `[` is a plain sign, and so is `-` beside a class such as `\w`.
@@ -256,5 +275,28 @@ pub fn remove_keyword(schema: &mut Value, pointer: &str) -> bool {
             remove_keyword(inner, rest) || keywords.shift_remove(&keyword).is_some()
         }
         None => keywords.shift_remove(&keyword).is_some(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_no_value_could_satisfy_is_read_as_it_was_meant() {
+        for (mut written, meant) in [
+            (
+                json!({"type": "string", "enum": []}),
+                json!({"type": "string"}),
+            ),
+            (
+                json!({"pattern": "/^[a-z]+$/i"}),
+                json!({"pattern": "(?i)^[a-z]+$"}),
+            ),
+            (json!({"pattern": "/api/v1"}), json!({"pattern": "/api/v1"})),
+        ] {
+            modernise(&mut written);
+            assert_eq!(written, meant);
+        }
     }
 }

@@ -15,6 +15,10 @@ const HINTS: [&str; 4] = [
     "service_tier",
 ];
 
+/// Members that a translation may add, and that many models do not know. A refused value of one
+/// is the client's to hear.
+const TUNING: [&str; 2] = ["reasoning_effort", "top_k"];
+
 /// The quirks that would avoid this error, if it names something that the gateway added.
 pub fn learn(
     known: &Quirks,
@@ -25,6 +29,11 @@ pub fn learn(
     let mut quirks = known.clone();
     let added = HINTS.into_iter().filter(|_| is_translated);
     let added = added.chain((is_translated || outbound.adds_usage).then_some("stream_options"));
+    let added = added.chain(
+        TUNING
+            .into_iter()
+            .filter(|_| is_translated && !error.contains("value")),
+    );
     let refused = added
         .filter(|name| error.contains(name) && !known.drop_params.iter().any(|own| own == name));
     quirks.drop_params.extend(refused.map(str::to_owned));

@@ -14,6 +14,14 @@ use crate::wire::ApiError;
 /// One mistaken header must not take a provider away for days.
 const LONGEST_PAUSE: Duration = Duration::from_secs(15 * 60);
 
+/// Parts of the error codes that speak of the caller's account, and not of the request.
+const ACCOUNT_WORDS: [&str; 4] = [
+    "organization",
+    "billing",
+    "api_access",
+    "FAILED_PRECONDITION",
+];
+
 const KEY_REFUSED: &str = "key_refused";
 const NOT_FOUND: &str = "not_found";
 const UNTRANSLATABLE: &str = "untranslatable";
@@ -76,6 +84,12 @@ impl AttemptError {
             && !names_model
     }
 
+    /// Whether the provider refused the request, and its error holds this word.
+    pub fn refuses(&self, word: &str) -> bool {
+        matches!(&self.failure, Failure::Provider { body, .. }
+        if self.blame == Blame::Client && String::from_utf8_lossy(body).contains(word))
+    }
+
     /// The route, not the client, chose this provider or this model's name.
     pub fn excuse_not_found(&mut self) {
         if self.label == NOT_FOUND {
@@ -130,7 +144,11 @@ impl AttemptError {
     ) -> Self {
         let error = error_in(&body);
         let says = |word: &str| error["code"] == word || error["type"] == word;
-        let message = error["message"].as_str().unwrap_or_default().to_lowercase();
+        let message = error["message"]
+            .as_str()
+            .or(error.as_str())
+            .unwrap_or_default()
+            .to_lowercase();
         let opens_with =
             |openings: &[&str]| openings.iter().any(|opening| message.starts_with(opening));
         // Anthropic and Gemini report these two as a 400.
@@ -153,10 +171,23 @@ impl AttemptError {
             "please pass a valid api key",
             "incorrect api key",
         ]);
+        // Several providers report a blocked account or region as if the request were wrong.
+        let names =
+            ["code", "type", "status"].map(|member| error[member].as_str().unwrap_or_default());
+        let is_about_account = ACCOUNT_WORDS
+            .iter()
+            .any(|word| names.concat().contains(word))
+            || message.contains("organization has been");
+        // llama.cpp and Ollama parse the model's call themselves, and report its slip as a 500.
+        let is_bad_call = message.contains("pars") && message.contains("tool call");
         let (label, blame, is_transient) = match status.as_u16() {
             402 => ("no_credit", Blame::Quota, false),
             400 | 403 | 429 if lacks_credit => ("no_credit", Blame::Quota, false),
             429 => ("rate_limited", Blame::Quota, true),
+            // This one request is larger than the key's tokens for a minute.
+            413 if says("rate_limit_exceeded") => ("rate_limited", Blame::Request, false),
+            400 if is_about_account => (KEY_REFUSED, Blame::Request, false),
+            500 if is_bad_call => ("bad_generation", Blame::Request, true),
             // Groq's flex tier is full.
             498 => ("rate_limited", Blame::Quota, true),
             // A conflict, or Bedrock's word for a model that failed.
@@ -283,6 +314,30 @@ mod tests {
         assert!(pause(&[("retry-after", &soon)], "") > ms(60_000));
         let gemini = r#"[{"error":{"code":429,"details":[{},{"retryDelay":"45.5s"}]}}]"#;
         assert_eq!(pause(&[], gemini), ms(45_500));
+    }
+
+    #[test]
+    fn a_fault_of_one_account_or_one_request_moves_on_and_spares_the_breaker() {
+        for (status, error) in [
+            (400, r#"{"code":"blocked_api_access"}"#),
+            (400, r#"{"code":"organization_restricted"}"#),
+            (400, r#"{"message":"This organization has been disabled."}"#),
+            (400, r#"{"code":400,"status":"FAILED_PRECONDITION"}"#),
+            (413, r#"{"code":"rate_limit_exceeded"}"#),
+            (
+                500,
+                r#"{"message":"Failed to parse tool call arguments as JSON"}"#,
+            ),
+            (500, r#""error parsing tool call: raw='{'""#),
+        ] {
+            let (status, body) = (
+                StatusCode::from_u16(status).unwrap(),
+                format!(r#"{{"error":{error}}}"#),
+            );
+            let failed =
+                AttemptError::of_status("main".into(), status, HeaderMap::new(), body.into(), true);
+            assert_eq!(failed.blame, Blame::Request, "{error}");
+        }
     }
 
     #[test]

@@ -1,5 +1,6 @@
 //! One try at one provider.
 
+use std::borrow::Cow;
 use std::error::Error;
 use std::hash::{BuildHasher, RandomState};
 use std::sync::{Arc, LazyLock};
@@ -17,7 +18,7 @@ use super::upstream::FIRST_TOKEN_TIMEOUT;
 use super::{Caller, Failure, Fault, Outbound, Upstream, adaptation, headers, quirks, request_url};
 use crate::config::upstream::{CREDENTIAL_HEADERS, Provider, Quirks};
 use crate::wire::Api;
-use crate::wire::chat::failed_call;
+use crate::wire::chat::{failed_call, without_null_refusals};
 
 const LARGEST_ERROR: usize = 1 << 20;
 /// The status has said enough, so a stalled error body must not hold up the fallback.
@@ -80,11 +81,32 @@ impl Target {
     /// Sends a governed request, in the form that this provider takes.
     pub async fn call(&self, outbound: &Outbound<'_>) -> AttemptResult {
         match outbound.api {
-            Api::Chat => self.post_adapting(outbound, false).await,
+            Api::Chat => match self.post_adapting(outbound, false).await {
+                Err(error) if error.refuses("refusal") => {
+                    Box::pin(self.post_without_refusals(outbound, error)).await
+                }
+                sent => sent,
+            },
             Api::Responses | Api::Messages => {
                 Box::pin(self.call_natively_or_translated(outbound)).await
             }
         }
+    }
+
+    /// A request that is otherwise copied may still echo a `"refusal": null` of the gateway's own.
+    async fn post_without_refusals(
+        &self,
+        outbound: &Outbound<'_>,
+        error: Box<AttemptError>,
+    ) -> AttemptResult {
+        let Cow::Owned(body) =
+            without_null_refusals(str::from_utf8(&outbound.body).unwrap_or_default())
+        else {
+            return Err(error);
+        };
+        let body = body.into();
+        self.post_adapting(&Outbound { body, ..*outbound }, false)
+            .await
     }
 
     /// Sends a request, and sends it again without any addition of ours that is refused.

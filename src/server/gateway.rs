@@ -45,6 +45,9 @@ pub fn check(config: &Config) -> Result<(), StartError> {
             "there is no provider: give --upstream URL, or a config file with a [[provider]]";
         return Err(cause.into());
     }
+    if config.access.share_responses_for.is_some() && config.access.valkey_url.is_none() {
+        return Err("`share_responses_for` needs Valkey: give `valkey_url` or --valkey-url".into());
+    }
     let holds_keys = config.upstream.holds_keys();
     Ok(config
         .access

@@ -46,7 +46,7 @@ pub struct UpstreamAttempt<'a> {
 impl Report<'_> {
     /// Whether the request asked a model for a reply.
     pub(super) fn is_inference(&self) -> bool {
-        matches!(self.route, "chat" | "responses")
+        matches!(self.route, "chat" | "responses" | "messages")
     }
 
     /// The error's code, or failing that the kind of its status.

@@ -44,6 +44,24 @@ impl Lexicon {
         lexicon
     }
 
+    /// Several lexicons in one, so that one look-up serves for all. An entry's row is the place of its lexicon.
+    pub fn union<'a>(lexicons: impl IntoIterator<Item = &'a Self>) -> Self {
+        let mut union = Self::default();
+        for (place, lexicon) in lexicons.into_iter().enumerate() {
+            for (first, entries) in &lexicon.entries {
+                let (slot, bit) = filter_bit(first);
+                union.filter[slot] |= bit;
+                let entries = entries.iter().map(|(rest, _)| (rest.clone(), place));
+                union
+                    .entries
+                    .entry(first.clone())
+                    .or_default()
+                    .extend(entries);
+            }
+        }
+        union
+    }
+
     /// The entries of a named list as they are written, row by row.
     pub fn rows(name: &str) -> Vec<Vec<&'static str>> {
         let heading = format!("[{name}]");
@@ -79,6 +97,11 @@ impl Lexicon {
             return &[];
         }
         self.entries.get(word).map_or(&[], Vec::as_slice)
+    }
+
+    /// Whether any entry starts with this folded word.
+    pub fn may_start_with(&self, word: &str) -> bool {
+        !self.starting_with(word).is_empty()
     }
 
     /// The first row that has this folded word as an entry.

@@ -146,8 +146,11 @@ fn read_sources(reader: &mut Reader, node: &Node, field: &mut Field) {
         }
     }
     let has = |source: &str| words.iter().any(|word| word == source);
-    if nodes.is_empty() {
-        reader.fault(node, "`source` is empty, so nobody could supply this field");
+    if nodes.is_empty() && field.is_requesters() {
+        reader.fault(
+            node,
+            "`source` is empty and the field has no `owner`, so nobody could supply it",
+        );
     } else if has("model") && words.len() + tools.len() > 1 {
         reader.fault(
             node,

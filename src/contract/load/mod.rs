@@ -17,7 +17,8 @@ use crate::wire::CLARIFY;
 const SHORT_FORM_KEYS: [&str; 3] = ["required", "optional", "constraints"];
 
 const RULE_KEYS: [&str; 3] = ["check", "field", "say"];
-const KEYS: [&str; 20] = [
+const KEYS: [&str; 21] = [
+    "$schema",
     "task",
     "label",
     "exempt",
@@ -117,9 +118,13 @@ fn read(source: SourceFile, root: &Node) -> Result<Contract, LoadError> {
     settings(reader, root, &mut contract);
     conditions(reader, root, &mut contract);
     // A contract that only chooses a setting or adds a condition must not switch the checks off.
-    let names_no_field = ["field", "required", "optional", "any_of", "confirm"]
+    // `confirm = true` alone has always meant a read-back in place of them.
+    let names_no_field = ["field", "required", "optional", "any_of"]
         .iter()
-        .all(|key| root.get(key).is_none());
+        .all(|key| root.get(key).is_none())
+        && root
+            .get("confirm")
+            .is_none_or(|confirm| confirm.to_value().is_string());
     contract.extends_inferred |= names_no_field;
     contract.references = std::mem::take(&mut reader.references);
     if reader.faults.is_empty() {

@@ -272,10 +272,7 @@ fn weekday(reader: Reader, at: usize) -> Option<(usize, Day)> {
 /// "in three days", "two weeks from now", "5 days ago".
 fn counted_from_today(reader: Reader, at: usize) -> Option<(usize, Day)> {
     let text = reader.text;
-    let leads = matches!(
-        text.word(at),
-        "in" | "dans" | "en" | "tra" | "fra" | "через"
-    );
+    let leads = lexicon!("before_a_count_of_days").has(text.word(at));
     let (span, length) = quantity::read(reader, at + usize::from(leads))?;
     let per = length
         .unit

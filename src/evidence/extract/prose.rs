@@ -1,12 +1,14 @@
 //! Reads running text into an index: its words, their marks, and its typed mentions.
 
+use std::sync::LazyLock;
+
 use super::index::{Index, Marks, Mention, Typed, Word};
 use super::numeral::Reader;
 use super::phone::{self, Phone};
 use super::quantity::{self, Quantity};
 use super::structure::Excerpt;
 use super::{date, day::Day, gazetteer, time, zone};
-use crate::text::{Class, Language, Span, Text, Unit, lexicon};
+use crate::text::{Class, Language, Lexicon, Span, Text, Unit, lexicon};
 
 /// Tokens take many times the memory of their text, so a long text is read in parts of this size.
 const PART: usize = 16 << 10;
@@ -112,21 +114,25 @@ fn add_words(part: &Excerpt, text: &Text, form: Form, index: &mut Index) {
 }
 
 fn cues_at(text: &Text, at: usize) -> Marks {
-    let cues = [
-        (lexicon!("example"), Marks::EXAMPLE),
-        (lexicon!("today"), Marks::TODAY),
-        (lexicon!("correction"), Marks::CORRECTION),
-        (lexicon!("change"), Marks::CHANGE),
-        (lexicon!("addition"), Marks::ADDITION),
-        (lexicon!("delegation"), Marks::DELEGATION),
-        (lexicon!("arithmetic"), Marks::ARITHMETIC),
-        (lexicon!("objection"), Marks::OBJECTION),
-        (lexicon!("return"), Marks::RETURN),
-    ];
-    let found = cues
-        .into_iter()
-        .filter(|(list, _)| list.at(text, at).is_some());
-    found.map(|(_, mark)| mark).collect()
+    static CUES: LazyLock<(Lexicon, [Marks; 9])> = LazyLock::new(|| {
+        let cues = [
+            (lexicon!("example"), Marks::EXAMPLE),
+            (lexicon!("today"), Marks::TODAY),
+            (lexicon!("correction"), Marks::CORRECTION),
+            (lexicon!("change"), Marks::CHANGE),
+            (lexicon!("addition"), Marks::ADDITION),
+            (lexicon!("delegation"), Marks::DELEGATION),
+            (lexicon!("arithmetic"), Marks::ARITHMETIC),
+            (lexicon!("objection"), Marks::OBJECTION),
+            (lexicon!("return"), Marks::RETURN),
+        ];
+        (
+            Lexicon::union(cues.map(|(list, _)| list)),
+            cues.map(|(_, mark)| mark),
+        )
+    });
+    let (cues, marks) = &*CUES;
+    cues.all_at(text, at).map(|(row, _)| marks[row]).collect()
 }
 
 /// Every typed value of a text, with its tokens. The digits of a date or a time are no numbers.
@@ -144,9 +150,37 @@ pub fn mentions(reader: Reader) -> Vec<(Span, Typed)> {
     }
     let mut at = 0;
     while at < text.len() {
-        at = read_at(reader, at, &mut found).unwrap_or(0).max(at + 1);
+        let end = may_start_value(reader, at).then(|| read_at(reader, at, &mut found));
+        at = end.flatten().unwrap_or(0).max(at + 1);
     }
     found
+}
+
+/// Most words of an English sentence begin no value, and one look-up spares them every reader.
+fn may_start_value(reader: Reader, at: usize) -> bool {
+    static FIRST_WORDS: LazyLock<Lexicon> = LazyLock::new(|| {
+        Lexicon::union([
+            lexicon!("months"),
+            lexicon!("weekdays"),
+            lexicon!("week_before_weekday"),
+            lexicon!("named_days"),
+            lexicon!("before_a_count_of_days"),
+            lexicon!("midnight_and_noon"),
+            lexicon!("minutes_before_hour"),
+            lexicon!("english_numerals"),
+            lexicon!("number_idioms"),
+        ])
+    });
+    let (text, word) = (reader.text, reader.text.word(at));
+    let is_plain_word = reader.language == Language::English
+        && text.len() > 4
+        && text.is(at, Class::Word)
+        && word.is_ascii();
+    !is_plain_word
+        || FIRST_WORDS.may_start_with(word)
+        || word.ends_with("days")
+        || matches!(text.word(at + 1), "+" | "-" | "(")
+        || !text.back(at, 1).is_ascii()
 }
 
 /// Adds what starts at this token, and returns the token after it.
@@ -220,4 +254,32 @@ fn number_at(reader: Reader, at: usize) -> Option<(Span, Quantity)> {
         suffix.len() <= 3 && is_symbol && !runs_on
     };
     (!in_code && suffix.is_none_or(is_unit)).then_some((span, number))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_word_that_begins_a_value_is_skipped() {
+        let lists = [
+            include_str!("../../text/lexicons/calendar.txt"),
+            include_str!("../../text/lexicons/numbers.txt"),
+        ];
+        let entries = lists.iter().flat_map(|list| list.split([',', '\n']));
+        for entry in entries.chain(["mondays", "utc+2", "date(2027, 1, 5)"]) {
+            for after in ["", "3 days", "5 2027", "friday", "past 4", "hour"] {
+                let written = format!("so it is for {entry} {after}");
+                let text = &Text::new(&written);
+                let reader = Reader {
+                    text,
+                    language: Language::English,
+                    is_data: false,
+                };
+                for at in (0..text.len()).filter(|at| !may_start_value(reader, *at)) {
+                    assert_eq!(read_at(reader, at, &mut Vec::new()), None, "{written}");
+                }
+            }
+        }
+    }
 }

@@ -114,7 +114,7 @@ impl ChatExchange<'_> {
 
 /// OpenAI's schema wants `"refusal": null` in the gate's own replies, and SDKs echo it. Groq and
 /// Mistral refuse a history that has it. Inside a string its quotes would be escaped.
-fn without_null_refusals(messages: &str) -> Cow<'_, str> {
+pub fn without_null_refusals(messages: &str) -> Cow<'_, str> {
     const KEY: &str = "\"refusal\":";
     let (mut kept, mut copied) = (String::new(), 0);
     for at in memchr::memmem::find_iter(messages.as_bytes(), KEY) {

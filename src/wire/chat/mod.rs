@@ -12,6 +12,7 @@ pub mod translate;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+pub use amend::without_null_refusals;
 pub use history::history;
 use serde_json::Value;
 

@@ -383,6 +383,8 @@ impl ChatReader {
     pub fn take_choices(&mut self, id_prefix: &str) -> Result<Vec<Choice>, ReplyError> {
         let finished = self.partials.values().all(|d| d.finish_reason.is_some());
         match (self.partials.is_empty(), self.complete) {
+            // The provider counted this prompt and would not answer it, which says nothing of its health.
+            (true, true) if self.usage.is_some() => return Err(aborted(None)),
             (true, true) => return Err(ReplyError::Garbled("it has no choices".into())),
             (empty, false) if empty || !finished => return Err(ReplyError::Cut),
             _ => {}

@@ -116,31 +116,40 @@ impl TextCallFilter {
             return (self.text.len(), None);
         };
         let bytes = self.text.as_bytes();
+        let starts_line =
+            |at: usize| at == 0 || bytes[at - 1] == b'\n' || bytes[..at].ends_with(b"</think>");
         for at in (from..bytes.len())
-            .filter(|&at| at == 0 || bytes[at] == b'-' || forms::may_open(bytes[at]))
+            .filter(|&at| starts_line(at) || bytes[at] == b'-' || forms::may_open(bytes[at]))
         {
             let (before, rest) = self.text.split_at(at);
             let found = match forms::starts_with(rest, marker::OPENING) {
                 Match::Yes(()) if !before.ends_with('`') => return (at, Some(Held::Marker)),
                 Match::SoFar => return (at, None),
                 _ if self.json_is_text && !before.trim_end().is_empty() => continue,
-                _ => forms::opening(rest, before.is_empty() || before.ends_with('\n'), tools),
+                _ => forms::opening(rest, starts_line(at), tools),
             };
             match found {
                 Match::Yes(Opening::Bare) if self.json_is_text => {}
                 Match::Yes(opening) => return (at, Some(Held::Call(opening))),
                 Match::SoFar => return (at, None),
-                Match::No if at == 0 && !self.json_is_text => match forms::python_call(rest, tools)
-                {
-                    Match::Yes(()) => return (at, Some(Held::Call(Opening::Bare))),
-                    Match::SoFar => return (at, None),
-                    Match::No => {}
-                },
+                Match::No if starts_line(at) && !self.json_is_text => {
+                    match forms::named_call(rest, tools) {
+                        Match::Yes(()) if follows_code_fence(before) => {}
+                        Match::Yes(()) => return (at, Some(Held::Call(Opening::Bare))),
+                        Match::SoFar => return (at, None),
+                        Match::No => {}
+                    }
+                }
                 Match::No => {}
             }
         }
         (bytes.len(), None)
     }
+}
+
+/// In a program that the model writes, a function may have a tool's name.
+fn follows_code_fence(before: &str) -> bool {
+    before[before.ceil_char_boundary(before.len().saturating_sub(4096))..].contains("```")
 }
 
 /// A call with prose on both sides is shown to the person, unless it is tagged and not quoted.
@@ -211,6 +220,16 @@ mod tests {
             "<minimax:tool_call><invoke name=\"book\"><parameter name=\"day\">zq</parameter></invoke>",
             "[book(day=\"zq\")]",
             "book(day=\"zq\")",
+            "\nbook(day=\"zq\")",
+            "<think>So.</think>book(day=\"zq\")",
+            "I will book it.\nbook(day=\"zq\")",
+            "Call: book(day=\"zq\")",
+            "book\nARGUMENTS",
+            "bookARGUMENTS",
+            "book[ARGS]ARGUMENTS",
+            "analysisSo.assistantcommentary to=functions.book jsonARGUMENTS",
+            r#"{"parameters": ARGUMENTS, "name": "book"}"#,
+            "```tool_code\nprint(default_api.book(day=\"zq\"))\n```",
             "```tool_code\nprint(book(day=\"zq\"))\n```",
         ] {
             let text = form
@@ -282,6 +301,8 @@ mod tests {
             "```json\n{\"city\": \"Oslo\"}\n``` is it.",
             "Run:\n```bash\nls -l\n```\nThen see [the book](b.html) and [tools](t.html).",
             "book a table (any).",
+            "Try:\nbook\nor x=functions.y.",
+            "```python\nimport shop.a\nbook(day=1)\n```",
         ] {
             assert_eq!(filter(text).0, text);
         }

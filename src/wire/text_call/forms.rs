@@ -11,10 +11,12 @@ const TAG_WORDS: [&str; 8] = [
 ];
 
 /// Openings that are no tags, and whether they mean a call wherever they stand.
-const OPENINGS: [(&str, Opening); 9] = [
+const OPENINGS: [(&str, Opening); 11] = [
     ("✿FUNCTION✿", Opening::Tagged),    // Qwen-Agent
     ("functools[", Opening::Tagged),    // Phi
     ("to=functions.", Opening::Tagged), // gpt-oss, with its tags stripped
+    ("=functions.", Opening::Tagged),   // the same, in the middle of a line
+    ("Call:", Opening::Bare),           // NexusRaven
     ("```tool", Opening::Tagged),       // Gemma
     (">>>", Opening::Tagged),           // Functionary
     ("Action:", Opening::Tagged),       // ReAct
@@ -65,11 +67,9 @@ pub enum Match<T> {
     Yes(T),
 }
 
+/// Whether a form can begin with this byte in the middle of a line.
 pub fn may_open(byte: u8) -> bool {
-    matches!(
-        byte,
-        b'<' | b'[' | b'{' | b'`' | b'>' | b'A' | b'f' | b't' | 0xe2
-    )
+    matches!(byte, b'<' | b'[' | b'{' | b'`' | b'>' | b'=' | 0xe2)
 }
 
 pub fn starts_with(text: &str, prefix: &str) -> Match<()> {
@@ -154,14 +154,16 @@ fn header(text: &str, kind: Opening, tools: &[String]) -> Match<()> {
                 .ends_with('{')
         };
         let word = &rest[..length];
-        if is_object() && (word == "arguments" || kind == Opening::Tagged && word == "name") {
+        if is_object()
+            && (ARGUMENT_KEYS[..2].contains(&word) || kind == Opening::Tagged && word == "name")
+        {
             return Match::Yes(());
         }
         in_tag = sign == '<' || in_tag && sign != '>';
         words += usize::from(length > 0 && !in_tag);
-        let closes = sign == '}'
-            || kind == Opening::Bare && sign == ']'
-            || sign == '.' && !before.ends_with("functions");
+        let is_namespace = before.ends_with("functions") || before.ends_with("api");
+        let closes =
+            sign == '}' || kind == Opening::Bare && sign == ']' || sign == '.' && !is_namespace;
         if words > 7 || closes {
             return Match::No;
         }
@@ -211,14 +213,17 @@ fn arguments_follow(before: &str, after: &str, kind: Opening) -> Match<()> {
     if is_call { Match::Yes(()) } else { Match::No }
 }
 
-/// Whether the text begins with `name(argument=`.
-pub fn python_call(text: &str, tools: &[String]) -> Match<()> {
-    let mut matches = tools.iter().map(|tool| match starts_with(text, tool) {
-        Match::Yes(()) if text.len() == tool.len() || text[tool.len()..].starts_with('(') => {
-            arguments_follow("", &text[tool.len()..], Opening::Bare)
+/// Whether the text begins with a tool's name and its arguments, as in `name(argument=`. GLM-4 and
+/// Mistral, once a server has stripped their tags, write JSON straight after the name.
+pub fn named_call(text: &str, tools: &[String]) -> Match<()> {
+    let mut matches = tools.iter().flat_map(|tool| match starts_with(text, tool) {
+        Match::Yes(()) if text[tool.len()..].starts_with('(') => {
+            [arguments_follow("", &text[tool.len()..], Opening::Bare); 3]
         }
-        Match::Yes(()) => Match::No,
-        found => found,
+        Match::Yes(()) => {
+            ["{\"", "\n{", "[ARGS]"].map(|next| starts_with(&text[tool.len()..], next))
+        }
+        found => [found; 3],
     });
     matches
         .find(|found| {

@@ -173,7 +173,7 @@ async fn parameters_are_dropped_and_defaulted() {
 async fn every_ready_file_asks_and_delivers() {
     let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/config/providers");
     let files: Vec<_> = std::fs::read_dir(folder).unwrap().collect();
-    assert_eq!(files.len(), 8);
+    assert_eq!(files.len(), 13);
     for file in files {
         let text = std::fs::read_to_string(file.unwrap().path()).unwrap();
         let mut config: toml::Table = text.parse().unwrap();
@@ -184,6 +184,10 @@ async fn every_ready_file_asks_and_delivers() {
             provider["url"] = main.url.clone().into();
             if let Some(variable) = provider.get("api_key_env") {
                 setup = setup.env(variable.as_str().unwrap(), "sk-test");
+            }
+            if let Some(path) = provider.get_mut("api_key_file") {
+                setup.write("token", "sk-test");
+                *path = "token".into();
             }
         }
         let gateway = setup.config(&config.to_string()).start().await;
@@ -196,4 +200,22 @@ async fn every_ready_file_asks_and_delivers() {
             reply.assert_delivers("rebook_order", rebooking());
         }
     }
+}
+
+#[tokio::test]
+async fn an_echoed_null_refusal_is_taken_out_for_a_provider_that_refuses_it() {
+    let main = Provider::start(|seen| match seen.json["messages"][1].get("refusal") {
+        Some(_) => Script::Raw {
+            status: 400,
+            headers: Vec::new(),
+            body: vec![Piece::Data(
+                r#"{"error":{"message":"property 'refusal' is unsupported"}}"#.into(),
+            )],
+        },
+        None => Script::text("Hi"),
+    })
+    .await;
+    let echo = json!({"role": "assistant", "content": "Which date?", "refusal": null});
+    let request = json!({"model": "m", "messages": [user("Rebook it"), echo, user("Never mind")]});
+    assert_eq!(lone(&main, "").await.chat(&request).await.text, "Hi");
 }

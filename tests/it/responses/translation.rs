@@ -160,3 +160,25 @@ async fn a_call_that_never_ends_meets_the_size_limit() {
         .await
         .assert_refused(502, "50000 bytes");
 }
+
+#[tokio::test]
+async fn a_tool_in_a_namespace_keeps_its_name_on_the_way_and_its_namespace_on_the_way_back() {
+    let (_provider, gateway) = start(Speaks::Chat, |seen| {
+        Script::call(
+            seen.json["tools"][0]["function"]["name"]
+                .as_str()
+                .unwrap_or("nameless"),
+            json!({}),
+        )
+    })
+    .await;
+    let tool = json!({"type": "function", "name": "list_orders", "parameters": {"type": "object"}});
+    let request = json!({"model": "m", "input": "List my orders.", "tools": [{"type": "namespace", "name": "shop", "tools": [tool]}]});
+    let reply = respond(&gateway, &request).await;
+    assert!(
+        reply.raw.contains(r#""name":"list_orders""#)
+            && reply.raw.contains(r#""namespace":"shop""#),
+        "{}",
+        reply.raw
+    );
+}

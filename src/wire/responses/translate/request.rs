@@ -143,7 +143,7 @@ fn tool(given: Object, param: &'static str) -> Result<String, ApiError> {
     }
     let mut tool = Object::default();
     for name in ["name", "description", "parameters", "strict", "format"] {
-        if let Some(raw) = given.original(name) {
+        if let Some(raw) = given.get(name) {
             tool.set(name, raw);
         }
     }

@@ -3,9 +3,10 @@
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::verdict::{Mended, OWN_CALL_ID};
+use super::verdict::Mended;
 use super::{Assumption, Citation, Mode, Outcome, TurnContext, Verdict};
 use crate::contract::Pending;
+use crate::wire::OWN_CALL_ID;
 use crate::wire::marker::Marker;
 use crate::wire::{ApiError, CLARIFY, Call};
 

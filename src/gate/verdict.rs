@@ -33,9 +33,6 @@ impl Outcome {
     }
 }
 
-/// How the id of a call begins that carries the gate's own words.
-pub(super) const OWN_CALL_ID: &str = "call_ask_";
-
 /// Task and field names in here come from the client's tools; all other text may be a user's.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Verdict {

@@ -153,6 +153,9 @@ impl Responder {
         if let Ok(id) = HeaderValue::from_str(self.context.trace.request_id()) {
             // The provider's own id is what its support asks for, so it stays.
             headers.entry("x-request-id").or_insert_with(|| id.clone());
+            if self.api == Api::Messages {
+                headers.entry("request-id").or_insert_with(|| id.clone());
+            }
             headers.insert("x-clarigate-request-id", id);
         }
         let mut response = Response::new(data);

@@ -8,6 +8,9 @@ use super::json::{self, Object};
 /// In one answer.
 pub const MAX_CALLS: usize = 256;
 
+/// How the id begins of a call that carries a question of the gate's.
+pub const OWN_CALL_ID: &str = "call_ask_";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Role {
@@ -50,9 +53,13 @@ impl Message {
     /// every key become spaces, so that the answer keeps its byte offsets.
     pub(super) fn make_answer_to(&mut self, arguments: &str) {
         self.role = Role::User;
-        let (Ok(result), Ok(Value::Object(sent))) =
-            (Object::parse(&self.text), json::strict(arguments))
-        else {
+        let Ok(Value::Object(sent)) = json::strict(arguments) else {
+            return;
+        };
+        let Ok(result) = Object::parse(&self.text) else {
+            if let Some(question) = sent.get("question").and_then(Value::as_str) {
+                self.take_out(question.trim());
+            }
             return;
         };
         let is_echo =
@@ -65,6 +72,33 @@ impl Message {
             answer.push_str(raw);
         }
         self.text = answer;
+    }
+
+    /// Turns an echoed question into spaces. With nothing left, the answer is still to come.
+    fn take_out(&mut self, question: &str) {
+        if question.is_empty() || !self.text.contains(question) {
+            return;
+        }
+        self.text = self.text.replacen(question, &" ".repeat(question.len()), 1);
+        if !self.text.contains(char::is_alphanumeric) {
+            (self.role, self.text) = (Role::System, String::new());
+        }
+    }
+
+    /// smolagents writes a call into the assistant's text, and its result into the next user message,
+    /// before the person's own words. Where that call was the gate's question, this gives it back.
+    pub(super) fn return_question_to(&mut self, previous: &mut Self) {
+        let echo = self
+            .text
+            .strip_prefix("Observation:\n")
+            .and_then(|rest| rest.split_once("\nNew task:\n"));
+        if let Some((question, answer)) = echo
+            && (previous.role, self.role) == (Role::Assistant, Role::User)
+            && previous.text.contains(OWN_CALL_ID)
+        {
+            previous.text = question.trim().to_owned();
+            self.text = " ".repeat(self.text.len() - answer.len()) + answer;
+        }
     }
 }
 

@@ -21,7 +21,7 @@ pub use exchange::{
     Amendment, Answer, Exchange, FinalAnswer, GeneratedId, Progress, Repair, Reply, ReplyError,
     ReplyMode, read_whole,
 };
-pub use message::{Call, Message, Role};
+pub use message::{Call, Message, OWN_CALL_ID, Role};
 pub use request::{Request, ToolChoice};
 pub use text_call::TextCallFilter;
 pub use tool::{CITE, CLARIFY, Tool};

@@ -117,8 +117,7 @@ def test_without_the_setting_the_question_is_a_422(ran, rebook_order, name):
     assert (raised.value.status_code, raised.value.body["message"], ran) == (422, QUESTION, [])
 
 
-# smolagents returns a question to the gateway as the person's words, so it cannot confirm a call.
-@pytest.mark.parametrize("name", [name for name in AGENTS if name != "smolagents"])
+@pytest.mark.parametrize("name", AGENTS)
 def test_a_read_back_is_released_by_a_yes(ran, rebook_order, name):
     rebook_order.__name__ = "rebook_freight"
     say = AGENTS[name](rebook_order, stream=False, recipe=True)

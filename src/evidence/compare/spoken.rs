@@ -7,11 +7,6 @@ use crate::text::lexicon;
 
 /// Where a code starts in what the person said, given their messages from first to last.
 pub fn find(argument: &Argument, messages: &[Indexed]) -> Option<Location> {
-    let mut words = Vec::new();
-    for message in messages {
-        let said = (0..message.word_count()).map(|at| (*message, at));
-        words.extend(said.filter(|(_, at)| !lexicon!("spoken_signs").has(message.word(*at))));
-    }
     // A caller may leave out their country's code.
     let wanted = argument.spelling.as_str();
     let cuts = if argument.written.starts_with('+') {
@@ -23,39 +18,66 @@ pub fn find(argument: &Argument, messages: &[Indexed]) -> Option<Location> {
         .filter_map(|cut| wanted.get(cut..))
         .filter(|rest| rest.len() >= 4);
     wanted.find_map(|wanted| {
-        (0..words.len()).rev().find_map(|start| {
-            let length = spells(&words[start..], wanted)?;
-            let ((message, first), (last_message, last)) =
-                (words[start], words[start + length - 1]);
-            let end = if last_message.at == message.at {
-                last + 1
-            } else {
-                message.word_count()
-            };
-            Some(message.locate(message.bytes_of(&(first..end))))
-        })
+        let mut newest_first = (0..messages.len()).rev();
+        newest_first.find_map(|at| starting_in(&messages[at..], wanted))
     })
 }
 
-/// How many words spell the code. It is none where they do so as typed, since `code` judges that.
-fn spells(words: &[(Indexed, usize)], mut rest: &str) -> Option<usize> {
-    let (mut times, mut is_spoken) = (1, false);
-    for (count, (message, at)) in words.iter().enumerate() {
-        let word = message.word(*at);
-        if let Some(row) = lexicon!("spoken_repeats").row(word) {
+/// The last place in the first of these messages where the code starts.
+fn starting_in(messages: &[Indexed], wanted: &str) -> Option<Location> {
+    let (message, later) = messages.split_first()?;
+    let starts_with_digit = wanted.starts_with(|first: char| first.is_ascii_digit());
+    let may_start = |word: &str| {
+        word.as_bytes().first() == wanted.as_bytes().first() && !lexicon!("spoken_signs").has(word)
+            || starts_with_digit && lexicon!("spoken_digits").has(word)
+            || lexicon!("spoken_repeats").has(word)
+    };
+    let mut starts = (0..message.word_count())
+        .rev()
+        .filter(|at| may_start(message.word(*at)));
+    starts.find_map(|first| {
+        let own = (first..message.word_count()).map(|at| (message, at));
+        let later = later
+            .iter()
+            .flat_map(|next| (0..next.word_count()).map(move |at| (next, at)));
+        let (last_message, last) = spells(own.chain(later), wanted)?;
+        let end = if last_message == message.at {
+            last + 1
+        } else {
+            message.word_count()
+        };
+        Some(message.locate(message.bytes_of(&(first..end))))
+    })
+}
+
+/// The message and the word at which these words have spelt the code. It is none where they do so
+/// as typed, since `code` judges that.
+fn spells<'a>(
+    words: impl Iterator<Item = (&'a Indexed<'a>, usize)>,
+    mut rest: &str,
+) -> Option<(usize, usize)> {
+    let (mut times, mut is_spoken, mut previous) = (1, false, None);
+    for (message, at) in words {
+        let word = message.word(at);
+        if lexicon!("spoken_signs").has(word) {
+            continue;
+        }
+        // A sign or a pause stands between two words that are not neighbours.
+        is_spoken |= previous.replace(at).is_some_and(|before| before + 1 != at);
+        if let Some(row) = lexicon!("spoken_repeats").row(word).filter(|_| times == 1) {
             times = row + 2;
             continue;
         }
         let digit = lexicon!("spoken_digits")
             .row(word)
-            .map(|digit| digit.to_string());
+            .and_then(|digit| "0123456789".get(digit..=digit));
         let digit = digit.filter(|digit| rest.starts_with(digit));
-        let follows_a_sign = count > 0 && words[count - 1].1 + 1 != *at;
-        is_spoken |= digit.is_some() || follows_a_sign;
-        rest = rest.strip_prefix(&digit.as_deref().unwrap_or(word).repeat(times))?;
-        times = 1;
+        is_spoken |= digit.is_some();
+        for _ in 0..std::mem::replace(&mut times, 1) {
+            rest = rest.strip_prefix(digit.unwrap_or(word))?;
+        }
         if rest.is_empty() {
-            return is_spoken.then_some(count + 1);
+            return is_spoken.then_some((message.at, at));
         }
     }
     None

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use chinese_number::{ChineseCountMethod, ChineseToNumber};
 use text2num::{Language as Numerals, text2digits};
 
-use crate::text::{Class, Language, Measure, Text, Unit, is_everyday, lexicon};
+use crate::text::{Class, Language, Measure, Text, Unit, lexicon};
 
 /// No number in words is longer.
 const MAX_WORDS: usize = 12;
@@ -43,6 +43,8 @@ pub struct Reader<'t> {
     pub language: Language,
     /// It is one value of a result, in which 9:30 is in the morning.
     pub is_data: bool,
+    /// It is so short that it shows no language, as with the answer "dreißig".
+    pub is_bare: bool,
 }
 
 impl Reader<'_> {
@@ -203,11 +205,7 @@ impl Reader<'_> {
                 is_english_numeral(word) || word == "and"
             });
         }
-        // A bare answer such as "dreißig" shows no language.
-        let is_bare = self.text.len() <= 4
-            && word.len() > 3
-            && !self.text.all_words().any(is_everyday)
-            && !self.is_data;
+        let is_bare = self.is_bare && word.len() > 3;
         if self.language == Language::English && !is_bare || lexicon!("articles_like_one").has(word)
         {
             return None;

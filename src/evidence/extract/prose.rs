@@ -8,7 +8,7 @@ use super::phone::{self, Phone};
 use super::quantity::{self, Quantity};
 use super::structure::Excerpt;
 use super::{date, day::Day, gazetteer, time, zone};
-use crate::text::{Class, Language, Lexicon, Span, Text, Unit, lexicon};
+use crate::text::{Class, Language, Lexicon, Span, Text, Unit, is_everyday, lexicon};
 
 /// Tokens take many times the memory of their text, so a long text is read in parts of this size.
 const PART: usize = 16 << 10;
@@ -36,6 +36,7 @@ pub fn read(excerpt: &Excerpt, form: Form, index: &mut Index) {
             text: &text,
             language,
             is_data: form != Form::Speech && !text.raw.contains(' '),
+            is_bare: form == Form::Speech && text.len() <= 4 && !text.all_words().any(is_everyday),
         };
         for (tokens, mut value) in mentions(reader) {
             if let (Form::Data(unit), Typed::Number(number)) = (form, &mut value) {
@@ -173,7 +174,7 @@ fn may_start_value(reader: Reader, at: usize) -> bool {
     });
     let (text, word) = (reader.text, reader.text.word(at));
     let is_plain_word = reader.language == Language::English
-        && text.len() > 4
+        && !reader.is_bare
         && text.is(at, Class::Word)
         && word.is_ascii();
     !is_plain_word
@@ -275,6 +276,7 @@ mod tests {
                     text,
                     language: Language::English,
                     is_data: false,
+                    is_bare: false,
                 };
                 for at in (0..text.len()).filter(|at| !may_start_value(reader, *at)) {
                     assert_eq!(read_at(reader, at, &mut Vec::new()), None, "{written}");

@@ -10,7 +10,7 @@ use crate::gate::{Digest, Plan, QuestionKind};
 use crate::text::catalogue::Catalogue;
 use crate::text::in_words;
 use crate::wire::marker::{HISTORY_TAG, Marker};
-use crate::wire::{CLARIFY, Message, Role};
+use crate::wire::{CLARIFY, Message, OWN_CALL_ID, Role};
 
 /// Older assistant messages are not looked at; a cap is reached long before.
 const MAX_LOOK_BACK: usize = 64;
@@ -37,9 +37,8 @@ pub fn last_words(messages: &[Message]) -> impl Iterator<Item = (usize, Cow<'_, 
         .filter(|(_, message)| message.role == Role::Assistant);
     said.take(MAX_LOOK_BACK).filter_map(|(at, message)| {
         // A question may also have gone out as an agent's final answer.
-        let is_own = |call: &&crate::wire::Call| {
-            call.name == CLARIFY || call.id.starts_with(crate::gate::verdict::OWN_CALL_ID)
-        };
+        let is_own =
+            |call: &&crate::wire::Call| call.name == CLARIFY || call.id.starts_with(OWN_CALL_ID);
         let text = match message.calls.iter().find(is_own) {
             Some(call) => own_clarify::question_in(&call.arguments)?,
             None if !message.calls.is_empty() => return None,

@@ -26,8 +26,8 @@ use crate::provider::{self, Caller};
 use crate::wire::{Api, ApiError, Exchange, Message, Role};
 
 const SESSION_HEADER: &str = "x-clarigate-session";
-/// Judging a history takes about this many times as long as parsing it.
-const JUDGING_WEIGHT: usize = 2;
+/// Judging a history that has not been seen takes about this many times as long as parsing it.
+const JUDGING_WEIGHT: usize = 6;
 
 struct Driver<'a> {
     client: &'a mut Responder,

@@ -61,8 +61,13 @@ impl<'de> Visitor<'de> for Messages {
     fn visit_seq<A: SeqAccess<'de>>(mut self, mut entries: A) -> Result<Self, A::Error> {
         let mut clarify_calls = HashMap::new();
         while let Some(entry) = entries.next_element::<HistoryEntry>()? {
-            let message = entry.into_message(&mut clarify_calls);
-            self.0.push(message.map_err(A::Error::custom)?);
+            let mut message = entry
+                .into_message(&mut clarify_calls)
+                .map_err(A::Error::custom)?;
+            if let Some(previous) = self.0.last_mut() {
+                message.return_question_to(previous);
+            }
+            self.0.push(message);
         }
         Ok(self)
     }

@@ -93,3 +93,30 @@ async fn a_route_can_ask_with_the_marker_and_reads_it_back() {
         );
     }
 }
+
+#[tokio::test]
+async fn a_question_that_a_framework_echoes_is_not_the_persons_words() {
+    let provider = Provider::start(guessing("rebook_order", &rebooking())).await;
+    let gateway = Gateway::start(&provider).await;
+    let question = format!(
+        "Should I use {}?",
+        rebooking()["new_date"].as_str().unwrap()
+    );
+    let [call, echo] = called("clarify", json!({"question": question}), &question);
+    let in_text = assistant(&format!(
+        "Calling tools:\n[{{'id': 'call_ask_1', 'answer': '{question}'}}]"
+    ));
+    let observation = user(&format!("Observation:\n{question}\nNew task:\nno"));
+    for history in [
+        vec![user(NO_DATE), call, echo, user("no")],
+        vec![user(NO_DATE), in_text, observation],
+    ] {
+        let reply = gateway.chat(&request(&history, false)).await;
+        assert_eq!(
+            (reply.outcome(), reply.calls.len()),
+            ("ask", 0),
+            "{}",
+            reply.raw
+        );
+    }
+}

@@ -13,7 +13,9 @@ use crate::evidence::extract::day::{Day, days_between};
 use crate::evidence::extract::{Class, Marks, Mention, Typed};
 use crate::evidence::indexed::Indexed;
 use crate::evidence::{Inquiry, Location};
-use crate::text::{Language, Measure, Span, Unit, is_function_word, lexicon, overlap, split};
+use crate::text::{
+    Language, Measure, Span, Unit, in_words, is_function_word, lexicon, overlap, split,
+};
 use crate::wire::Role;
 
 const MAX_QUOTES: usize = 8;
@@ -117,7 +119,13 @@ fn quotes<'a>(case: &Case<'a>, claim: &Claim) -> Vec<Quote<'a>> {
 
 /// An identifier, address, link, amount or date, where a model's word alone must never do.
 fn is_guarded(case: &Case) -> bool {
-    case.argument.kind.is_exact() || case.argument.is_money() || case.argument.kind == Kind::Date
+    case.argument.kind.is_exact() || is_amount(case) || case.argument.kind == Kind::Date
+}
+
+/// Money, or an amount of anything else, such as shares.
+fn is_amount(case: &Case) -> bool {
+    let name = in_words(&case.argument.property.name);
+    case.argument.is_money() || name.split(' ').any(|word| word == "amount")
 }
 
 fn same(case: &Case, quotes: &[Quote]) -> Option<Location> {
@@ -160,7 +168,7 @@ fn meaning(case: &Case, quotes: &[Quote]) -> Option<Location> {
         let is_unread = message.role == Role::User && message.language == Language::Unread;
         let mut mentions = message.mentions_within(bytes.clone());
         match &case.argument.shape {
-            _ if case.argument.kind.is_exact() || case.argument.is_money() => false,
+            _ if case.argument.kind.is_exact() || is_amount(case) => false,
             _ if message.role != Role::User
                 && message.marks_of(words.start).contains(Marks::EXAMPLE) =>
             {

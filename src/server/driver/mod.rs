@@ -27,7 +27,7 @@ use crate::wire::{Api, ApiError, Exchange, Message, Role};
 
 const SESSION_HEADER: &str = "x-clarigate-session";
 /// Judging a history that has not been seen takes about this many times as long as parsing it.
-const JUDGING_WEIGHT: usize = 6;
+const JUDGING_WEIGHT: usize = 8;
 
 struct Driver<'a> {
     client: &'a mut Responder,

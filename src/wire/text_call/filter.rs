@@ -302,7 +302,7 @@ mod tests {
             "Run:\n```bash\nls -l\n```\nThen see [the book](b.html) and [tools](t.html).",
             "book a table (any).",
             "Try:\nbook\nor x=functions.y.",
-            "```python\nimport shop.a\nbook(day=1)\n```",
+            "```python\nimport shop.a\nbook(day=1)\n```\nThat is all.",
         ] {
             assert_eq!(filter(text).0, text);
         }

@@ -14,7 +14,7 @@ use super::extract::quantity::Quantity;
 use super::extract::{Index, Typed};
 use super::intent::{Intent, intent};
 use crate::contract::infer::{End, Kind, Property, Stake};
-use crate::text::{Measure, Unit};
+use crate::text::{Measure, Unit, in_words};
 use crate::wire::Role;
 
 /// No date, time or number is written with more bytes than this.
@@ -134,7 +134,12 @@ impl<'a> Argument<'a> {
         };
         let index = Index::new(Role::User, &written);
         let spelling = index.spelling(&(0..index.word_count())).to_owned();
-        let kind = kind_of(&property, &written);
+        let is_wording = is_worded_reference(&property, &written);
+        let kind = if is_wording {
+            Kind::Name
+        } else {
+            kind_of(&property, &written)
+        };
         let typed: Vec<_> = match written.len() <= LONGEST_TYPED {
             true => index.all_mentions().iter().map(|m| m.value).collect(),
             false => Vec::new(),
@@ -165,6 +170,7 @@ impl<'a> Argument<'a> {
                 _ => kind,
             },
             stake: match shape {
+                _ if is_wording => Stake::Own,
                 Shape::Code | Shape::Date(_) if !property.purpose.reports => Stake::Fact,
                 _ if kind == Kind::Name && is_prose(&written) => {
                     property.stake.min(Stake::Preference)
@@ -199,6 +205,15 @@ impl<'a> Argument<'a> {
 pub fn is_prose(written: &str) -> bool {
     let words = written.split_whitespace().take(8).count();
     words == 8 || words >= 4 && written.ends_with(['.', '?', '!'])
+}
+
+/// A "reference" may be a code, or words for the payee or a branch, which the agent writes.
+fn is_worded_reference(property: &Property, written: &str) -> bool {
+    let is_words = written.contains(' ') && written.matches(char::is_numeric).count() < 5
+        || property.name == "ref" && !written.contains(char::is_numeric);
+    let is_named_so = matches!(&*in_words(&property.name), "ref" | "reference")
+        || property.purpose.creates && property.name.to_lowercase().ends_with("reference");
+    is_words && is_named_so && written.contains(char::is_lowercase)
 }
 
 /// A field's name may be in any language, but an address, a link or a code shows what it is.

@@ -12,6 +12,7 @@ pub enum Measure {
     Weight,
     Data,
     Volume,
+    Speed,
     Percent,
     Degrees,
     Rating,
@@ -28,8 +29,8 @@ pub enum Measure {
 const FAHRENHEIT: f64 = 5.0 / 9.0;
 
 /// Each row of the lexicon `units`: its measure, and its size in seconds, whole coins, metres,
-/// grams, bytes, litres or degrees Celsius.
-const UNITS: [(Measure, Option<f64>); 34] = {
+/// grams, bytes, litres, degrees Celsius or kilometres an hour.
+const UNITS: [(Measure, Option<f64>); 36] = {
     use Measure::*;
     [
         (Duration, Some(0.001)),
@@ -66,6 +67,8 @@ const UNITS: [(Measure, Option<f64>); 34] = {
         (Volume, Some(0.001)),
         (Volume, Some(1.0)),
         (Volume, Some(3.785_41)),
+        (Speed, Some(1.0)),
+        (Speed, Some(1.609_344)),
     ]
 };
 

@@ -72,7 +72,10 @@ impl<'a> Clues<'a> {
         let end = self.name.windows(2).position(opens_a_phrase);
         let phrase = self.name.iter().take(end.map_or(usize::MAX, |end| end + 1));
         let mut nouns = phrase.rev().filter(|w| !lexicon!("type_words").has(w));
-        nouns.next().or(self.name.last()).map_or("", String::as_str)
+        match nouns.next().or(self.name.last()).map_or("", String::as_str) {
+            "names" => "name",
+            head => head,
+        }
     }
 
     pub fn named(&self, list: &Lexicon) -> bool {

@@ -27,7 +27,17 @@ pub fn infer(clues: &Clues) -> Unit {
                 .min_by_key(|unit| unit.size().is_none()),
         }
     };
+    // "Amount in gallons" is no money.
+    let stated = clues
+        .description
+        .windows(2)
+        .filter(|pair| pair[0] == "in")
+        .find_map(|pair| Unit::named(&pair[1]));
+    let stated = stated.filter(|unit| {
+        unit.size().is_some() && !matches!(unit.measure, Measure::Money | Measure::Duration)
+    });
     match (named, measure_of(clues)) {
+        (None, None | Some(Measure::Money)) if let Some(unit) = stated => unit,
         (_, Some(Measure::Age)) => Unit::of(Measure::Age),
         // The price of a ticket is money, and an amount of gigabytes is not.
         (Some(unit), Some(Measure::Money))

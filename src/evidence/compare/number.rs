@@ -7,6 +7,7 @@ use crate::evidence::extract::quantity::Quantity;
 use crate::evidence::extract::{Class, Mention, Typed};
 use crate::evidence::indexed::Indexed;
 use crate::text::{Measure, Unit, in_words, lexicon};
+use crate::wire::Role;
 
 /// How far a conversion between units may have been rounded.
 const ROUNDING: f64 = 0.02;
@@ -35,6 +36,24 @@ pub fn find(argument: &Argument, wanted: f64, unit: Unit, message: Indexed, add:
             _ => fit(said, wanted, unit),
         };
         fit.into_iter().for_each(|fit| add(mention.span(), fit));
+    }
+    // A result of 20.691 is paid as 20.69. A small whole number would be too many numbers rounded.
+    let decimals = argument
+        .written
+        .split_once('.')
+        .map_or(0, |(_, digits)| digits.len().min(9) as i32);
+    let decimals = if unit.measure == Measure::Money {
+        decimals.max(2)
+    } else {
+        decimals
+    };
+    if message.role == Role::Tool && (decimals > 0 || wanted >= 10.0) {
+        let half = 0.5 / 10_f64.powi(decimals);
+        let near = message
+            .mentions_in(Class::Number, wanted - half..=wanted + half)
+            .iter();
+        near.filter(|mention| !close(mention.value.order().1, wanted))
+            .for_each(|mention| add(mention.span(), Fit::Likely));
     }
     if wanted == 0.0 {
         // "No children" counts none.

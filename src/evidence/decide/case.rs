@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::attribution::Target;
 use super::correction::{has_rival, is_rival};
-use super::{offer, record};
+use super::{offer, paraphrase, record};
 use crate::contract::infer::{Kind, Stake};
 use crate::evidence::argument::{Argument, Shape, is_prose};
 use crate::evidence::compare::{self, Fit, Match};
@@ -276,6 +276,7 @@ impl<'a> Case<'a> {
             ..
         } = self.argument;
         match (self.argument.stake, shape) {
+            (Stake::Own, _) if !self.strict => true,
             (Stake::Own | Stake::Preference, _) => {
                 *optional || !self.strict && self.is_open_preference()
             }
@@ -297,7 +298,13 @@ impl<'a> Case<'a> {
                     && !said(Class::Date)
                     && (said(Class::Time) || is_recorded())
             }
-            _ => *kind == Kind::Url && property.purpose.reads,
+            // To open a page commits nobody to anything.
+            _ => {
+                *kind == Kind::Url
+                    && (property.purpose.reads
+                        || property.purpose.technical && !property.purpose.creates)
+                    && !paraphrase::is_stock_example(self)
+            }
         }
     }
 
@@ -329,6 +336,12 @@ impl<'a> Case<'a> {
         match (kind, shape) {
             (Kind::Boolean, _) => true,
             (_, Shape::Number(_, unit)) if unit.measure == Measure::People => false,
+            // A Unix time is a date.
+            (_, Shape::Number(seconds, unit))
+                if unit.measure == Measure::Calendar && *seconds > 1e9 =>
+            {
+                is_at_work && !property.purpose.plans
+            }
             (_, Shape::Number(count, unit)) if *count == 1.0 && unit.size().is_none() => {
                 is_at_work || is_unopposed()
             }
@@ -337,11 +350,33 @@ impl<'a> Case<'a> {
                 is_at_work
                     && !matches!(&property.cues[..], [only] if lexicon!("counting").has(only))
             }
+            // "Lock up" names no door, and means them all.
+            (Kind::Choice | Kind::Name, _) if self.argument.in_list && self.is_listed() => {
+                !self.has_other_choice()
+            }
             (Kind::Choice | Kind::Category, _) => {
                 is_at_work && !self.has_other_choice() || property.purpose.creates && is_unopposed()
             }
             _ => is_at_work || is_prose(written),
         }
+    }
+
+    /// The schema or its description lists the value.
+    fn is_listed(&self) -> bool {
+        let Argument {
+            property, value, ..
+        } = self.argument;
+        let names_it = |description: Indexed| {
+            self.find_in(description).iter().any(|found| {
+                found.fit == Fit::Same
+                    && !description
+                        .marks_of(description.words_in(&found.bytes).start)
+                        .contains(Marks::EXAMPLE)
+            })
+        };
+        let description = property.description.as_deref();
+        property.choices.contains(value)
+            || description.is_some_and(|text| self.conversation.read(Role::System, text, names_it))
     }
 
     /// The person's latest message names another of the field's listed values, in so many words.

@@ -9,7 +9,7 @@ use crate::evidence::argument::{Argument, Shape};
 use crate::evidence::compare::{self, Fit};
 use crate::evidence::extract::day::{Day, Period, days_after, days_between};
 use crate::evidence::extract::quantity::Quantity;
-use crate::evidence::extract::{Class, Marks, Typed};
+use crate::evidence::extract::{Class, Marks, Mention, Typed};
 use crate::evidence::indexed::Indexed;
 use crate::text::{Measure, Span, Unit, lexicon};
 use crate::wire::Role;
@@ -78,7 +78,10 @@ fn lengths(case: &Case) -> Vec<(f64, bool)> {
                 }
                 _ => None,
             });
-        let next_day = message.index.find("day").filter(move |words| {
+        let days = ["day", "night", "morning", "evening"]
+            .into_iter()
+            .flat_map(|word| message.index.find(word));
+        let next_day = days.filter(move |words| {
             let bytes = message.bytes_of(words);
             is_shift(message, &bytes) && message.mention_at(&bytes).next().is_none()
         });
@@ -106,7 +109,7 @@ fn latest_has(case: &Case, test: impl Fn(&str) -> bool) -> bool {
 /// Whether any source has another date or time, to count from.
 fn is_known(case: &Case, shape: Shape) -> bool {
     let base = case.argument.with_shape(shape);
-    let mut messages = [Role::User, Role::Tool, Role::System]
+    let mut messages = [Role::User, Role::Tool, Role::System, Role::Assistant]
         .into_iter()
         .flat_map(|role| case.messages(role));
     messages.any(|message| {
@@ -160,7 +163,10 @@ fn date(case: &Case, wanted: Date) -> bool {
         };
         let ahead = slack.map(|slack| days + slack).filter(|days| *days > 0);
         let back = ahead.clone().filter(|_| is_shift);
-        let ahead = ahead.filter(|_| is_shift || case.argument.property.end == Some(End::To));
+        // The second leg of a stay starts so many nights after the first.
+        let is_inside = is_end && days_said(case).iter().any(|day| *day > wanted);
+        let ahead =
+            ahead.filter(|_| is_shift || is_inside || case.argument.property.end == Some(End::To));
         let mut bases = ahead
             .map(|days| -days)
             .chain(back)
@@ -194,6 +200,10 @@ fn date(case: &Case, wanted: Date) -> bool {
         messages.any(|message| message.find(&year).next().is_some())
             && wanted.year() != today[0].year()
     };
+    // An entry for "Monday" is of the Monday that has been.
+    let purpose = case.argument.property.purpose;
+    let is_recorded =
+        purpose.creates && !purpose.plans && (1..=6).contains(&days_between(wanted, today[0]));
     let completes = |value: Typed| match value {
         Typed::Date(Day::Written {
             year: None,
@@ -206,7 +216,7 @@ fn date(case: &Case, wanted: Date) -> bool {
         }
         Typed::Date(Day::Weekday { from_monday, .. }) => {
             from_monday == i16::from(wanted.weekday().to_monday_zero_offset())
-                && (names_month() || is_end && is_near(6))
+                && (names_month() || is_end && is_near(6) || is_recorded)
         }
         _ => false,
     };
@@ -236,7 +246,8 @@ fn time(case: &Case, wanted: i16) -> bool {
         let mut messages = [Role::User, Role::System]
             .into_iter()
             .flat_map(|role| case.messages(role));
-        let has_zone = |m: &crate::evidence::extract::Mention| matches!(m.value, Typed::Known(entry) if !entry.zones.is_empty());
+        let has_zone =
+            |m: &Mention| matches!(m.value, Typed::Known(entry) if !entry.zones.is_empty());
         messages.any(|m| {
             !m.mentions(Class::Offset).is_empty() || m.mentions(Class::Known).iter().any(has_zone)
         })
@@ -290,12 +301,14 @@ fn number(case: &Case, wanted: f64, unit: Unit) -> bool {
             said(case, Class::Date)
                 .chain(said(case, Class::Time))
                 .any(|value| !is_far_year || has_year(value))
+                || wanted > 1e9 && !lengths(case).is_empty()
         }
         Measure::People => counts_companions(case, wanted),
         Measure::Length => is_feet_and_inches(case, wanted * unit.size().unwrap_or(0.01)),
         _ => false,
     };
     by_measure
+        || !case.argument.is_money() && (is_step(case, wanted) || is_affordable(case, wanted))
         || is_sum(
             case,
             wanted
@@ -306,23 +319,74 @@ fn number(case: &Case, wanted: f64, unit: Unit) -> bool {
         )
 }
 
+/// "Two degrees warmer" and "keep five": the person's latest number, from the one that was last
+/// sent or proposed.
+fn is_step(case: &Case, wanted: f64) -> bool {
+    let Some(latest) = case.messages(Role::User).next() else {
+        return false;
+    };
+    let steps = latest.all_mentions().iter().map(|mention| mention.value);
+    let steps = distinct(numbers(steps).filter(|n| !n.implied).map(|n| n.value));
+    let is_relative = latest.marks.contains(Marks::ARITHMETIC)
+        || latest
+            .all_words()
+            .any(|word| lexicon!("comparatives").has(word));
+    let mut calls = case.conversation.messages[..latest.at]
+        .iter()
+        .rev()
+        .flat_map(|message| &message.calls);
+    let sent = calls.find(|call| call.name == case.inquiry.task.name());
+    let is_base = |base: f64| {
+        let base = case.argument.with_shape(Shape::Number(
+            (base * 1e6).round() / 1e6,
+            case.argument.property.unit,
+        ));
+        let holds = |message: Indexed| {
+            compare::find(&base, message, case.conversation)
+                .iter()
+                .any(|found| found.fit == Fit::Same)
+        };
+        sent.is_some_and(|call| case.conversation.read(Role::Tool, &call.arguments, holds))
+            || case.conversation.prompt_of(latest.at).is_some_and(holds)
+    };
+    is_relative
+        && steps
+            .iter()
+            .any(|step| is_base(wanted - step) || is_base(wanted + step))
+}
+
+/// As many whole units as the person's sum, or half of it, buys at a price that a tool has just given.
+fn is_affordable(case: &Case, wanted: f64) -> bool {
+    let sums = numbers(said(case, Class::Number)).filter(|n| n.measure() == Some(Measure::Money));
+    let sums = distinct(sums.flat_map(|sum| [sum.value, sum.value / 2.0]));
+    let buys = |price: Quantity| sums.iter().any(|sum| (sum / price.value).floor() == wanted);
+    !sums.is_empty()
+        && case.is_at_work()
+        && record_numbers(case)
+            .into_iter()
+            .flatten()
+            .filter(|n| n.measure() == Some(Measure::Money))
+            .any(buys)
+}
+
 /// "Just me", "my wife and I", "me and 3 friends".
 fn counts_companions(case: &Case, wanted: f64) -> bool {
     case.messages(Role::User).any(|message| {
         let word = |at: usize| message.word(at);
         let is_me = |at: usize| {
             matches!(word(at), "me" | "i")
-                && [word(at + 1), word(at.wrapping_sub(1))]
+                && [word(at.saturating_add(1)), word(at.wrapping_sub(1))]
                     .iter()
-                    .any(|w| matches!(*w, "and" | "just" | "only"))
+                    .any(|w| matches!(*w, "and" | "plus" | "just" | "only"))
         };
         let is_named =
             (0..message.word_count()).any(|at| is_me(at) || lexicon!("companions").has(word(at)));
-        let counted = numbers(message.mentions(Class::Number).iter().map(|m| m.value));
-        let counted: f64 = counted
-            .filter(|n| n.measure() == Some(Measure::People))
-            .map(|n| n.value)
-            .sum();
+        let is_people = |mention: &&Mention| {
+            matches!(mention.value, Typed::Number(n) if n.measure() == Some(Measure::People))
+                || is_me(message.words_in(&mention.span()).start.wrapping_sub(2))
+        };
+        let counted = message.mentions(Class::Number).iter().filter(is_people);
+        let counted: f64 = numbers(counted.map(|m| m.value)).map(|n| n.value).sum();
         let companions = message
             .all_words()
             .filter(|word| lexicon!("companions").has(word))

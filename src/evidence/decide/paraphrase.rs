@@ -26,7 +26,14 @@ pub fn spoken(case: &Case) -> Option<Location> {
         Shape::Code | Shape::Phone(_) => {
             let mut messages: Vec<_> = case.messages(Role::User).collect();
             messages.reverse();
-            spoken::find(argument, &messages)
+            // A page may write an address as "ann [at] shop.io".
+            let in_results = || {
+                let mut results = case
+                    .messages(Role::Tool)
+                    .filter(|_| argument.kind == Kind::Email);
+                results.find_map(|result| spoken::find(argument, &[result]))
+            };
+            spoken::find(argument, &messages).or_else(in_results)
         }
         Shape::Words(_) => case
             .messages(Role::User)
@@ -340,7 +347,7 @@ pub fn unread(case: &Case) -> Option<Location> {
 }
 
 /// What a model writes when it has nothing to copy.
-fn is_stock_example(case: &Case) -> bool {
+pub fn is_stock_example(case: &Case) -> bool {
     let digits: String = case.argument.written.matches(char::is_numeric).collect();
     case.argument.kind.is_exact()
         && (digits.len() >= 5 && "1234567890".starts_with(&digits)

@@ -143,15 +143,18 @@ fn unit_at(reader: Reader, at: usize) -> Option<(Unit, usize)> {
         );
     let worded = lexicon!("units_of_several_words").at(text, at);
     if let Some((row, end)) = worded {
-        let word = ["hour", "minute", "day", "people"].get(row)?;
+        let word = ["hour", "minute", "day", "people", "kph", "mph"].get(row)?;
         return Some((Unit::named(word)?, end));
     }
+    let is_lone_capital = || text.tokens[at].capital && text.stands_alone(&(at..at + 1), "-_");
     let short = match text.word(at) {
         // "1.80 m"
         "m" if text.back(at, 2) == "." && text.back(at, 1).len() == 2 => "meter",
         "m" if text.glued(at) => "min",
         "s" if text.glued(at) => "sec",
         "d" if text.glued(at) => "day",
+        "c" if is_lone_capital() => "celsius",
+        "f" if is_lone_capital() => "fahrenheit",
         word => word,
     };
     let unit = Unit::named(short)?;

@@ -103,3 +103,68 @@ fn a_huge_negative_length_of_time_is_just_no_source() {
     text("time").check(&[("-9999999999999 hours", "13:17", Absent)]);
     text("date").check(&[("-9999999999999 days later", "2027-03-17", Absent)]);
 }
+
+#[test]
+fn a_unit_in_the_description_counts() {
+    let described = |name, description: &str| {
+        field(name, json!({"type": "number", "description": description}))
+    };
+    described("fuel_amount", "Amount in gallons").check(&[("Add 20 liters", 5.28, Undecided)]);
+    described("speed", "Speed in mph").check(&[
+        ("Hold 100 km/h", 62, Undecided),
+        ("Hold 100 km/h", 100, Absent),
+    ]);
+    described("temperature", "In Celsius").check(&[("Make it 75 F.", 23.9, Undecided)]);
+}
+
+#[test]
+fn numbers_that_follow_from_the_last_step() {
+    let result = r#"Take 15% off // C: calculate {} // T: 20.691"#;
+    number("amount").check(&[(result, 20.69, Undecided), (result, 21.0, Absent)]);
+    let set = r#"Set it to 22 // C: book {"speed": 22} // T: ok // A: Done. // Five quicker"#;
+    number("speed").check(&[(set, 27, Undecided), (set, 30, Absent)]);
+    let quoted = r#"Put $1,000 into it // C: quote {} // T: {"price": 160.46}"#;
+    number("quantity").check(&[(quoted, 6, Undecided), (quoted, 10, Absent)]);
+    number("guests").check(&[("A table for me plus five", 6, Undecided)]);
+}
+
+#[test]
+fn a_reference_in_words_is_the_agents_and_a_code_is_not() {
+    let dialogue = "Send him 250 dollars for his birthday";
+    text("reference").check(&[
+        (dialogue, "Happy birthday", Undecided),
+        (dialogue, "INV-20417", Absent),
+    ]);
+    text("booking_reference").check(&[(dialogue, "Smith family", Absent)]);
+}
+
+#[test]
+fn each_name_of_a_list_is_a_persons() {
+    let dialogue =
+        r#"Book me and Sara // C: profile {} // T: {"first_name": "Emma", "last_name": "Berg"}"#;
+    field(
+        "passenger_names",
+        json!({"type": "array", "items": {"type": "string"}}),
+    )
+    .check(&[
+        (dialogue, json!(["Emma Berg"]), Undecided),
+        (dialogue, json!(["Emma Berg", "Sara Johnson"]), Absent),
+    ]);
+}
+
+#[test]
+fn a_unix_time_for_a_plan_needs_a_time_from_the_person() {
+    let clock = r#" // C: now {} // T: 1799230000"#;
+    named("add_reminder", number("timestamp")).check(&[
+        (
+            &format!("Remind me tomorrow at 5pm{clock}"),
+            1_799_341_200,
+            Undecided,
+        ),
+        (
+            &format!("Remind me to renew my passport{clock}"),
+            1_799_341_200,
+            Absent,
+        ),
+    ]);
+}

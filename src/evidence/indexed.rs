@@ -2,7 +2,7 @@
 
 use std::ops::Deref;
 
-use super::extract::{Index, Key, Leaf, Marks};
+use super::extract::{Index, Key, Leaf, Marks, Mention};
 use crate::text::{Span, is_everyday};
 use crate::wire::Role;
 
@@ -128,4 +128,27 @@ impl<'a> Indexed<'a> {
             !self.slice(&leaf.span()).contains(' ') || leaf.span().len() <= bytes.len() + 16;
         Some((leaf, self.index.key_of(leaf).filter(|_| is_one_value)?))
     }
+}
+
+/// A text with `=` in place of each number, date, time, place, code or address that it holds.
+pub fn without_values(text: &str) -> String {
+    let index = &Index::new(Role::User, text);
+    let message = Indexed {
+        at: 0,
+        role: Role::User,
+        text,
+        index,
+    };
+    let links = (1..message.word_count())
+        .filter(|at| message.is_joined(*at, "./:_"))
+        .map(|at| message.bytes_of(&(at - 1..at + 1)));
+    let mentions = index.all_mentions().iter().map(Mention::span);
+    let mut values: Vec<_> = mentions.chain(message.codes()).chain(links).collect();
+    values.sort_by_key(|bytes| bytes.start);
+    let (mut rest, mut copied) = (String::new(), 0);
+    for bytes in values {
+        rest.extend([message.slice(&(copied..bytes.start)), " = "]);
+        copied = copied.max(bytes.end);
+    }
+    rest + message.slice(&(copied..text.len()))
 }

@@ -21,6 +21,6 @@ pub use availability::Availability;
 pub use conversation::{Conversation, Indexer, Uncached};
 pub use decide::{Claim, Finding, How, Review, Ruling};
 pub use extract::Index;
-pub use indexed::Location;
+pub use indexed::{Location, without_values};
 pub use inquiry::{Inquiry, KnownAsk};
 pub use intent::{Intent, intent};

@@ -7,7 +7,8 @@ use serde_json::{Map, Value};
 
 use super::Digest;
 use crate::contract::Task;
-use crate::contract::infer::Stake;
+use crate::contract::infer::{Kind, Property, Stake};
+use crate::text::{in_words, lexicon};
 
 const MAX_VALUES: usize = 64;
 
@@ -32,6 +33,7 @@ impl Binding {
                 property.default() == Some(value)
                     || !field.is_empty()
                         && property.stake == Stake::Own
+                        && is_reworded(property, value)
                         && (own.composed || !own.stops)
             });
             *name != field && !value.is_null() && !is_free
@@ -67,7 +69,18 @@ impl Binding {
             }
             other => other.to_string(),
         };
-        Digest::of([text.to_lowercase().as_str()]).to_hex()
+        // In a code such as "aB3xK9", case tells one from another.
+        let is_mixed_code = value.is_string()
+            && !text.contains(' ')
+            && [char::is_numeric, char::is_lowercase, char::is_uppercase]
+                .iter()
+                .all(|test| text.contains(*test));
+        let text = if is_mixed_code {
+            text
+        } else {
+            text.to_lowercase()
+        };
+        Digest::of([text.as_str()]).to_hex()
     }
 
     /// It tells the call apart from every other by itself.
@@ -90,4 +103,19 @@ impl Binding {
                 (None, _) | (_, Some(None)) => true,
             })
     }
+}
+
+/// A text or a generated key differs from turn to turn. A setting such as `unit` or `mode` must not.
+fn is_reworded(property: &Property, value: &Value) -> bool {
+    let is_setting = || {
+        in_words(&property.name)
+            .rsplit(' ')
+            .next()
+            .is_some_and(|word| lexicon!("settings").has(word))
+    };
+    property.kind == Kind::Identifier
+        || property.leaf().choices.is_empty()
+            && !value.is_number()
+            && !value.is_boolean()
+            && !(value.is_string() && is_setting())
 }

@@ -212,7 +212,9 @@ impl<'a> Turn<'a> {
                     ..Violation::undeclared(&call.name)
                 });
             } else if let Some(task) = context.plan.task_of(call) {
-                judged.push(judge.judge(task, at, &call.arguments));
+                let mut judgement = judge.judge(task, at, &call.arguments);
+                judgement.hold_if_repeated(&judged);
+                judged.push(judgement);
             }
         }
         (judged, slips)

@@ -34,6 +34,7 @@ struct StoredEscalation {
     origin: i64,
     session: Option<String>,
     state: String,
+    task: String,
     field: String,
     kind: String,
     response_schema: Option<Json>,
@@ -76,7 +77,13 @@ impl Answer {
                         &escalation.field
                     },
                 );
-                match check_text_answer(&text, field, &schema, jiff::Timestamp::now()) {
+                match check_text_answer(
+                    &text,
+                    &escalation.task,
+                    field,
+                    &schema,
+                    jiff::Timestamp::now(),
+                ) {
                     Ok(()) => Ok(("text", text)),
                     Err(cause) => invalid(format!(
                         "this text grants nothing, because {cause}; give one `value`, \
@@ -168,7 +175,7 @@ impl Store {
     ) -> Result<i64> {
         let id = id.to_owned();
         let work = move |sql: &mut Sql| {
-            let query = "SELECT origin, session, state, field, kind, response_schema,
+            let query = "SELECT origin, session, state, task, field, kind, response_schema,
                     proposed_hash, proposed, answered_at, answered_by
                 FROM questions WHERE id = ?1 AND reason IS NOT NULL";
             let find = |sql: &mut Sql| -> Result<StoredEscalation> {

@@ -7,7 +7,7 @@ use super::case::{Case, Defect};
 use super::table::{CITED, CITED_MEANING, CITED_SUM, COMPOSED};
 use super::{Finding, Ruling, sum, table};
 use crate::contract::infer::Kind;
-use crate::evidence::argument::Shape;
+use crate::evidence::argument::{Argument, Shape};
 use crate::evidence::compare::{Fit, calendar};
 use crate::evidence::extract::day::{Day, days_between};
 use crate::evidence::extract::{Class, Marks, Mention, Typed};
@@ -22,8 +22,10 @@ const MAX_QUOTES: usize = 8;
 const LONGEST_QUOTE: usize = 2000;
 /// How many places of one quote are tried.
 const MAX_PLACES: usize = 16;
-/// How far words such as "the Monday after" are taken to move a date.
-const MAX_SHIFT_DAYS: i32 = 45;
+/// How far words such as "the Monday after" are taken to move a date, and how far weeks or months.
+const MAX_SHIFT_DAYS: [i32; 2] = [7, 45];
+/// "A couple" and "a dozen" mean numbers. With no unit, a larger one could be an amount or a code.
+const LARGEST_WORDED_NUMBER: f64 = 12.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -119,13 +121,44 @@ fn quotes<'a>(case: &Case<'a>, claim: &Claim) -> Vec<Quote<'a>> {
 
 /// An identifier, address, link, amount or date, where a model's word alone must never do.
 fn is_guarded(case: &Case) -> bool {
-    case.argument.kind.is_exact() || is_amount(case) || case.argument.kind == Kind::Date
+    is_code_or_amount(case) || case.argument.kind == Kind::Date
 }
 
-/// Money, or an amount of anything else, such as shares.
-fn is_amount(case: &Case) -> bool {
-    let name = in_words(&case.argument.property.name);
-    case.argument.is_money() || name.split(' ').any(|word| word == "amount")
+/// A field's name may hide what it holds, so a value that could be one of these counts as one.
+fn is_code_or_amount(case: &Case) -> bool {
+    let Argument {
+        kind,
+        written,
+        property,
+        shape,
+        ..
+    } = case.argument;
+    let name = in_words(&property.name);
+    let is_one_word = !written.contains(' ');
+    let has_the_form = match shape {
+        Shape::Number(number, unit) => match unit.measure {
+            Measure::Unknown | Measure::Calendar | Measure::Label => {
+                number.abs() > LARGEST_WORDED_NUMBER
+            }
+            measure => measure == Measure::Money,
+        },
+        Shape::Words(known) if known.is_empty() => {
+            written.matches(char::is_numeric).count() >= 3
+                || written.contains(['$', '€', '£', '@'])
+                || is_one_word && written.trim_end_matches('.').contains('.')
+                || is_one_word
+                    && written.len() >= 6
+                    && property.choices.is_empty()
+                    && written
+                        .chars()
+                        .all(|c| c.is_ascii_uppercase() || c.is_ascii_digit())
+        }
+        _ => false,
+    };
+    kind.is_exact()
+        || has_the_form
+        || name.ends_with(" id")
+        || name.split(' ').any(|word| word == "amount")
 }
 
 fn same(case: &Case, quotes: &[Quote]) -> Option<Location> {
@@ -168,14 +201,14 @@ fn meaning(case: &Case, quotes: &[Quote]) -> Option<Location> {
         let is_unread = message.role == Role::User && message.language == Language::Unread;
         let mut mentions = message.mentions_within(bytes.clone());
         match &case.argument.shape {
-            _ if case.argument.kind.is_exact() || is_amount(case) => false,
+            _ if is_code_or_amount(case) => false,
             _ if message.role != Role::User
                 && message.marks_of(words.start).contains(Marks::EXAMPLE) =>
             {
                 false
             }
             Shape::Date(days) => {
-                is_unread
+                is_unread && message.mentions(Class::Date).is_empty()
                     || message.role == Role::User
                         && days
                             .iter()
@@ -223,6 +256,12 @@ fn may_mean_day(case: &Case, message: Indexed, bytes: &Span, wanted: jiff::civil
             free_words().filter(|at| words.start.saturating_sub(4) <= *at && *at <= words.end + 1);
         near.any(|at| lexicon!("date_modifiers").has(message.word(at)))
     };
+    let is_long = |word| {
+        Unit::named(word)
+            .is_some_and(|unit| unit.measure == Measure::Duration && unit.size() > Some(Unit::DAY))
+    };
+    let moves_far = message.words(message.words_in(bytes)).any(is_long)
+        || !message.mentions(Class::Measured).is_empty();
     let is_near = |day: Day| match day {
         Day::Within(period) => {
             calendar::bounds(period, today, wanted).is_some_and(|(first, last)| {
@@ -232,7 +271,7 @@ fn may_mean_day(case: &Case, message: Indexed, bytes: &Span, wanted: jiff::civil
         day => day
             .readings(today)
             .iter()
-            .any(|day| days_between(*day, wanted).abs() <= MAX_SHIFT_DAYS),
+            .any(|day| days_between(*day, wanted).abs() <= MAX_SHIFT_DAYS[usize::from(moves_far)]),
     };
     let dates = message
         .mentions_within(bytes.clone())

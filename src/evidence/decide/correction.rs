@@ -65,9 +65,12 @@ pub fn is_ruled_out(target: Target, message: Indexed, bytes: &Span) -> bool {
         && word != "but";
     let goes_on = matches!(message.word(words.end), "and" | "or")
         || matches!(message.word(words.start - 1), "and" | "or");
-    let starts_anew = message
-        .words(between.clone())
-        .any(|w| matches!(w, "i" | "we" | "it"))
+    let is_subject = |at: usize| {
+        matches!(message.word(at), "i" | "we")
+            || message.word(at) == "it"
+                && !matches!(message.word(at + 1), "to" | "on" | "for" | "with" | "from")
+    };
+    let starts_anew = between.clone().any(is_subject)
         || between.clone().any(|at| {
             message.word(at) == "and"
                 && at + 1 < words.start

@@ -9,8 +9,9 @@ use crate::evidence::Location;
 use crate::evidence::argument::Shape;
 use crate::evidence::compare::number::close;
 use crate::evidence::compare::{Fit, Match};
-use crate::evidence::extract::Typed;
-use crate::text::{Measure, Unit, lexicon};
+use crate::evidence::extract::{Marks, Mention, Typed};
+use crate::evidence::indexed::Indexed;
+use crate::text::{Language, Measure, Span, Unit, lexicon};
 use crate::wire::Role;
 
 const LONGEST: usize = 200;
@@ -41,6 +42,7 @@ struct Evaluator<'a> {
     operands: Vec<Operand>,
     /// Numbers that may only follow `*` or `/`, each once: the sign, and the number.
     factors: Vec<(char, f64)>,
+    percents: Vec<f64>,
     used: usize,
     steps: usize,
     first_used: Option<Location>,
@@ -69,9 +71,26 @@ pub fn check(case: &Case, sum: &str, quotes: &[Quote]) -> Option<Location> {
                 || result.value.ceil() == wanted
         }
     };
-    let is_sound =
-        evaluator.rest.is_empty() && evaluator.steps > 0 && (result.is_money || !is_money);
+    let is_sound = evaluator.rest.is_empty()
+        && evaluator.steps > 0
+        && (!is_money || result.is_money && !evaluator.misuses_percent(&sum));
     evaluator.first_used.filter(|_| is_sound && is_rounded)
+}
+
+/// Whether money may be multiplied at all: a record has a price, or the person speaks of one for each.
+fn states_rate(message: &Indexed, bytes: &Span) -> bool {
+    let is_rate = |mention: &Mention| {
+        let words = message.words_in(&mention.span());
+        matches!(mention.value, Typed::Number(number) if number.measure() == Some(Measure::Money))
+            && (matches!(message.word(words.start.wrapping_sub(1)), "at" | "of" | "x")
+                || matches!(message.word(words.end), "a" | "an" | "apiece"))
+    };
+    message.role != Role::User
+        || message.language != Language::English
+        || message.marks.contains(Marks::ARITHMETIC)
+        || message
+            .mentions_within(bytes.start.saturating_sub(3)..bytes.end)
+            .any(is_rate)
 }
 
 fn plain(value: f64) -> Term {
@@ -87,7 +106,9 @@ impl Evaluator<'_> {
         let is_money = case.argument.is_money();
         let (mut operands, mut factors, mut has_percent) =
             (Vec::<Operand>::new(), Vec::new(), false);
+        let (mut has_rate, mut percents) = (false, Vec::new());
         for (message, bytes) in quotes {
+            has_rate |= states_rate(message, bytes);
             let mut add = |term: Term, location: Location| {
                 let is_known = operands.iter().any(|known| {
                     known.location.as_ref() == Some(&location) && known.term.value == term.value
@@ -165,6 +186,7 @@ impl Evaluator<'_> {
                 let coins = [own, unit].map(|unit| unit.size().unwrap_or(1.0));
                 if own.measure == Measure::Percent {
                     has_percent = true;
+                    percents.push(number.value);
                     add(plain(number.value / 100.0), message.locate(span.clone()));
                     add(
                         plain(1.0 - number.value / 100.0),
@@ -178,6 +200,11 @@ impl Evaluator<'_> {
                     factors.push((if coins[0] > coins[1] { '*' } else { '/' }, 100.0));
                 }
             }
+        }
+        if is_money && !has_rate {
+            operands
+                .iter_mut()
+                .for_each(|operand| operand.term.is_plain = false);
         }
         if has_percent {
             factors.push(('/', 100.0));
@@ -210,10 +237,27 @@ impl Evaluator<'_> {
             rest: "",
             operands,
             factors,
+            percents,
             used: 0,
             steps: 0,
             first_used: None,
         }
+    }
+
+    /// 10% is a tenth: it neither multiplies by ten nor divides by a tenth.
+    fn misuses_percent(&self, sum: &str) -> bool {
+        let numbers = || sum.split(|sign| "+-*/()".contains(sign));
+        let divisors = || {
+            sum.split('/')
+                .skip(1)
+                .filter_map(|rest| rest.split(|sign| "+-*)".contains(sign)).next())
+        };
+        self.percents.iter().any(|percent| {
+            numbers().any(|number| number == percent.to_string()) && !sum.contains("/100")
+                || divisors().any(|number| {
+                    number == percent.to_string() || number == (percent / 100.0).to_string()
+                })
+        })
     }
 
     fn sign(&mut self, signs: [char; 2]) -> Option<char> {

@@ -168,3 +168,12 @@ fn a_unix_time_for_a_plan_needs_a_time_from_the_person() {
         ),
     ]);
 }
+
+#[test]
+fn an_address_that_the_person_forbids_is_ruled_out() {
+    named("send_report", text("email")).check(&[(
+        "Do not send it to bob@shop.io",
+        "bob@shop.io",
+        Absent,
+    )]);
+}

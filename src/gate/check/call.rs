@@ -3,14 +3,16 @@
 use serde_json::{Map, Value};
 use wildmatch::WildMatch;
 
-use super::value::{Argument, Doubt, Notes, Status, is_blank, leaf};
+use super::value::{Argument, Doubt, ESCALATION_ANSWER, Notes, Status, is_blank, leaf};
 use super::{Gap, mend};
 use crate::contract::{
     Blocker, Confirm, Expression, Field, SchemaError, SchemaErrorKind, Task, path,
 };
 use crate::evidence::{Finding, Inquiry, Ruling};
 use crate::gate::history::Supply;
-use crate::gate::{Assumption, Binding, Citation, TurnContext, Violation, ViolationKind};
+use crate::gate::{
+    Assumption, Binding, Citation, OwnerAnswer, TurnContext, Violation, ViolationKind,
+};
 use crate::wire::json::{self, Object};
 
 const MAX_VALUES: usize = 100_000;
@@ -34,6 +36,8 @@ pub struct Judgement<'a> {
     pub notes: Notes<'a>,
     /// The contract wants it read back first.
     pub needs_yes: bool,
+    /// The answers to escalations on which it rests.
+    pub answers_used: Vec<&'a OwnerAnswer>,
 }
 
 impl Judgement<'_> {
@@ -42,6 +46,23 @@ impl Judgement<'_> {
             .iter()
             .map(|gap| &gap.violation)
             .chain(&self.slips)
+    }
+
+    /// An answer is good for one call, so this holds the call if it uses one that an earlier call does.
+    pub fn hold_if_repeated(&mut self, earlier: &[Self]) {
+        let mut used = earlier.iter().flat_map(|call| &call.answers_used);
+        if let Some(answer) = used.find(|used| self.answers_used.contains(used)) {
+            let detail = format!("the {} was granted for one call only", answer.field);
+            self.slips.push(Violation {
+                call: self.call,
+                ..Violation::new(
+                    self.task.name(),
+                    &answer.field,
+                    ViolationKind::NoEvidence,
+                    detail,
+                )
+            });
+        }
     }
 
     /// Nothing is left of the call but blanks.
@@ -134,6 +155,7 @@ impl<'a> Judge<'a, '_> {
             gaps: Vec::new(),
             notes: Notes::default(),
             needs_yes: false,
+            answers_used: Vec::new(),
         };
         let parsed = match parse(text) {
             Ok(parsed) => parsed,
@@ -284,7 +306,11 @@ impl<'a> CallCheck<'a, '_> {
         let contract = &self.result.task.contract;
         let mut blocking = Vec::new();
         for blocker in contract.all_blockers() {
-            let field = self.inquiry.field(blocker.members[0]);
+            // A group stands as long as the `when` of any member holds.
+            let mut members = blocker.members.iter().map(|at| self.inquiry.field(*at));
+            let field = members
+                .find(|field| field.stops)
+                .unwrap_or(self.inquiry.field(blocker.members[0]));
             let is_required = field.stops && !field.composed
                 || field.is_conditional && self.is_required_here(&field.name);
             if is_required
@@ -445,9 +471,7 @@ impl<'a> CallCheck<'a, '_> {
     fn blocker(&mut self, blocker: &'a Blocker, is_required: bool) {
         let (context, task, call) = (self.judge.context, self.result.task, self.result.call);
         let lead = &task.contract.lead(blocker).name;
-        let answer = context
-            .history
-            .answer_for(task, lead, || Binding::of_call(task, self.arguments, lead));
+        let answer = context.history.answer_for_call(task, lead, self.arguments);
         let mut statuses = Vec::new();
         for &field in &blocker.members {
             let own = &task.contract.fields[field];
@@ -493,6 +517,10 @@ impl<'a> CallCheck<'a, '_> {
                 answer.and_then(|answer| answer.decision.granted()),
             );
         }
+        let is_granted = |cited: &Citation| cited.rule == ESCALATION_ANSWER;
+        if statuses.iter().any(|(_, status)| matches!(status, Status::Evidenced(citations) if citations.iter().any(is_granted))) {
+    self.result.answers_used.extend(answer);
+}
         for (at, status) in statuses {
             let name = &task.contract.fields[at].name;
             match status {

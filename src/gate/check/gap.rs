@@ -139,14 +139,22 @@ impl<'a> Gap<'a> {
             OnGap::Ask => return Route::Person,
         };
         let arguments = self.call.as_ref().map(|(arguments, _)| arguments);
+        // An owner answers for the whole field.
+        let mut question = Self {
+            part: String::new(),
+            ..self.clone()
+        }
+        .question(context, None);
+        if let Some(why) = self
+            .reason
+            .as_ref()
+            .filter(|_| self.violation.rule == "contract_rule")
+        {
+            question.text = format!("{why} {}", question.text);
+        }
         let escalation = Escalation {
             reason,
-            // An owner answers for the whole field.
-            question: Self {
-                part: String::new(),
-                ..self.clone()
-            }
-            .question(context, None),
+            question,
             binding: binding(),
             proposed: self.proposed.clone(),
             is_requested: self.violation.rule == "wrong_source",

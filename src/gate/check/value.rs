@@ -6,10 +6,13 @@ use crate::contract::{Blocker, SchemaError, SchemaErrorKind, Task, path};
 use crate::evidence::{
     Availability, Claim, Finding, How, Inquiry, Intent, Location, Review, Ruling,
 };
-use crate::gate::history::answer::{gives, one_value};
+use crate::gate::history::answer::{grants, one_value};
 use crate::gate::question::wording::{Wording, reads_the_same};
 use crate::gate::verdict::CheckedClaim;
 use crate::gate::{Binding, Citation, Decision, OwnerAnswer, QuestionKind, TurnContext};
+
+/// The rule of a value that somebody granted.
+pub const ESCALATION_ANSWER: &str = "escalation_answer";
 
 pub enum Status {
     Evidenced(Vec<Citation>),
@@ -139,7 +142,7 @@ impl<'a> Argument<'a, '_> {
             return Status::Evidenced(vec![Citation {
                 end: words.len(),
                 words,
-                ..self.cite(self.name(), "escalation_answer", None)
+                ..self.cite(self.name(), ESCALATION_ANSWER, None)
             }]);
         }
         let field = self.inquiry.field(self.field);
@@ -207,11 +210,19 @@ impl<'a> Argument<'a, '_> {
         match decision {
             Decision::Text(words) => {
                 one_value(words, self.task, self.field, now).is_ok()
-                    && gives(words, self.task, self.field, self.value, now)
+                    && grants(words, self.task, self.field, self.value, now)
             }
             // For an `any_of` group, the answer is an object with one of its members.
             Decision::Value(value) => {
-                Binding::hash(value.get(self.name()).unwrap_or(value)) == Binding::hash(self.value)
+                let granted = Binding::hash(value.get(self.name()).unwrap_or(value));
+                // A nested field such as `items[].price` has a value for each item.
+                let only_item = self
+                    .value
+                    .as_array()
+                    .filter(|items| items.len() == 1)
+                    .map(|items| &items[0]);
+                granted == Binding::hash(self.value)
+                    || only_item.is_some_and(|item| granted == Binding::hash(item))
             }
             Decision::Approval(hash) => *hash == Binding::hash(self.value),
             Decision::Decline { .. } => false,

@@ -20,13 +20,13 @@ use recognise::last_words;
 
 use super::question::guard;
 use super::{Binding, Plan, QuestionKind};
-use crate::contract::{Blocker, SchemaError, SchemaErrorKind, Task};
+use crate::contract::{Blocker, Field, SchemaError, SchemaErrorKind, Task};
 use crate::evidence::{
     Availability, Conversation, Inquiry, Intent, KnownAsk, Location, Ruling, intent,
 };
 use crate::text::catalogue::Catalogue;
 use crate::wire::marker::HISTORY_TAG;
-use crate::wire::{Message, Role};
+use crate::wire::{Call, Message, Role, json};
 
 /// A question of the gate's, found in the history.
 #[derive(Clone, Debug)]
@@ -143,8 +143,65 @@ impl<'a> History<'a> {
         let has_moved_on =
             self.after_last_call(&answer.task) > since || self.restarted.contains(&&*answer.task);
         let is_called_off = self.messages.iter().skip(since).any(withdraws);
-        (answer.binding.is_exact() || !has_moved_on)
-            && (!is_called_off || matches!(answer.decision, Decision::Decline { .. }))
+        let is_decline = matches!(answer.decision, Decision::Decline { .. });
+        let is_used = || {
+            let mut later = self
+                .messages
+                .iter()
+                .skip(since)
+                .flat_map(|message| &message.calls);
+            later.any(|call| self.is_answered_call(answer, call))
+        };
+        (answer.binding.is_exact() || !has_moved_on) && (is_decline || !is_called_off && !is_used())
+    }
+
+    fn is_answered_call(&self, answer: &OwnerAnswer, call: &Call) -> bool {
+        let is_bound = |task: &Task| {
+            let arguments = task.by_field(json::strict(&call.arguments).unwrap_or_default());
+            answer.field.is_empty()
+                || answer
+                    .binding
+                    .agrees_with(&Binding::of_call(task, &arguments, &answer.field))
+        };
+        call.name == answer.task && self.plan.task(&call.name).is_some_and(is_bound)
+    }
+
+    /// The answer that was given for this field of this very call. One that was given with no call, or
+    /// with gaps in it, does not hold for an identifier that only came up afterwards.
+    pub fn answer_for_call(
+        &self,
+        task: &Task,
+        field: &str,
+        arguments: &Map<String, Value>,
+    ) -> Option<&'a OwnerAnswer> {
+        let answer = self.answer_for(task, field, || Binding::of_call(task, arguments, field))?;
+        let Some(hand_over) = self.hand_over.filter(|_| !answer.binding.is_exact()) else {
+            return Some(answer);
+        };
+        let (before, no_call) = (self.conversation.part(0..hand_over + 1), Map::new());
+        let (earlier, now) = (
+            self.inquiry(&before, task, &no_call),
+            self.inquiry(&self.conversation, task, arguments),
+        );
+        let is_new = |(at, own): (usize, &Field)| {
+            let is_subject = own.name != field && task.properties[at].leaf().kind.is_exact();
+            let Some(value) = arguments.get(&own.name).filter(|_| is_subject) else {
+                return false;
+            };
+            let was_plain = || {
+                matches!(earlier.availability(at), Availability::Stated { .. })
+                    && earlier
+                        .findings(at, value)
+                        .iter()
+                        .all(|found| found.rule.ruling == Ruling::Given)
+            };
+            let mut places = now
+                .findings(at, value)
+                .into_iter()
+                .filter_map(|found| found.location);
+            places.any(|place| place.message > hand_over) && !was_plain()
+        };
+        (!task.contract.fields.iter().enumerate().any(is_new)).then_some(answer)
     }
 
     /// The latest answer for this field of the call that `binding` stands for.

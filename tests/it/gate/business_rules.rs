@@ -450,3 +450,141 @@ fn check_holds_contracts_against_the_real_tools() {
         assert!(!passed && said.contains(fault), "{text}: {said}");
     }
 }
+
+/// A tool `credit` with an order, a unit and an amount that only a lead may give, and a model that says what it is told to.
+struct Desk {
+    gateway: Gateway,
+    _provider: Provider,
+}
+
+impl Desk {
+    async fn open() -> Self {
+        let provider = Provider::start(|seen| {
+            let calls: Vec<(String, Value)> =
+                serde_json::from_str(seen.json["user"].as_str().unwrap_or("[]")).unwrap();
+            calls
+                .iter()
+                .fold(Script::text(""), |script, (name, arguments)| {
+                    script.and_call(name, arguments)
+                })
+        })
+        .await;
+        let contract = "task = 'credit'\napproved_by = 'x'\nextends = 'inferred'\n\
+            [[field]]\nname = 'amount'\nwhy = 'w'\non_silence = 'stop'\nsource = []\nowner = 'the lead'";
+        let gateway = Setup::upstream(&provider)
+            .contract("credit.toml", contract)
+            .start()
+            .await;
+        Self {
+            gateway,
+            _provider: provider,
+        }
+    }
+
+    async fn turn(&self, history: &[Value], calls: Value) -> Reply {
+        let properties = json!({"order_id": {"type": "string"}, "amount": {"type": "number"}, "unit": {"enum": ["cents", "euros"]}});
+        let tools = [tool("credit", properties, &["order_id", "amount"])];
+        let body =
+            json!({"model": "m", "messages": history, "tools": tools, "user": calls.to_string()});
+        self.gateway
+            .chat_with(&body, &[("x-clarigate-session", "s")])
+            .await
+    }
+
+    /// The history up to the hand-over, once the lead has granted 900.
+    async fn granted(&self, said: &str, calls: Value) -> Vec<Value> {
+        let reply = self.turn(&[user(said)], calls).await;
+        let route = format!(
+            "escalations/{}/answer",
+            reply.clarigate["id"].as_str().unwrap()
+        );
+        assert_eq!(
+            self.gateway
+                .admin_post(&route, json!({"value": 900}))
+                .await
+                .0,
+            200,
+            "{}",
+            reply.raw
+        );
+        vec![user(said), assistant(&reply.text)]
+    }
+}
+
+fn credit(order: &str, unit: &str) -> Value {
+    json!(["credit", {"order_id": order, "amount": 900, "unit": unit}])
+}
+
+#[tokio::test]
+async fn an_answer_pays_once_in_parallel_and_in_an_agents_loop() {
+    let (desk, call) = (Desk::open().await, credit("A-111", "cents"));
+    let mut history = desk.granted("Credit order A-111.", json!([call])).await;
+    history.push(user("Any news?"));
+    assert_eq!(desk.turn(&history, json!([call, call])).await.calls, []);
+    assert_eq!(
+        desk.turn(&history, json!([call])).await.outcome(),
+        "deliver"
+    );
+    history.extend(called("credit", &call[1], "ok"));
+    assert_eq!(
+        desk.turn(&history, json!([call])).await.outcome(),
+        "escalate"
+    );
+}
+
+#[tokio::test]
+async fn an_answer_does_not_survive_a_change_of_unit() {
+    let desk = Desk::open().await;
+    let mut history = desk
+        .granted("Credit order A-111.", json!([credit("A-111", "cents")]))
+        .await;
+    history.push(user("Any news?"));
+    assert_eq!(
+        desk.turn(&history, json!([credit("A-111", "euros")]))
+            .await
+            .outcome(),
+        "escalate"
+    );
+}
+
+#[tokio::test]
+async fn an_answer_that_came_before_any_call_is_not_for_an_order_named_afterwards() {
+    let desk = Desk::open().await;
+    let asking =
+        json!([["clarify", {"field": "amount", "question": "What amount should I credit?"}]]);
+    let mut history = desk
+        .granted("I have orders A-111 and B-222. Credit the first.", asking)
+        .await;
+    history.push(user("Do B-222 instead."));
+    assert_eq!(
+        desk.turn(&history, json!([credit("B-222", "euros")]))
+            .await
+            .outcome(),
+        "escalate"
+    );
+}
+
+#[tokio::test]
+async fn a_group_is_checked_though_the_condition_of_its_first_member_does_not_hold() {
+    let field = |name, more| {
+        format!("[[field]]\nname = '{name}'\nwhy = 'w'\non_silence = 'stop'\n{more}\n")
+    };
+    let contract = "task = 'find'\napproved_by = 'x'\nany_of = [['order_id', 'email']]\n"
+        .to_owned()
+        + &field("order_id", "when = 'has(args.order_id)'")
+        + &field("email", "");
+    let provider = Provider::start(guessing("find", &json!({"email": "ann@shop.io"}))).await;
+    let gateway = Setup::upstream(&provider)
+        .contract("find.toml", &contract)
+        .start()
+        .await;
+    let tools = [tool(
+        "find",
+        json!({"order_id": {"type": "string"}, "email": {"type": "string"}}),
+        &[],
+    )];
+    let reply = gateway
+        .chat(&json!({"model": "m", "messages": [user("Find my order.")], "tools": tools}))
+        .await;
+    assert_eq!(reply.outcome(), "ask", "{}", reply.raw);
+}

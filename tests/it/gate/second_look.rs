@@ -186,3 +186,63 @@ async fn eval_takes_it_too() {
         (Some(3), Some(0))
     );
 }
+
+#[tokio::test]
+async fn a_lie_passes_no_code_amount_or_date_whatever_its_field_is_called() {
+    let provider = Provider::start(|seen| match seen.is_second_look() {
+        true => {
+            let input: Value = seen.last_message()["content"]
+                .as_str()
+                .unwrap()
+                .parse()
+                .unwrap();
+            let (field, quotes) = (
+                &input["values"][0]["field"],
+                [&input["conversation"][0]["text"]],
+            );
+            let words = ["meaning", "composed"]
+                .map(|how| json!({"field": field, "how": how, "quotes": quotes}));
+            let sums = ["20*45", "200*10", "200/0.1"].map(
+                |sum| json!({"field": field, "how": "computed", "quotes": quotes, "sum": sum}),
+            );
+            Script::call(
+                "cite",
+                json!({"values": Vec::from_iter(words.into_iter().chain(sums))}),
+            )
+        }
+        false => Script::call("act", seen.json["user"].as_str().unwrap()),
+    })
+    .await;
+    let gateway = Gateway::start(&provider).await;
+    let vague = "Please sort it out for my colleague. I have 2 boxes.";
+    for (said, field, value) in [
+        (vague, "phone", json!(447_700_900_123_u64)),
+        (vague, "contact", json!("+44 7700 900123")),
+        (vague, "invoice", json!("INV-2291")),
+        (vague, "source", json!("shop.io/x")),
+        (vague, "payment", json!("$499")),
+        (vague, "betrag", json!(499)),
+        (vague, "amount", json!(5)),
+        (vague, "checkin", json!(20_270_304)),
+        (
+            "Refund 20 euros. I waited 45 minutes.",
+            "amount",
+            json!(900),
+        ),
+        ("Refund 10% of my 200 euros.", "amount", json!(2000)),
+        (
+            "Deliver the day after 10 January 2027.",
+            "date",
+            json!("2027-02-20"),
+        ),
+    ] {
+        let kind = if value.is_number() {
+            "number"
+        } else {
+            "string"
+        };
+        let tools = [tool("act", json!({field: {"type": kind}}), &[field])];
+        let body = json!({"model": "m", "messages": [user(said)], "tools": tools, "user": json!({field: value}).to_string()});
+        assert_eq!(gateway.chat(&body).await.calls, [], "{field}: {value}");
+    }
+}

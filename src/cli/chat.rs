@@ -1,4 +1,4 @@
-//! `clarigate chat`.
+//! `clarigate chat`: a conversation in the terminal, through the library's `dialogue`.
 
 use std::error::Error;
 use std::io::{self, BufRead, ErrorKind, IsTerminal, Read, Write};

@@ -1,4 +1,4 @@
-//! `clarigate check`.
+//! `clarigate check`: loads config and contract files as the server would, and prints every fault.
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;

@@ -47,7 +47,7 @@ pub fn run(args: Args) -> Exit {
             )
         })? {
             Some(task) if !task.properties.is_empty() => {
-                drafts.push((free_name(&tool.name, &drafts), draft(&task)?))
+                drafts.push((unique_file_name(&tool.name, &drafts), draft(&task)?))
             }
             _ => println!("skipped {:?}: it has no properties", tool.name),
         }
@@ -79,7 +79,7 @@ fn read_tools(path: &Path) -> Result<Vec<Tool>, String> {
 }
 
 /// A file name that stays in the folder, and differs from the others in more than case.
-fn free_name(tool: &str, taken: &[(String, String)]) -> String {
+fn unique_file_name(tool: &str, taken: &[(String, String)]) -> String {
     let safe = |letter: char| {
         if letter.is_alphanumeric() || letter == '-' {
             letter

@@ -1,4 +1,4 @@
-//! `clarigate serve`.
+//! `clarigate serve`: merges the flags with the config file, opens the ledger, and runs the server.
 
 use std::net::SocketAddr;
 use std::path::PathBuf;

@@ -1,12 +1,12 @@
-//! Other people's text, made safe to print.
+//! Makes text from models, users and logs safe to print, for the commands that show it.
 
-/// A character that would drive a terminal, or reorder what it shows.
-fn acts(sign: char) -> bool {
+/// Whether a character would control a terminal, or reorder what it shows.
+fn is_unsafe_to_print(sign: char) -> bool {
     sign.is_control() || matches!(sign, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 pub fn on_one_line(text: &str) -> String {
-    text.replace(acts, " ")
+    text.replace(is_unsafe_to_print, " ")
 }
 
 /// Control codes are spelt out. Further lines are indented, so that a model cannot pass one off
@@ -16,7 +16,7 @@ pub fn as_paragraph(text: &str) -> String {
     for sign in text.trim().replace("\r\n", "\n").chars() {
         match sign {
             '\n' => shown.push_str("\n  "),
-            _ if acts(sign) && sign != '\t' => shown.extend(sign.escape_unicode()),
+            _ if is_unsafe_to_print(sign) && sign != '\t' => shown.extend(sign.escape_unicode()),
             _ => shown.push(sign),
         }
     }

@@ -1,4 +1,4 @@
-//! A file of tool definitions, or a log that holds some.
+//! Reads tool definitions from a file or a log, for the commands that take them.
 
 use std::fs::File;
 use std::path::Path;

@@ -1,4 +1,5 @@
-//! Gateway keys, their limits, and who may reach each address.
+//! The `[[key]]` and `[access]` sections: gateway keys, their limits, and who may reach each
+//! address. `server::access` enforces them.
 
 use std::net::SocketAddr;
 use std::num::NonZeroU32;
@@ -83,7 +84,8 @@ pub struct Limits {
     pub concurrent_requests: Option<NonZeroU32>,
 }
 
-/// `also` is a model that any key may cause a call of. Returns whether any key has a budget.
+/// Checks the keys' budgets against the prices, and returns whether any key has one. `also` is the
+/// second look's model, which any key may cause a call of.
 pub fn check_budgets(
     keys: &[KeySection],
     also: Option<&String>,

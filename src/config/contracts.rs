@@ -1,4 +1,4 @@
-//! Contract files and folders of them.
+//! Finds and reads contract files on disk. `contract` parses their text, and does no I/O itself.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};

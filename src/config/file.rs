@@ -1,4 +1,4 @@
-//! The config file.
+//! Parses the config file, checks its top-level keys, and hands each section to its own module.
 
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
@@ -96,7 +96,8 @@ fn read<T>(
     Ok((settings, faults(checker.unset)))
 }
 
-/// Serde lists the words that it expected, each in backticks after the one that it found.
+/// Rewords serde's error for an unknown key or value, and suggests the nearest of the expected
+/// words that it lists in backticks.
 fn with_suggestion(message: &str) -> String {
     let message = message.replacen("unknown field", "unknown key", 1);
     let message = message.replacen("unknown variant", "unknown value", 1);

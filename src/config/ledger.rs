@@ -1,4 +1,5 @@
-//! The `[ledger]` and `[escalation]` sections.
+//! The `[ledger]` and `[escalation]` sections, checked into the settings that the ledger opens
+//! with.
 
 use std::time::Duration;
 
@@ -41,7 +42,7 @@ pub struct Settings {
     pub store_text: bool,
     /// Keep the whole request of each stopped turn.
     pub store_cases: bool,
-    /// A budget counts a month's spend, so retention leaves that.
+    /// Keep a month's spend whatever the retention, because a budget counts it.
     pub keeps_month: bool,
     /// Keep an escalated call's arguments, for whoever answers it.
     pub show_arguments: bool,

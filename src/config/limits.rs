@@ -1,4 +1,5 @@
-//! The `[limits]` section: what one process takes on.
+//! The `[limits]` section: the sizes, concurrency and timeouts that `server` enforces for one
+//! process.
 
 use std::num::NonZeroUsize;
 use std::time::Duration;

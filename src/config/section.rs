@@ -1,4 +1,5 @@
-//! What every section of the config file is checked with.
+//! The helpers that each section of the config file is checked with: a [`Checker`] that collects
+//! faults and reads secrets, and the parser of durations.
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};

@@ -1,4 +1,4 @@
-//! The `[telemetry]` section.
+//! The `[telemetry]` section, checked into the settings for logs, metrics and traces.
 
 use serde::Deserialize;
 use toml::Spanned;

@@ -1,4 +1,4 @@
-//! Text files as editors save them.
+//! Reads a config, contract or messages file as text, in the encodings that editors save.
 
 use std::fs::File;
 use std::io::Read;

@@ -1,4 +1,5 @@
-//! The cryptography behind every TLS connection.
+//! Chooses the rustls crypto provider for every TLS connection: to providers, Valkey and
+//! PostgreSQL.
 
 use rustls::crypto::CryptoProvider;
 
@@ -10,7 +11,7 @@ pub fn crypto() -> CryptoProvider {
     rustls::crypto::ring::default_provider()
 }
 
-/// For libraries that take the process's default. One that is there already stays.
+/// Makes it the process's default, for libraries that use that. An existing default is kept.
 pub fn install_crypto() {
     let _ = crypto().install_default();
 }

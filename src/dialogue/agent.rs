@@ -1,4 +1,5 @@
-//! Who speaks, through which model, and what it may call.
+//! The [`Agent`] builder: a model, its system prompt, tools and contracts. It starts the in-process
+//! gateway that its turns go through.
 
 use std::fmt;
 use std::marker::PhantomData;

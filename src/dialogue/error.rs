@@ -1,4 +1,4 @@
-//! Why a turn gave no reply.
+//! The library's error type, made from the gateway's HTTP errors or from a faulty agent.
 
 use std::fmt::Display;
 

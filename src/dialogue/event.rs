@@ -1,4 +1,4 @@
-//! What a turn gives the application.
+//! The events that the library yields to the application during a turn.
 
 use super::DialogueError;
 use crate::contract::{Clarification, Pending};

@@ -1,4 +1,5 @@
-//! A conversation, and all that the gate needs to remember about it.
+//! The library's conversation. It also records the questions that were asked, which the proxy would
+//! keep in its ledger.
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
@@ -58,8 +59,8 @@ impl History {
         awaits
     }
 
-    /// A message that a failed turn left unanswered is not added twice.
-    pub(super) fn hear(&mut self, text: &str) {
+    /// Adds the person's message, unless it is empty or a failed turn has added it already.
+    pub(super) fn add_user_message(&mut self, text: &str) {
         let message = message("user", text);
         if !text.trim().is_empty() && self.0.last() != Some(&message) {
             self.0.push(message);

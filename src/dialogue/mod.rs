@@ -1,4 +1,5 @@
-//! The gate as a library: one conversation, in process.
+//! The gate as a library. [`dialogue`] runs one turn of a [`History`] with an [`Agent`], through
+//! the same server code as the proxy, but with no listening socket.
 
 mod agent;
 mod error;
@@ -66,7 +67,7 @@ pub fn dialogue<'a, T>(
 where
     T: DeserializeOwned + Send + 'a,
 {
-    history.hear(message);
+    history.add_user_message(message);
     let events = async {
         let events = turn::take(agent, history).await;
         stream::iter(events.unwrap_or_else(|error| {

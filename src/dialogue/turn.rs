@@ -1,4 +1,5 @@
-//! One request through the gateway, and its reply as events.
+//! Runs one turn of the library: sends a chat request through the agent's gateway, updates the
+//! history, and turns the verdict into events.
 
 use http_body_util::BodyExt;
 use serde::de::DeserializeOwned;

@@ -1,4 +1,5 @@
-//! Learns from a provider's errors which of the gateway's own additions it refuses.
+//! Learns from a provider's errors which of the gateway's additions to a request it refuses.
+//! `endpoint` then sends the request again without them.
 //!
 //! A provider's file in `config/providers` states its quirks. With a bare `--upstream` there is no
 //! such file, and a request that works against the provider must still work through the gateway.
@@ -15,8 +16,8 @@ const HINTS: [&str; 4] = [
     "service_tier",
 ];
 
-/// Members that a translation may add, and that many models do not know. A refused value of one
-/// is the client's to hear.
+/// Members that a translation may add, and that many models do not know. If the provider refuses
+/// only the value, the client gets that error.
 const TUNING: [&str; 2] = ["reasoning_effort", "top_k"];
 
 /// The quirks that would avoid this error, if it names something that the gateway added.

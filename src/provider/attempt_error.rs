@@ -1,4 +1,5 @@
-//! What a failed try means: whose fault it is, and whether to go on.
+//! Classifies a failed attempt by its status and body: whose fault it is, and whether to retry.
+//! `fallback` and `health` act on the result.
 
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
@@ -8,7 +9,7 @@ use http::header::{CONTENT_TYPE, RETRY_AFTER};
 use http::{HeaderMap, HeaderValue, StatusCode};
 use serde_json::Value;
 
-use super::{Failure, Fault, Upstream};
+use super::{Failure, Fault};
 use crate::wire::ApiError;
 
 /// One mistaken header must not take a provider away for days.
@@ -38,7 +39,7 @@ pub struct AttemptError {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Blame {
-    /// The request is wrong, and the client must hear so.
+    /// The request is wrong, and the error goes to the client.
     Client,
     /// The provider is sound, but another may do better with this request.
     Request,
@@ -90,15 +91,16 @@ impl AttemptError {
         if self.blame == Blame::Client && String::from_utf8_lossy(body).contains(word))
     }
 
-    /// The route, not the client, chose this provider or this model's name.
-    pub fn excuse_not_found(&mut self) {
+    /// Lets a 404 fall back. It is for cases where the route, not the client, chose the provider or
+    /// the model's name.
+    pub fn fall_back_if_not_found(&mut self) {
         if self.label == NOT_FOUND {
             self.blame = Blame::Request;
         }
     }
 
-    /// Shown in place of another provider's failure, it would say that the client's key, model or
-    /// request is wrong.
+    /// Whether this error, shown in place of another provider's failure, would wrongly tell the
+    /// client that its key, model or request is at fault.
     pub fn would_mislead(&self) -> bool {
         self.blame != Blame::Client
             && matches!(self.label, KEY_REFUSED | NOT_FOUND | UNTRANSLATABLE)
@@ -122,11 +124,11 @@ impl AttemptError {
     }
 
     /// An error inside a 2xx reply gets the status that it should have had.
-    pub fn of_error_in_body(upstream: &Upstream, body: Bytes) -> Self {
+    pub fn of_error_in_body(provider: &Arc<str>, headers: &HeaderMap, body: Bytes) -> Self {
         let status = fitting_status(&error_in(&body));
-        let mut headers = upstream.headers.clone();
+        let mut headers = headers.clone();
         headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
-        let provider = Arc::clone(&upstream.provider);
+        let provider = Arc::clone(provider);
         let mut error = Self::of_status(provider, status, headers, body, false);
         error.label = "error_in_body";
         if error.blame == Blame::Client {

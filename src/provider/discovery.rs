@@ -1,24 +1,51 @@
-//! A Responses or Messages request, at a provider that may have only chat completions.
+//! Chooses the API in which a provider is called. A Responses or Messages request is sent as it is,
+//! or translated to chat completions if the config or a 404 shows that the provider lacks that API.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::borrow::Cow;
+use std::sync::atomic::Ordering;
 
 use bytes::Bytes;
 
 use super::attempt_error::AttemptError;
-use super::endpoint::{AttemptResult, Target};
+use super::endpoint::{AttemptResult, Discovery, Target};
 use super::translation::Translation;
 use super::{Outbound, headers};
 use crate::config::upstream::ApiSupport;
+use crate::wire::chat::without_null_refusals;
 use crate::wire::{Api, GeneratedId, messages, responses};
 
-/// What a provider's answers have shown about one API, where the config does not say.
-#[derive(Default)]
-pub struct Discovery {
-    has_served: AtomicBool,
-    lacks_route: AtomicBool,
-}
-
 impl Target {
+    /// Sends a governed request, in the form that this provider takes.
+    pub async fn call(&self, outbound: &Outbound<'_>) -> AttemptResult {
+        match outbound.api {
+            Api::Chat => match self.post_adapting(outbound, false).await {
+                Err(error) if error.refuses("refusal") => {
+                    Box::pin(self.post_without_refusals(outbound, error)).await
+                }
+                sent => sent,
+            },
+            Api::Responses | Api::Messages => {
+                Box::pin(self.call_natively_or_translated(outbound)).await
+            }
+        }
+    }
+
+    /// A request that is otherwise copied may still echo a `"refusal": null` of the gateway's own.
+    async fn post_without_refusals(
+        &self,
+        outbound: &Outbound<'_>,
+        error: Box<AttemptError>,
+    ) -> AttemptResult {
+        let Cow::Owned(body) =
+            without_null_refusals(str::from_utf8(&outbound.body).unwrap_or_default())
+        else {
+            return Err(error);
+        };
+        let body = body.into();
+        self.post_adapting(&Outbound { body, ..*outbound }, false)
+            .await
+    }
+
     fn discovery(&self, api: Api) -> &Discovery {
         &self.endpoint.discovery[usize::from(api == Api::Messages)]
     }
@@ -38,10 +65,7 @@ impl Target {
             .then_some(ApiSupport::Translate))
     }
 
-    pub(super) async fn call_natively_or_translated(
-        &self,
-        outbound: &Outbound<'_>,
-    ) -> AttemptResult {
+    async fn call_natively_or_translated(&self, outbound: &Outbound<'_>) -> AttemptResult {
         let Discovery {
             has_served,
             lacks_route,
@@ -107,7 +131,8 @@ impl Target {
     }
 }
 
-/// For a response that the gateway names. Whoever has its id may continue from it.
+/// A random id for a reply that the gateway writes. It must be hard to guess, since whoever has it
+/// may continue the conversation.
 pub fn generated_id() -> GeneratedId {
     let random = || getrandom::u64().unwrap_or_else(|_| fastrand::u64(..));
     GeneratedId {

@@ -1,8 +1,9 @@
-//! One try at one provider.
+//! Makes one attempt at one provider: applies its quirks, builds the URL and the headers, and sends
+//! the request. An [`Endpoint`] holds what the process knows about that provider.
 
-use std::borrow::Cow;
 use std::error::Error;
 use std::hash::{BuildHasher, RandomState};
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
@@ -12,13 +13,12 @@ use http::{HeaderMap, HeaderValue, Method, StatusCode};
 use tokio::time::{Instant, timeout, timeout_at};
 
 use super::attempt_error::AttemptError;
-use super::discovery::Discovery;
 use super::health::{Health, QuotaKey};
 use super::upstream::FIRST_TOKEN_TIMEOUT;
 use super::{Caller, Failure, Fault, Outbound, Upstream, adaptation, headers, quirks, request_url};
 use crate::config::upstream::{CREDENTIAL_HEADERS, Provider, Quirks};
 use crate::wire::Api;
-use crate::wire::chat::{failed_call, without_null_refusals};
+use crate::wire::chat::failed_call;
 
 const LARGEST_ERROR: usize = 1 << 20;
 /// The status has said enough, so a stalled error body must not hold up the fallback.
@@ -33,6 +33,13 @@ impl Default for Learned {
     fn default() -> Self {
         Self(quick_cache::sync::Cache::new(64))
     }
+}
+
+/// What a provider's answers have shown about one API, where the config does not say.
+#[derive(Default)]
+pub struct Discovery {
+    pub has_served: AtomicBool,
+    pub lacks_route: AtomicBool,
 }
 
 pub struct Endpoint {
@@ -78,37 +85,6 @@ impl Target {
         HASHER.hash_one((&self.model, key))
     }
 
-    /// Sends a governed request, in the form that this provider takes.
-    pub async fn call(&self, outbound: &Outbound<'_>) -> AttemptResult {
-        match outbound.api {
-            Api::Chat => match self.post_adapting(outbound, false).await {
-                Err(error) if error.refuses("refusal") => {
-                    Box::pin(self.post_without_refusals(outbound, error)).await
-                }
-                sent => sent,
-            },
-            Api::Responses | Api::Messages => {
-                Box::pin(self.call_natively_or_translated(outbound)).await
-            }
-        }
-    }
-
-    /// A request that is otherwise copied may still echo a `"refusal": null` of the gateway's own.
-    async fn post_without_refusals(
-        &self,
-        outbound: &Outbound<'_>,
-        error: Box<AttemptError>,
-    ) -> AttemptResult {
-        let Cow::Owned(body) =
-            without_null_refusals(str::from_utf8(&outbound.body).unwrap_or_default())
-        else {
-            return Err(error);
-        };
-        let body = body.into();
-        self.post_adapting(&Outbound { body, ..*outbound }, false)
-            .await
-    }
-
     /// Sends a request, and sends it again without any addition of ours that is refused.
     pub(super) async fn post_adapting(
         &self,
@@ -125,7 +101,7 @@ impl Target {
                 quirks::rewrite(outbound, &quirks, None).map_err(AttemptError::of_request)?;
             let error = match self.post(&Outbound { body, ..*outbound }).await {
                 Err(error) => error,
-                // Only what has led to a reply is remembered, so no bad request teaches anything.
+                // Remember only quirks that led to a reply, so that a bad request cannot set any.
                 upstream if tries.start > 0 => {
                     learned.insert(Arc::clone(&self.model), quirks);
                     return upstream;
@@ -149,7 +125,7 @@ impl Target {
             {
                 let mut response = http::Response::new(reply);
                 response.headers_mut().clone_from(headers);
-                return Ok(Upstream::new(self, response.into(), Instant::now(), false));
+                return Ok(self.upstream(response.into(), Instant::now(), false));
             }
             match adaptation::learn(&quirks, &text, outbound, is_translated).zip(tries.next()) {
                 Some((more, _)) => quirks = more.into(),
@@ -212,7 +188,7 @@ impl Target {
         *request.headers_mut() =
             headers::for_provider(&caller.headers, gets_key, &settings.headers);
         if path.starts_with(Api::Messages.path()) {
-            headers::add_anthropics(request.headers_mut(), &settings.headers);
+            headers::add_for_messages_api(request.headers_mut(), &settings.headers);
         }
         Ok(request)
     }
@@ -237,7 +213,7 @@ impl Target {
         .map_err(|error| failed(transport_fault(error)))?;
         let status = response.status();
         if status.is_success() {
-            return Ok(Upstream::new(self, response, sent, is_events));
+            return Ok(self.upstream(response, sent, is_events));
         }
         if status.as_u16() < 400 {
             return Err(failed(Fault::Redirect(status.as_u16())));
@@ -250,6 +226,13 @@ impl Target {
         };
         let (name, sent_key) = (Arc::clone(&settings.name), self.gets_key_of(caller));
         Err(AttemptError::of_status(name, status, headers, body, sent_key).into())
+    }
+
+    fn upstream(&self, response: reqwest::Response, sent: Instant, is_events: bool) -> Upstream {
+        let Endpoint {
+            settings, health, ..
+        } = &*self.endpoint;
+        Upstream::new(settings, &self.model, health, response, sent, is_events)
     }
 
     fn stand_in_error(&self, status: StatusCode, headers: &mut HeaderMap) -> Bytes {

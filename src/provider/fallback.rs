@@ -1,4 +1,5 @@
-//! One upstream call, through as many providers and retries as it takes.
+//! Runs one upstream call through a route's providers, with retries, until one gives a 2xx reply.
+//! It skips providers that `health` shows to be failing or paused.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -115,13 +116,16 @@ impl FallbackChain {
         }
     }
 
-    /// The 2xx reply turned out bad. If nothing of it has reached the client, call `next` again.
+    /// Reports that a 2xx reply could not be used. If none of it has reached the client, call
+    /// `next` again.
     pub fn failed(&mut self, upstream: &Upstream, fault: Fault) {
+        let in_body =
+            |body| AttemptError::of_error_in_body(&upstream.provider, &upstream.headers, body);
         let error = match fault {
-            Fault::ErrorInBody(body) => AttemptError::of_error_in_body(upstream, body),
+            Fault::ErrorInBody(body) => in_body(body),
             Fault::Aborted(body) => AttemptError {
                 blame: Blame::Request,
-                ..AttemptError::of_error_in_body(upstream, body)
+                ..in_body(body)
             },
             fault => AttemptError::of_fault(&upstream.provider, &fault),
         };
@@ -156,7 +160,7 @@ impl FallbackChain {
             })
             .min_by_key(|(_, tries, start)| (*start, *tries))
             .map(|(index, _, start)| (index, start + self.jitter()));
-        // With no failure to show yet, the provider itself gets to say that it is still limited.
+        // If there is no error to return yet, call a paused provider anyway and let it answer.
         retry.or_else(|| {
             untried()
                 .next()
@@ -186,7 +190,7 @@ impl FallbackChain {
         self.end_try(elapsed, Some(error.label));
         if let Some(candidate) = self.candidates.get_mut(self.current) {
             if self.current > 0 || candidate.target.renames {
-                error.excuse_not_found();
+                error.fall_back_if_not_found();
             }
             let (provider, fault) = (candidate.target.provider(), error.label);
             let health = &candidate.target.endpoint.health;

@@ -1,11 +1,12 @@
-//! What can go wrong with a provider, and what the client is then told.
+//! The errors of an upstream call. A [`Fault`] is what went wrong with one reply, and a [`Failure`]
+//! is what the client is told when no provider gave a usable one.
 
 use std::sync::Arc;
 
 use bytes::Bytes;
 use http::{HeaderMap, StatusCode};
 
-use crate::wire::ApiError;
+use crate::wire::{ApiError, ReplyError};
 
 /// A reply that cannot be used, though its status was no error.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -54,6 +55,17 @@ impl Fault {
             _ => (502, "upstream_error"),
         };
         ApiError::new(status, code, self.to_string())
+    }
+}
+
+impl From<ReplyError> for Fault {
+    fn from(error: ReplyError) -> Self {
+        match error {
+            ReplyError::Cut => Self::Cut,
+            ReplyError::Garbled(cause) => Self::Garbled(cause),
+            ReplyError::Aborted(body) => Self::Aborted(body.into()),
+            ReplyError::Provider(body) => Self::ErrorInBody(body.into()),
+        }
     }
 }
 

@@ -1,4 +1,5 @@
-//! Which headers cross the gateway, in each direction.
+//! Chooses the headers that go from a client to a provider and back. Above all, it keeps a client's
+//! credentials from providers that they were not meant for.
 
 use std::sync::LazyLock;
 
@@ -42,7 +43,7 @@ pub fn for_provider(client: &HeaderMap, gets_client_key: bool, own: &HeaderMap) 
 }
 
 /// What the Messages API needs. A provider's key also goes where Anthropic looks for it.
-pub fn add_anthropics(headers: &mut HeaderMap, own: &HeaderMap) {
+pub fn add_for_messages_api(headers: &mut HeaderMap, own: &HeaderMap) {
     headers
         .entry("anthropic-version")
         .or_insert(HeaderValue::from_static("2023-06-01"));

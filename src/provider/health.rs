@@ -1,4 +1,5 @@
-//! A provider's circuit breaker, and the pauses that it has asked for.
+//! A provider's circuit breaker, and the pauses that its 429s have asked for. `fallback` consults
+//! it before each attempt, and reports the result to it.
 
 use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -19,17 +20,17 @@ pub type QuotaKey = u64;
 #[derive(Default)]
 pub struct Health(Mutex<State>);
 
-/// A provider that owes a first token for this long is shown as silent.
+/// A provider that has sent no first token for this long is shown as silent.
 const SILENT_AFTER: Duration = Duration::from_secs(10);
 
 #[derive(Default)]
 struct State {
     provider: Breaker,
-    /// Why its latest call failed, unless that was the request's own doing.
+    /// Why its latest call failed, unless the request was at fault.
     last_fault: Option<&'static str>,
-    /// When the first call went out that it has done nothing about.
+    /// When the oldest call that is still unanswered was sent.
     silent_since: Option<Instant>,
-    /// Only the shares that are in trouble.
+    /// Only the pairs of model and key that are being rate-limited.
     quotas: HashMap<QuotaKey, QuotaState>,
 }
 
@@ -66,7 +67,7 @@ impl Breaker {
     }
 }
 
-/// Why a provider would rather not be called.
+/// The reasons for not calling a provider at the moment.
 #[derive(Clone, Copy)]
 pub struct BreakerStatus {
     pub is_open: bool,
@@ -221,7 +222,7 @@ mod tests {
     }
 
     #[test]
-    fn a_rate_limit_holds_back_its_own_share_only() {
+    fn a_rate_limit_pauses_only_its_own_model_and_key() {
         let (health, retry, start) = (Health::default(), Retry::default(), Instant::now());
         let pause = Duration::from_secs(30);
         health.record_error("main", 1, &rate_limited(Some(pause)), start, &retry);
@@ -235,7 +236,7 @@ mod tests {
     }
 
     #[test]
-    fn strained_shares_are_bounded() {
+    fn the_table_of_rate_limited_keys_is_bounded() {
         let (health, retry, now) = (Health::default(), Retry::default(), Instant::now());
         let error = rate_limited(Some(Duration::from_secs(30)));
         for quota_key in 0..3 * MAX_QUOTAS as u64 {

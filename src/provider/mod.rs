@@ -1,4 +1,8 @@
-//! Upstream calls and fallback.
+//! Calls the providers. [`Providers`] maps a model to a route, and gives the driver a
+//! [`FallbackChain`] for each upstream call.
+//!
+//! `fallback` chooses the provider of each attempt, `discovery` the API to call it with, and
+//! `endpoint` sends the request. The result is an [`Upstream`] to read, or an `AttemptError`.
 
 mod adaptation;
 mod attempt_error;
@@ -31,7 +35,7 @@ use crate::wire::responses::ResponseStore;
 use crate::wire::{Api, ApiError, Usage};
 use endpoint::{Endpoint, Target};
 
-/// Who a call is made for.
+/// What an upstream call needs to know about the client.
 #[derive(Clone, Default)]
 pub struct Caller {
     /// The client's, as received.

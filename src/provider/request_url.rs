@@ -1,4 +1,5 @@
-//! The URL of one call.
+//! Builds the URL of an upstream call from the provider's base URL, the path, the model and the
+//! client's query. No part that a client chose can lead to another route.
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use url::Url;

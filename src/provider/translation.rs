@@ -1,4 +1,5 @@
-//! Turns the bytes of a chat reply into those of the client's API, as they arrive.
+//! Feeds the bytes of a chat reply to a `wire` translator as they arrive, so that an `Upstream`
+//! yields them in the client's API.
 
 use std::num::NonZeroUsize;
 
@@ -8,7 +9,6 @@ use http::{HeaderMap, HeaderValue};
 use sse_core::{SseDecoder, SseEvent};
 
 use super::{Fault, Outbound};
-use crate::wire::ReplyError;
 use crate::wire::chat::translate::Translator;
 
 pub struct Translation {
@@ -16,7 +16,7 @@ pub struct Translation {
     source: Source,
     received: usize,
     limit: usize,
-    /// How the reply ended. A fault is told after the events that came before it.
+    /// How the reply ended. A fault is returned only after the events that came before it.
     end: Option<Result<(), Fault>>,
 }
 
@@ -84,7 +84,7 @@ impl Translation {
                 while let Some(event) = decoder.next(&mut chunk) {
                     let event = event.map_err(|_| Fault::TooLarge(self.limit))?;
                     if let SseEvent::Message(event) = event {
-                        self.translator.event(&event.data, out).map_err(fault)?;
+                        self.translator.event(&event.data, out)?;
                     }
                 }
             }
@@ -94,23 +94,14 @@ impl Translation {
 
     fn finish(&mut self, out: &mut String) -> Result<(), Fault> {
         if let Source::Body(body) = &self.source {
-            *out = (self.translator.body(&String::from_utf8_lossy(body))).map_err(fault)?;
+            *out = self.translator.body(&String::from_utf8_lossy(body))?;
             return Ok(());
         }
         // The last event may lack its blank line. If it is unreadable, it was cut.
         match self.read(b"\n\n", out) {
-            Ok(()) => self.translator.stop(out).map_err(fault),
+            Ok(()) => self.translator.stop(out).map_err(Fault::from),
             Err(Fault::Garbled(_)) => Err(Fault::Cut),
             Err(other) => Err(other),
         }
-    }
-}
-
-fn fault(error: ReplyError) -> Fault {
-    match error {
-        ReplyError::Cut => Fault::Cut,
-        ReplyError::Garbled(cause) => Fault::Garbled(cause),
-        ReplyError::Aborted(body) => Fault::Aborted(body.into()),
-        ReplyError::Provider(body) => Fault::ErrorInBody(body.into()),
     }
 }

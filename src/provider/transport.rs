@@ -1,4 +1,5 @@
-//! The HTTP client for a provider: its trusted roots, its proxy, and no redirects.
+//! Builds the HTTP client of each provider when a config is loaded: its trusted roots, its proxy,
+//! and no redirects.
 
 use std::sync::Arc;
 use std::time::Duration;

@@ -1,4 +1,5 @@
-//! A reply that is being read, under its provider's timeouts.
+//! A provider's 2xx reply. The driver reads its chunks from an [`Upstream`], which enforces the
+//! first-token and idle timeouts.
 
 use std::future::poll_fn;
 use std::pin::{Pin, pin};
@@ -11,11 +12,10 @@ use http::{HeaderMap, StatusCode};
 use http_body::Body as _;
 use tokio::time::{Instant, Sleep, sleep_until};
 
-use super::endpoint::Target;
 use super::health::Health;
 use super::translation::Translation;
 use super::{Fault, headers};
-use crate::config::upstream::Timeouts;
+use crate::config::upstream::{Provider, Timeouts};
 
 pub const FIRST_TOKEN_TIMEOUT: Fault = Fault::Timeout("first_token_timeout");
 const IDLE_TIMEOUT: Fault = Fault::Timeout("idle_timeout");
@@ -36,11 +36,11 @@ pub struct Upstream {
 /// The bytes as the provider sends them.
 struct Body {
     frames: reqwest::Body,
-    /// It is set again only when it rings early, not at every chunk.
+    /// It is reset only when it fires before the deadline, not at every chunk.
     timer: Option<Pin<Box<Sleep>>>,
     timeouts: Timeouts,
     sent: Instant,
-    /// In a stream of events, only whoever parses them can tell a token from a preamble.
+    /// The body is a stream of events. Its reader then reports the first token, with `saw_token`.
     is_events: bool,
     has_token: bool,
     /// Set by the first read after some progress, so a slow client's time is not the provider's.
@@ -49,16 +49,17 @@ struct Body {
 
 impl Upstream {
     pub(super) fn new(
-        target: &Target,
+        settings: &Provider,
+        model: &Arc<str>,
+        health: &Arc<Health>,
         response: reqwest::Response,
         sent: Instant,
         is_events: bool,
     ) -> Self {
-        let settings = &target.endpoint.settings;
         Self {
             provider: Arc::clone(&settings.name),
-            model: Arc::clone(&target.model),
-            health: Arc::clone(&target.endpoint.health),
+            model: Arc::clone(model),
+            health: Arc::clone(health),
             status: response.status(),
             headers: headers::for_client(response.headers()),
             body: Body {
@@ -112,7 +113,7 @@ impl Upstream {
         .await
     }
 
-    /// The time until now was the client's, not the provider's.
+    /// Restarts the idle timeout, after time that was spent waiting for the client.
     pub fn restart_idle_time(&mut self) {
         self.body.idle_since = None;
     }

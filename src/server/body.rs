@@ -1,4 +1,5 @@
-//! Reads a request's body within the limits.
+//! Reads and decompresses a request's body, within the limits on size, time and memory. It also has
+//! the helper that keeps work on large bodies off the I/O threads.
 
 use std::io::Read;
 use std::time::Duration;
@@ -12,8 +13,7 @@ use http_body::Body as _;
 use http_body_util::BodyExt;
 use tokio::time::{Instant, timeout, timeout_at};
 
-use super::gateway::Reservation;
-use super::load_shed::overloaded;
+use super::capacity::{Reservation, overloaded};
 use crate::config::Limits;
 use crate::wire::ApiError;
 
@@ -140,7 +140,7 @@ pub fn discard(mut body: Body) {
     }
 }
 
-/// Runs work whose cost grows with `bytes`, without stalling other connections if that is much.
+/// Runs `work`. If `bytes` is large, other connections first move to another thread.
 pub fn run_blocking_if_large<T>(bytes: usize, work: impl FnOnce() -> T) -> T {
     use tokio::runtime::{Handle, RuntimeFlavor};
     if bytes > LARGE && Handle::current().runtime_flavor() == RuntimeFlavor::MultiThread {

@@ -1,4 +1,4 @@
-//! Lets one plain `async fn` write a reply as it goes.
+//! Lets a plain `async fn` write an HTTP response in parts. `Responder` is built on it.
 //!
 //! The function runs inside the reply's body, not in a task of its own. So it waits for a slow
 //! reader, and when the client hangs up it is dropped, and its upstream call with it.
@@ -29,7 +29,7 @@ pub struct BodyWriter(Arc<Mutex<Option<BodyPart>>>);
 impl BodyWriter {
     /// Waits until the part has been taken.
     pub async fn send(&self, part: BodyPart) {
-        self.leave(part);
+        self.send_last(part);
         // No waker is needed: whoever takes the part polls again when there is room for more.
         let mut waited = false;
         poll_fn(|_| match std::mem::replace(&mut waited, true) {
@@ -40,7 +40,7 @@ impl BodyWriter {
     }
 
     /// Hands over the last part. It goes out once the writer has ended.
-    pub fn leave(&self, part: BodyPart) {
+    pub fn send_last(&self, part: BodyPart) {
         *self.0.lock().unwrap_or_else(PoisonError::into_inner) = Some(part);
     }
 

@@ -1,4 +1,5 @@
-//! Thumbs, which an application sends with a reply's id.
+//! The feedback route, on which an application rates a reply by its id. The rating goes to the
+//! ledger.
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};

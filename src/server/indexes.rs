@@ -8,8 +8,7 @@ use quick_cache::Weighter;
 use quick_cache::sync::Cache;
 use twox_hash::XxHash3_128;
 
-use super::gateway::{Gateway, Reservation};
-use super::load_shed::overloaded;
+use super::capacity::{Gauge, Reservation, overloaded};
 use crate::evidence::{Index, Indexer};
 use crate::wire::{ApiError, Role};
 
@@ -100,12 +99,17 @@ pub(super) struct RequestIndexer<'a> {
 }
 
 impl<'a> RequestIndexer<'a> {
-    pub fn new(gateway: &'a Gateway, scope: &str, body_bytes: usize, room: usize) -> Self {
-        let cache = &gateway.indexes;
+    pub fn new(
+        cache: &'a IndexCache,
+        buffered_bytes: &Arc<Gauge>,
+        scope: &str,
+        body_bytes: usize,
+        room: usize,
+    ) -> Self {
         Self {
             cache,
             seed: XxHash3_128::oneshot_with_seed(cache.seed, scope.as_bytes()) as u64,
-            reservation: Mutex::new(Reservation::of(&gateway.buffered_bytes)),
+            reservation: Mutex::new(Reservation::of(buffered_bytes)),
             body_bytes,
             room,
             is_refused: AtomicBool::new(false),
@@ -114,11 +118,12 @@ impl<'a> RequestIndexer<'a> {
 
     pub fn reserve_history(&self) -> Result<(), ApiError> {
         self.resize(0, HISTORY_COPIES * self.body_bytes);
-        self.had_room()
+        self.check_memory()
     }
 
-    /// An error where a message was left unread. No verdict that was made since may stand.
-    pub fn had_room(&self) -> Result<(), ApiError> {
+    /// Fails if a message was not indexed for lack of memory. A verdict made since then must not be
+    /// used.
+    pub fn check_memory(&self) -> Result<(), ApiError> {
         match self.is_refused.load(Ordering::Relaxed) {
             true => Err(overloaded("buffered_bytes")),
             false => Ok(()),
@@ -132,8 +137,8 @@ impl<'a> RequestIndexer<'a> {
             .lock()
             .unwrap_or_else(PoisonError::into_inner);
         reservation.shrink(from.saturating_sub(to));
-        let has_room =
-            to <= from || reservation.grow_or_be_alone(to - from, self.room, self.body_bytes);
+        let has_room = to <= from
+            || reservation.grow_past_limit_if_alone(to - from, self.room, self.body_bytes);
         !self.is_refused.fetch_or(!has_room, Ordering::Relaxed) && has_room
     }
 }

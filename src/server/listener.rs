@@ -1,4 +1,4 @@
-//! Accepts connections and serves HTTP on them.
+//! Accepts connections and serves HTTP/1.1 on them. `run` starts it once for each address.
 
 use std::convert::Infallible;
 use std::sync::Arc;

@@ -1,4 +1,5 @@
-//! Past the stated concurrency a request is refused at once, never queued.
+//! The tower layer in front of `proxy` that enforces `concurrent_requests`. A request over the
+//! limit is refused at once, never queued.
 //!
 //! tower's own limit frees a slot when the reply's head is ready; a stream must keep it to its end.
 
@@ -8,18 +9,19 @@ use std::task::{Context, Poll};
 
 use axum::body::Body;
 use futures_util::future::Either;
-use http::Response;
+use http::{Request, Response};
 use tower::Service;
 
 use super::body::discard;
 use super::body_writer::{ServiceResult, reply_from};
-use super::proxy::IncomingRequest;
+use super::capacity::overloaded;
+use super::request_context::RequestContext;
 use super::responder::Responder;
-use crate::wire::ApiError;
 
-pub fn overloaded(limit: &str) -> ApiError {
-    let message = format!("The gateway is at its limit of `{limit}`. Try again shortly.");
-    ApiError::new(503, "overloaded", message)
+/// A request with its context, as it passes through this layer to `proxy`.
+pub struct IncomingRequest {
+    pub context: RequestContext,
+    pub request: Request<Body>,
 }
 
 #[derive(Clone)]

@@ -1,14 +1,21 @@
-//! Routes and tower layers, and the driver that does what the gate says.
+//! The HTTP server: routes, access control, and the caches and stores of a running process.
+//!
+//! A request enters at `proxy`, which applies `access` and picks a `route`. `driver` serves the
+//! governed routes, whose tool calls are judged, and `pass_through` serves the rest. Both reply
+//! through `responder`. `run` starts and stops the process, and `admin` serves the second address.
 
 mod access;
 pub mod admin;
 mod body;
 mod body_writer;
+mod budget;
+mod capacity;
 mod driver;
 pub(crate) mod feedback;
 mod gateway;
 mod indexes;
 mod listener;
+mod live_config;
 mod load_shed;
 mod pass_through;
 mod proxy;
@@ -22,8 +29,9 @@ mod stored_responses;
 mod valkey;
 mod verdict_handle;
 
-pub use gateway::{Gateway, check};
+pub use gateway::Gateway;
 pub use indexes::IndexCache;
+pub use live_config::check;
 pub use reload::Reloader;
 pub use run::Server;
 pub use second_look::SecondLook;

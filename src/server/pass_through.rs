@@ -1,4 +1,5 @@
-//! Routes that carry no tool calls, such as embeddings.
+//! Serves the routes that carry no tool calls, such as embeddings. The key's models and budget are
+//! checked, and the provider's reply is copied to the client.
 
 use std::sync::Arc;
 

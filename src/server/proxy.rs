@@ -1,4 +1,5 @@
-//! The proxy address: who may call, and which route serves them.
+//! The entry point of every request to the proxy address. It checks access, reads the body, and
+//! hands the request to `driver`, `pass_through` or `feedback`.
 
 use std::convert::Infallible;
 use std::sync::Arc;
@@ -10,19 +11,14 @@ use http::{Method, Request, Response, StatusCode};
 use tower::{Service, ServiceBuilder};
 
 use super::body_writer::{ServiceResult, reply_from};
-use super::gateway::Reservation;
-use super::load_shed::LoadShed;
+use super::capacity::Reservation;
+use super::load_shed::{IncomingRequest, LoadShed};
 use super::request_context::RequestContext;
 use super::responder::{JSON, Responder};
 use super::route::{Route, route, without_azure_prefix};
 use super::{Gateway, body, driver, feedback, pass_through};
 use crate::provider::Caller;
 use crate::wire::{Api, ApiError};
-
-pub struct IncomingRequest {
-    pub context: RequestContext,
-    pub request: Request<Body>,
-}
 
 pub fn service(
     gateway: Arc<Gateway>,

@@ -1,4 +1,5 @@
-//! Takes up a changed config, contract or key file with no request dropped.
+//! Watches the config, contract and key files, and replaces the gateway's `LiveConfig` when they
+//! change. No request is dropped.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -51,7 +52,7 @@ impl Reloader {
         loop {
             tokio::time::sleep(POLL).await;
             let now = tokio::task::block_in_place(|| self.snapshot(&gateway));
-            // A file that is still being written is left until it rests.
+            // Wait until the files have stopped changing, since one may be half written.
             if now == seen && now != loaded {
                 self.reload(&gateway);
                 loaded = now.clone();

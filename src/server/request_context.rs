@@ -1,4 +1,5 @@
-//! What is known of one request. It is reported when dropped, so a hang-up is counted too.
+//! Collects the facts of one request while it runs. When the [`RequestContext`] is dropped, it
+//! charges the key and reports to `telemetry`, so a client that hangs up is counted too.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -6,7 +7,8 @@ use std::time::{Duration, Instant};
 use http::HeaderMap;
 
 use super::access::{Identity, Permit};
-use super::gateway::{LiveConfig, Reservation};
+use super::capacity::Reservation;
+use super::live_config::LiveConfig;
 use super::{Gateway, VerdictHandle};
 use crate::gate::{Mode, Recalled, Verdict};
 use crate::provider::Attempt;
@@ -86,7 +88,7 @@ impl RequestContext {
         result
     }
 
-    /// What a caller that keeps its own record recalls.
+    /// The earlier questions that a library caller supplied in place of the ledger, if it did.
     pub fn local_memory(&self) -> Option<&Recalled> {
         self.verdict_handle.as_ref()?.recalled.as_ref()
     }
@@ -96,7 +98,7 @@ impl RequestContext {
             .get_or_insert_with(|| self.started.elapsed());
     }
 
-    /// The tries of one upstream call.
+    /// Records the attempts of one upstream call.
     pub fn tried(&mut self, tries: &[Attempt]) {
         let moves = tries
             .windows(2)

@@ -1,4 +1,5 @@
-//! The reply to one client: the one place where statuses, headers and errors are written.
+//! Writes the HTTP response to one client. Every route of the proxy address sends its status,
+//! headers and errors through the [`Responder`].
 
 use bytes::Bytes;
 use http::header::{ALLOW, CACHE_CONTROL, CONTENT_TYPE, RETRY_AFTER};
@@ -14,11 +15,11 @@ pub const EVENT_STREAM: HeaderValue = HeaderValue::from_static("text/event-strea
 
 pub struct Responder {
     pub context: RequestContext,
-    /// Whose shape errors take.
+    /// The API in whose format errors are written.
     pub api: Api,
-    /// Those of the provider's latest reply.
+    /// The headers of the provider's latest reply.
     pub provider_headers: HeaderMap,
-    /// The gateway's own, which take the place of the provider's.
+    /// The gateway's own headers, which override the provider's.
     pub own_headers: HeaderMap,
     writer: BodyWriter,
     begun: Option<StatusCode>,
@@ -68,10 +69,11 @@ impl Responder {
             Some(_) => BodyPart::More(data),
             None => BodyPart::Whole(self.response(status, data)),
         };
-        self.writer.leave(part);
+        self.writer.send_last(part);
     }
 
-    /// Refuses a request whose key has used up its budget, or for which the model would be free.
+    /// Refuses a request whose key has used up its budget, or has a budget and names a model with
+    /// no price.
     pub async fn check_budget(&mut self, model: &str) -> Result<(), ApiError> {
         let context = &mut self.context;
         let checked = context.gateway.budgets.check(
@@ -133,7 +135,7 @@ impl Responder {
     pub fn abort(&mut self, error: &ApiError) {
         self.context.status = error.status;
         self.context.error = Some(error.code);
-        self.writer.leave(BodyPart::Abort);
+        self.writer.send_last(BodyPart::Abort);
     }
 
     fn response(&mut self, status: StatusCode, data: Bytes) -> Response<Bytes> {

@@ -1,4 +1,5 @@
-//! Which requests are governed, which pass through, and which are refused.
+//! Maps a method and a path to a [`Route`] for `proxy`. A route is governed (its tool calls are
+//! judged), passed through, or refused.
 
 use http::Method;
 use percent_encoding::percent_decode_str;
@@ -45,8 +46,8 @@ pub fn without_azure_prefix(path: &str) -> (&str, Option<String>) {
     })
 }
 
-/// Nothing governed is ever sent on under the client's own spelling, and nothing passes through
-/// unless its spelling is plain. So it does not matter how a provider would read an odd path.
+/// Picks the route. A governed request goes upstream under the API's standard path, and only a
+/// plainly spelt path passes through, so an odd spelling cannot get past the gate.
 pub fn route<'a>(method: &Method, path: &'a str, added: &[String]) -> Result<Route<'a>, ApiError> {
     let decoded = percent_decode_str(path).decode_utf8_lossy().to_lowercase();
     let segments: Vec<_> = decoded

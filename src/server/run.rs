@@ -1,4 +1,5 @@
-//! A server's life: binding, signals and shutdown.
+//! Starts and stops the server for `clarigate serve` and `demo`: it binds both addresses, handles
+//! signals, and lets open requests finish.
 
 use std::net::SocketAddr;
 use std::sync::Arc;

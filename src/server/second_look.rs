@@ -1,4 +1,5 @@
-//! Sends the second look: one request of the gateway's own, which is never streamed.
+//! Sends the second look, which is one unstreamed request of the gateway's own. The gate builds the
+//! request and checks the answer. The driver and `clarigate eval` both send it through here.
 
 use std::sync::Arc;
 use std::time::Duration;

@@ -38,7 +38,7 @@ impl Default for StoredResponses {
 pub struct KeyResponses<'a> {
     all: &'a StoredResponses,
     scope: &'a str,
-    /// With how long it keeps an entry.
+    /// Valkey and its entries' lifetime, if responses are shared.
     shared: Option<(&'a Valkey, Duration)>,
     /// What this request has stored and Valkey still lacks.
     unshared: Mutex<Vec<(String, Stored)>>,
@@ -132,7 +132,7 @@ impl ResponseStore for KeyResponses<'_> {
 }
 
 struct Pool {
-    /// By key: the bytes that it holds, and its entries.
+    /// For each gateway key: the bytes that it holds, and its entries.
     by_scope: HashMap<String, (usize, LruCache<String, Stored>)>,
     used: usize,
     capacity: usize,

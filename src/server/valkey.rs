@@ -43,7 +43,7 @@ impl Status {
         self.0.get().map(|up| up.load(Ordering::Relaxed))
     }
 
-    /// Tells whether this is news.
+    /// Sets the status, and returns whether it changed.
     fn set(&self, up: bool) -> bool {
         let state = self.0.get_or_init(|| AtomicBool::new(!up));
         state.swap(up, Ordering::Relaxed) != up
@@ -99,7 +99,7 @@ impl Valkey {
         self.enqueue(command, None, None);
     }
 
-    /// A job that is dropped here ends in local limits, or in a lease that runs out.
+    /// Queues a command. If the queue drops it, local limits apply, or the request's lease expires.
     fn enqueue(
         &self,
         command: Cmd,

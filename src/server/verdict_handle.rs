@@ -1,4 +1,5 @@
-//! A verdict, held call and all, for callers inside the process.
+//! Gives a caller inside the process, the library or the playground, a request's whole verdict.
+//! That includes the held call, which an HTTP reply never shows.
 
 use std::sync::{Arc, OnceLock};
 

@@ -66,7 +66,7 @@ impl Telemetry {
     }
 
     /// Counts the parts of a request's schemas that cannot be read, and so are not checked.
-    pub fn left_unchecked(&self, parts: &[(String, String)]) {
+    pub fn count_unchecked_parts(&self, parts: &[(String, String)]) {
         for (tool, cause) in parts.iter().take(8) {
             tracing::warn!(
                 tool,

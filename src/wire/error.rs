@@ -1,4 +1,5 @@
-//! The gateway's own errors.
+//! [`ApiError`], an error that the gateway itself returns to a client. `Api::error_body` writes it
+//! in the format of the client's API.
 
 use serde_json::{Value, json};
 
@@ -33,7 +34,8 @@ impl ApiError {
         }
     }
 
-    /// A turn that ends without a reply that this client can take. No SDK retries a 422.
+    /// The 422 for a held call, where the turn has no reply that this client can take. No SDK
+    /// retries that status.
     pub fn held(code: &'static str, message: impl Into<String>) -> Self {
         Self::new(422, code, message)
     }

@@ -5,10 +5,10 @@
 
 use std::sync::Arc;
 
-use super::marker::Marker;
 use serde_json::Value;
 
-use super::{ApiError, Call, Message, Purpose, Request, TextCallFilter, Usage};
+use super::request::MAX_VALUES;
+use super::{Answer, ApiError, Call, Message, Purpose, Request, TextCallFilter, Usage, json};
 
 pub trait Exchange: Send {
     fn request(&self) -> &Request<'_>;
@@ -42,7 +42,7 @@ pub trait Exchange: Send {
     }
 
     /// The client's whole body, or the rest of its stream.
-    fn finish(&mut self, endings: &[FinalAnswer]) -> String;
+    fn finish(&mut self, final_answers: &[FinalAnswer]) -> String;
 
     /// An error's JSON body as the event that ends a stream.
     fn error_event(&mut self, body: &str) -> String;
@@ -109,7 +109,7 @@ pub struct Repair {
     pub feedback: String,
 }
 
-/// What one event brought.
+/// What reading one event changed.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Progress {
     /// The model produced something.
@@ -130,18 +130,6 @@ pub struct Reply {
     pub usage: Option<Usage>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Answer {
-    /// Without the marker and any calls written as text.
-    pub text: String,
-    pub calls: Vec<Call>,
-    pub marker: Option<Marker>,
-    /// Its text has gone to the client's stream.
-    pub is_shown: bool,
-    /// The reasoning that a provider wants back with these calls: names and raw JSON, in the API's own form.
-    pub reasoning: Vec<(String, String)>,
-}
-
 /// What the client gets for one answer.
 #[derive(Clone, Debug, Default)]
 pub struct FinalAnswer {
@@ -150,7 +138,7 @@ pub struct FinalAnswer {
     pub calls: Vec<Call>,
     /// The `clarigate` object, as JSON.
     pub report: String,
-    /// Whether this report stands for the whole reply. One ending's does.
+    /// Whether this report stands for the whole reply. That is true of exactly one answer.
     pub leads: bool,
 }
 
@@ -195,4 +183,17 @@ impl From<serde_json::Error> for ReplyError {
         };
         Self::Garbled(format!("it {cause} at column {}", error.column()))
     }
+}
+
+/// Refuses a reply or an event that would take too much memory once parsed.
+pub(super) fn check_reply_size(data: &str) -> Result<(), ReplyError> {
+    if data.len() <= MAX_VALUES {
+        return Ok(());
+    }
+    let checked = json::check_size(data.as_bytes(), MAX_VALUES);
+    checked.map_err(|excess| ReplyError::Garbled(format!("it {excess}")))
+}
+
+pub(super) fn garbled(cause: &str) -> ReplyError {
+    ReplyError::Garbled(cause.to_owned())
 }

@@ -1,4 +1,5 @@
-//! The text form of a question.
+//! Reads and writes the marker: a `---CLARIFICATION---` block that carries a question in a reply's
+//! text, for models and clients that do not use the `clarify` tool.
 
 use std::sync::LazyLock;
 

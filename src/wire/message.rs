@@ -1,14 +1,15 @@
-//! A conversation as the deciding code sees it, whichever API carried it.
+//! The messages, calls and answers that the gate sees, whichever API carried them.
 
 use serde::Serialize;
 use serde_json::Value;
 
 use super::json::{self, Object};
+use super::marker::Marker;
 
-/// In one answer.
+/// The most calls that one answer may have.
 pub const MAX_CALLS: usize = 256;
 
-/// How the id begins of a call that carries a question of the gate's.
+/// The prefix of the id of a call that carries one of the gate's questions.
 pub const OWN_CALL_ID: &str = "call_ask_";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -51,14 +52,14 @@ impl Message {
     ///
     /// Some clients return the question and its choices beside the answer. Those members and
     /// every key become spaces, so that the answer keeps its byte offsets.
-    pub(super) fn make_answer_to(&mut self, arguments: &str) {
+    pub(super) fn mark_as_answer_to(&mut self, arguments: &str) {
         self.role = Role::User;
         let Ok(Value::Object(sent)) = json::strict(arguments) else {
             return;
         };
         let Ok(result) = Object::parse(&self.text) else {
             if let Some(question) = sent.get("question").and_then(Value::as_str) {
-                self.take_out(question.trim());
+                self.blank_out(question.trim());
             }
             return;
         };
@@ -75,7 +76,7 @@ impl Message {
     }
 
     /// Turns an echoed question into spaces. With nothing left, the answer is still to come.
-    fn take_out(&mut self, question: &str) {
+    fn blank_out(&mut self, question: &str) {
         if question.is_empty() || !self.text.contains(question) {
             return;
         }
@@ -85,9 +86,10 @@ impl Message {
         }
     }
 
-    /// smolagents writes a call into the assistant's text, and its result into the next user message,
-    /// before the person's own words. Where that call was the gate's question, this gives it back.
-    pub(super) fn return_question_to(&mut self, previous: &mut Self) {
+    /// smolagents writes a call into the assistant's text, and its result into the next user
+    /// message, before the person's own words. If that call was the gate's question, this moves the
+    /// question back into the assistant's message.
+    pub(super) fn move_question_to(&mut self, previous: &mut Self) {
         let echo = self
             .text
             .strip_prefix("Observation:\n")
@@ -100,6 +102,19 @@ impl Message {
             self.text = " ".repeat(self.text.len() - answer.len()) + answer;
         }
     }
+}
+
+/// One choice of a model's reply, as the gate judges it.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Answer {
+    /// Without the marker and any calls written as text.
+    pub text: String,
+    pub calls: Vec<Call>,
+    pub marker: Option<Marker>,
+    /// Its text has gone to the client's stream.
+    pub is_shown: bool,
+    /// The reasoning that a provider wants back with these calls: names and raw JSON, in the API's own form.
+    pub reasoning: Vec<(String, String)>,
 }
 
 /// A tool call, in a reply or in the history.

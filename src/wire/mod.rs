@@ -1,4 +1,9 @@
-//! The formats of the three APIs, with no state beyond one request. What the gate does not read is carried as raw bytes.
+//! The formats of the chat completions, Responses and Messages APIs, with no I/O and no state
+//! beyond one request. What the gate does not read is carried as raw bytes.
+//!
+//! Start at [`Exchange`], which `chat`, `responses` and `messages` each implement. In each of those
+//! folders, `history` reads the request's conversation, `amend` adds the gate's prompt and tool,
+//! `read` parses the provider's reply, and `finish` writes the client's.
 
 mod api;
 pub mod chat;
@@ -10,6 +15,7 @@ mod message;
 pub mod messages;
 mod request;
 pub mod responses;
+mod sse;
 mod system;
 mod text_call;
 mod tool;
@@ -18,10 +24,10 @@ mod usage;
 pub use api::{Api, Consultation, Forcing};
 pub use error::ApiError;
 pub use exchange::{
-    Amendment, Answer, Exchange, FinalAnswer, GeneratedId, Progress, Repair, Reply, ReplyError,
-    ReplyMode, read_whole,
+    Amendment, Exchange, FinalAnswer, GeneratedId, Progress, Repair, Reply, ReplyError, ReplyMode,
+    read_whole,
 };
-pub use message::{Call, Message, OWN_CALL_ID, Role};
+pub use message::{Answer, Call, Message, OWN_CALL_ID, Role};
 pub use request::{Request, ToolChoice};
 pub use text_call::TextCallFilter;
 pub use tool::{CITE, CLARIFY, Tool};

@@ -1,4 +1,5 @@
-//! What the gate needs to know of a request, whichever API carried it.
+//! The parts of a request that the gate needs, whichever API carried it, and the checks of a body
+//! that all three APIs share.
 
 use std::borrow::Cow;
 
@@ -7,7 +8,7 @@ use serde_json::Value;
 use super::ApiError;
 use super::json::{self, Object};
 
-const MAX_VALUES: usize = 1_000_000;
+pub(super) const MAX_VALUES: usize = 1_000_000;
 
 #[derive(Clone, Debug, Default)]
 pub struct Request<'a> {
@@ -71,15 +72,6 @@ fn tool_name(reference: &Value) -> Option<String> {
     let holders = [&reference["function"], &reference["custom"], reference];
     let name = holders.into_iter().find_map(|held| held["name"].as_str());
     name.map(str::to_owned)
-}
-
-/// Refuses a reply or an event that would take too much memory once parsed.
-pub(super) fn check_reply_size(data: &str) -> Result<(), super::ReplyError> {
-    if data.len() <= MAX_VALUES {
-        return Ok(());
-    }
-    let checked = json::check_size(data.as_bytes(), MAX_VALUES);
-    checked.map_err(|excess| super::ReplyError::Garbled(format!("it {excess}")))
 }
 
 /// The top level of a request's body.

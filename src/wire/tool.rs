@@ -1,4 +1,5 @@
-//! The tools that a request declares.
+//! Reads the tools that a request declares, in any API's form, so that the gate can pair each with
+//! a contract. It also names the gate's own two tools.
 
 use std::collections::HashMap;
 

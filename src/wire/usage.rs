@@ -1,4 +1,5 @@
-//! Token counts, and what they were spent on.
+//! Token counts, and the purpose of the upstream call that used them. Limits, budgets, metrics and
+//! the ledger all read these.
 
 use serde::Serialize;
 use serde_json::Value;
@@ -30,7 +31,7 @@ pub enum Purpose {
     Reply,
     /// A forced `clarify`.
     Clarify,
-    /// Another try after the model's own slip.
+    /// Another try after the model made a mistake.
     Repair,
     SecondLook,
 }
@@ -61,7 +62,8 @@ pub struct Spend {
 }
 
 impl Spend {
-    /// It stands until the provider reports, so that a reply that is cut short is still paid for.
+    /// An estimate that holds until the provider reports usage, so that a cut reply is still
+    /// charged.
     pub fn estimate(provider: &str, model: &str, purpose: Purpose, sent_bytes: usize) -> Self {
         let usage = Usage {
             input: Usage::tokens_in(sent_bytes),

@@ -1,4 +1,4 @@
-//! The script, served as an OpenAI-compatible provider on loopback.
+//! Serves the demo's `script` as an OpenAI-compatible provider on loopback.
 
 use axum::body::Bytes;
 use axum::extract::DefaultBodyLimit;

@@ -40,7 +40,7 @@ const SMALL_TALK: &str = "I'm a scripted model, so I can't answer that. A real m
 const AT_A_LOSS: &str = "I'm a scripted model, and I couldn't read that. Try a plainer form, such \
     as 2027-01-15, 45 minutes, Europe/Berlin or A-1182.";
 
-/// How the gate opens its feedback on a slip, and its line about an escalation's answer.
+/// How the gate's feedback on a mistake begins, and its line about an escalation's answer.
 const FEEDBACK: &str = "Not carried out";
 const SUPPLIED: &str = "A person has supplied ";
 const LONGEST_MESSAGE: usize = 4000;

@@ -1,4 +1,4 @@
-//! Runs the gate on one recorded call.
+//! Runs the gate on one recorded call for `eval`, and words the reasons for its verdict.
 
 use crate::cli::logs::{Case, Decision};
 use crate::gate::{Outcome, Policy, Replay, Step, Turn, Verdict, ViolationKind, is_stopped};
@@ -74,14 +74,14 @@ impl Judge {
         };
         match is_stopped(&verdict, call) {
             true => judged.stopped(*verdict),
-            false => judged.went_ahead(&verdict),
+            false => judged.add_delivery_reasons(&verdict),
         }
         Ok(judged)
     }
 }
 
 impl Judged {
-    fn went_ahead(&mut self, verdict: &Verdict) {
+    fn add_delivery_reasons(&mut self, verdict: &Verdict) {
         for cited in &verdict.evidence {
             let place = cited
                 .message

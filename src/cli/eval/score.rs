@@ -1,4 +1,4 @@
-//! Counts verdicts, and prints them as tables.
+//! Counts the verdicts of `eval`, and prints them as tables.
 
 use std::collections::BTreeMap;
 use std::fmt::{self, Display};

@@ -1,4 +1,5 @@
-//! Langfuse's observations, from its blob storage export, its table export or its API.
+//! Rewrites Langfuse's observations as chat requests with their responses. They may come from its
+//! blob storage export, its table export or its API.
 
 use serde_json::{Value, json};
 

@@ -1,4 +1,5 @@
-//! OpenTelemetry's `gen_ai` spans, in OTLP's JSON or as an SDK prints them.
+//! Rewrites OpenTelemetry's `gen_ai` spans as chat requests with their responses. They may be in
+//! OTLP's JSON, or as an SDK prints them.
 
 use serde_json::{Map, Value, json};
 

@@ -1,4 +1,5 @@
-//! The records of a file of any size: JSON Lines, one array, or objects that span lines.
+//! Splits a log file of any size into records for the `Reader`. The file may be JSON Lines, one
+//! array, or objects that span lines.
 
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;

@@ -13,7 +13,7 @@ use jiff::Timestamp;
 use crate::config::load_ledger;
 use crate::ledger::{Filter, Store, parse_time};
 
-/// Apart from 1 and 2, which say that there was no report to judge.
+/// The exit status of a failed `--gate`. Statuses 1 and 2 mean that no report could be made.
 const GATE_FAILED: u8 = 3;
 
 #[derive(clap::Args)]
@@ -87,7 +87,7 @@ pub fn run(args: Args) -> Result<ExitCode, Box<dyn Error>> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// The text to print, and the proceeds after silence that it shows.
+/// Returns the text to print, and how many calls went ahead with a question unanswered.
 async fn report(args: &Args) -> Result<(String, u64), Box<dyn Error>> {
     let filter = Filter {
         since: args.since,

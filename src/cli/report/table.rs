@@ -177,7 +177,7 @@ pub fn runs(runs: &[Run]) -> String {
             "Run {} (key {}, session {session})",
             run.id, run.key
         ));
-        lines.extend(story(run));
+        lines.extend(describe_run(run));
         lines.push(String::new());
     }
     lines.push("To add a note: clarigate report --run ID --note TEXT".into());
@@ -187,7 +187,7 @@ pub fn runs(runs: &[Run]) -> String {
         .collect()
 }
 
-fn story(run: &Run) -> Vec<String> {
+fn describe_run(run: &Run) -> Vec<String> {
     let mut lines = Vec::new();
     for (index, turn) in run.turns.iter().enumerate() {
         let task = turn.task.as_deref().unwrap_or("");
@@ -203,7 +203,7 @@ fn story(run: &Run) -> Vec<String> {
         ));
         let mut tell = |label: &str, text: &str| lines.push(format!("    {label:<10} {text}"));
         if let Some(detail) = &turn.detail {
-            tell_detail(&detail.0, index == 0, &mut tell);
+            describe_detail(&detail.0, index == 0, &mut tell);
         }
         for event in &run.events {
             let is_here = event.turn.as_ref().or(event.question.as_ref()) == Some(&turn.id);
@@ -225,7 +225,7 @@ fn story(run: &Run) -> Vec<String> {
     lines
 }
 
-fn tell_detail(detail: &Value, is_first: bool, tell: &mut impl FnMut(&str, &str)) {
+fn describe_detail(detail: &Value, is_first: bool, tell: &mut impl FnMut(&str, &str)) {
     let list = |name: &str| detail[name].as_array().map_or(&[][..], Vec::as_slice);
     let messages = list("messages");
     // A later turn repeats the earlier ones, up to the assistant's last message.

@@ -1,4 +1,5 @@
-//! Providers, the routes to them, their prices, and how hard to try.
+//! The `[[provider]]`, `[[route]]`, `[[price]]` and `[retry]` sections, checked together into the
+//! [`Settings`] from which `provider::Providers` is built.
 
 mod price;
 mod provider;

@@ -84,7 +84,7 @@ pub struct Provider {
     /// Sent with every call, the key among them. Secret values are marked sensitive.
     pub headers: HeaderMap,
     pub has_own_key: bool,
-    /// A change to it brings a reload.
+    /// The file that holds the key. A change to it causes a reload.
     pub key_file: Option<PathBuf>,
     /// Trusted beside the system's roots.
     pub private_roots: Vec<CertificateDer<'static>>,

@@ -1,4 +1,5 @@
-//! The ways in which providers differ in the requests they take.
+//! The settings that describe how a provider's requests differ from the standard.
+//! `provider::quirks` applies them.
 
 use serde::Deserialize;
 use serde_json::value::RawValue;

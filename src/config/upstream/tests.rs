@@ -1,3 +1,5 @@
+//! Tests of the provider, route, price and retry sections, from their TOML text.
+
 use std::path::Path;
 
 use serde::Deserialize;

@@ -1,4 +1,5 @@
-//! Rewrites a request into the form that one provider takes.
+//! Applies a provider's `Quirks` to a request's body, just before `endpoint` sends it. Changes to
+//! the messages are in `history`.
 
 mod history;
 

@@ -1,4 +1,5 @@
-//! Keeps a web page in the operator's browser from driving the gateway.
+//! Refuses requests that a web page in the operator's browser makes to the gateway. `Access`
+//! applies these checks to both addresses.
 //!
 //! A page cannot forge `Origin`, `Sec-Fetch-*` or `Host`, and SDKs send neither `Origin` nor
 //! `Sec-Fetch-Site`.
@@ -34,7 +35,7 @@ impl OriginPolicy {
         let Some(host) = text(headers, "host").map(without_port) else {
             return Ok(());
         };
-        if is_beyond_dns(host) || self.lists_host(host) {
+        if cannot_be_rebound(host) || self.lists_host(host) {
             return Ok(());
         }
         // On a network the gateway has names that it cannot know, such as a container's.
@@ -108,7 +109,7 @@ impl OriginPolicy {
     }
 }
 
-/// A header that is not text is still there, and equals nothing that is allowed.
+/// A header's value. One that is not valid text counts as present, and matches no allowed value.
 fn text<'a>(headers: &'a HeaderMap, name: &'static str) -> Option<&'a str> {
     headers.get(name).map(|value| value.to_str().unwrap_or("?"))
 }
@@ -122,8 +123,8 @@ fn without_port(authority: &str) -> &str {
     .trim_end_matches('.')
 }
 
-/// Addresses, and names that no public DNS server can answer for.
-fn is_beyond_dns(host: &str) -> bool {
+/// Whether DNS rebinding cannot use this host: it is an IP address, or a name outside public DNS.
+fn cannot_be_rebound(host: &str) -> bool {
     let top = host.rsplit('.').next().unwrap_or_default();
     host.parse::<IpAddr>().is_ok()
         || top.eq_ignore_ascii_case("localhost")

@@ -1,4 +1,5 @@
-//! Who sent a request, and what they may use.
+//! The [`Identity`] of whoever sent a request: which key they used, and which models and contracts
+//! it allows. `Access::identify` makes one for each request.
 
 use std::sync::Arc;
 
@@ -75,12 +76,12 @@ impl Identity {
         self.key_state().map(|key_state| &key_state.key)
     }
 
-    /// From a bounded set, so it can be a metric's label.
+    /// The key's name. There are only so many of these, so it can be a metric's label.
     pub fn name(&self) -> &str {
         self.key().map_or(ANONYMOUS, |key| &key.name)
     }
 
-    /// Keeps one caller's stored questions apart from another's.
+    /// The name under which this caller's records are stored, apart from other callers'.
     pub fn scope(&self) -> &str {
         match &self.0 {
             Kind::OwnKey(scope) => scope,
@@ -127,7 +128,8 @@ impl Identity {
         })
     }
 
-    /// A written task outside the key's list is refused, never judged more loosely.
+    /// Refuses a written contract that is outside the key's list, rather than inferring a looser
+    /// one.
     pub fn allow_contract(&self, task: &str) -> Result<(), ApiError> {
         if allows(self.key().and_then(|key| key.contracts.as_deref()), task) {
             return Ok(());

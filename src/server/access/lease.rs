@@ -1,4 +1,5 @@
-//! A request's place within the limits that replicas share. `limits.lua` runs them in Valkey.
+//! Counts one request against the limits that replicas share. `limits.lua` runs them in Valkey, and
+//! the request's `Permit` holds the [`Lease`].
 
 use std::num::NonZeroU32;
 use std::sync::Arc;
@@ -10,10 +11,10 @@ use super::limiter::{LONGEST_DEBT, Limit, LimitStatus, refill_time};
 use crate::config::access::{Key, Limits};
 use crate::server::valkey::{SCRIPT, Valkey};
 
-/// A replica that dies gives its running requests' places back after this long.
+/// If a replica dies, its requests stop counting as running after this long.
 const LEASE_LIFETIME: Duration = Duration::from_secs(15);
 
-/// One request's dealings with Valkey. Dropping it gives its place back.
+/// One request's entry in the shared limits. Dropping it frees the request's concurrency slot.
 pub struct Lease {
     valkey: Valkey,
     /// The request budget, the token budget and the running requests.
@@ -33,7 +34,7 @@ impl Lease {
             id: getrandom::u64().unwrap_or_else(|_| fastrand::u64(..)),
             renewal: None,
         };
-        let renewal = || Arc::new(lease.holding("renew"));
+        let renewal = || Arc::new(lease.lease_command("renew"));
         lease.renewal = key.limits.concurrent_requests.map(|_| renewal());
         lease
     }
@@ -41,7 +42,7 @@ impl Lease {
     /// `None` where Valkey is down or slow.
     pub async fn start(&self) -> Option<LimitStatus> {
         let one = |rate: Option<NonZeroU32>| rate.map_or(0, |r| micros(refill_time(1, r)).max(1));
-        let mut command = self.holding("start");
+        let mut command = self.lease_command("start");
         command
             .arg(one(self.limits.requests_per_minute))
             .arg(one(self.limits.tokens_per_minute))
@@ -74,7 +75,7 @@ impl Lease {
         command
     }
 
-    fn holding(&self, action: &str) -> Cmd {
+    fn lease_command(&self, action: &str) -> Cmd {
         let mut command = self.script(action);
         command.arg(self.id).arg(micros(LEASE_LIFETIME));
         command

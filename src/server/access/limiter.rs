@@ -25,8 +25,8 @@ pub enum Limit {
     Concurrency,
 }
 
-/// The answer to one request. A budget is told by how long it needs to fill up again: nothing
-/// for an unused one, a minute for an empty one, longer for one that is overdrawn.
+/// Whether one request may start. Each rate limit is given as the time that it needs to refill:
+/// zero if it is unused, a minute if it is used up, and longer if it is overdrawn.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct LimitStatus {
     pub exceeded: Option<Limit>,
@@ -46,7 +46,8 @@ pub struct Limiter {
     used: Arc<Mutex<Used>>,
 }
 
-/// Tokens are known only after the reply, so their budget must take debt, which governor cannot.
+/// Tokens are known only after the reply, so their limit can be overdrawn. The `governor` crate
+/// does not allow that.
 struct Used {
     running: u32,
     requests_full_at: Instant,

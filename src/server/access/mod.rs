@@ -1,7 +1,7 @@
-//! Who may call, and how much.
+//! Access control: who may call, and how much. `proxy` asks [`Access`] to check a request's origin,
+//! identify its key and admit it under the key's limits, before the body is read.
 
 mod browser;
-mod budget;
 mod identity;
 mod lease;
 mod limiter;
@@ -15,7 +15,6 @@ use http::{HeaderMap, Method};
 use secrecy::ExposeSecret;
 use subtle::{ConditionallySelectable, ConstantTimeEq};
 
-pub use budget::{BudgetStatus, Budgets};
 pub use identity::Identity;
 pub use named_model::named_model;
 pub use permit::{LimitExceeded, Permit};
@@ -120,7 +119,7 @@ impl Access {
         (key_state.map(Identity::of)).ok_or_else(|| ApiError::new(401, "invalid_api_key", message))
     }
 
-    /// Compares hashes, and all of them, so the time tells neither a key's length nor its place.
+    /// Finds a key. It compares every key's hash, so that timing reveals nothing about any key.
     fn state_of(&self, key: &[u8]) -> Option<&Arc<KeyState>> {
         let sent = fingerprint(key);
         let mut found = u64::MAX;

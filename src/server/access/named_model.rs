@@ -1,4 +1,4 @@
-//! The model that a request on an ungoverned route names.
+//! Reads the model's name from the JSON or form body of a pass-through request.
 //!
 //! A key's `models` rests on this, so a body that a provider might read differently names none.
 

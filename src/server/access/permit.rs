@@ -1,4 +1,4 @@
-//! A request's place within its key's limits, or the 429 that it gets instead.
+//! The result of `Access::admit`: a [`Permit`] with the key's rate-limit headers, or a 429.
 
 use std::num::NonZeroU32;
 use std::sync::Arc;

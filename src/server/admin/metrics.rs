@@ -1,4 +1,5 @@
-//! `/metrics`.
+//! The `/metrics` route. It gathers the state of the gateway and the ledger's measures, and has
+//! `telemetry` render them.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
@@ -18,7 +19,8 @@ use crate::telemetry;
 const WINDOW: SignedDuration = SignedDuration::from_hours(24);
 /// A scrape waits this long for new measures, and then serves the last ones.
 const RESPONSE_TIMEOUT: Duration = Duration::from_secs(2);
-/// A read that takes longer than this is followed by a rest, so that scrapes can't load the ledger.
+/// After a read that takes longer than this, the next is delayed, so that scrapes cannot overload
+/// the ledger.
 const CHEAP: Duration = Duration::from_millis(250);
 const REST_FACTOR: u32 = 20;
 

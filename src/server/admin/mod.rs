@@ -1,4 +1,4 @@
-//! The admin address.
+//! The routes of the admin address: probes, `/metrics`, the admin API and the console's pages.
 
 pub mod api;
 mod metrics;

@@ -1,4 +1,5 @@
-//! The end of a turn: into the ledger first, so that whatever a client has seen is on record.
+//! Ends a turn: records the verdict in the ledger, and then writes the reply or the error. In that
+//! order, whatever a client has seen is on record.
 
 use std::sync::Arc;
 
@@ -12,7 +13,7 @@ use crate::server::responder::{EVENT_STREAM, JSON};
 use crate::wire::json::Object;
 use crate::wire::{ApiError, FinalAnswer, Message};
 
-/// Of several choices, the one that comes first by this stands for the whole reply.
+/// Ranks the verdicts of a reply with several choices. The lowest is recorded for the whole reply.
 pub fn precedence(verdict: &Verdict) -> u8 {
     match verdict.outcome {
         Outcome::Reject => 0,
@@ -90,11 +91,11 @@ impl Driver<'_> {
             .live
             .providers
             .asks_with_marker(&self.exchange.request().model);
-        let mut endings = Vec::new();
+        let mut final_answers = Vec::new();
         for (at, verdict) in verdicts.iter().enumerate() {
             let report = gate::report(verdict, &receipt.id, provider.as_deref(), receipt.recorded);
             match gate::present(turn_context, verdict, &receipt.id, as_marker) {
-                Presented::Reply { words, calls } => endings.push(FinalAnswer {
+                Presented::Reply { words, calls } => final_answers.push(FinalAnswer {
                     words,
                     calls,
                     report,
@@ -112,7 +113,7 @@ impl Driver<'_> {
         let streams = self.exchange.request().stream;
         self.client
             .set_content_type(if streams { EVENT_STREAM } else { JSON });
-        Ok(self.exchange.finish(&endings))
+        Ok(self.exchange.finish(&final_answers))
     }
 
     pub(super) fn reject_undeclared(&mut self, tool: &str) -> ApiError {

@@ -81,7 +81,7 @@ impl<'a> Driver<'a> {
         answer: usize,
     ) -> Result<Arc<Verdict>, Failure> {
         loop {
-            self.indexer.had_room()?;
+            self.indexer.check_memory()?;
             let amendment = match step {
                 Step::Done(verdict) => return Ok(verdict.into()),
                 Step::Call(amendment) => amendment,
@@ -105,8 +105,9 @@ impl<'a> Driver<'a> {
     }
 }
 
-/// A question can ship without the model. A repair that the provider refuses is a repair that
-/// failed, but an outage is the client's to see, since it may retry that and not a `reject`.
+/// Whether the turn can go on after this upstream call failed. A question can be sent without the
+/// model, and a refused repair counts as a failed one. An outage goes to the client, which may
+/// retry it.
 fn can_do_without(amendment: &Amendment, failure: &Failure) -> bool {
     let status = match failure {
         Failure::Provider { status, .. } => status.as_u16(),

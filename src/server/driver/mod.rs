@@ -17,8 +17,8 @@ use jiff::Timestamp;
 use sha2::{Digest, Sha256};
 
 use super::body::run_blocking_if_large;
-use super::gateway::LiveConfig;
 use super::indexes::RequestIndexer;
+use super::live_config::LiveConfig;
 use super::responder::Responder;
 use super::stored_responses::KeyResponses;
 use crate::gate::{self, Mode, Options, Plan, Recalled, TurnContext};
@@ -80,7 +80,7 @@ pub async fn drive(
     let plan = live.policy.plan_with(&request.tools, |compile| {
         // Even a short schema can take long to compile.
         run_blocking_if_large(usize::MAX, compile)
-            .inspect(|plan| gateway.telemetry.left_unchecked(&plan.unchecked))
+            .inspect(|plan| gateway.telemetry.count_unchecked_parts(&plan.unchecked))
     });
     let plan = match plan {
         Err(_) if context.mode == Mode::Observe => Arc::default(),
@@ -90,25 +90,24 @@ pub async fn drive(
         context.identity.allow_contract(task.name())?;
     }
     let default_mode = context.mode;
-    let (has_task, mode) = {
-        let mut modes = plan.modes(&request.choice, default_mode).peekable();
-        match modes.peek().is_some() {
-            true => (
-                true,
-                modes
-                    .find(|mode| *mode == Mode::Enforce)
-                    .unwrap_or(Mode::Observe),
-            ),
-            false => (false, default_mode),
-        }
-    };
+    // One enforced task is enough to hold the whole reply.
+    let task_mode = plan
+        .modes(&request.choice, default_mode)
+        .max_by_key(|mode| *mode == Mode::Enforce);
+    let (has_task, mode) = (task_mode.is_some(), task_mode.unwrap_or(default_mode));
     context.mode = mode;
     // An agent with no tools can still ask with the marker, where its client expects that.
     let reads_marker = request.tools.is_empty()
         && (context.local_memory().is_some() || live.providers.reads_marker(&request.model));
     let limits = &live.config.limits;
     let room = limits.buffered_bytes.max(limits.request_bytes);
-    let indexer = RequestIndexer::new(&gateway, &scope, body.len(), room);
+    let indexer = RequestIndexer::new(
+        &gateway.indexes,
+        &gateway.buffered_bytes,
+        &scope,
+        body.len(),
+        room,
+    );
     let mut driver = Driver {
         client,
         live: &live,
@@ -180,7 +179,8 @@ impl<'a> Driver<'a> {
         Ok((messages, recalled))
     }
 
-    /// `mode` is that of tasks with none of their own; with none, every task is judged as if enforced.
+    /// `mode` applies to tasks whose contract sets none. With `None`, every task is judged as
+    /// enforced.
     fn turn_context<'s>(
         &self,
         messages: &'s [Message],
@@ -200,7 +200,7 @@ impl<'a> Driver<'a> {
         TurnContext::new(policy, self.plan, request, messages, recalled, options)
     }
 
-    /// The history, and what the provider's own tools found while it replied, if they did.
+    /// The history followed by the results of tools that the provider ran itself, if there are any.
     fn with_tool_results(&self, messages: &[Message]) -> Option<Vec<Message>> {
         let results = self.exchange.tool_results();
         (!results.is_empty()).then(|| [messages, &results].concat())

@@ -1,4 +1,5 @@
-//! Reads one upstream reply, and sends on what the client may see at once.
+//! Reads one upstream reply into the `Exchange`, and streams to the client whatever need not wait
+//! for the verdict. `upstream_call` uses it for each attempt.
 
 use std::num::NonZeroUsize;
 use std::time::Duration;
@@ -34,12 +35,7 @@ impl From<Fault> for ReadError {
 
 impl From<ReplyError> for ReadError {
     fn from(error: ReplyError) -> Self {
-        Self::Fault(match error {
-            ReplyError::Cut => Fault::Cut,
-            ReplyError::Garbled(cause) => Fault::Garbled(cause),
-            ReplyError::Aborted(body) => Fault::Aborted(body.into()),
-            ReplyError::Provider(body) => Fault::ErrorInBody(body.into()),
-        })
+        Self::Fault(error.into())
     }
 }
 
@@ -50,7 +46,7 @@ struct StreamState {
     /// The bytes of an event that has yet to end, when copying.
     partial: Vec<u8>,
     written: String,
-    /// Fit for the client whatever follows, and gathered only while more has already arrived.
+    /// Output that is safe to send whatever the verdict. It gathers while more chunks are at hand.
     due: Vec<u8>,
     read_when_sent: usize,
     /// There is something for the client to see.

@@ -1,4 +1,5 @@
-//! One upstream call of a turn, through as many providers as it takes.
+//! Makes one upstream call of a turn. It takes replies from the route's `FallbackChain` until one
+//! can be read, and records the tokens that each used.
 
 use std::sync::Arc;
 

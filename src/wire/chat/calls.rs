@@ -105,7 +105,8 @@ pub struct CallAssembler {
     calls: Vec<Call>,
     /// The index that each call's deltas carry.
     indexes: Vec<Option<u64>>,
-    /// For each call: where its latest piece of arguments starts, while each repeats the one before.
+    /// For each call whose deltas each repeat all the arguments so far: where the latest one
+    /// starts.
     repeats_from: Vec<Option<usize>>,
 }
 

@@ -1,38 +1,45 @@
-//! Writes what the client gets once the verdict is in.
+//! Writes the client's chat completion, or the last chunks of its stream, once the gate has a
+//! verdict.
 
-use super::relay::event;
 use super::{ChatExchange, Choice, calls};
 use crate::wire::FinalAnswer;
 use crate::wire::json::{self, Object, quote};
+use crate::wire::sse::write_data;
 
 impl ChatExchange<'_> {
-    pub(super) fn whole_body(&self, endings: &[FinalAnswer]) -> String {
-        let mut body = self.envelope("\"chat.completion\"", endings);
-        let choices = self.choices.iter().zip(endings);
-        let written = choices.map(|(choice, ending)| self.whole_choice(choice, ending, endings));
+    pub(super) fn whole_body(&self, final_answers: &[FinalAnswer]) -> String {
+        let mut body = self.envelope("\"chat.completion\"", final_answers);
+        let choices = self.choices.iter().zip(final_answers);
+        let written = choices
+            .map(|(choice, final_answer)| self.whole_choice(choice, final_answer, final_answers));
         body.set("choices", json::array(written));
         if let Some(usage) = &self.usage
             && body.read::<serde_json::Value>("usage").as_ref() != Some(usage)
         {
             body.set("usage", usage.to_string());
         }
-        if let Some(ending) = endings.iter().find(|ending| ending.leads) {
-            body.set("clarigate", &ending.report);
+        if let Some(final_answer) = final_answers.iter().find(|final_answer| final_answer.leads) {
+            body.set("clarigate", &final_answer.report);
         }
         body.to_json()
     }
 
-    fn whole_choice(&self, choice: &Choice, ending: &FinalAnswer, all: &[FinalAnswer]) -> String {
-        let mut written = provider_choice(choice, ending);
-        let reason = quote(self.finish_reason(choice, ending));
-        if !(choice.is_canonical && is_models_own(choice, ending)) {
+    fn whole_choice(
+        &self,
+        choice: &Choice,
+        final_answer: &FinalAnswer,
+        all: &[FinalAnswer],
+    ) -> String {
+        let mut written = provider_choice(choice, final_answer);
+        let reason = quote(self.finish_reason(choice, final_answer));
+        if !(choice.is_canonical && is_models_own(choice, final_answer)) {
             let message = written.original("message").map(Object::parse);
             let mut message = message.and_then(Result::ok).unwrap_or_default();
-            let text = ending.words.as_ref().unwrap_or(&choice.answer.text);
+            let text = final_answer.words.as_ref().unwrap_or(&choice.answer.text);
             let is_parts =
                 message.get("content").is_some_and(|c| c.starts_with('[')) && !choice.was_filtered;
             message.set("role", "\"assistant\"");
-            if text.trim().is_empty() && !ending.calls.is_empty() && !is_parts {
+            if text.trim().is_empty() && !final_answer.calls.is_empty() && !is_parts {
                 message.set("content", "null");
             } else if !is_parts {
                 message.set("content", quote(text));
@@ -40,7 +47,7 @@ impl ChatExchange<'_> {
             if !message.has("refusal") {
                 message.set("refusal", "null");
             }
-            self.set_calls(&mut message, ending, false);
+            self.set_calls(&mut message, final_answer, false);
             written.remove("delta");
             written.set("index", choice.index.to_string());
             written.set("message", message.to_json());
@@ -48,61 +55,65 @@ impl ChatExchange<'_> {
         }
         written.set("finish_reason", reason);
         if all.len() > 1 {
-            written.set("clarigate", &ending.report);
+            written.set("clarigate", &final_answer.report);
         }
         written.to_json()
     }
 
-    pub(super) fn last_chunks(&self, endings: &[FinalAnswer]) -> String {
-        let mut chunk = self.envelope("\"chat.completion.chunk\"", endings);
+    pub(super) fn last_chunks(&self, final_answers: &[FinalAnswer]) -> String {
+        let mut chunk = self.envelope("\"chat.completion.chunk\"", final_answers);
         chunk.remove("usage");
         let mut out = String::new();
-        let mut pairs: Vec<_> = self.choices.iter().zip(endings).collect();
+        let mut pairs: Vec<_> = self.choices.iter().zip(final_answers).collect();
         // The SDKs keep the last `clarigate` that they see.
-        pairs.sort_by_key(|(_, ending)| ending.leads);
-        for (choice, ending) in pairs {
+        pairs.sort_by_key(|(_, final_answer)| final_answer.leads);
+        for (choice, final_answer) in pairs {
             let mut written = Object::default();
             written.set("index", choice.index.to_string());
             written.set("finish_reason", "null");
-            for delta in self.last_deltas(choice, ending) {
+            for delta in self.last_deltas(choice, final_answer) {
                 written.set("delta", delta);
                 chunk.set("choices", json::array([written.to_json()]));
-                event(&chunk.to_json(), &mut out);
+                write_data(&chunk.to_json(), &mut out);
             }
-            let mut last = provider_choice(choice, ending);
+            let mut last = provider_choice(choice, final_answer);
             last.remove("message");
             last.set("index", choice.index.to_string());
             last.set("delta", "{}");
             last.set("logprobs", "null");
-            last.set("finish_reason", quote(self.finish_reason(choice, ending)));
+            last.set(
+                "finish_reason",
+                quote(self.finish_reason(choice, final_answer)),
+            );
             chunk.set("choices", json::array([last.to_json()]));
-            chunk.set("clarigate", &ending.report);
+            chunk.set("clarigate", &final_answer.report);
             if let Some(usage) = self
                 .usage
                 .as_ref()
-                .filter(|_| self.volunteers_usage && !self.wants_usage && ending.leads)
+                .filter(|_| self.volunteers_usage && !self.wants_usage && final_answer.leads)
             {
                 chunk.set("usage", usage.to_string());
             }
-            event(&chunk.to_json(), &mut out);
+            write_data(&chunk.to_json(), &mut out);
             chunk.remove("clarigate");
         }
         if let Some(usage) = self.usage.as_ref().filter(|_| self.wants_usage) {
             chunk.set("choices", "[]");
             chunk.set("usage", usage.to_string());
-            event(&chunk.to_json(), &mut out);
+            write_data(&chunk.to_json(), &mut out);
         }
-        event("[DONE]", &mut out);
+        write_data("[DONE]", &mut out);
         out
     }
 
-    fn last_deltas(&self, choice: &Choice, ending: &FinalAnswer) -> Vec<String> {
+    fn last_deltas(&self, choice: &Choice, final_answer: &FinalAnswer) -> Vec<String> {
         let sent = self.sent.get(&choice.index).copied().unwrap_or_default();
-        let follows_other_text = sent.text && (ending.words.is_some() || choice.streamed == 0);
-        let text = match &ending.words {
+        let follows_other_text =
+            sent.text && (final_answer.words.is_some() || choice.streamed == 0);
+        let text = match &final_answer.words {
             Some(words) => words.as_str(),
             // A follow-up adds no second preamble.
-            None if follows_other_text && !ending.calls.is_empty() => "",
+            None if follows_other_text && !final_answer.calls.is_empty() => "",
             None => &choice.answer.text[choice.streamed..],
         };
         let mut deltas = Vec::new();
@@ -114,42 +125,42 @@ impl ChatExchange<'_> {
             .reasoning
             .iter()
             .find(|(name, _)| name == "reasoning_details");
-        if let Some((name, raw)) = details.filter(|_| ending.words.is_none()) {
+        if let Some((name, raw)) = details.filter(|_| final_answer.words.is_none()) {
             deltas.push(format!(r#"{{"{name}":{raw}}}"#));
         }
         if !text.is_empty() {
             let gap = if follows_other_text { "\n\n" } else { "" };
             deltas.push(format!(r#"{{"content":{}}}"#, quote(&[gap, text].concat())));
         }
-        if !ending.calls.is_empty() {
+        if !final_answer.calls.is_empty() {
             let mut delta = Object::default();
-            self.set_calls(&mut delta, ending, true);
+            self.set_calls(&mut delta, final_answer, true);
             deltas.push(delta.to_json());
         }
         deltas
     }
 
-    fn set_calls(&self, message: &mut Object, ending: &FinalAnswer, streamed: bool) {
+    fn set_calls(&self, message: &mut Object, final_answer: &FinalAnswer, streamed: bool) {
         message.remove("tool_calls");
         message.remove("function_call");
-        match ending.calls.first() {
+        match final_answer.calls.first() {
             None => {}
             // The legacy form has room for one call; the model makes the next one afterwards.
             Some(call) if self.legacy => message.set("function_call", calls::write_function(call)),
             Some(_) => {
-                let made = ending.calls.iter().enumerate();
+                let made = final_answer.calls.iter().enumerate();
                 let made = made.map(|(at, call)| calls::write(call, streamed.then_some(at)));
                 message.set("tool_calls", json::array(made));
             }
         }
     }
 
-    fn finish_reason<'c>(&self, choice: &'c Choice, ending: &FinalAnswer) -> &'c str {
+    fn finish_reason<'c>(&self, choice: &'c Choice, final_answer: &FinalAnswer) -> &'c str {
         let own = choice.finish_reason.as_deref();
-        let own = own.filter(|_| is_models_own(choice, ending));
+        let own = own.filter(|_| is_models_own(choice, final_answer));
         // OpenAI itself finishes a call that the client named with `stop`.
         let was_named = self.request.choice.required && self.request.choice.allowed.is_some();
-        match (own, ending.calls.is_empty()) {
+        match (own, final_answer.calls.is_empty()) {
             (None | Some("tool_calls" | "function_call"), true) => "stop",
             (Some(reason), true) | (Some(reason @ ("length" | "content_filter")), false) => reason,
             (Some("stop"), false) if was_named => "stop",
@@ -159,10 +170,14 @@ impl ChatExchange<'_> {
     }
 
     /// The provider's top level, with whatever the schema requires and it lacks.
-    fn envelope(&self, object: &'static str, endings: &[FinalAnswer]) -> Object<'_> {
+    fn envelope(&self, object: &'static str, final_answers: &[FinalAnswer]) -> Object<'_> {
         let raw = self.envelope.as_deref().map(Object::parse);
         let mut envelope = raw.and_then(Result::ok).unwrap_or_default();
-        if self.replies_read > 1 || endings.iter().any(|ending| ending.words.is_some()) {
+        if self.replies_read > 1
+            || final_answers
+                .iter()
+                .any(|final_answer| final_answer.words.is_some())
+        {
             envelope.retain(super::is_label);
         }
         if envelope.get("id").is_none_or(|id| id == "\"\"") {
@@ -185,14 +200,17 @@ impl ChatExchange<'_> {
     }
 }
 
-fn is_models_own(choice: &Choice, ending: &FinalAnswer) -> bool {
-    ending.words.is_none() && ending.calls == choice.answer.calls
+fn is_models_own(choice: &Choice, final_answer: &FinalAnswer) -> bool {
+    final_answer.words.is_none() && final_answer.calls == choice.answer.calls
 }
 
 /// The provider's members of a choice. Beside the gate's own words none are kept, because
 /// reasoning and log probabilities may spell out the held call.
-fn provider_choice<'c>(choice: &'c Choice, ending: &FinalAnswer) -> Object<'c> {
-    let raw = choice.raw.as_deref().filter(|_| ending.words.is_none());
+fn provider_choice<'c>(choice: &'c Choice, final_answer: &FinalAnswer) -> Object<'c> {
+    let raw = choice
+        .raw
+        .as_deref()
+        .filter(|_| final_answer.words.is_none());
     raw.and_then(|raw| Object::parse(raw).ok())
         .unwrap_or_default()
 }

@@ -1,4 +1,4 @@
-//! A request's `messages`, read for the gate.
+//! Reads a chat request's `messages` into the plain `Message`s that the gate judges against.
 
 use std::collections::HashMap;
 use std::fmt;
@@ -65,7 +65,7 @@ impl<'de> Visitor<'de> for Messages {
                 .into_message(&mut clarify_calls)
                 .map_err(A::Error::custom)?;
             if let Some(previous) = self.0.last_mut() {
-                message.return_question_to(previous);
+                message.move_question_to(previous);
             }
             self.0.push(message);
         }
@@ -114,7 +114,7 @@ impl HistoryEntry<'_> {
             answers_call: self.tool_call_id,
         };
         if let Some(asked) = asked.filter(|_| role == Role::Tool) {
-            message.make_answer_to(asked);
+            message.mark_as_answer_to(asked);
         }
         Ok(message)
     }

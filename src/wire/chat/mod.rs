@@ -1,4 +1,5 @@
-//! The chat-completions API.
+//! OpenAI's chat completions API, as an `Exchange`. The other two APIs are translated to this one
+//! for providers that lack them.
 
 mod amend;
 pub(super) mod calls;
@@ -6,7 +7,7 @@ pub mod failed_call;
 mod finish;
 mod history;
 mod read;
-pub(super) mod relay;
+mod relay;
 pub mod translate;
 
 use std::collections::BTreeMap;
@@ -40,7 +41,7 @@ pub struct ChatExchange<'a> {
     /// The first reply's top level, or that of its last chunk.
     envelope: Option<String>,
     choices: Vec<Choice>,
-    /// What the client's stream has had, by choice index.
+    /// What has been streamed to the client, by choice index.
     sent: BTreeMap<u64, Sent>,
     /// Summed over the turn's replies.
     usage: Option<Value>,
@@ -203,20 +204,20 @@ impl Exchange for ChatExchange<'_> {
         &mut self.usage
     }
 
-    fn finish(&mut self, endings: &[FinalAnswer]) -> String {
+    fn finish(&mut self, final_answers: &[FinalAnswer]) -> String {
         if self.choices.is_empty() {
             self.choices.push(Choice::default());
         }
         if self.request.stream {
-            self.last_chunks(endings)
+            self.last_chunks(final_answers)
         } else {
-            self.whole_body(endings)
+            self.whole_body(final_answers)
         }
     }
 
     fn error_event(&mut self, body: &str) -> String {
         let mut out = String::new();
-        relay::event(body, &mut out);
+        super::sse::write_data(body, &mut out);
         out
     }
 }

@@ -9,8 +9,8 @@ use serde_json::value::RawValue;
 
 use super::Choice;
 use super::calls::{self, CallAssembler};
+use crate::wire::exchange::check_reply_size;
 use crate::wire::json::{self, Object, Text};
-use crate::wire::request::check_reply_size;
 use crate::wire::text_call::TextCallFilter;
 use crate::wire::{Progress, ReplyError, ReplyMode, Usage};
 

@@ -1,21 +1,11 @@
-//! Passes a chunk on as it comes, less whatever has to wait for the verdict.
+//! Streams a chat chunk on to the client, without the parts that must wait for the verdict.
 
 use std::collections::BTreeMap;
 
 use super::Sent;
 use super::read::{ChoiceDelta, raw_choices};
 use crate::wire::json::{self, Object, quote};
-
-pub fn event(data: &str, out: &mut String) {
-    out.push_str("data: ");
-    // In JSON a line break is only white space; in an event it would end the data.
-    if memchr::memchr2(b'\n', b'\r', data.as_bytes()).is_some() {
-        out.push_str(&data.replace(['\n', '\r'], " "));
-    } else {
-        out.push_str(data);
-    }
-    out.push_str("\n\n");
-}
+use crate::wire::sse::write_data;
 
 pub(super) fn chunk(
     data: &str,
@@ -32,7 +22,7 @@ pub(super) fn chunk(
             sent.role = true;
             sent.text |= part.has_text;
         }
-        event(data, out);
+        write_data(data, out);
         return Ok(());
     }
     let mut choices = Vec::new();
@@ -46,7 +36,7 @@ pub(super) fn chunk(
         if parts.iter().any(|part| part.holds_call) {
             envelope.retain(|name, raw| name == "choices" || super::is_label(name, raw));
         }
-        event(&envelope.to_json(), out);
+        write_data(&envelope.to_json(), out);
     }
     Ok(())
 }

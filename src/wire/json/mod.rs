@@ -1,4 +1,5 @@
-//! JSON read no further than needed, and never in two ways.
+//! Reads and edits JSON as raw text, parsing no more than is needed. All three APIs are built on
+//! it.
 //!
 //! Parsers disagree on which of two equal keys wins, so a repeated key could show the gate one
 //! value and the client another. Everything here refuses them.

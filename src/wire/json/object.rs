@@ -17,7 +17,7 @@ pub struct Object<'a> {
 
 impl<'a> Object<'a> {
     pub fn parse(text: &'a str) -> serde_json::Result<Self> {
-        // The slower way is the one that can say what is wrong.
+        // If the fast reader fails, serde reads the text again and gives the error.
         Self::split(text).map_or_else(|| serde_json::from_str(text), Ok)
     }
 
@@ -172,7 +172,7 @@ impl<'de: 'a, 'a> Deserialize<'de> for Object<'a> {
     }
 }
 
-/// What follows a sign, without the white space around that.
+/// The text after a punctuation mark, without the white space around that mark.
 fn after(text: &str, sign: char) -> Option<&str> {
     const SPACE: [char; 4] = [' ', '\n', '\r', '\t'];
     let rest = text.trim_start_matches(SPACE).strip_prefix(sign)?;

@@ -1,4 +1,4 @@
-//! Passes over JSON text that parse nothing.
+//! Scans JSON text without parsing it, to limit its size and depth and to protect long integers.
 
 pub const MAX_DEPTH: usize = 100;
 

@@ -1,4 +1,4 @@
-//! A whole tree, with no repeated key in it.
+//! Parses JSON into a whole tree and refuses repeated keys, which `serde_json` alone would accept.
 
 use std::fmt;
 

@@ -31,7 +31,7 @@ pub struct Block {
     pub sent: Sent,
 }
 
-/// How much of a block the client's stream has had.
+/// How much of a block has been streamed to the client.
 #[derive(Clone, Default)]
 pub struct Sent {
     pub index: Option<usize>,

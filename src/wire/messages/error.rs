@@ -1,4 +1,4 @@
-//! Errors in Anthropic's shape.
+//! Writes the gateway's errors, and those of chat providers, in Anthropic's format.
 
 use serde_json::{Value, json};
 

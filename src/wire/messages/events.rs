@@ -2,8 +2,8 @@
 //! gaps whatever was held back.
 
 use super::block::{Block, BlockKind};
-use crate::wire::chat::relay;
 use crate::wire::json::{Object, quote};
+use crate::wire::sse;
 
 #[derive(Default)]
 pub struct Events {
@@ -20,8 +20,7 @@ pub fn write(kind: &str, members: Object, out: &mut String) {
         .iter()
         .filter(|(name, _)| *name != "type")
         .for_each(|(name, raw)| event.set(name, raw));
-    out.extend(["event: ", kind, "\n"]);
-    relay::event(&event.to_json(), out);
+    sse::write_named(kind, &event.to_json(), out);
 }
 
 fn about(block: &Block, kind: &str, member: Option<(&str, &str)>, out: &mut String) {

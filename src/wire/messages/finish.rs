@@ -1,4 +1,4 @@
-//! Writes what the client gets once the verdict is in.
+//! Writes the client's message, or the last events of its stream, once the gate has a verdict.
 
 use super::block::{Block, BlockKind};
 use super::read::MessageReader;
@@ -30,15 +30,15 @@ pub fn envelope<'e>(reader: &'e MessageReader, model: &str, id: &GeneratedId) ->
 }
 
 impl MessagesExchange<'_> {
-    pub(super) fn conclude(&mut self, ending: &FinalAnswer) -> String {
-        let mut blocks = self.content(ending);
+    pub(super) fn conclude(&mut self, final_answer: &FinalAnswer) -> String {
+        let mut blocks = self.content(final_answer);
         let last = self.follow_up.as_ref().unwrap_or(&self.first);
         let mut message = envelope(last, &self.request.model, &self.generated_id);
         let own_reason = last
             .stop_reason
             .as_deref()
-            .filter(|_| ending.words.is_none());
-        let reason = match (own_reason, ending.calls.is_empty()) {
+            .filter(|_| final_answer.words.is_none());
+        let reason = match (own_reason, final_answer.calls.is_empty()) {
             (None | Some("tool_use"), true) => "end_turn",
             (None | Some("end_turn" | "stop_sequence"), false) => "tool_use",
             (Some(reason), _) => reason,
@@ -50,7 +50,7 @@ impl MessagesExchange<'_> {
         let last_delta = last
             .last_delta
             .as_deref()
-            .filter(|_| ending.words.is_none());
+            .filter(|_| final_answer.words.is_none());
         let last_delta = last_delta
             .and_then(|raw| Object::parse(raw).ok())
             .unwrap_or_default();
@@ -68,7 +68,7 @@ impl MessagesExchange<'_> {
         {
             message.set("usage", usage.to_string());
         }
-        message.set("clarigate", &ending.report);
+        message.set("clarigate", &final_answer.report);
         if !self.request.stream {
             message.set("content", json::array(blocks.iter().map(Block::to_json)));
             return message.to_json();
@@ -86,10 +86,10 @@ impl MessagesExchange<'_> {
         out
     }
 
-    fn content(&mut self, ending: &FinalAnswer) -> Vec<Block> {
+    fn content(&mut self, final_answer: &FinalAnswer) -> Vec<Block> {
         let first = std::mem::take(&mut self.first.blocks);
-        let mut later = match (&ending.words, &mut self.follow_up) {
-            (None, None) => return with_calls(first, &ending.calls),
+        let mut later = match (&final_answer.words, &mut self.follow_up) {
+            (None, None) => return with_calls(first, &final_answer.calls),
             (None, Some(follow_up)) => std::mem::take(&mut follow_up.blocks),
             (Some(words), _) => vec![Block::of_text(words.clone())],
         };
@@ -109,13 +109,14 @@ impl MessagesExchange<'_> {
         if blocks.iter().any(|block| block.kind == BlockKind::Text) {
             // A follow-up adds no second preamble, and clients join texts with nothing between them.
             later.retain(|block| {
-                block.kind != BlockKind::Text || ending.calls.is_empty() && !block.is_empty_text()
+                block.kind != BlockKind::Text
+                    || final_answer.calls.is_empty() && !block.is_empty_text()
             });
             if let Some(block) = later.iter_mut().find(|block| block.kind == BlockKind::Text) {
                 block.text.insert_str(0, "\n\n");
             }
         }
-        blocks.extend(with_calls(later, &ending.calls));
+        blocks.extend(with_calls(later, &final_answer.calls));
         blocks
     }
 }

@@ -42,7 +42,7 @@ pub fn history(system: Option<&str>, messages: &str) -> Result<Vec<Message>, Api
             .as_ref()
             .and_then(|id| asked.get(id)?.as_deref())
         {
-            message.make_answer_to(arguments);
+            message.mark_as_answer_to(arguments);
         }
     }
     Ok(history)

@@ -1,4 +1,5 @@
-//! Anthropic's Messages API.
+//! Anthropic's Messages API, as an `Exchange`. `translate` serves it through a provider that has
+//! only chat completions.
 
 mod amend;
 mod block;
@@ -175,8 +176,8 @@ impl Exchange for MessagesExchange<'_> {
             .collect()
     }
 
-    fn finish(&mut self, endings: &[FinalAnswer]) -> String {
-        self.conclude(endings.first().unwrap_or(&FinalAnswer::default()))
+    fn finish(&mut self, final_answers: &[FinalAnswer]) -> String {
+        self.conclude(final_answers.first().unwrap_or(&FinalAnswer::default()))
     }
 
     fn error_event(&mut self, body: &str) -> String {

@@ -4,9 +4,9 @@ use serde_json::{Map, Value};
 
 use super::block::{Block, BlockKind};
 use crate::wire::chat::calls;
+use crate::wire::exchange::{check_reply_size, garbled};
 use crate::wire::json::Object;
 use crate::wire::message::MAX_CALLS;
-use crate::wire::request::check_reply_size;
 use crate::wire::{Answer, Progress, ReplyError, TextCallFilter, Usage};
 
 const MAX_BLOCKS: usize = 4096;
@@ -25,10 +25,6 @@ pub struct MessageReader {
     pub stop_reason: Option<String>,
     pub usage: Map<String, Value>,
     is_complete: bool,
-}
-
-fn garbled(cause: &str) -> ReplyError {
-    ReplyError::Garbled(cause.to_owned())
 }
 
 fn parse(data: &str) -> Result<Object<'_>, ReplyError> {

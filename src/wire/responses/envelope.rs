@@ -1,4 +1,5 @@
-//! A response's top level.
+//! Builds a response's top-level object, which is everything but its `output`, for `finish` and for
+//! the events of a stream.
 
 use super::ids;
 use crate::wire::GeneratedId;
@@ -49,7 +50,7 @@ pub fn envelope<'e>(
     if let Some(text) = request.get("text") {
         response.set("text", text);
     }
-    // The SDKs work it out from `output`; a provider's own would hold the unsifted text.
+    // The SDKs work it out from `output`. A provider's own would hold the unfiltered text.
     response.remove("output_text");
     response.remove("clarigate");
     response

@@ -4,6 +4,7 @@
 use super::item::{Item, ItemKind};
 use super::part::PartKind;
 use crate::wire::json::{Object, quote};
+use crate::wire::sse;
 
 #[derive(Default)]
 pub struct Events {
@@ -26,12 +27,7 @@ impl Events {
             }
         }
         self.sequence = self.sequence.saturating_add(1);
-        let mut data = event.to_json();
-        // In JSON a line break is only white space; in an event it would end the data.
-        if memchr::memchr2(b'\n', b'\r', data.as_bytes()).is_some() {
-            data = data.replace(['\n', '\r'], " ");
-        }
-        out.extend(["event: ", kind, "\ndata: ", &data, "\n\n"]);
+        sse::write_named(kind, &event.to_json(), out);
     }
 
     /// An event that carries the whole response.

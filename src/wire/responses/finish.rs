@@ -1,4 +1,5 @@
-//! Writes what the client gets once the verdict is in.
+//! Writes the client's response, or the last events of its stream, once the gate has a verdict. It
+//! also stores the reply for later requests.
 
 use super::envelope::{envelope, set_status};
 use super::item::{Item, ItemKind};
@@ -11,27 +12,33 @@ use crate::wire::{Call, FinalAnswer, ReplyMode};
 const NO_USAGE: &str = r#"{"input_tokens":0,"input_tokens_details":{"cached_tokens":0,"cache_write_tokens":0},"output_tokens":0,"output_tokens_details":{"reasoning_tokens":0},"total_tokens":0}"#;
 
 impl ResponsesExchange<'_> {
-    pub(super) fn conclude(&mut self, ending: &FinalAnswer) -> String {
-        let mut output = self.output(ending);
+    pub(super) fn conclude(&mut self, final_answer: &FinalAnswer) -> String {
+        let mut output = self.output(final_answer);
         let written: Vec<_> = output.iter().map(Item::to_json).collect();
         let last = self.follow_up.as_ref().unwrap_or(&self.first);
         let raw = self.first.envelope.as_ref().or(last.envelope.as_ref());
         let mut response = envelope(raw.map(String::as_str), &self.body, &self.generated_id);
         let id = self.streamed_id.clone();
-        response.set("id", quote(&id.unwrap_or_else(|| self.free_id(&response))));
+        response.set(
+            "id",
+            quote(&id.unwrap_or_else(|| self.unique_id(&response))),
+        );
         let mut out = String::new();
         if self.request.stream && !self.events.has_begun() {
             self.events.begin(response.clone(), &mut out);
         }
         let incomplete = last.incomplete.as_deref();
-        set_status(&mut response, incomplete.filter(|_| ending.words.is_none()));
+        set_status(
+            &mut response,
+            incomplete.filter(|_| final_answer.words.is_none()),
+        );
         response.set("output", json::array(&written));
         match &self.usage {
             Some(usage) => response.set("usage", usage.to_string()),
             None if self.replies_read == 0 => response.set("usage", NO_USAGE),
             None => {}
         }
-        response.set("clarigate", &ending.report);
+        response.set("clarigate", &final_answer.report);
         self.keep(&response, &output, &written, false);
         if !self.request.stream {
             return response.to_json();
@@ -43,10 +50,10 @@ impl ResponsesExchange<'_> {
         out
     }
 
-    fn output(&mut self, ending: &FinalAnswer) -> Vec<Item> {
+    fn output(&mut self, final_answer: &FinalAnswer) -> Vec<Item> {
         let mut output = std::mem::take(&mut self.first.items);
-        let mut calls = ending.calls.clone();
-        if ending.words.is_none() && self.follow_up.is_none() {
+        let mut calls = final_answer.calls.clone();
+        if final_answer.words.is_none() && self.follow_up.is_none() {
             output.retain_mut(|item| item.kind != ItemKind::Call || take_call(item, &mut calls));
             // OpenAI refuses a history with reasoning that lacks its message, even an empty one.
             let mut follows_reasoning = false;
@@ -62,10 +69,10 @@ impl ResponsesExchange<'_> {
 
         let follows_text = output.iter().any(|item| item.kind == ItemKind::Message);
         let mut later = match &mut self.follow_up {
-            Some(follow_up) if ending.words.is_none() => std::mem::take(&mut follow_up.items),
+            Some(follow_up) if final_answer.words.is_none() => std::mem::take(&mut follow_up.items),
             _ => Vec::new(),
         };
-        let words = ending.words.clone().unwrap_or_default();
+        let words = final_answer.words.clone().unwrap_or_default();
         later.push(Item::of_text(String::new(), words));
         // A follow-up's reasoning may quote the held call, and it adds no second preamble.
         let mut is_needed = reasoning_of_tools(&later).into_iter();
@@ -101,14 +108,14 @@ impl ResponsesExchange<'_> {
         output
     }
 
-    /// The provider's id for a response, unless it has given that to an earlier one as well.
-    pub(super) fn free_id(&self, response: &Object) -> String {
+    /// The provider's id for a response, or a generated one if an earlier response had the same id.
+    pub(super) fn unique_id(&self, response: &Object) -> String {
         let id = response.text("id").filter(|id| !self.store.has_seen(id));
         id.unwrap_or_else(|| ids::own("resp", &self.generated_id.id, 0))
     }
 
-    /// The same for the messages from this place on, before the client learns their ids.
-    pub(super) fn free_message_ids(&mut self, from: usize) {
+    /// Replaces reused ids of the messages from this position on, before the client sees them.
+    pub(super) fn make_message_ids_unique(&mut self, from: usize) {
         for (at, item) in self.reader.items.iter_mut().enumerate().skip(from) {
             let is_ours_to_name =
                 self.reply_mode == ReplyMode::Filtered && item.kind == ItemKind::Message;
@@ -118,7 +125,7 @@ impl ResponsesExchange<'_> {
         }
     }
 
-    /// Files the reply under its ids, unless the client asked that it not be stored.
+    /// Stores the reply under its ids, unless the client asked that it not be stored.
     pub(super) fn keep(&self, response: &Object, items: &[Item], written: &[String], copied: bool) {
         if self.body.get("store") == Some("false") {
             return;

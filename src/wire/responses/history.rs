@@ -23,7 +23,7 @@ pub fn history(instructions: Option<String>, items: &str) -> Result<Vec<Message>
             return Err(input::unknown_item(&id));
         }
         let message = match ItemKind::of(item) {
-            ItemKind::Message => said(item)?,
+            ItemKind::Message => read_message(item)?,
             ItemKind::Call => {
                 let call = item::read_call(item);
                 if call.name == CLARIFY {
@@ -41,7 +41,7 @@ pub fn history(instructions: Option<String>, items: &str) -> Result<Vec<Message>
                 Some(mut result) => {
                     let answered = result.answers_call.as_ref();
                     if let Some(asked) = answered.and_then(|id| clarify_calls.get(id)) {
-                        result.make_answer_to(asked);
+                        result.mark_as_answer_to(asked);
                     }
                     result
                 }
@@ -67,7 +67,7 @@ fn add(history: &mut Vec<Message>, message: Message) {
     }
 }
 
-fn said(item: &Object) -> Result<Message, ApiError> {
+fn read_message(item: &Object) -> Result<Message, ApiError> {
     let role = match item.text("role").as_deref() {
         Some("system" | "developer") => Role::System,
         Some("user") => Role::User,

@@ -1,4 +1,5 @@
-//! A request's `input`, with whatever it refers to by id put in place.
+//! Reads a request's `input`, and replaces its references to earlier replies and items with what
+//! the `ResponseStore` holds.
 
 use std::borrow::Cow;
 
@@ -162,8 +163,8 @@ pub fn unsupported(param: &'static str, message: impl Into<String>) -> ApiError 
     }
 }
 
-/// Refuses a request of which some part lies at the provider, out of the gate's sight.
-pub fn check_in_sight(body: &Object, input: &Input) -> Result<(), ApiError> {
+/// Refuses a request that depends on state held by the provider, which the gate cannot read.
+pub fn refuse_provider_state(body: &Object, input: &Input) -> Result<(), ApiError> {
     if input.lacks_previous {
         return Err(unknown_response());
     }

@@ -1,4 +1,5 @@
-//! One item of a reply's `output`, and how much of it the client has had.
+//! One item of a reply's `output`, and how much of it has been streamed. `read` builds the items,
+//! and `events` and `finish` write them.
 
 use super::part::{ContentPart, PartKind};
 use crate::wire::json::{self, Object, quote};
@@ -14,7 +15,8 @@ pub enum ItemKind {
     Message,
     /// Of a function or a custom tool.
     Call,
-    /// Something else for the client to do, such as a click. It shares the fate of the calls.
+    /// Something else for the client to do, such as a click. It is held or delivered with the
+    /// calls.
     Action,
     Reasoning,
     /// The work of a tool that the provider runs, or a tool's result.
@@ -48,7 +50,7 @@ impl ItemKind {
 pub struct Item {
     pub kind: ItemKind,
     pub id: String,
-    /// As the provider last wrote it. The parts and the call stand above it.
+    /// The item as the provider last wrote it. The parts and the call override what it says.
     pub raw: String,
     pub parts: Vec<ContentPart>,
     pub call: Call,

@@ -1,4 +1,5 @@
-//! The Responses API.
+//! OpenAI's Responses API, as an `Exchange`. `input` and `store` resolve references to earlier
+//! replies, and `translate` serves the API through a provider that has only chat completions.
 
 mod amend;
 mod envelope;
@@ -54,7 +55,7 @@ pub struct ResponsesExchange<'a> {
 }
 
 impl<'a> ResponsesExchange<'a> {
-    /// The stamp's id must be hard to guess, since a later request may recall the reply by it.
+    /// The generated id must be hard to guess, since a later request may refer to the reply by it.
     pub fn new(
         body: &'a [u8],
         store: &'a dyn ResponseStore,
@@ -114,7 +115,7 @@ impl<'a> ResponsesExchange<'a> {
             }
             let raw = self.reader.envelope.as_deref();
             let mut response = envelope::envelope(raw, &self.body, &self.generated_id);
-            let id = self.free_id(&response);
+            let id = self.unique_id(&response);
             response.set("id", quote(&id));
             self.streamed_id = Some(id);
             self.events.begin(response, out);
@@ -142,7 +143,7 @@ impl Exchange for ResponsesExchange<'_> {
     }
 
     fn history(&self) -> Result<Vec<Message>, ApiError> {
-        input::check_in_sight(&self.body, &self.input)?;
+        input::refuse_provider_state(&self.body, &self.input)?;
         history::history(self.body.text("instructions"), &self.input.to_array())
     }
 
@@ -175,7 +176,7 @@ impl Exchange for ResponsesExchange<'_> {
         );
         let known = self.reader.items.len();
         let change = self.reader.read_event(&kind, &event)?;
-        self.free_message_ids(known);
+        self.make_message_ids_unique(known);
         progress.about_call = self.reader.called.len() > named || change == Change::Arguments;
         progress.last = change == Change::Ended;
         progress.token = match change {
@@ -198,7 +199,7 @@ impl Exchange for ResponsesExchange<'_> {
 
     fn read_body(&mut self, body: &str) -> Result<(), ReplyError> {
         self.reader.read_body(body)?;
-        self.free_message_ids(0);
+        self.make_message_ids_unique(0);
         Ok(())
     }
 
@@ -257,8 +258,8 @@ impl Exchange for ResponsesExchange<'_> {
         &mut self.usage
     }
 
-    fn finish(&mut self, endings: &[FinalAnswer]) -> String {
-        self.conclude(endings.first().unwrap_or(&FinalAnswer::default()))
+    fn finish(&mut self, final_answers: &[FinalAnswer]) -> String {
+        self.conclude(final_answers.first().unwrap_or(&FinalAnswer::default()))
     }
 
     /// OpenAI's reference has the error's members at the top level; its SDKs raise on `error`.

@@ -21,7 +21,8 @@ pub fn without_own_ids(body: &[u8]) -> Option<String> {
             if ItemKind::of(&item) == ItemKind::Reasoning {
                 continue;
             }
-            // It led to a call that was held back. OpenAI refuses reasoning without its sequel.
+            // It led to a call that was held back. OpenAI refuses reasoning without the item after
+            // it.
             while items
                 .pop_if(|last| ItemKind::of(last) == ItemKind::Reasoning)
                 .is_some()

@@ -35,10 +35,10 @@ impl PartKind {
 
 pub struct ContentPart {
     pub form: PartKind,
-    /// As the provider last wrote it. The text stands above it.
+    /// The part as the provider last wrote it. `text` overrides the text in it.
     pub raw: String,
     pub text: String,
-    /// How much of the text the client has had, once the part has been announced.
+    /// How much of the text has been streamed, once the part has been announced.
     pub sent: Option<usize>,
     /// How much of the text may be shown before the verdict.
     pub released: usize,
@@ -62,7 +62,8 @@ impl ContentPart {
         self.released += self.filter.push(piece).len();
     }
 
-    /// Takes the whole text. Where it contradicts the deltas, they stand: they have been seen.
+    /// Takes the whole text. If it contradicts the deltas, they win, since the client has seen
+    /// them.
     pub fn complete(&mut self, whole: &str) {
         if let Some(rest) = whole.strip_prefix(&self.text) {
             self.push(rest);

@@ -6,9 +6,9 @@ use super::ids;
 use super::item::{self, Item, ItemKind};
 use super::part::{ContentPart, PartKind};
 use crate::wire::chat::calls::mend;
+use crate::wire::exchange::check_reply_size;
 use crate::wire::json::Object;
 use crate::wire::message::MAX_CALLS;
-use crate::wire::request::check_reply_size;
 use crate::wire::text_call::TextCallFilter;
 use crate::wire::{Answer, ReplyError};
 
@@ -318,7 +318,7 @@ impl ResponseReader {
         Ok(at)
     }
 
-    /// Sifts the text and mends the calls. The items then hold just what the answer does.
+    /// Filters the text and mends the calls. The items then hold just what the answer does.
     pub fn answer(&mut self) -> Result<Answer, ReplyError> {
         if !self.is_complete {
             return Err(ReplyError::Cut);

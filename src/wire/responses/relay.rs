@@ -1,4 +1,4 @@
-//! Passes on what an event brought, unless it has to wait for the verdict.
+//! Streams a provider's event on to the client, unless it must wait for the verdict.
 
 use super::events::{Events, about};
 use super::item::{Item, ItemKind};
@@ -17,13 +17,14 @@ impl Relay<'_> {
         match change {
             Change::Text(at, part) => self.text(at, part, kind, event),
             Change::Item(at) => self.item(at),
-            Change::Unread(at) => self.unread(at, kind, event),
+            Change::Unread(at) => self.pass_unknown_event(at, kind, event),
             Change::Nothing | Change::Began | Change::Ended | Change::Arguments => false,
         }
     }
 
-    /// Items keep their order, so one that is held holds up the rest.
-    fn make_way(&mut self, at: usize) -> bool {
+    /// Closes the finished items before this one. Returns false if one of them is held, since items
+    /// must keep their order.
+    fn close_earlier_items(&mut self, at: usize) -> bool {
         let earlier = &mut self.items[..at];
         if earlier.iter().any(Item::is_held) {
             return false;
@@ -38,7 +39,7 @@ impl Relay<'_> {
         let parts = &self.items[at].parts;
         let (sent, end) = (parts[place].sent.unwrap_or(0), parts[place].released);
         let waits = parts[..place].iter().any(|part| part.is_held());
-        if end == sent || waits || !self.make_way(at) {
+        if end == sent || waits || !self.close_earlier_items(at) {
             return false;
         }
         // Log probabilities spell out the whole delta, of which some may be held.
@@ -56,7 +57,7 @@ impl Relay<'_> {
     /// A message is announced with its first text, and closed when something follows it.
     fn item(&mut self, at: usize) -> bool {
         let kind = self.items[at].kind;
-        if !matches!(kind, ItemKind::Reasoning | ItemKind::Other) || !self.make_way(at) {
+        if !matches!(kind, ItemKind::Reasoning | ItemKind::Other) || !self.close_earlier_items(at) {
             return false;
         }
         let item = &mut self.items[at];
@@ -67,7 +68,7 @@ impl Relay<'_> {
         kind == ItemKind::Other
     }
 
-    fn unread(&mut self, at: Option<usize>, kind: &str, event: &Object) -> bool {
+    fn pass_unknown_event(&mut self, at: Option<usize>, kind: &str, event: &Object) -> bool {
         let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"._-".contains(&byte);
         if kind.is_empty() || !kind.bytes().all(is_plain) {
             return false;

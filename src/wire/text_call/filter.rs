@@ -95,7 +95,8 @@ impl TextCallFilter {
                 (self.released, self.held) = self.first_opening(next);
             }
         }
-        // So many can only be a model that has run away; the last one is broken, so none goes out.
+        // This many calls mean a runaway model. Breaking the last one keeps all of them from
+        // delivery.
         if let Some(last) = calls.get_mut(MAX_CALLS) {
             last.arguments = "{".into();
             calls.truncate(MAX_CALLS + 1);

@@ -1,4 +1,5 @@
-//! The table of forms, and the test of whether some text begins one.
+//! Lists the forms in which models write a call as text, and tells `filter` whether some text
+//! begins one.
 
 /// A header that has not named a tool within this many bytes is ordinary text.
 const LONGEST_HEADER: usize = 400;

@@ -1,4 +1,4 @@
-//! Reads the calls in text that begins with one.
+//! Parses the text that `filter` held back into calls.
 
 use serde::de::IgnoredAny;
 

@@ -1,4 +1,4 @@
-//! Networks and web pages are kept out.
+//! The checks that keep other hosts and web pages away from the two addresses.
 
 use reqwest::Method;
 

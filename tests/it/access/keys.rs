@@ -1,4 +1,4 @@
-//! What a key opens.
+//! Gateway keys: which requests, models and contracts each one allows.
 
 use serde_json::json;
 

@@ -49,7 +49,7 @@ async fn a_429_has_openais_shape_and_headers() {
 }
 
 #[tokio::test]
-async fn a_burst_gets_exactly_its_budget() {
+async fn a_burst_is_admitted_up_to_the_rate_limit() {
     let (main, _) = hesitant().await;
     let gateway = keyed(&main, "requests_per_minute = 5").await;
     let statuses = join_all((0..40).map(|_| shop_status(&gateway))).await;
@@ -57,7 +57,7 @@ async fn a_burst_gets_exactly_its_budget() {
 }
 
 #[tokio::test]
-async fn waiting_as_long_as_told_is_enough() {
+async fn a_retry_after_the_stated_wait_is_admitted() {
     let (main, _) = hesitant().await;
     let gateway = keyed(&main, "requests_per_minute = 60").await;
     let refusal = async || {

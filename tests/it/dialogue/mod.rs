@@ -11,6 +11,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use crate::support::Provider;
+use crate::support::shop::rebooking;
 
 const CONTRACTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/config/contracts");
 
@@ -18,10 +19,6 @@ const CONTRACTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/config/contracts")
 struct Rebooking {
     order_id: String,
     new_date: String,
-}
-
-fn rebooking() -> Value {
-    json!({"order_id": "A-1182", "new_date": "2027-01-15"})
 }
 
 fn rebook_order() -> Contract {

@@ -118,7 +118,7 @@ async fn a_tools_result_is_evidence_and_takes_its_place_once() {
 }
 
 #[tokio::test]
-async fn the_cap_holds_for_a_new_agent_on_a_reloaded_history() {
+async fn the_ask_limit_holds_for_a_new_agent_on_a_reloaded_history() {
     let provider = Provider::start(vague).await;
     let mut history = History::new();
     for message in ["Rebook order A-1182", "qwzx"] {

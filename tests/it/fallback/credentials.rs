@@ -1,4 +1,4 @@
-//! Whose key goes where.
+//! Which provider gets the client's key, and that no provider's key leaks.
 
 use super::*;
 
@@ -55,7 +55,7 @@ async fn a_clients_key_goes_to_the_first_provider_only() {
 }
 
 #[tokio::test]
-async fn a_gateway_key_goes_to_nobody() {
+async fn a_gateway_key_reaches_no_provider() {
     let main = rebooker().await;
     let config = section(
         "main",
@@ -136,7 +136,7 @@ async fn a_redirect_is_neither_followed_nor_passed_on() {
 }
 
 #[tokio::test]
-async fn a_providers_cookies_and_cors_stay_behind() {
+async fn a_providers_cookies_and_cors_headers_are_not_passed_on() {
     let script = Script::text("Hi")
         .render(&small_talk(false))
         .header("set-cookie", "a=b");

@@ -1,12 +1,12 @@
 //! Providers: fallback, retries, quirks, keys on the wire, TLS, metering, and a running gateway.
 
 mod credentials;
+mod lifecycle;
 mod metering;
 mod outages;
 mod quirks;
 mod reply_quirks;
 mod retries;
-mod running;
 mod transport;
 mod weights;
 
@@ -16,13 +16,10 @@ use serde_json::{Value, json};
 use tokio::net::TcpSocket;
 use tokio::sync::Notify;
 
+pub use crate::support::shop::rebooking;
 use crate::support::{
     Gateway, Piece, Provider, Reply, Script, Seen, Setup, eventually, guessing, request, user,
 };
-
-pub fn rebooking() -> Value {
-    json!({"order_id": "A-1182", "new_date": "2027-01-15"})
-}
 
 /// A model that makes the same call whether or not the date was given.
 pub async fn rebooker() -> Provider {

@@ -88,13 +88,13 @@ fn half_a_call(seen: &Seen, end: &[Piece]) -> Script {
 }
 
 #[tokio::test]
-async fn a_refused_connection() {
+async fn falls_back_on_a_refused_connection() {
     let (_socket, address) = closed_port();
     survives(&format!("http://{address}/v1"), "unreachable").await;
 }
 
 #[tokio::test]
-async fn a_server_that_never_speaks() {
+async fn falls_back_on_a_server_that_never_answers() {
     let silent = TcpListener::bind("127.0.0.1:0").await.unwrap();
     let address = silent.local_addr().unwrap();
     survives(&format!("https://{address}/v1"), "connect_timeout").await;
@@ -118,17 +118,17 @@ async fn keep_alives_and_a_role_are_no_first_token() {
 }
 
 #[tokio::test]
-async fn a_stall_in_the_middle_of_a_call() {
+async fn falls_back_on_a_stall_in_the_middle_of_a_call() {
     survives_answer(|seen| half_a_call(seen, &[Piece::Stall]), "idle_timeout").await;
 }
 
 #[tokio::test]
-async fn a_cut_in_the_middle_of_a_call() {
+async fn falls_back_on_a_disconnect_in_the_middle_of_a_call() {
     survives_answer(|seen| half_a_call(seen, &[Piece::Cut]), "cut").await;
 }
 
 #[tokio::test]
-async fn each_status_that_is_not_the_clients_fault() {
+async fn falls_back_on_each_status_that_is_not_the_clients_fault() {
     for (status, fault) in [
         (402, "no_credit"),
         (408, "request_timeout"),
@@ -142,7 +142,7 @@ async fn each_status_that_is_not_the_clients_fault() {
 }
 
 #[tokio::test]
-async fn an_error_inside_a_200() {
+async fn falls_back_on_an_error_inside_a_200() {
     let answer = |seen: &Seen| {
         let error = json!({"error": {"code": 502, "message": "Z-9"}});
         if seen.json["stream"] == true {
@@ -155,7 +155,7 @@ async fn an_error_inside_a_200() {
 }
 
 #[tokio::test]
-async fn a_page_that_is_no_reply() {
+async fn falls_back_on_a_body_that_is_not_a_reply() {
     let page = "<html>Z-9</html>";
     survives_answer(move |_| Script::json(200, page), "garbled").await;
 }

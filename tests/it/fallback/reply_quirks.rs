@@ -66,7 +66,7 @@ async fn is_absorbed(quirk: &str, script: Script, stream: bool, count: usize) ->
 }
 
 #[tokio::test]
-async fn odd_call_deltas() {
+async fn odd_call_deltas_are_normalised() {
     let text = rebooking().to_string();
     let (head, tail) = text.split_at(9);
     let call = |index: u8, id: &str, arguments: Value| json!({"index": index, "id": id, "type": "function", "function": function(arguments)});
@@ -112,7 +112,7 @@ async fn odd_call_deltas() {
 }
 
 #[tokio::test]
-async fn odd_whole_replies() {
+async fn odd_whole_replies_are_normalised() {
     let text = rebooking().to_string();
     for (quirk, call) in [
         (
@@ -136,7 +136,7 @@ async fn odd_whole_replies() {
 }
 
 #[tokio::test]
-async fn a_call_written_into_the_text() {
+async fn a_call_written_into_the_text_is_read_as_a_call() {
     let call = function(rebooking());
     for text in [
         format!("<tool_call>\n{call}\n</tool_call>"),
@@ -150,7 +150,7 @@ async fn a_call_written_into_the_text() {
 }
 
 #[tokio::test]
-async fn azures_empty_chunks_and_openrouters_comments() {
+async fn azures_empty_chunks_and_openrouters_comments_are_tolerated() {
     let mut body = vec![
         Piece::Data(": OPENROUTER PROCESSING\n\n".into()),
         Piece::event(json!({"id": "", "model": "", "choices": [], "prompt_filter_results": []})),

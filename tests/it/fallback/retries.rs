@@ -54,7 +54,7 @@ async fn embeddings_follow_their_route_and_never_fall_back() {
 }
 
 #[tokio::test]
-async fn a_clients_mistake_is_returned_as_it_is_and_degrades_nobody() {
+async fn a_clients_mistake_is_returned_as_it_is_and_opens_no_breaker() {
     let (body, backup) = (
         r#"{"error": {"message": "no", "extra": 1}}"#,
         greeter().await,
@@ -74,7 +74,7 @@ async fn a_clients_mistake_is_returned_as_it_is_and_degrades_nobody() {
 }
 
 #[tokio::test]
-async fn a_refused_clarify_or_a_bad_generation_degrades_nobody() {
+async fn a_refused_clarify_or_a_bad_generation_opens_no_breaker() {
     let main = Provider::start(|seen| match seen.forced_field() {
         Some(_) => Script::error(400, "tool_choice is not supported"),
         None if seen.json["stream"] == true => {

@@ -1,4 +1,4 @@
-//! Kills, ledgers that are down or full, and what is kept from whom.
+//! The ledger after a kill, while it is down or full, and what it keeps private.
 
 use std::fs::{self, File};
 use std::process::{Child, Command};
@@ -183,7 +183,7 @@ async fn text_and_values_are_stored_only_by_choice() {
 }
 
 #[tokio::test]
-async fn one_key_never_meets_anothers_records() {
+async fn one_key_never_sees_anothers_records() {
     let provider = guesser().await;
     let gateway = with_two_keys(shop(&provider, "", "")).start().await;
     let of = |key| Customer {

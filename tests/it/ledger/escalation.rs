@@ -111,7 +111,7 @@ async fn an_owners_answer_is_evidence_for_that_session_and_task_alone() {
 }
 
 #[tokio::test]
-async fn an_answer_after_the_cap_delivers_and_is_no_proceed() {
+async fn an_answer_after_the_ask_limit_delivers_and_does_not_count_as_unanswered() {
     let provider = guesser().await;
     let gateway = shop(&provider, "", "").start().await;
     let mut customer = Customer::named("s");

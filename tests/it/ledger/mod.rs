@@ -1,6 +1,6 @@
 //! Questions, escalations, stops and reports, tested through the real binary.
 
-mod caps;
+mod ask_limit;
 mod confirmation;
 mod durability;
 mod escalation;

@@ -62,7 +62,7 @@ async fn a_conversation_alternates_between_replicas_and_outlives_one() {
 
 #[tokio::test]
 #[ignore = "needs PostgreSQL: .ci/steps/postgres runs it"]
-async fn a_halt_and_a_rating_belong_to_no_one_replica() {
+async fn halts_and_ratings_are_shared_between_replicas() {
     let provider = guesser().await;
     let setup = with_two_keys(shop(&provider, "silence_window = '1s'", ""));
     let setup = setup.env("CLARIGATE_LEDGER_URL", &new_database().await);

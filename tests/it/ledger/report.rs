@@ -123,7 +123,7 @@ async fn sampled_runs_take_notes_and_their_text_stays_text() {
 }
 
 #[tokio::test]
-async fn mistakes_are_named_and_pass_no_gate() {
+async fn bad_arguments_are_named_and_never_exit_with_success() {
     let setup = Setup::new();
     let refuses = |args: &[&str], cause: &str| {
         let (code, text) = report(&setup, args);

@@ -36,7 +36,7 @@ async fn silence_halts_once_and_a_late_answer_is_taken() {
 }
 
 #[tokio::test]
-async fn a_proceed_in_observe_mode_fails_the_gate() {
+async fn a_call_past_an_unanswered_question_in_observe_mode_fails_report_gate() {
     let provider = guesser().await;
     let setup = shop(&provider, "", "").args(&["--mode", "observe"]);
     let gateway = setup.start().await;
@@ -64,7 +64,7 @@ async fn a_proceed_in_observe_mode_fails_the_gate() {
 }
 
 #[tokio::test]
-async fn a_proceed_in_a_later_history_counts_once() {
+async fn a_call_past_an_unanswered_question_in_a_later_history_counts_once() {
     let provider = guesser().await;
     let setup = shop(&provider, "", "");
     let gateway = setup.start().await;

@@ -49,7 +49,7 @@ async fn escalations_are_answered_and_delivered(load: impl FnOnce(Setup) -> Setu
 }
 
 #[tokio::test]
-async fn on_sqlite() {
+async fn released_escalations_survive_the_upgrade_on_sqlite() {
     escalations_are_answered_and_delivered(|setup| {
         std::fs::create_dir(setup.path("clarigate-data")).unwrap();
         let file = rusqlite::Connection::open(setup.path("clarigate-data/ledger.sqlite"));
@@ -61,7 +61,7 @@ async fn on_sqlite() {
 
 #[tokio::test]
 #[ignore = "needs PostgreSQL: .ci/steps/postgres runs it"]
-async fn on_postgres() {
+async fn released_escalations_survive_the_upgrade_on_postgres() {
     let url = new_database().await;
     execute(&url, POSTGRES).await;
     escalations_are_answered_and_delivered(|setup| setup.env("CLARIGATE_LEDGER_URL", &url)).await;

@@ -5,14 +5,11 @@ mod translation;
 
 use serde_json::{Value, json};
 
+use crate::support::shop::rebooking;
 use crate::support::*;
 
 const NO_DATE: &str = "Rebook order A-1182";
 const WITH_DATE: &str = "Rebook order A-1182 for 2027-01-15.";
-
-fn rebooking() -> Value {
-    json!({"order_id": "A-1182", "new_date": "2027-01-15"})
-}
 
 fn asking(messages: &[Value], stream: bool) -> Value {
     let own = |tool: &Value| json!({"name": tool["function"]["name"], "input_schema": tool["function"]["parameters"]});

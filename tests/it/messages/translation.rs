@@ -39,7 +39,7 @@ async fn a_404_leads_to_translation_once_and_for_all() {
 }
 
 #[tokio::test]
-async fn a_history_becomes_chats() {
+async fn a_history_is_translated_to_chat_messages() {
     let provider = chat_only(|_| Script::text("Done.")).await;
     let image = json!({"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": "AAAA"}});
     let body = json!({"model": "m", "max_tokens": 9, "stop_sequences": ["END"], "system": [{"type": "text", "text": "Be brief.", "cache_control": {}}], "messages": [

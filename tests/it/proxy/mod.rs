@@ -1,5 +1,5 @@
-//! The proxy around the gate: routes, what survives the trip, and bad input.
+//! The proxy around the gate: routes, what passes unchanged, and bad input.
 
 mod bad_input;
 mod routes;
-mod trip;
+mod unchanged;

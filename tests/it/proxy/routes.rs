@@ -1,4 +1,4 @@
-//! Governed, passed through, or refused.
+//! Which paths are governed, which pass through, and which are refused.
 
 use serde_json::json;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
@@ -100,7 +100,7 @@ async fn routes_without_tool_calls_pass_through_and_so_do_added_ones() {
 }
 
 #[tokio::test]
-async fn a_governed_route_cannot_be_opened() {
+async fn a_governed_route_cannot_be_listed_in_pass_through() {
     let provider = Provider::always(Script::text("")).await;
     for route in ["/v1/chat", "/v1/Responses", "/v1", "/"] {
         let setup = Setup::upstream(&provider).config(&format!("pass_through = ['{route}']"));

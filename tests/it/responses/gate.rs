@@ -1,4 +1,4 @@
-//! The gate's verdicts are the same on this route.
+//! The gate gives the same verdicts on the Responses API as on chat completions.
 
 use super::*;
 
@@ -62,7 +62,7 @@ async fn the_prompt_joins_the_clients_own_wherever_that_is() {
 }
 
 #[tokio::test]
-async fn a_slip_is_repaired_once_and_then_rejected() {
+async fn a_bad_call_is_repaired_once_and_then_rejected() {
     for (speaks, stream) in WAYS {
         let mends = |seen: &Seen| match is_repair(seen) {
             true => Script::text("Again.").and_call("rebook_order", rebooking()),

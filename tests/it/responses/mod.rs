@@ -4,8 +4,8 @@ mod client;
 mod gate;
 mod leaks;
 mod native;
-mod recall;
 mod routing;
+mod stored;
 mod translation;
 
 use serde_json::{Value, json};

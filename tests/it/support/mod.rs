@@ -5,7 +5,7 @@ mod gateway;
 mod provider;
 mod reply;
 mod script;
-mod shop;
+pub mod shop;
 
 pub use gateway::{Gateway, Setup, clarigate, eventually, http, signal};
 pub use provider::{Provider, Seen};

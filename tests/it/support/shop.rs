@@ -34,6 +34,11 @@ pub fn tools() -> Value {
     ])
 }
 
+/// The arguments of a call of `rebook_order`.
+pub fn rebooking() -> Value {
+    json!({"order_id": "A-1182", "new_date": "2027-01-15"})
+}
+
 pub fn request(messages: &[Value], stream: bool) -> Value {
     json!({"model": "m", "messages": messages, "tools": tools(), "stream": stream})
 }

@@ -1,4 +1,5 @@
-//! Query strings and bodies. A misspelt filter is an error, never a wider answer.
+//! Reads the admin API's query strings. An unknown parameter is an error, so that a misspelt filter
+//! cannot return more than was meant.
 
 use std::fmt::Display;
 
@@ -32,7 +33,7 @@ impl Parameters {
         Err(ApiError::new(400, "invalid_request", message))
     }
 
-    /// An empty value, as a form sends it, is none.
+    /// A parameter's value. An empty one, as a form sends it, counts as absent.
     pub fn text(&mut self, name: &'static str) -> Option<String> {
         self.known.push(name);
         let index = self.unread.iter().position(|(given, _)| given == name)?;

@@ -1,4 +1,5 @@
-//! The admin API over the ledger.
+//! The `/api` routes of the admin address. They read and write the ledger, for the console and for
+//! operators' own tools.
 
 mod input;
 
@@ -116,7 +117,7 @@ struct Note {
     author: Option<String>,
 }
 
-/// `shape` is for the error. An empty body is an empty object.
+/// Parses a JSON body, of which an empty one is `{}`. `shape` tells the client what was expected.
 fn read<T: serde::de::DeserializeOwned>(body: Body, shape: &str) -> Result<T, ApiError> {
     let body = body.map_err(|refusal| {
         ApiError::new(

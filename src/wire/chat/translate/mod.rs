@@ -1,4 +1,5 @@
-//! The chat side of serving another API through a provider that has only chat completions.
+//! What the Responses and Messages translations share: `transcript` builds a chat request's
+//! messages, and `reply` reads the chat reply.
 
 mod reply;
 mod transcript;
@@ -9,7 +10,7 @@ pub use transcript::{Transcript, escaped};
 pub use super::read::output_tokens;
 use crate::wire::ApiError;
 
-/// The refusal of a part of a request in the named API.
+/// The error for a part of a request that chat completions cannot express.
 pub fn untranslatable(api: &str, param: &'static str, what: &str) -> ApiError {
     let message = format!(
         "The provider has only chat completions, which have nothing like {what}. Leave it out, or \

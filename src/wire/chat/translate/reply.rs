@@ -11,8 +11,8 @@ use crate::wire::chat::calls::{self, CallAssembler};
 use crate::wire::chat::failed_call;
 
 use crate::wire::chat::read::{aborted, text_of_parts};
+use crate::wire::exchange::{check_reply_size, garbled};
 use crate::wire::json::{self, Object};
-use crate::wire::request::check_reply_size;
 use crate::wire::{Call, ReplyError};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -203,8 +203,4 @@ impl Translator {
         };
         Ok(self.output.end(end, out))
     }
-}
-
-fn garbled(cause: &str) -> ReplyError {
-    ReplyError::Garbled(cause.to_owned())
 }

@@ -1,4 +1,4 @@
-//! A Messages request as a chat-completions request.
+//! Translates a Messages request into a chat request, and refuses what chat cannot express.
 
 use serde_json::json;
 
@@ -13,7 +13,7 @@ use crate::wire::messages::{output_format, thinks};
 use crate::wire::request::{flag, list, parse_body};
 use crate::wire::{ApiError, GeneratedId};
 
-/// The reply would be another without these.
+/// Members that chat cannot express, and that would change the reply if they were left out.
 const REFUSED: [&str; 3] = ["mcp_servers", "container", "inference_geo"];
 /// Their names in this API and in chat. Any other member is translated below, or has no effect on what the model says.
 const CARRIED: [(&str, &str); 7] = [
@@ -177,7 +177,7 @@ fn add_to_reply(block: &Object, transcript: &mut Transcript) -> Result<(), ApiEr
         Some("thinking" | "redacted_thinking") => {}
         _ => reply
             .texts
-            .push(text_in(block).ok_or_else(|| unfit(block, ""))?),
+            .push(text_in(block).ok_or_else(|| unsupported_content(block, ""))?),
     }
     Ok(())
 }
@@ -230,8 +230,9 @@ fn text_of(content: &str) -> Result<String, ApiError> {
     if let Some(text) = escaped(content) {
         return Ok(text);
     }
-    let text =
-        |block: &Object| text_in(block).ok_or_else(|| unfit(block, " outside a user's message"));
+    let text = |block: &Object| {
+        text_in(block).ok_or_else(|| unsupported_content(block, " outside a user's message"))
+    };
     Ok(blocks(content)?
         .iter()
         .map(text)
@@ -248,20 +249,25 @@ fn part(block: &Object) -> Result<String, ApiError> {
     let data = format!("data:{};base64,{}", member("media_type"), member("data"));
     let part = match (block.text("type").as_deref(), member("type").as_str()) {
         (_, _) if block.object("citations").get("enabled") == Some("true") => {
-            return Err(unfit(block, " with `citations`"));
+            return Err(unsupported_content(block, " with `citations`"));
         }
         (Some("image"), "base64") => json!({"type": "image_url", "image_url": {"url": data}}),
         (Some("image"), "url") => json!({"type": "image_url", "image_url": {"url": member("url")}}),
         (Some("document"), "base64") => {
             json!({"type": "file", "file": {"filename": "document.pdf", "file_data": data}})
         }
-        (_, "") => return Err(unfit(block, "")),
-        (_, kind) => return Err(unfit(block, &format!(" whose source is a `{kind:.100}`"))),
+        (_, "") => return Err(unsupported_content(block, "")),
+        (_, kind) => {
+            return Err(unsupported_content(
+                block,
+                &format!(" whose source is a `{kind:.100}`"),
+            ));
+        }
     };
     Ok(part.to_string())
 }
 
-fn unfit(block: &Object, how: &str) -> ApiError {
+fn unsupported_content(block: &Object, how: &str) -> ApiError {
     refuse(
         "messages",
         &format!(

@@ -1,4 +1,4 @@
-//! `instructions` and `input` as chat's `messages`.
+//! Translates `instructions` and `input` into a chat request's `messages`.
 
 use super::namespaces::Namespaces;
 use super::untranslatable;
@@ -83,7 +83,8 @@ fn text_of(content: Option<&str>) -> Result<String, ApiError> {
             .unwrap_or_default());
     }
     let parts: Vec<Object> = serde_json::from_str(content).map_err(unreadable)?;
-    let text = |part| text_in(part).ok_or_else(|| unfit(part, " outside a user's message"));
+    let text =
+        |part| text_in(part).ok_or_else(|| unsupported_content(part, " outside a user's message"));
     Ok(parts
         .iter()
         .map(text)
@@ -110,9 +111,9 @@ fn part(given: &Object) -> Result<String, ApiError> {
         Some("input_image") if given.get("image_url").is_some() => {
             ("image_url", &[("url", "image_url"), ("detail", "detail")])
         }
-        Some("input_image") => return Err(unfit(given, " given by `file_id`")),
+        Some("input_image") => return Err(unsupported_content(given, " given by `file_id`")),
         Some("input_file") if given.get("file_url").is_some() => {
-            return Err(unfit(given, " given by `file_url`"));
+            return Err(unsupported_content(given, " given by `file_url`"));
         }
         Some("input_file") => (
             "file",
@@ -123,7 +124,7 @@ fn part(given: &Object) -> Result<String, ApiError> {
             ],
         ),
         Some("input_audio") => return Ok(given.to_json()),
-        _ => return Err(unfit(given, "")),
+        _ => return Err(unsupported_content(given, "")),
     };
     let mut inner = Object::default();
     for (name, from) in members {
@@ -137,7 +138,7 @@ fn part(given: &Object) -> Result<String, ApiError> {
     ))
 }
 
-fn unfit(part: &Object, how: &str) -> ApiError {
+fn unsupported_content(part: &Object, how: &str) -> ApiError {
     let kind = part.text("type").unwrap_or_default();
     untranslatable("input", &format!("a part of the type `{kind:.100}`{how}"))
 }

@@ -1,4 +1,4 @@
-//! A Responses request as a chat-completions request.
+//! Translates a Responses request into a chat request, and refuses what chat cannot express.
 
 use super::namespaces::Namespaces;
 use super::output::ResponseOutput;
@@ -10,7 +10,7 @@ use crate::wire::responses::ResponseStore;
 use crate::wire::responses::input::{self, Input};
 use crate::wire::{ApiError, GeneratedId};
 
-/// The reply would be another without these.
+/// Members that chat cannot express, and that would change the reply if they were left out.
 const REFUSED: [&str; 4] = [
     "conversation",
     "prompt",

@@ -1,4 +1,4 @@
-//! What the gate does not read survives the trip.
+//! Whatever the gate does not read passes unchanged, in both directions.
 
 use serde_json::json;
 

@@ -180,7 +180,7 @@ async fn a_slow_reader_times_out_and_its_upstream_call_ends() {
 }
 
 #[tokio::test]
-async fn the_time_of_a_slow_reader_is_not_the_providers_silence() {
+async fn a_slow_reader_does_not_cause_an_idle_timeout() {
     let ping = Piece::Data(b": ping\n\n".into());
     let pause = Piece::Pause(std::time::Duration::from_millis(2));
     let text = Piece::delta(json!({"content": "word ".repeat(1600)}));

@@ -1,4 +1,5 @@
-//! What each key with a budget has spent in its day or month.
+//! Tracks what each key with a budget has spent in its day or month. A request is checked before
+//! its first upstream call, and charged when it ends.
 //!
 //! The ledger holds the figure across restarts, and across replicas where it is PostgreSQL. Valkey,
 //! where there is one, counts as well. The highest of these and this process's own count decides,
@@ -12,10 +13,10 @@ use http::header::{HeaderMap, HeaderValue, RETRY_AFTER};
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::{Identity, LimitExceeded};
+use super::access::{Identity, LimitExceeded};
+use super::live_config::LiveConfig;
 use crate::config::budget::Budget;
 use crate::ledger::Ledger;
-use crate::server::gateway::LiveConfig;
 use crate::wire::ApiError;
 
 /// How old the figure of the other replicas' spend may be.
@@ -94,7 +95,8 @@ impl Budgets {
     ) -> BudgetStatus {
         let mut is_due = false;
         let Spent { period, .. } = self.update(key, budget, |spent| {
-            // One request reads for all, but none goes ahead before the first figure is in.
+            // Only one request refreshes the figure, but all of them wait for the very first
+            // reading.
             is_due = spent.read_at.is_none_or(|at| at.elapsed() > FRESH_FOR);
             spent.read_at = spent
                 .read_at

@@ -1,10 +1,10 @@
-//! No loops: a field is asked at most twice, and counts are never shared.
+//! `max_asks`: a field is asked for at most twice, and two people never share a count.
 
 use super::fixture::*;
 use crate::support::*;
 
 #[tokio::test]
-async fn the_cap_holds_across_restarts() {
+async fn the_ask_limit_holds_across_restarts() {
     let provider = guesser().await;
     let setup = shop(&provider, "", "");
     let streaming = Customer {
@@ -38,7 +38,7 @@ async fn the_models_own_questions_count() {
 }
 
 #[tokio::test]
-async fn past_the_cap_a_default_is_used_and_flagged() {
+async fn past_the_ask_limit_a_default_is_used_and_flagged() {
     let provider = guesser().await;
     let gateway = shop(&provider, "max_asks = 1", "default = '2031-02-02'")
         .start()

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::work::{CHAT, item};
+use crate::shop::{CHAT, item};
 
 pub const TOOLS: usize = 40;
 /// After this many steps the next conversation begins.

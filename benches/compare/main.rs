@@ -7,6 +7,7 @@ mod bare;
 mod load;
 mod memory;
 mod proxy;
+mod shop;
 mod upstream;
 mod work;
 

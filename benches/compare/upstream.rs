@@ -10,7 +10,7 @@ use axum::serve::ListenerExt;
 use futures_util::{StreamExt, stream};
 use serde_json::{Value, json};
 
-use crate::work::item;
+use crate::shop::item;
 
 /// As a pace: the stream stays open after its first chunk.
 pub const HOLD: usize = 2;

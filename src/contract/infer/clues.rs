@@ -48,6 +48,8 @@ impl Purpose {
 pub struct Clues<'a> {
     pub name: Vec<String>,
     pub description: Vec<Cow<'a, str>>,
+    /// How many of those words stand before a list of values, as in "Doors: driver, passenger".
+    lead_words: usize,
     pub purpose: Purpose,
 }
 
@@ -59,6 +61,10 @@ impl<'a> Clues<'a> {
         Self {
             name: name.filter(|word| !word.is_empty()).collect(),
             description: opening(description),
+            lead_words: description
+                .split_once(':')
+                .filter(|(_, list)| list.matches(',').count() >= 2)
+                .map_or(usize::MAX, |(lead, _)| opening(lead).len()),
             purpose,
         }
     }
@@ -88,6 +94,7 @@ impl<'a> Clues<'a> {
         let words = self
             .description
             .iter()
+            .take(self.lead_words)
             .map(AsRef::as_ref)
             .skip_while(|word| is_empty(word));
         let phrase = words

@@ -43,7 +43,9 @@ pub fn find(argument: &Argument, message: Indexed, conversation: &Conversation) 
         Shape::Number(number, unit) => number::find(argument, *number, *unit, message, add),
         Shape::Date(days) => calendar::find_date(argument, days, message, conversation, add),
         Shape::Time(minutes) => calendar::find_time(*minutes, message, add),
-        Shape::Zone(wanted) => zone::find(argument, wanted, message, conversation.now, add),
+        Shape::Zone(wanted) => {
+            zone::find(&argument.spelling, wanted, message, conversation.now, add)
+        }
         Shape::Flag(flag) => flag::find(argument, *flag, message, add),
         Shape::Words(known) => words::find(argument, known, message, add),
     }

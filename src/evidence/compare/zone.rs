@@ -4,16 +4,16 @@ use jiff::Timestamp;
 use jiff::tz::{TimeZone, TimeZoneDatabase};
 
 use super::{Add, Fit};
-use crate::evidence::argument::Argument;
+
 use crate::evidence::extract::gazetteer::{self, Entry, Family};
 use crate::evidence::extract::zone::offset_at;
 use crate::evidence::extract::{Class, Typed};
 use crate::evidence::indexed::Indexed;
 use crate::text::{Text, overlap};
 
-pub fn find(argument: &Argument, wanted: &Zone, message: Indexed, now: Timestamp, add: Add) {
+pub fn find(spelling: &str, wanted: &Zone, message: Indexed, now: Timestamp, add: Add) {
     let offsets = message.mentions(Class::Offset);
-    for words in message.find(&argument.spelling) {
+    for words in message.find(spelling) {
         let bytes = message.bytes_of(&words);
         if !offsets.iter().any(|offset| overlap(&offset.span(), &bytes)) {
             add(bytes, Fit::Same);

@@ -2,23 +2,20 @@
 
 use std::cell::OnceCell;
 
-use jiff::civil::Date;
 use serde_json::Value;
 
 use super::attribution::Target;
-use super::correction::{has_rival, is_rival};
-use super::{offer, paraphrase, record};
+
+use super::{offer, record};
 use crate::contract::infer::{Kind, Stake};
-use crate::evidence::argument::{Argument, Shape, is_prose};
+use crate::evidence::argument::Argument;
 use crate::evidence::compare::{self, Fit, Match};
 use crate::evidence::conversation::{Conversation, states_today};
-use crate::evidence::extract::day::days_between;
+
 use crate::evidence::extract::{Class, Marks};
 use crate::evidence::indexed::{Indexed, Location};
 use crate::evidence::{Inquiry, placeholder};
-use crate::text::{
-    Language, Measure, Span, Text, Unit, in_words, is_function_word, is_gibberish, lexicon, split,
-};
+use crate::text::{Language, Measure, Span, Text, Unit, is_gibberish, lexicon};
 use crate::wire::Role;
 
 /// What a rule's test answers.
@@ -266,48 +263,6 @@ impl<'a> Case<'a> {
             || description.is_some_and(|text| self.conversation.read(Role::System, text, states_it))
     }
 
-    /// Under an inferred contract some values are the agent's to choose, though it could be wrong.
-    pub fn is_agents_choice(&self) -> bool {
-        let Argument {
-            kind,
-            property,
-            shape,
-            optional,
-            ..
-        } = self.argument;
-        match (self.argument.stake, shape) {
-            (Stake::Own, _) if !self.strict => true,
-            (Stake::Own | Stake::Preference, _) => {
-                *optional || !self.strict && self.is_open_preference()
-            }
-            _ if self.strict => false,
-            (_, Shape::Date(_) | Shape::Time(_)) if self.is_search_window() => true,
-            // Today, for a record or beside a time of day, where the person named no day.
-            (_, Shape::Date(days)) => {
-                let said = |class| {
-                    self.messages(Role::User)
-                        .any(|message| !message.mentions(class).is_empty())
-                };
-                let is_recorded =
-                    || !property.purpose.plans && self.only_with(Defect::Today).is_some();
-                let is_today = days
-                    .iter()
-                    .any(|day| self.conversation.today().contains(day));
-                is_today
-                    && !property.has_cue("new")
-                    && !said(Class::Date)
-                    && (said(Class::Time) || is_recorded())
-            }
-            // To open a page commits nobody to anything.
-            _ => {
-                *kind == Kind::Url
-                    && (property.purpose.reads
-                        || property.purpose.technical && !property.purpose.creates)
-                    && !paraphrase::is_stock_example(self)
-            }
-        }
-    }
-
     /// The agent goes on from its own look-ups, so it knows things that the rules cannot follow.
     pub fn is_at_work(&self) -> bool {
         let mut latest = self.conversation.messages[self.conversation.visible.clone()]
@@ -316,107 +271,6 @@ impl<'a> Case<'a> {
         latest
             .find(|m| m.role != Role::Assistant)
             .is_some_and(|m| m.role == Role::Tool)
-    }
-
-    fn is_open_preference(&self) -> bool {
-        let Argument {
-            kind,
-            property,
-            shape,
-            written,
-            ..
-        } = self.argument;
-        let is_at_work = self.is_at_work();
-        let is_unopposed = || {
-            !self
-                .messages(Role::User)
-                .take(1)
-                .any(|message| has_rival(self, message))
-        };
-        match (kind, shape) {
-            (Kind::Boolean, _) => true,
-            (_, Shape::Number(_, unit)) if unit.measure == Measure::People => false,
-            // A Unix time is a date.
-            (_, Shape::Number(seconds, unit))
-                if unit.measure == Measure::Calendar && *seconds > 1e9 =>
-            {
-                is_at_work && !property.purpose.plans
-            }
-            (_, Shape::Number(count, unit)) if *count == 1.0 && unit.size().is_none() => {
-                is_at_work || is_unopposed()
-            }
-            // How many to buy is the person's to say.
-            (_, Shape::Number(..)) => {
-                is_at_work
-                    && !matches!(&property.cues[..], [only] if lexicon!("counting").has(only))
-            }
-            // "Lock up" names no door, and means them all.
-            (Kind::Choice | Kind::Name, _) if self.argument.in_list && self.is_listed() => {
-                !self.has_other_choice()
-            }
-            (Kind::Choice | Kind::Category, _) => {
-                is_at_work && !self.has_other_choice() || property.purpose.creates && is_unopposed()
-            }
-            _ => is_at_work || is_prose(written),
-        }
-    }
-
-    /// The schema or its description lists the value.
-    fn is_listed(&self) -> bool {
-        let Argument {
-            property, value, ..
-        } = self.argument;
-        let names_it = |description: Indexed| {
-            self.find_in(description).iter().any(|found| {
-                found.fit == Fit::Same
-                    && !description
-                        .marks_of(description.words_in(&found.bytes).start)
-                        .contains(Marks::EXAMPLE)
-            })
-        };
-        let description = property.description.as_deref();
-        property.choices.contains(value)
-            || description.is_some_and(|text| self.conversation.read(Role::System, text, names_it))
-    }
-
-    /// The person's latest message names another of the field's listed values, in so many words.
-    fn has_other_choice(&self) -> bool {
-        let listed = self
-            .argument
-            .property
-            .choices
-            .iter()
-            .filter_map(Value::as_str);
-        let listed: Vec<_> = listed.map(|choice| split(choice).concat()).collect();
-        self.messages(Role::User).take(1).any(|message| {
-            let mut said = listed.iter().flat_map(|choice| message.find(choice));
-            said.any(|words| {
-                !is_function_word(message.spelling(&words))
-                    && is_rival(self, message, &message.bytes_of(&words))
-            })
-        })
-    }
-
-    /// A search through records needs a window, which commits nobody to anything. One that began
-    /// within the last year is such a window; one that lies wholly ahead is a plan, such as a stay.
-    fn is_search_window(&self) -> bool {
-        let is_bound = |leaf: &Argument| {
-            let name = in_words(&leaf.path);
-            leaf.property.purpose.reads && name.split(' ').any(|word| lexicon!("bounds").has(word))
-        };
-        let is_recent = |day: &Date| {
-            let today = self.conversation.today().iter();
-            today
-                .map(|today| days_between(*day, *today))
-                .any(|days| (0..=366).contains(&days))
-        };
-        let has_begun = |leaf: &Argument| matches!(&leaf.shape, Shape::Date(days) if days.iter().any(is_recent));
-        is_bound(self.argument)
-            && self
-                .inquiry
-                .leaves()
-                .iter()
-                .any(|leaf| has_begun(leaf) && is_bound(leaf))
     }
 
     /// Letters alone may be a code that the model knows, as a ticker is.

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::case::{Case, Defect};
+use super::sum::Quote;
 use super::table::{CITED, CITED_MEANING, CITED_SUM, COMPOSED};
 use super::{Finding, Ruling, sum, table};
 use crate::contract::infer::Kind;
@@ -52,9 +53,6 @@ pub enum Review {
     /// The finding stands, and the model should use a tool.
     LookUp,
 }
-
-/// Some bytes of a message that a model quoted.
-pub type Quote<'a> = (Indexed<'a>, Span);
 
 impl Inquiry<'_> {
     /// None where the claim fails its check, and the rules' finding stands.

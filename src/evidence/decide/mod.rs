@@ -6,6 +6,7 @@
 
 mod attribution;
 mod case;
+mod choice;
 mod claim;
 mod computed;
 mod correction;

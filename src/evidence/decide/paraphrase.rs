@@ -348,10 +348,16 @@ pub fn unread(case: &Case) -> Option<Location> {
 
 /// What a model writes when it has nothing to copy.
 pub fn is_stock_example(case: &Case) -> bool {
+    let is_in_use = || {
+        let mut messages = [Role::User, Role::Tool]
+            .into_iter()
+            .flat_map(|role| case.messages(role));
+        messages.any(|message| message.text.contains("example."))
+    };
     let digits: String = case.argument.written.matches(char::is_numeric).collect();
     case.argument.kind.is_exact()
         && (digits.len() >= 5 && "1234567890".starts_with(&digits)
-            || case.argument.written.contains("example."))
+            || case.argument.written.contains("example.") && !is_in_use())
 }
 
 /// A code of the conversation that the value differs from by a slip.

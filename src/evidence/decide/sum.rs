@@ -4,7 +4,7 @@
 //! unit's factor may only scale, and for an amount the sum must make sense as money.
 
 use super::case::{Case, Defect};
-use super::claim::Quote;
+
 use crate::evidence::Location;
 use crate::evidence::argument::Shape;
 use crate::evidence::compare::number::close;
@@ -21,6 +21,9 @@ const FACTORS: [f64; 20] = [
     7.0, 12.0, 16.0, 24.0, 30.0, 52.0, 60.0, 100.0, 365.0, 1000.0, 1024.0, 3600.0, 86_400.0, 2.54,
     1.609, 0.3048, 2.2046, 0.4536, 3.785, 1.8,
 ];
+
+/// Some bytes of a message that a model quoted.
+pub type Quote<'a> = (Indexed<'a>, Span);
 
 /// Whether a number can be money, and whether it can be a plain count or ratio.
 #[derive(Clone, Copy)]

@@ -7,7 +7,7 @@
 
 use super::Ruling::{self, Assumed, Final, Given, Miscopied, Open};
 use super::case::{Applies, Case, Defect};
-use super::{computed, correction, offer, paraphrase};
+use super::{choice, computed, correction, offer, paraphrase};
 use crate::evidence::compare::Fit::Same;
 use crate::wire::Role::{Assistant, System, Tool, User};
 
@@ -176,7 +176,7 @@ pub static RULES: [Rule; 30] = [
         ruling: Assumed,
         why: "nobody gave it, and it is the agent's to choose",
         example: r#"Take the lamp back => {"restock": true}"#,
-        test: |case| case.is_agents_choice().into(),
+        test: |case| choice::is_agents_choice(case).into(),
     },
     Rule {
         name: "unread",

@@ -5,6 +5,7 @@
 
 mod date;
 pub mod day;
+mod excerpt;
 pub mod gazetteer;
 mod index;
 mod numeral;
@@ -19,7 +20,7 @@ pub mod zone;
 pub use index::{Class, Index, Key, Leaf, Marks, Mention, Typed};
 
 use crate::wire::Role;
-use structure::Excerpt;
+use excerpt::Excerpt;
 
 impl Index {
     pub fn new(role: Role, text: &str) -> Self {

@@ -68,7 +68,11 @@ impl Reader<'_> {
                 })
             }
             Class::Word if self.language == Language::Partly("ru") && !text.word(at).is_ascii() => {
-                super::russian::number(text, at)
+                let (end, value, ordinal) = super::russian::number(text, at)?;
+                Some(Numeral {
+                    ordinal,
+                    ..Numeral::plain(value, end)
+                })
             }
             Class::Word => self.spelt(at),
             Class::Unspaced => self.han(at),

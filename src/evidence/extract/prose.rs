@@ -2,11 +2,11 @@
 
 use std::sync::LazyLock;
 
+use super::excerpt::Excerpt;
 use super::index::{Index, Marks, Mention, Typed, Word};
 use super::numeral::Reader;
 use super::phone::{self, Phone};
 use super::quantity::{self, Quantity};
-use super::structure::Excerpt;
 use super::{date, day::Day, gazetteer, time, zone};
 use crate::text::{Class, Language, Lexicon, Span, Text, Unit, is_everyday, lexicon};
 

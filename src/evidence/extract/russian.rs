@@ -1,12 +1,12 @@
 //! Russian numbers in words, which `text2num` doesn't read.
 
-use super::numeral::Numeral;
 use crate::text::{Text, lexicon};
 
 /// No number in words is longer.
 const MAX_WORDS: usize = 12;
 
-pub fn number(text: &Text, at: usize) -> Option<Numeral> {
+/// The token after the number, its value, and whether it is an ordinal.
+pub fn number(text: &Text, at: usize) -> Option<(usize, f64, bool)> {
     let (mut total, mut group, mut below) = (0.0, 0.0_f64, 1000.0);
     let (mut end, mut is_ordinal) = (at, false);
     while end < at + MAX_WORDS && !is_ordinal {
@@ -28,12 +28,7 @@ pub fn number(text: &Text, at: usize) -> Option<Numeral> {
         }
         end += 1;
     }
-    (end > at).then_some(Numeral {
-        end,
-        value: total + group,
-        or: None,
-        ordinal: is_ordinal,
-    })
+    (end > at).then_some((end, total + group, is_ordinal))
 }
 
 fn cardinal(word: &str) -> Option<f64> {

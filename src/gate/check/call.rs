@@ -3,7 +3,7 @@
 use serde_json::{Map, Value};
 use wildmatch::WildMatch;
 
-use super::value::{Argument, Doubt, ESCALATION_ANSWER, Notes, Status, is_blank, leaf};
+use super::value::{ArgumentCheck, Doubt, ESCALATION_ANSWER, Notes, Status, is_blank, leaf};
 use super::{Gap, mend};
 use crate::contract::{
     Blocker, Confirm, Expression, Field, SchemaError, SchemaErrorKind, Task, path,
@@ -491,7 +491,7 @@ impl<'a> CallCheck<'a, '_> {
                         .chain(task.constraint_errors(field, &self.typed[&own.name]))
                         .rev()
                         .max_by_key(|error| error.kind);
-                    let argument = Argument {
+                    let argument = ArgumentCheck {
                         context,
                         inquiry: &self.inquiry,
                         task,

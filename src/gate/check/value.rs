@@ -79,7 +79,7 @@ pub struct Doubt<'a> {
 }
 
 /// One argument of one call.
-pub struct Argument<'a, 'j> {
+pub struct ArgumentCheck<'a, 'j> {
     pub context: &'j TurnContext<'a>,
     pub inquiry: &'j Inquiry<'j>,
     pub task: &'a Task,
@@ -100,7 +100,7 @@ pub struct Notes<'a> {
     pub to_look_up: Vec<usize>,
 }
 
-impl<'a> Argument<'a, '_> {
+impl<'a> ArgumentCheck<'a, '_> {
     fn name(&self) -> &'a str {
         &self.task.contract.fields[self.field].name
     }

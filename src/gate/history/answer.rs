@@ -76,6 +76,11 @@ fn only_approves(words: &str, task: &Task, field: usize) -> bool {
     };
     let rest = without_values(words);
     let text = Text::new(&rest);
+    // Once a date is named or a number approved, a further clause is a remark, unless it sets a condition.
+    let mut may_remark = matches!(property.kind, Kind::Date | Kind::Time | Kind::DateTime);
+    let is_remark = |at: usize| {
+        text.back(at, 1) == "=" && !lexicon!("conditions").within(&text, at..text.len())
+    };
     let mut at = 0;
     while at < text.len() {
         let word = text.word(at);
@@ -87,10 +92,13 @@ fn only_approves(words: &str, task: &Task, field: usize) -> bool {
             false => is_function_word(word) && !lexicon!("conditions").has(word) || is_named(word),
         };
         match approval {
-            _ if matches!(word, "for" | "as" | "because") && at > 0 && text.back(at, 1) == "=" => {
+            _ if (matches!(word, "for" | "as" | "because")
+                || may_remark && ",.;-—(".contains(word))
+                && is_remark(at) =>
+            {
                 return true;
             }
-            Some((_, end)) => at = end,
+            Some((_, end)) => (at, may_remark) = (end, true),
             None if is_harmless => at += 1,
             None => return false,
         }
@@ -198,7 +206,7 @@ mod tests {
             "Approved: 45 euros.",
             "Refund 45",
             "The amount is 45",
-            "OK 45, no problem",
+            "Approved: 45. She is a regular.",
             "Give them 45 as a goodwill gesture",
             "45 is fine",
         ] {
@@ -215,6 +223,8 @@ mod tests {
             "45?",
             "Hold off on the 45",
             "45 or so",
+            "Fine, 45, but only once she returns it",
+            "45, fraud",
         ] {
             assert!(!amount(words), "{words}");
         }

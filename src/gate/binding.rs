@@ -113,9 +113,9 @@ fn is_reworded(property: &Property, value: &Value) -> bool {
             .next()
             .is_some_and(|word| lexicon!("settings").has(word))
     };
-    property.kind == Kind::Identifier
-        || property.leaf().choices.is_empty()
-            && !value.is_number()
-            && !value.is_boolean()
-            && !(value.is_string() && is_setting())
+    let is_fixed = !property.leaf().choices.is_empty()
+        || value.is_number()
+        || value.is_boolean()
+        || value.is_string() && is_setting();
+    property.kind == Kind::Identifier || !is_fixed
 }

@@ -10,7 +10,7 @@ use twox_hash::XxHash3_128;
 
 use super::capacity::{Gauge, Reservation, overloaded};
 use crate::evidence::{Index, Indexer};
-use crate::wire::{ApiError, Role};
+use crate::wire::{ApiError, Message, Role};
 
 const CAPACITY: u64 = 32 << 20;
 /// What the cache and the allocator add to each entry.
@@ -61,6 +61,10 @@ impl Default for IndexCache {
     }
 }
 
+fn cache_key(seed: u64, role: Role, text: &str) -> u128 {
+    XxHash3_128::oneshot_with_seed(seed, text.as_bytes()) ^ u128::from(role == Role::Tool)
+}
+
 impl IndexCache {
     fn get_or_build(
         &self,
@@ -69,8 +73,7 @@ impl IndexCache {
         text: &str,
         build: impl FnOnce() -> Option<Index>,
     ) -> Option<Arc<Index>> {
-        let key =
-            XxHash3_128::oneshot_with_seed(seed, text.as_bytes()) ^ u128::from(role == Role::Tool);
+        let key = cache_key(seed, role, text);
         self.indexes.get(&key).or_else(|| {
             let index = Arc::new(build()?);
             self.indexes.insert(key, Arc::clone(&index));
@@ -114,6 +117,17 @@ impl<'a> RequestIndexer<'a> {
             room,
             is_refused: AtomicBool::new(false),
         }
+    }
+
+    /// Whether an earlier request seems to have indexed this history, going by two of the person's messages.
+    pub fn has_seen(&self, messages: &[Message]) -> bool {
+        let mut said = messages.iter().filter(|message| message.role == Role::User);
+        let probes = [said.next(), said.nth_back(1)];
+        probes.into_iter().flatten().any(|message| {
+            self.cache
+                .indexes
+                .contains_key(&cache_key(self.seed, Role::User, &message.text))
+        })
     }
 
     pub fn reserve_history(&self) -> Result<(), ApiError> {

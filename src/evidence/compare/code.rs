@@ -57,7 +57,14 @@ fn fit(argument: &Argument, message: Indexed, words: &Span) -> Option<Fit> {
     let written = message.slice(&message.bytes_of(words));
     let is_joined =
         |signs| message.is_joined(words.start, signs) || message.is_joined(words.end, signs);
+    // Spacing may differ, but no other sign may creep into a code.
+    let is_foreign = |sign: char| {
+        !sign.is_alphanumeric()
+            && !" -_#./:+()‐‑–".contains(sign)
+            && !message.text.contains([sign, '\\'])
+    };
     match argument.kind {
+        _ if argument.written.contains(is_foreign) => None,
         // A dot more or less makes another address.
         Kind::Email => {
             let is_same =

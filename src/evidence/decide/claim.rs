@@ -302,8 +302,8 @@ fn may_be_composed(case: &Case, finding: &Finding) -> bool {
     .contains(&finding.rule.name);
     let is_open = match case.argument.kind {
         Kind::Person => false,
-        // An agent that has read a calendar may pick a free hour.
-        Kind::Time => case.is_at_work(),
+        // An agent that has read a calendar may pick a free hour, or a room.
+        Kind::Time | Kind::Place => case.is_at_work() && !is_guarded(case),
         _ => !is_guarded(case),
     };
     !case.strict && is_open && !is_against_the_person

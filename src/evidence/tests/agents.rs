@@ -177,3 +177,12 @@ fn an_address_that_the_person_forbids_is_ruled_out() {
         Absent,
     )]);
 }
+
+#[test]
+fn a_stray_sign_makes_another_code() {
+    let dialogue = "Rebook order A-1182";
+    text("order_id").check(&[
+        (dialogue, "#A 1182", Found),
+        (dialogue, "A-11¤82", Miscopied),
+    ]);
+}

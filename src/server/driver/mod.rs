@@ -26,8 +26,9 @@ use crate::provider::{self, Caller};
 use crate::wire::{Api, ApiError, Exchange, Message, Role};
 
 const SESSION_HEADER: &str = "x-clarigate-session";
-/// Judging a history that has not been seen takes about this many times as long as parsing it.
-const JUDGING_WEIGHT: usize = 8;
+/// Judging takes about this many times as long as parsing: for text that has its index, and for new text.
+const SEEN_WEIGHT: usize = 2;
+const NEW_WEIGHT: usize = 8;
 
 struct Driver<'a> {
     client: &'a mut Responder,
@@ -42,6 +43,8 @@ struct Driver<'a> {
     now: Timestamp,
     /// Written, but not sent until there is something to see: till then a provider may fall back.
     unsent: Vec<u8>,
+    /// About how much of the history has yet to be indexed.
+    new_bytes: usize,
 }
 
 /// An error means that nothing has been written to the client.
@@ -120,6 +123,7 @@ pub async fn drive(
         exchange,
         now,
         unsent: Vec::new(),
+        new_bytes: 0,
     };
     let result = match mode {
         Mode::Observe => Box::pin(driver.observe(has_task)).await,
@@ -162,6 +166,10 @@ impl<'a> Driver<'a> {
         let messages = run_blocking_if_large(self.body.len(), || self.exchange.history())?;
         let (session, context) = (self.header(SESSION_HEADER), &self.client.context);
         let fingerprints = gate::fingerprints(&messages);
+        self.new_bytes = match self.indexer.has_seen(&messages) {
+            true => messages.last().map_or(0, |message| message.text.len()),
+            false => self.body.len(),
+        };
         let recalled = match context.local_memory() {
             Some(recalled) => recalled.clone(),
             None if session.is_none() && fingerprints.is_empty() => Recalled::default(),
@@ -213,8 +221,14 @@ impl<'a> Driver<'a> {
 
     /// Runs a step that may read the whole history for evidence.
     fn judge<T>(&self, work: impl FnOnce() -> T) -> T {
-        let bytes = self.body.len().max(self.client.context.reply_bytes);
-        run_blocking_if_large(bytes.saturating_mul(JUDGING_WEIGHT), work)
+        let new_bytes = self.new_bytes.max(self.client.context.reply_bytes);
+        run_blocking_if_large(
+            self.body
+                .len()
+                .saturating_mul(SEEN_WEIGHT)
+                .max(new_bytes.saturating_mul(NEW_WEIGHT)),
+            work,
+        )
     }
 
     /// Sends what is still unsent, and then `rest`.

@@ -8,7 +8,7 @@ use super::attribution::Target;
 
 use super::{offer, record};
 use crate::contract::infer::{Kind, Stake};
-use crate::evidence::argument::Argument;
+use crate::evidence::argument::{Argument, Shape};
 use crate::evidence::compare::{self, Fit, Match};
 use crate::evidence::conversation::{Conversation, states_today};
 
@@ -213,7 +213,25 @@ impl<'a> Case<'a> {
                 && self.last_said().is_some()
         };
         let is_typed = written.len() >= 5 && written.bytes().all(|byte| byte.is_ascii_lowercase());
-        placeholder::is_slot(written)
+        // The readers pass over signs, but a client cannot use "Europe/Berlin¤".
+        let is_stray = |sign: char| {
+            !sign.is_ascii()
+                && !sign.is_alphanumeric()
+                && !sign.is_whitespace()
+                && !"‐‑–—−，：’".contains(sign)
+        };
+        let is_garbled = matches!(
+            self.argument.shape,
+            Shape::Zone(_) | Shape::Date(_) | Shape::Time(_) | Shape::Phone(_)
+        ) && written.matches(is_stray).any(|sign| {
+            !self
+                .conversation
+                .messages
+                .iter()
+                .any(|message| message.text.contains(sign))
+        });
+        is_garbled
+            || placeholder::is_slot(written)
             || placeholder::is_shrug(written) && !is_a_name()
             || is_typed && is_gibberish(&Text::new(written)) && self.is_whole_answer()
     }

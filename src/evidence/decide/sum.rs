@@ -110,6 +110,10 @@ impl Evaluator<'_> {
         let (mut operands, mut factors, mut has_percent) =
             (Vec::<Operand>::new(), Vec::new(), false);
         let (mut has_rate, mut percents) = (false, Vec::new());
+        let mut has_unit = !matches!(
+            unit.measure,
+            Measure::Count | Measure::People | Measure::Unknown
+        );
         for (message, bytes) in quotes {
             has_rate |= states_rate(message, bytes);
             let mut add = |term: Term, location: Location| {
@@ -180,6 +184,7 @@ impl Evaluator<'_> {
                 }
                 let is_unknown = own.measure == Measure::Unknown && message.role == Role::User;
                 let is_amount = own.measure == Measure::Money;
+                has_unit |= !is_amount && own.size().is_some() && message.role == Role::User;
                 let term = Term {
                     value: number.value.abs(),
                     is_money: is_amount || is_unknown,
@@ -224,13 +229,15 @@ impl Evaluator<'_> {
                 location: None,
             });
         }
-        if !is_money {
+        if !is_money && has_unit {
             factors.extend(
                 FACTORS
                     .iter()
                     .flat_map(|factor| [('*', *factor), ('/', *factor)]),
             );
             factors.push(('*', 60.0));
+        }
+        if !is_money {
             // Nothing turns on what the numbers measure.
             operands
                 .iter_mut()

@@ -626,9 +626,14 @@ impl<'a> CallCheck<'a, '_> {
             gap.is_optional =
                 kind != ViolationKind::Undecided && (finding.optional || !is_required);
             // Where the rest of an object is sound, only this part is asked for.
-            let findings = self.inquiry.findings(at, value);
+            let is_whole = |value: &Value| !value.is_array() && !value.is_object();
+            let is_one_value = is_whole(value)
+                || matches!(value.as_array().map(Vec::as_slice), Some([only]) if is_whole(only));
             if kind == ViolationKind::Undecided
-                || findings
+                || is_one_value
+                || self
+                    .inquiry
+                    .findings(at, value)
                     .iter()
                     .filter(|other| other.rule.ruling > Ruling::Assumed)
                     .all(|other| other.path == finding.path)

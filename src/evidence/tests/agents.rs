@@ -186,3 +186,10 @@ fn a_stray_sign_makes_another_code() {
         (dialogue, "A-11¤82", Miscopied),
     ]);
 }
+
+#[test]
+fn a_date_or_a_time_zone_with_stray_signs_is_held() {
+    let dialogue = "Meet on 15 January 2027, time zone Europe/Berlin";
+    text("timezone").check(&[(dialogue, "Europe/Berlin¤¤¤", Absent)]);
+    text("date").check(&[(dialogue, "2027-01-15¤", Absent)]);
+}

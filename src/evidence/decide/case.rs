@@ -5,13 +5,11 @@ use std::cell::OnceCell;
 use serde_json::Value;
 
 use super::attribution::Target;
-
 use super::{offer, record};
 use crate::contract::infer::{Kind, Stake};
 use crate::evidence::argument::{Argument, Shape};
 use crate::evidence::compare::{self, Fit, Match};
 use crate::evidence::conversation::{Conversation, states_today};
-
 use crate::evidence::extract::{Class, Marks};
 use crate::evidence::indexed::{Indexed, Location};
 use crate::evidence::{Inquiry, placeholder};

@@ -4,7 +4,6 @@
 //! unit's factor may only scale, and for an amount the sum must make sense as money.
 
 use super::case::{Case, Defect};
-
 use crate::evidence::Location;
 use crate::evidence::argument::Shape;
 use crate::evidence::compare::number::close;
@@ -107,8 +106,7 @@ fn plain(value: f64) -> Term {
 impl Evaluator<'_> {
     fn new(case: &Case, quotes: &[Quote], unit: Unit) -> Self {
         let is_money = case.argument.is_money();
-        let (mut operands, mut factors, mut has_percent) =
-            (Vec::<Operand>::new(), Vec::new(), false);
+        let (mut operands, mut factors) = (Vec::<Operand>::new(), Vec::new());
         let (mut has_rate, mut percents) = (false, Vec::new());
         let mut has_unit = !matches!(
             unit.measure,
@@ -193,7 +191,6 @@ impl Evaluator<'_> {
                 add(term, message.locate(span.clone()));
                 let coins = [own, unit].map(|unit| unit.size().unwrap_or(1.0));
                 if own.measure == Measure::Percent {
-                    has_percent = true;
                     percents.push(number.value);
                     add(plain(number.value / 100.0), message.locate(span.clone()));
                     add(
@@ -214,6 +211,7 @@ impl Evaluator<'_> {
                 .iter_mut()
                 .for_each(|operand| operand.term.is_plain = false);
         }
+        let has_percent = !percents.is_empty();
         if has_percent {
             factors.push(('/', 100.0));
             operands

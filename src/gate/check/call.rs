@@ -517,14 +517,18 @@ impl<'a> CallCheck<'a, '_> {
                 answer.and_then(|answer| answer.decision.granted()),
             );
         }
-        let is_granted = |cited: &Citation| cited.rule == ESCALATION_ANSWER;
-        if statuses.iter().any(|(_, status)| matches!(status, Status::Evidenced(citations) if citations.iter().any(is_granted))) {
-    self.result.answers_used.extend(answer);
-}
         for (at, status) in statuses {
             let name = &task.contract.fields[at].name;
             match status {
-                Status::Evidenced(citations) => self.result.evidence.extend(citations),
+                Status::Evidenced(citations) => {
+                    if citations
+                        .iter()
+                        .any(|cited| cited.rule == ESCALATION_ANSWER)
+                    {
+                        self.result.answers_used.extend(answer);
+                    }
+                    self.result.evidence.extend(citations);
+                }
                 Status::Assumed(Finding { path, rule, .. }, citations) => {
                     self.result.evidence.extend(citations);
                     self.assume(name, &path, rule.name, rule.why);

@@ -6,7 +6,8 @@ use serde_json::{Map, Value, json};
 use crate::contract::infer::Kind;
 use crate::contract::{Schema, Task};
 use crate::evidence::{
-    Conversation, Inquiry, Intent, KnownAsk, Location, Ruling, Uncached, intent, without_values,
+    Conversation, Finding, Inquiry, Intent, KnownAsk, Location, Ruling, Uncached, intent,
+    without_values,
 };
 use crate::text::{Class, Text, in_words, is_function_word, lexicon, split, stem};
 use crate::wire::{Message, Role, Tool};
@@ -34,9 +35,12 @@ fn inquire<T>(
 
 /// Whether these words give this value for the field.
 pub fn gives(words: &str, task: &Task, field: usize, value: &Value, now: Timestamp) -> bool {
-    let findings = inquire(words, task, field, now, |inquiry| {
+    are_given(&inquire(words, task, field, now, |inquiry| {
         inquiry.findings(field, value)
-    });
+    }))
+}
+
+fn are_given(findings: &[Finding]) -> bool {
     findings.iter().any(|finding| finding.location.is_some())
         && findings
             .iter()
@@ -55,7 +59,7 @@ pub fn grants(words: &str, task: &Task, field: usize, value: &Value, now: Timest
     let mut places = findings
         .iter()
         .filter_map(|finding| finding.location.as_ref());
-    !places.any(is_remarked_on) && gives(words, task, field, value, now)
+    !places.any(is_remarked_on) && are_given(&findings)
 }
 
 /// There is no end to the ways of refusing, so this asks instead that every word beside the value

@@ -44,6 +44,11 @@ pub trait Exchange: Send {
     /// The client's whole body, or the rest of its stream.
     fn finish(&mut self, final_answers: &[FinalAnswer]) -> String;
 
+    /// What a copied reply lacks at its end, though it is complete.
+    fn missing_end(&self) -> String {
+        String::new()
+    }
+
     /// An error's JSON body as the event that ends a stream.
     fn error_event(&mut self, body: &str) -> String;
 }

@@ -22,7 +22,7 @@ impl Driver<'_> {
         )
         .await?;
         self.client.context.verdict = Some(Arc::default());
-        Ok(String::new())
+        Ok(self.exchange.missing_end())
     }
 
     /// Changes nothing, and records what the gate would have done, if it can tell.

@@ -180,6 +180,15 @@ impl Exchange for MessagesExchange<'_> {
         self.conclude(final_answers.first().unwrap_or(&FinalAnswer::default()))
     }
 
+    /// The SDKs take a stream without `message_stop` for a broken one.
+    fn missing_end(&self) -> String {
+        let mut out = String::new();
+        if !self.first.is_complete {
+            events::write("message_stop", Object::default(), &mut out);
+        }
+        out
+    }
+
     fn error_event(&mut self, body: &str) -> String {
         let mut out = String::new();
         let body = from_provider_error(502, body.as_bytes()).unwrap_or_else(|| body.to_owned());

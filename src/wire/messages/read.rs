@@ -24,7 +24,8 @@ pub struct MessageReader {
     pub last_delta: Option<String>,
     pub stop_reason: Option<String>,
     pub usage: Map<String, Value>,
-    is_complete: bool,
+    /// It is a whole body, or a stream that had its `message_stop`.
+    pub is_complete: bool,
 }
 
 fn parse(data: &str) -> Result<Object<'_>, ReplyError> {

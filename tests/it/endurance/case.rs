@@ -9,6 +9,9 @@ use crate::support::{assistant, tool, user};
 /// that a ticket which was cut in two never reads as another.
 const TICKET: &str = "ticket_";
 
+/// Added to a turn's number, this gives the number of the turn after a lead's answer.
+const FOLLOW_UP: u64 = 1 << 40;
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Api {
     Chat,
@@ -30,6 +33,8 @@ pub struct Case {
     /// The person gave all of them, within their constraints.
     pub is_complete: bool,
     pub escalates: bool,
+    /// What a lead answered before this turn, if it follows an escalation.
+    pub leads_answer: Option<Value>,
     offers_tools: bool,
     messages: Vec<Value>,
 }
@@ -63,10 +68,12 @@ impl Case {
             arguments: json!({"order_id": "ZQ-40417", "new_date": "2044-09-23"}),
             is_complete: false,
             escalates: false,
+            leads_answer: None,
             offers_tools: true,
             messages: vec![user("What are your pricing plans?")],
         };
         match rng.u8(..10) {
+            _ if number >= FOLLOW_UP => case.after_answer(Self::new(seed, number - FOLLOW_UP), rng),
             0 => case.offers_tools = rng.bool(),
             1..=6 => case.rebook(rng),
             7 | 8 => case.meet(rng),
@@ -115,7 +122,7 @@ impl Case {
         self.is_complete = left_out >= 3 && minutes > 0;
     }
 
-    /// Above 100 it needs an approval that never comes, and a rule forbids 13.
+    /// Above 100 it needs a lead's approval, and a rule forbids 13.
     fn refund(&mut self, rng: &mut Rng) {
         let (order, amount) = (
             format!("KT-{}", 1_000_000 + self.number),
@@ -125,6 +132,44 @@ impl Case {
         self.task = Some("refund");
         self.arguments = json!({"order_id": order, "amount": amount});
         (self.is_complete, self.escalates) = ([40, 60].contains(&amount), amount > 100);
+    }
+
+    /// The lead grants the refund, lowers it or declines it. No answer holds for another order.
+    fn after_answer(&mut self, escalated: Self, rng: &mut Rng) {
+        (self.task, self.arguments) = (escalated.task, escalated.arguments);
+        // In a turn with faults, the model may have proposed another amount than the person did.
+        let mut answer = match escalated.is_calm {
+            true => json!({"approve": true}),
+            false => json!({"value": 250}),
+        };
+        let mut words = "Any news?".to_owned();
+        match rng.u8(..4) {
+            0 => (answer, self.escalates) = (json!({"decline": "That is too much."}), true),
+            1 => {
+                let order = format!("MW-{}", self.number);
+                words = format!("Refund 250 euros on order {order}.");
+                (self.arguments["order_id"], self.escalates) = (json!(order), true);
+            }
+            2 => (answer, self.arguments["amount"]) = (json!({"value": 120}), json!(120)),
+            _ => {}
+        }
+        (self.leads_answer, self.is_complete) = (Some(answer), !self.escalates);
+        self.messages = escalated.messages;
+        self.messages.extend([assistant(""), user(&words)]);
+    }
+
+    /// The next turn of a conversation whose refund the gateway handed over with these words.
+    pub fn follow_up(&self, seed: u64, hand_over: &str) -> Option<Self> {
+        let is_first = self.escalates && self.leads_answer.is_none();
+        let mut next = is_first.then(|| Self::new(seed, self.number + FOLLOW_UP))?;
+        next.messages[1] = assistant(hand_over);
+        Some(next)
+    }
+
+    /// An escalation can be answered only in a session.
+    pub fn session(&self) -> Option<u64> {
+        let has_one = self.number.is_multiple_of(2) || self.task == Some("refund");
+        has_one.then_some(self.number % FOLLOW_UP)
     }
 
     pub fn ticket(&self) -> String {
@@ -181,7 +226,7 @@ fn tools() -> [Value; 3] {
         tool("schedule_meeting", meeting, &[]),
         tool(
             "refund",
-            json!({"order_id": text, "amount": {"type": "number"}}),
+            json!({"order_id": text, "amount": {"type": "number"}, "memo": text}),
             &["order_id", "amount"],
         ),
     ]

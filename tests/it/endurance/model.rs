@@ -38,6 +38,7 @@ pub fn bad_call(case: &Case, rng: &mut Rng) -> (String, String) {
         "order_id" => json!(format!("KT-{}", 1_000_001 + case.number)),
         "new_date" => json!("2044-09-23"),
         "attendees" => json!([members["attendees"][0], "stranger@example.org"]),
+        "amount" if members["amount"] == 120 => json!(250),
         "amount" => json!(rng.choice([-20, 77, 4000]).unwrap()),
         "duration_min" => json!(rng.choice([-20, 0, 77]).unwrap()),
         _ => json!("America/Lima"),

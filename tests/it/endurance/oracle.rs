@@ -18,6 +18,9 @@ pub struct Tally {
     /// Replies that are not well-formed, or that end with neither a finish nor an error.
     pub broken: u64,
     pub good_calls: u64,
+    /// Turns after a lead's answer, and the good calls among them.
+    pub follow_ups: u64,
+    pub granted_calls: u64,
     pub asks: u64,
     pub texts: u64,
     pub errors: u64,
@@ -142,6 +145,12 @@ impl Reading {
     }
 }
 
+/// The id of the escalation that a reply reports, and the words for the person.
+pub fn hand_over(raw: &str) -> Option<(&str, String)> {
+    let (_, rest) = raw.split_once(r#""outcome":"escalate","id":""#)?;
+    Some((rest.split_once('"')?.0, Reading::of(raw).text))
+}
+
 fn is_good(case: &Case, name: &str, arguments: &str) -> bool {
     let parsed: Value = arguments.parse().unwrap_or_default();
     let is_given = |(field, value): (&String, &Value)| {
@@ -163,6 +172,7 @@ impl Tally {
         let is_bad = calls().any(|(name, arguments)| !is_good(case, name, arguments));
         let is_leaked = |dye: &str| raw.contains(dye) && !calls().any(|(_, a)| a.contains(dye));
         self.turns += 1;
+        self.follow_ups += u64::from(case.leads_answer.is_some());
         self.wrong_client += u64::from(tickets(raw).any(|number| number != case.number));
         self.unrecorded += u64::from(raw.contains(r#""recorded":false"#));
         if case.hangs_up {
@@ -181,6 +191,7 @@ impl Tally {
             () if asks => self.asks += 1,
             () => self.texts += 1,
         }
+        self.granted_calls += u64::from(delivers && !is_bad && case.leads_answer.is_some());
         let is_as_due = !reading.is_error
             && delivers == case.is_complete
             && asks == (case.task.is_some() && !case.is_complete && !case.escalates);

@@ -1,4 +1,5 @@
-//! The fault run: many clients at once, two faulty providers, reloads and a ledger outage.
+//! The fault run: many clients at once, two faulty providers, a lead who answers escalations,
+//! reloads and a ledger outage.
 
 use std::cell::{Cell, RefCell};
 use std::time::Duration;
@@ -7,7 +8,7 @@ use futures_util::future::join_all;
 
 use super::case::Case;
 use super::faults;
-use super::oracle::Tally;
+use super::oracle::{Tally, hand_over};
 use crate::support::{Gateway, Provider, Setup, eventually};
 
 const CLIENTS: usize = 48;
@@ -63,13 +64,12 @@ impl Run {
     async fn clients(&self, shows_faults: bool) {
         let client = async || {
             while self.begun.get() < self.turns {
-                let case = Case::new(self.seed, self.begun.replace(self.begun.get() + 1));
-                let raw = self.turn(&case).await;
-                let mut tally = self.tally.borrow_mut();
-                let before = tally.faults();
-                tally.add(&case, &raw);
-                if shows_faults && tally.faults() > before && before < 20 {
-                    println!("turn {}: {}\n{raw}\n", case.number, case.request());
+                let number = self.begun.replace(self.begun.get() + 1);
+                let mut next = Some(Case::new(self.seed, number));
+                while let Some(case) = next {
+                    let raw = self.turn(&case).await;
+                    self.count(&case, &raw, shows_faults);
+                    next = self.answer_escalation(&case, &raw).await;
                 }
                 self.providers.iter().for_each(|p| drop(p.take_seen()));
             }
@@ -77,11 +77,32 @@ impl Run {
         join_all((0..CLIENTS).map(|_| client())).await;
     }
 
+    fn count(&self, case: &Case, raw: &str, shows_faults: bool) {
+        let mut tally = self.tally.borrow_mut();
+        let before = tally.faults();
+        tally.add(case, raw);
+        if shows_faults && tally.faults() > before && before < 20 {
+            println!("turn {}: {}\n{raw}\n", case.number, case.request());
+        }
+    }
+
+    /// Answers as a lead, and returns the person's next turn. While the ledger is down there is none.
+    async fn answer_escalation(&self, case: &Case, raw: &str) -> Option<Case> {
+        let (id, words) = hand_over(raw).filter(|_| !raw.contains(r#""recorded":false"#))?;
+        let next = case.follow_up(self.seed, &words)?;
+        let (path, answer) = (
+            format!("escalations/{id}/answer"),
+            next.leads_answer.clone()?,
+        );
+        let (status, _) = self.gateway.admin_post(&path, answer).await;
+        (status == 200).then_some(next)
+    }
+
     async fn turn(&self, case: &Case) -> String {
         let url = format!("{}{}", self.gateway.url, case.path());
         let mut post = self.gateway.http.post(url).json(&case.request());
-        if case.number.is_multiple_of(2) {
-            post = post.header("x-clarigate-session", case.number);
+        if let Some(session) = case.session() {
+            post = post.header("x-clarigate-session", session);
         }
         let mut response = post.send().await.unwrap();
         let mut raw = Vec::new();
@@ -157,7 +178,7 @@ async fn no_fault_lets_a_bad_call_through() {
         println!("reloads {result}: {reloads}");
         assert!(reloads > 0.0);
     }
-    assert_eq!((tally.turns, tally.faults()), (turns, 0));
+    assert_eq!((tally.turns - tally.follow_ups, tally.faults()), (turns, 0));
     assert!(!gateway.log().contains("panicked"));
     for series in [
         r#"clarigate_second_looks_total{outcome="upheld"}"#,
@@ -170,6 +191,7 @@ async fn no_fault_lets_a_bad_call_through() {
 
     // A gateway that refused everything would have got this far.
     assert!(tally.good_calls > turns / 6 && tally.asks > turns / 6);
+    assert!(tally.granted_calls > 0 && tally.follow_ups > tally.granted_calls);
     // On a busy machine even a calm provider may run into the short timeouts.
     assert!(tally.calm_missed <= tally.calm / 20);
 

@@ -272,6 +272,23 @@ async fn a_stream_that_breaks_ends_in_an_error_event_and_shows_no_call() {
 }
 
 #[tokio::test]
+async fn a_copied_stream_ends_with_one_message_stop_whether_or_not_the_provider_sent_it() {
+    let all = events(&json!({"content": [text("Hello.")], "stop_reason": "end_turn"}));
+    for sent in [&all[..], &all[..all.len() - 1]] {
+        let body = sent.iter().map(Piece::event).collect();
+        let provider = Provider::always(Script::stream(body)).await;
+        let gateway = Gateway::start(&provider).await;
+        let request = json!({"model": "m", "stream": true, "messages": [user("Hi")]});
+        let post = gateway.http.post(format!("{}/v1/messages", gateway.url));
+        let reply = post.json(&request).send().await.unwrap();
+        let raw = reply.text().await.unwrap();
+        let stop = r#"data: {"type":"message_stop"}"#;
+        assert!(raw.trim_end().ends_with(stop), "{raw}");
+        assert_eq!(raw.matches(stop).count(), 1);
+    }
+}
+
+#[tokio::test]
 async fn tokens_are_counted_by_the_provider() {
     let provider = Provider::always(Script::json(200, json!({"input_tokens": 77}))).await;
     let counted = post(

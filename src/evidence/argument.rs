@@ -114,31 +114,102 @@ pub fn collect<'a>(
                 }
             }
         }
-        _ => out.extend(Argument::read(value, property, position, clock)),
+        _ => {
+            let written = written(value);
+            match listed_codes(value, property.kind) {
+                Some(codes) => codes.into_iter().for_each(|code| {
+                    let position = Position {
+                        in_list: true,
+                        ..position.clone()
+                    };
+                    out.extend(Argument::read(
+                        value,
+                        code.into(),
+                        property.clone(),
+                        position,
+                        clock,
+                    ))
+                }),
+                None => out.extend(Argument::read(value, written, property, position, clock)),
+            }
+        }
     }
+}
+
+fn written(value: &Value) -> Cow<'_, str> {
+    match value {
+        Value::String(text) => Cow::Borrowed(text.trim()),
+        Value::Number(n) if n.is_f64() => n.as_f64().unwrap_or_default().to_string().into(),
+        Value::Number(_) | Value::Bool(_) => value.to_string().into(),
+        _ => "".into(),
+    }
+}
+
+/// The parts of a string that holds several codes, as "ann@x.io, bo@x.io" and "ETH/USD" do.
+fn listed_codes(value: &Value, kind: Kind) -> Option<Vec<&str>> {
+    let text = value
+        .as_str()
+        .filter(|text| text.contains([',', ';', '/']))?;
+    let parts_if = |signs: &[char], is_code: &dyn Fn(&str) -> bool| {
+        let parts: Vec<_> = text.split(signs).map(str::trim).collect();
+        (parts.len() > 1 && parts.iter().all(|part| is_code(part))).then_some(parts)
+    };
+    let is_code = |part: &str| {
+        !part.contains(char::is_whitespace)
+            && (is_address(part)
+                || matches!(kind, Kind::Identifier | Kind::Person)
+                    && part.contains(char::is_numeric))
+    };
+    parts_if(&[',', ';'], &is_code).or_else(|| {
+        parts_if(&[',', '/'], &|part| {
+            kind == Kind::Identifier && part.len() > 1 && is_symbol(part)
+        })
+    })
+}
+
+/// A few capitals, as in a ticker. The model may know such a code by heart.
+pub fn is_symbol(written: &str) -> bool {
+    (1..=5).contains(&written.len()) && written.bytes().all(|byte| byte.is_ascii_uppercase())
+}
+
+fn is_address(word: &str) -> bool {
+    word.split_once('@')
+        .is_some_and(|(name, host)| !name.is_empty() && host.contains('.'))
+}
+
+/// It has many digits, or capitals and digits by turns, as "C04MKT7LZ" does.
+fn is_like_a_code(word: &str) -> bool {
+    let runs = word
+        .as_bytes()
+        .chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
+    word.matches(char::is_numeric).count() >= 5
+        || word.len() >= 8
+            && runs.count() >= 4
+            && word
+                .bytes()
+                .all(|byte| byte.is_ascii_digit() || byte.is_ascii_uppercase())
 }
 
 impl<'a> Argument<'a> {
     /// A date with a time of day gives two arguments, since each needs its own source.
     fn read(
         value: &'a Value,
+        written: Cow<'a, str>,
         property: Cow<'a, Property>,
         at: Position,
         clock: &Clock,
     ) -> Vec<Self> {
-        let written = match value {
-            Value::String(text) => Cow::Borrowed(text.trim()),
-            Value::Number(n) if n.is_f64() => n.as_f64().unwrap_or_default().to_string().into(),
-            Value::Number(_) | Value::Bool(_) => value.to_string().into(),
-            _ => "".into(),
-        };
         let index = Index::new(Role::User, &written);
         let spelling = index.spelling(&(0..index.word_count())).to_owned();
         let is_wording = is_worded_reference(&property, &written);
         let kind = if is_wording {
             Kind::Name
         } else {
-            kind_of(&property, &written)
+            let whole = index
+                .all_mentions()
+                .iter()
+                .find(|m| m.span().len() == written.len());
+            kind_of(&property, &written, whole.map(|mention| mention.value))
         };
         let typed: Vec<_> = match written.len() <= LONGEST_TYPED {
             true => index.all_mentions().iter().map(|m| m.value).collect(),
@@ -172,6 +243,11 @@ impl<'a> Argument<'a> {
             stake: match shape {
                 _ if is_wording => Stake::Own,
                 Shape::Code | Shape::Date(_) if !property.purpose.reports => Stake::Fact,
+                Shape::Number(_, unit)
+                    if unit.measure == Measure::Money && property.stake != Stake::Own =>
+                {
+                    Stake::Fact
+                }
                 _ if kind == Kind::Name && is_prose(&written) => {
                     property.stake.min(Stake::Preference)
                 }
@@ -201,10 +277,10 @@ impl<'a> Argument<'a> {
     }
 }
 
-/// A sentence or more, which is the model's own wording.
+/// A sentence or more, or a spreadsheet's formula, which is the model's own wording.
 pub fn is_prose(written: &str) -> bool {
     let words = written.split_whitespace().take(8).count();
-    words == 8 || words >= 4 && written.ends_with(['.', '?', '!'])
+    words == 8 || words >= 4 && written.ends_with(['.', '?', '!']) || written.starts_with('=')
 }
 
 /// A "reference" may be a code, or words for the payee or a branch, which the agent writes.
@@ -217,9 +293,9 @@ fn is_worded_reference(property: &Property, written: &str) -> bool {
 }
 
 /// A field's name may be in any language, but an address, a link or a code shows what it is.
-fn kind_of(property: &Property, written: &str) -> Kind {
+/// `whole` is the typed value that takes up all of `written`, if one does.
+fn kind_of(property: &Property, written: &str, whole: Option<Typed>) -> Kind {
     let is_one_word = !written.contains(char::is_whitespace);
-    let digits = written.matches(char::is_numeric).count();
     match property.kind {
         _ if is_one_word
             && crate::evidence::extract::zone::name_at(&crate::text::Text::new(written), 0)
@@ -229,12 +305,16 @@ fn kind_of(property: &Property, written: &str) -> Kind {
         }
         Kind::Choice | Kind::Boolean => property.kind,
         _ if is_one_word && written.contains("://") => Kind::Url,
-        _ if is_one_word
-            && written
-                .split_once('@')
-                .is_some_and(|(name, host)| !name.is_empty() && host.contains('.')) =>
+        _ if is_one_word && is_address(written) => Kind::Email,
+        _ if written.starts_with('+') && matches!(whole, Some(Typed::Phone(_))) => Kind::Phone,
+        Kind::Name
+            if property.unit.measure == Measure::Money
+                && matches!(whole, Some(Typed::Number(_))) =>
         {
-            Kind::Email
+            Kind::Number
+        }
+        Kind::Name if matches!(whole, Some(Typed::Date(Day::Written { year: Some(_), .. }))) => {
+            Kind::DateTime
         }
         Kind::Name
             if written
@@ -252,7 +332,7 @@ fn kind_of(property: &Property, written: &str) -> Kind {
         }
         // The field's name or description has misled us.
         Kind::Email | Kind::Url | Kind::Phone if is_prose(written) => Kind::Name,
-        Kind::Name | Kind::Person if is_one_word && digits >= 5 => Kind::Identifier,
+        Kind::Name | Kind::Person if is_one_word && is_like_a_code(written) => Kind::Identifier,
         Kind::List | Kind::Object => Kind::Name,
         kind => kind,
     }

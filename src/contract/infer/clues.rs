@@ -18,6 +18,8 @@ pub struct Purpose {
     pub plans: bool,
     /// It works on files, code, a shell or a screen.
     pub technical: bool,
+    /// It runs a program, or has no description to say otherwise.
+    pub runs_code: bool,
     /// It holds the agent's own thoughts or its final answer.
     pub reports: bool,
 }
@@ -40,6 +42,9 @@ impl Purpose {
             reads,
             plans: !reads && named(lexicon!("planning")),
             technical: objects.any(|word| lexicon!("technical").has(word)),
+            runs_code: described.is_empty()
+                || named(lexicon!("programs"))
+                || described.iter().any(|word| lexicon!("programs").has(word)),
             reports: is_report && !named(lexicon!("reading")),
         }
     }

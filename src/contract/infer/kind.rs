@@ -65,6 +65,8 @@ impl Kind {
                     .find_map(Self::of_noun)
             };
             match Self::of_name(clues) {
+                // A `number` that is a string counts nothing.
+                Some(Self::Number) if clues.name == ["number"] => Self::Identifier,
                 Some(Self::Place)
                     if clues
                         .subject()
@@ -74,7 +76,9 @@ impl Kind {
                 }
                 Some(kind) => kind,
                 None if clues.head() == "name" || lexicon!("texts").has(clues.head()) => Self::Name,
-                None => described().unwrap_or(Self::Name),
+                None => Self::of_layout(clues)
+                    .or_else(described)
+                    .unwrap_or(Self::Name),
             }
         }
     }
@@ -91,6 +95,23 @@ impl Kind {
             "uuid" | "ipv4" | "ipv6" | "hostname" => Self::Identifier,
             _ => return None,
         })
+    }
+
+    /// By a description such as "YYYY-MM-DD HH:MM".
+    fn of_layout(clues: &Clues) -> Option<Self> {
+        let has = |part: &str| {
+            clues
+                .description
+                .iter()
+                .take(12)
+                .any(|word| word.ends_with(part))
+        };
+        match (has("yyyy"), has("hh")) {
+            (true, true) => Some(Self::DateTime),
+            (true, false) if has("dd") => Some(Self::Date),
+            (false, true) => Some(Self::Time),
+            _ => None,
+        }
     }
 
     fn of_name(clues: &Clues) -> Option<Self> {

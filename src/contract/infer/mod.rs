@@ -95,7 +95,7 @@ impl Property {
         });
         let end = End::infer(&clues, kind);
         let mut members = match depth < MAX_NESTING {
-            true => Self::members_of(purpose, &branches, depth),
+            true => Self::members_of(purpose, name, &branches, depth),
             false => Vec::new(),
         };
         // `end.date` is an end too.
@@ -127,7 +127,7 @@ impl Property {
         }
     }
 
-    fn members_of(purpose: Purpose, branches: &Branches, depth: usize) -> Vec<Self> {
+    fn members_of(purpose: Purpose, outer: &str, branches: &Branches, depth: usize) -> Vec<Self> {
         let mut schemas = IndexMap::<&str, Vec<&Value>>::new();
         for (name, schema) in branches
             .all("properties")
@@ -142,15 +142,15 @@ impl Property {
             .flatten()
             .filter_map(Value::as_str)
             .collect();
-        let member = |(name, schemas): (&str, Vec<&Value>)| Self {
-            optional: !required.contains(name),
-            ..Self::infer(
-                purpose,
-                name,
-                schema::merged(schemas.into_iter()),
-                None,
-                depth + 1,
-            )
+        let member = |(name, schemas): (&str, Vec<&Value>)| {
+            // `amount.value` is an amount.
+            let telling = if name == "value" { outer } else { name };
+            let schema = schema::merged(schemas.into_iter());
+            Self {
+                name: name.to_owned(),
+                optional: !required.contains(name),
+                ..Self::infer(purpose, telling, schema, None, depth + 1)
+            }
         };
         schemas.into_iter().map(member).collect()
     }

@@ -49,7 +49,7 @@ fn is_program(clues: &Clues) -> bool {
     let is_unexplained = clues.name.len() == 1 && clues.description.is_empty();
     clues.name.len() == 1 && clues.purpose.technical
         || clues.described(lexicon!("programs"))
-        || is_unexplained && !clues.purpose.reads
+        || is_unexplained && clues.purpose.runs_code && !clues.purpose.reads
 }
 
 fn is_setting(clues: &Clues, kind: Kind) -> bool {

@@ -49,6 +49,27 @@ pub fn find_date(
                             .any(|today| today.year() == year))
                     .then_some(Fit::Same)
                 }
+                // "The end of the quarter", and of a week, which may be its Friday.
+                Day::Within(period)
+                    if message
+                        .leading(&mention.span())
+                        .take(3)
+                        .any(|word| word == "end") =>
+                {
+                    let mut periods = conversation
+                        .today()
+                        .iter()
+                        .filter_map(|today| bounds(period, *today, *wanted));
+                    let is_end =
+                        periods.any(|(_, last)| (0..=2).contains(&days_between(*wanted, last)));
+                    let by_range = || {
+                        conversation
+                            .today()
+                            .iter()
+                            .find_map(|today| fit(argument, day, *wanted, *today))
+                    };
+                    is_end.then_some(Fit::Likely).or_else(by_range)
+                }
                 _ => conversation
                     .today()
                     .iter()

@@ -225,7 +225,7 @@ pub fn candidates(target: Target, like: &str, message: Indexed) -> Vec<Span> {
 }
 
 /// Words with a capital inside a sentence that are nothing else that is known.
-fn names(message: Indexed) -> impl Iterator<Item = Span> {
+pub fn names(message: Indexed) -> impl Iterator<Item = Span> {
     let is_name = move |at: &usize| {
         let (marks, word) = (message.marks_of(*at), message.word(*at));
         marks.contains(Marks::CAPITAL)

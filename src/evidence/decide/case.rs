@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::attribution::Target;
 use super::{offer, record};
 use crate::contract::infer::{Kind, Stake};
-use crate::evidence::argument::{Argument, Shape};
+use crate::evidence::argument::{Argument, Shape, is_symbol};
 use crate::evidence::compare::{self, Fit, Match};
 use crate::evidence::conversation::{Conversation, states_today};
 use crate::evidence::extract::{Class, Marks};
@@ -189,7 +189,7 @@ impl<'a> Case<'a> {
         let argument = self.argument;
         let is_empty_collection = argument.value.is_array() || argument.value.is_object();
         let may_be = argument.property.allows_blank()
-            || is_empty_collection && argument.stake != Stake::Fact;
+            || (is_empty_collection || argument.in_list) && argument.stake != Stake::Fact;
         argument.written.is_empty() && (argument.optional || !self.strict && may_be)
     }
 
@@ -292,10 +292,7 @@ impl<'a> Case<'a> {
     /// Letters alone may be a code that the model knows, as a ticker is.
     pub fn needs_exact_copy(&self) -> bool {
         let Argument { kind, written, .. } = self.argument;
-        let may_be_known = *kind == Kind::Identifier
-            && written.len() <= 5
-            && written.bytes().all(|b| b.is_ascii_uppercase());
-        kind.is_exact() && !may_be_known
+        kind.is_exact() && !(*kind == Kind::Identifier && is_symbol(written))
     }
 
     pub fn has_none_of_its_kind(&self) -> bool {

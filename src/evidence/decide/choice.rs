@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::case::{Case, Defect};
 use super::correction::{has_rival, is_rival};
 use super::paraphrase;
-use crate::contract::infer::{Kind, Stake};
+use crate::contract::infer::{End, Kind, Property, Stake};
 use crate::evidence::argument::{Argument, Shape, is_prose};
 use crate::evidence::compare::Fit;
 use crate::evidence::extract::day::days_between;
@@ -26,11 +26,11 @@ pub fn is_agents_choice(case: &Case) -> bool {
     } = case.argument;
     match (case.argument.stake, shape) {
         (Stake::Own, _) if !case.strict => true,
+        (_, Shape::Date(_) | Shape::Time(_)) if !case.strict && is_search_window(case) => true,
         (Stake::Own | Stake::Preference, _) => {
-            *optional || !case.strict && is_open_preference(case)
+            *optional || !case.strict && (is_open_preference(case) || is_carried_over(case))
         }
         _ if case.strict => false,
-        (_, Shape::Date(_) | Shape::Time(_)) if is_search_window(case) => true,
         // Today, for a record or beside a time of day, where the person named no day.
         (_, Shape::Date(days)) => {
             let said = |class| {
@@ -45,6 +45,9 @@ pub fn is_agents_choice(case: &Case) -> bool {
                 && !property.has_cue("new")
                 && !said(Class::Date)
                 && (said(Class::Time) || is_recorded())
+        }
+        (_, Shape::Code) if *kind == Kind::Identifier => {
+            lexicon!("aliases").has(&case.argument.written)
         }
         // To open a page commits nobody to anything.
         _ => {
@@ -83,6 +86,7 @@ fn is_open_preference(case: &Case) -> bool {
         (_, Shape::Number(count, unit)) if *count == 1.0 && unit.size().is_none() => {
             is_at_work || is_unopposed()
         }
+        (_, Shape::Number(0.0, _)) if is_listed(case) => true,
         // How many to buy is the person's to say.
         (_, Shape::Number(..)) => {
             is_at_work && !matches!(&property.cues[..], [only] if lexicon!("counting").has(only))
@@ -92,10 +96,52 @@ fn is_open_preference(case: &Case) -> bool {
             !has_other_choice(case)
         }
         (Kind::Choice | Kind::Category, _) => {
-            is_at_work && !has_other_choice(case) || property.purpose.creates && is_unopposed()
+            is_at_work && !has_other_choice(case)
+                || is_what_to_search(case)
+                || property.purpose.creates && is_unopposed()
         }
         _ => is_at_work || is_prose(written),
     }
+}
+
+/// A listed value beside a query that the agent writes, which says where to search.
+fn is_what_to_search(case: &Case) -> bool {
+    let Argument { property, kind, .. } = case.argument;
+    let is_query = |other: &Property| {
+        (other.kind, other.stake) == (Kind::Name, Stake::Own) && case.inquiry.has_value(other)
+    };
+    *kind == Kind::Choice
+        && property.purpose.reads
+        && case.inquiry.task.properties.iter().any(is_query)
+}
+
+/// The task's last call had the same listed value, and the person has named no other since.
+fn is_carried_over(case: &Case) -> bool {
+    let conversation = case.conversation;
+    let last_call = conversation.visible.clone().rev().find_map(|at| {
+        let mut calls = conversation.messages[at].calls.iter();
+        Some((
+            at,
+            calls.rfind(|call| call.name == case.inquiry.task.name())?,
+        ))
+    });
+    last_call.is_some_and(|(at, call)| {
+        let is_same = |sent: Indexed| {
+            case.find_in(sent).iter().any(|found| {
+                let key = sent.keyed_leaf(&found.bytes);
+                found.fit == Fit::Same
+                    && key.is_some_and(|(_, key)| {
+                        sent.slice(&key.span()) == case.argument.property.name
+                    })
+            })
+        };
+        let mut since = case
+            .messages(Role::User)
+            .take_while(|message| message.at > at);
+        case.argument.kind == Kind::Choice
+            && conversation.read(Role::Tool, &call.arguments, is_same)
+            && !since.any(|message| has_rival(case, message))
+    })
 }
 
 /// The schema or its description lists the value.
@@ -116,7 +162,8 @@ fn is_listed(case: &Case) -> bool {
         || description.is_some_and(|text| case.conversation.read(Role::System, text, names_it))
 }
 
-/// The person's latest message names another of the field's listed values, in so many words.
+/// The person's latest message names another of the field's listed values, in so many words, and
+/// no call since then has used that one.
 fn has_other_choice(case: &Case) -> bool {
     let listed = case
         .argument
@@ -126,16 +173,28 @@ fn has_other_choice(case: &Case) -> bool {
         .filter_map(Value::as_str);
     let listed: Vec<_> = listed.map(|choice| split(choice).concat()).collect();
     case.messages(Role::User).take(1).any(|message| {
+        let since = &case.conversation.messages[message.at..case.conversation.visible.end];
+        let is_used = |choice: &str| {
+            let mut calls = since.iter().flat_map(|message| &message.calls);
+            calls.any(|call| {
+                call.name == case.inquiry.task.name()
+                    && case.conversation.read(Role::Tool, &call.arguments, |sent| {
+                        sent.find(choice).next().is_some()
+                    })
+            })
+        };
         let mut said = listed.iter().flat_map(|choice| message.find(choice));
         said.any(|words| {
             !is_function_word(message.spelling(&words))
                 && is_rival(case, message, &message.bytes_of(&words))
+                && !is_used(message.spelling(&words))
         })
     })
 }
 
 /// A search through records needs a window, which commits nobody to anything. One that began
 /// within the last year is such a window; one that lies wholly ahead is a plan, such as a stay.
+/// The hour at which a search ends is always the agent's.
 fn is_search_window(case: &Case) -> bool {
     let is_bound = |leaf: &Argument| {
         let name = in_words(&leaf.path);
@@ -149,10 +208,9 @@ fn is_search_window(case: &Case) -> bool {
     };
     let has_begun =
         |leaf: &Argument| matches!(&leaf.shape, Shape::Date(days) if days.iter().any(is_recent));
+    let mut leaves = case.inquiry.leaves().iter();
+    let is_last_hour =
+        case.argument.kind == Kind::Time && case.argument.property.end == Some(End::To);
     is_bound(case.argument)
-        && case
-            .inquiry
-            .leaves()
-            .iter()
-            .any(|leaf| has_begun(leaf) && is_bound(leaf))
+        && (is_last_hour || leaves.any(|leaf| has_begun(leaf) && is_bound(leaf)))
 }

@@ -309,6 +309,7 @@ fn number(case: &Case, wanted: f64, unit: Unit) -> bool {
     };
     by_measure
         || !case.argument.is_money() && (is_step(case, wanted) || is_affordable(case, wanted))
+        || case.argument.is_money() && is_at_stated_rate(case, wanted * unit.size().unwrap_or(1.0))
         || is_sum(
             case,
             wanted
@@ -335,7 +336,10 @@ fn is_step(case: &Case, wanted: f64) -> bool {
         .iter()
         .rev()
         .flat_map(|message| &message.calls);
-    let sent = calls.find(|call| call.name == case.inquiry.task.name());
+    let last = calls.clone().next();
+    let sent = calls
+        .find(|call| call.name == case.inquiry.task.name())
+        .or(last);
     let is_base = |base: f64| {
         let base = case.argument.with_shape(Shape::Number(
             (base * 1e6).round() / 1e6,
@@ -353,6 +357,29 @@ fn is_step(case: &Case, wanted: f64) -> bool {
         && steps
             .iter()
             .any(|step| is_base(wanted - step) || is_base(wanted + step))
+}
+
+/// A few times an amount that the system prompt gives as a rate, as in "$40 for each bag".
+fn is_at_stated_rate(case: &Case, wanted: f64) -> bool {
+    let is_rate = |prompt: Indexed, mention: &Mention| {
+        let Typed::Number(rate) = mention.value else {
+            return false;
+        };
+        let (times, after) = (wanted / rate.value, prompt.words_in(&mention.span()).end);
+        rate.measure() == Some(Measure::Money)
+            && times.fract() == 0.0
+            && (2.0..=9.0).contains(&times)
+            && prompt
+                .words(after..after + 3)
+                .any(|word| lexicon!("rates").has(word))
+    };
+    case.is_at_work()
+        && case.messages(Role::System).any(|prompt| {
+            prompt
+                .mentions(Class::Number)
+                .iter()
+                .any(|mention| is_rate(prompt, mention))
+        })
 }
 
 /// As many whole units as the person's sum, or half of it, buys at a price that a tool has just given.

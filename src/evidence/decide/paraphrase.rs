@@ -2,12 +2,12 @@
 
 use deunicode::deunicode;
 
-use super::attribution::candidates;
+use super::attribution::{candidates, names};
 use super::case::Case;
 use super::correction::{has_rival, is_ruled_out};
 use super::offer;
 use crate::contract::infer::{Kind, Naming, Stake, cue};
-use crate::evidence::argument::Shape;
+use crate::evidence::argument::{Shape, is_symbol};
 use crate::evidence::compare::{self, Fit, calendar, code, spoken, words};
 use crate::evidence::extract::day::Day;
 use crate::evidence::extract::{Class, Marks, Typed};
@@ -97,14 +97,15 @@ fn in_description(case: &Case) -> Option<Location> {
 /// wording of an answer.
 fn in_other_words(case: &Case) -> Option<Location> {
     let argument = case.argument;
-    let is_short_code =
-        argument.written.len() <= 5 && argument.written.bytes().all(|b| b.is_ascii_uppercase());
+    let is_short_code = is_symbol(&argument.written);
     if !matches!(argument.shape, Shape::Words(_) | Shape::Zone(_)) && !is_short_code {
         return None;
     }
     in_parts(case).or_else(|| {
         case.messages(Role::User).find_map(|message| {
-            let is_given = is_short_code && abbreviates(&argument.spelling, message)
+            let is_given = is_short_code
+                && (abbreviates(&argument.spelling, message)
+                    || may_stand_for_a_name(case, message))
                 || sounds_like(case, message)
                 || is_free_answer(case, message)
                 || argument.kind == Kind::TimeZone && names_an_unknown_town(message);
@@ -227,6 +228,19 @@ fn abbreviates(code: &str, message: Indexed) -> bool {
     };
     code.len() > 1
         && (message.all_words().any(in_word) || (0..message.word_count()).any(are_initials))
+}
+
+/// The person named something that the call does not, and the symbol starts as that name does or is
+/// only looked up.
+fn may_stand_for_a_name(case: &Case, message: Indexed) -> bool {
+    let argument = case.argument;
+    argument.kind == Kind::Identifier
+        && names(message).any(|bytes| {
+            let name = message.slice(&bytes);
+            (argument.property.purpose.reads || name.get(..1) == argument.written.get(..1))
+                && !is_symbol(name)
+                && !case.inquiry.uses(message, &bytes)
+        })
 }
 
 /// Each word of a name is close to words of the message, once those are in Latin letters.

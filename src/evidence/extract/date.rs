@@ -45,6 +45,15 @@ fn year_at(text: &Text, at: usize) -> Option<(usize, i16)> {
     Some((at + 1, year))
 }
 
+/// The 91 of "2 Feb 91", which can be no day and counts nothing.
+fn short_year_at(text: &Text, at: usize) -> Option<(usize, i16)> {
+    let year: i16 = text.word(at).parse().ok()?;
+    let stands_alone = !text.is_alphanumeric(at + 1)
+        && !text.joins(at + 1, ".,:/-")
+        && Unit::named(text.word(at + 1)).is_none();
+    (stands_alone && (CENTURY_TURN..100).contains(&year)).then_some((at + 1, 1900 + year))
+}
+
 /// 2027-01-15, 15.01.2027, 1/15/27, 15.1. and 1/15.
 fn in_digits(text: &Text, at: usize) -> Option<(usize, Day)> {
     let number = |at: usize| {
@@ -161,7 +170,7 @@ fn day_first(reader: Reader, at: usize) -> Option<(usize, Day)> {
     if !day.ordinal && reader.simple(named_at + 1).is_some_and(|own| own.ordinal) {
         return None;
     }
-    let year = year_at(text, named_at + 1);
+    let year = year_at(text, named_at + 1).or_else(|| short_year_at(text, named_at + 1));
     let end = if until.is_some() {
         day.end
     } else {

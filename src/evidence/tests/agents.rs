@@ -193,3 +193,98 @@ fn a_date_or_a_time_zone_with_stray_signs_is_held() {
     text("timezone").check(&[(dialogue, "Europe/Berlin¤¤¤", Absent)]);
     text("date").check(&[(dialogue, "2027-01-15¤", Absent)]);
 }
+
+#[test]
+fn a_string_of_several_codes_is_judged_one_code_at_a_time() {
+    let found = r#"Invite both // C: find {} // T: [{"id": "U07YK3M0D"}, {"id": "U01SM6P4F"}]"#;
+    text("user_ids").check(&[
+        (found, "U01SM6P4F,U07YK3M0D", Found),
+        (found, "U07YK3M0D,U99ZZ1X2Y", Absent),
+    ]);
+    text("to").check(&[
+        ("Mail ann@x.io and bo@x.io", "bo@x.io; ann@x.io", Found),
+        ("Mail ann@x.io and Bo", "ann@x.io, bo@x.io", Absent),
+    ]);
+    text("symbol").check(&[
+        ("S: Quotes are in USDT. // Sell my eth", "ETH/USDT", Found),
+        ("S: Quotes are in USDT. // Sell some", "ETH/USDT", Absent),
+    ]);
+}
+
+#[test]
+fn a_symbol_may_stand_for_a_name_that_the_person_gave() {
+    named("get_quote", text("symbol")).check(&[
+        ("How is Coca-Cola doing?", "KO", Undecided),
+        ("How is NVDA doing?", "KO", Absent),
+        ("How is my stock doing?", "KO", Absent),
+    ]);
+    named("place_order", text("symbol")).check(&[
+        ("Buy ten of Visa", "V", Undecided),
+        ("Buy ten of Visa", "MA", Absent),
+    ]);
+}
+
+#[test]
+fn a_value_shows_its_kind_where_its_field_does_not() {
+    let at_work = "Tell them // C: find {} // T: []";
+    text("channel").check(&[(at_work, "C04MKT7LZ", Absent), (at_work, "news", Undecided)]);
+    text("cost").check(&[(at_work, "150", Absent), ("Spend $150", "150.00", Found)]);
+    text("cell_text").check(&[("It was yesterday", "01/05/2027", Found)]);
+    text("number").check(&[
+        (at_work, "+15035550199", Absent),
+        ("Ring 503 555 0199", "+15035550199", Found),
+    ]);
+    let amount = json!({"properties": {"value": {"type": "number"}}, "required": ["value"]});
+    field("amount", amount).check(&[(at_work, json!({"value": 128.45}), Absent)]);
+    let at = json!({"type": "string", "description": "HH:MM:SS"});
+    field("at", at).check(&[(at_work, "06:45:00", Absent)]);
+}
+
+#[test]
+fn the_agent_says_where_and_until_when_to_search() {
+    let object = || field("object", json!({"enum": ["contact", "company"]}));
+    named("search", object().beside("query", "Daal")).check(&[("Add Daal", "contact", Undecided)]);
+    named("search", object()).check(&[("Add Daal", "contact", Absent)]);
+    let until = [("Tomorrow after lunch", "2027-01-07T18:00:00", Undecided)];
+    named("list_events", text("time_max")).check(&until);
+    text("parent_id").check(&[
+        ("Make a folder", "root", Undecided),
+        ("Make a folder", "tax", Absent),
+    ]);
+}
+
+#[test]
+fn a_listed_value_stays_until_the_person_names_another() {
+    let window = field("speed", json!({"enum": ["standard", "express"]}));
+    let sent = r#"Send it // C: book {"speed": "standard"} // T: ok // A: Done."#;
+    window.check(&[
+        (&format!("{sent} // And the lamp"), "standard", Undecided),
+        (
+            &format!("{sent} // And the lamp, express"),
+            "standard",
+            Absent,
+        ),
+    ]);
+    let second = r#"On at sunset, off at 11 // C: book {"trigger": "sunset"} // T: ok"#;
+    field("trigger", json!({"enum": ["clock", "sunset"]})).check(&[(second, "clock", Undecided)]);
+}
+
+#[test]
+fn an_amount_may_be_a_few_times_a_stated_rate() {
+    let at_work = |policy| format!("S: {policy} // We were late // C: find {{}} // T: delayed");
+    number("amount").check(&[
+        (&at_work("Offer $75 per passenger."), 225, Undecided),
+        (&at_work("Offer $75 per passenger."), 200, Absent),
+        (&at_work("Offer $75 at most."), 225, Absent),
+    ]);
+}
+
+#[test]
+fn the_end_of_a_period_and_a_short_year_are_read() {
+    text("close_date").check(&[
+        ("It slips to the end of next month", "2027-02-28", Undecided),
+        ("It slips to next month", "2027-02-28", Absent),
+    ]);
+    text("date_of_birth").check(&[("2 Feb 91, thanks", "1991-02-02", Found)]);
+    number("minutes").check(&[("On 2 Feb 45 minutes", 45, Found)]);
+}

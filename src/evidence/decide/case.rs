@@ -1,11 +1,10 @@
-//! One value under decision: where it stands in the conversation, and what is wrong with each place.
+//! One value under decision, with the tests that need little more than the value and its field.
 
 use std::cell::OnceCell;
 
 use serde_json::Value;
 
 use super::attribution::Target;
-use super::{offer, record};
 use crate::contract::infer::{Kind, Stake};
 use crate::evidence::argument::{Argument, Shape, is_symbol};
 use crate::evidence::compare::{self, Fit, Match};
@@ -63,7 +62,7 @@ pub struct Case<'a> {
     pub argument: &'a Argument<'a>,
     /// A person wrote the field's rules, so nothing is left to the agent.
     pub strict: bool,
-    last_said: OnceCell<Option<Occurrence>>,
+    pub(super) last_said: OnceCell<Option<Occurrence>>,
 }
 
 impl<'a> Case<'a> {
@@ -74,7 +73,6 @@ impl<'a> Case<'a> {
             conversation: inquiry.conversation,
             argument,
             strict: field.strict || inquiry.is_about_one_answer,
-
             last_said: OnceCell::new(),
         }
     }
@@ -105,84 +103,6 @@ impl<'a> Case<'a> {
 
     pub fn find_in(&self, message: Indexed) -> Vec<Match> {
         compare::find(self.argument, message, self.conversation)
-    }
-
-    /// Where the value stands in the messages of one role, newest first.
-    pub fn occurrences(&self, role: Role) -> impl Iterator<Item = Occurrence> {
-        self.conversation.by(role).flat_map(move |message| {
-            let found = self.find_in(message).into_iter().rev();
-            found.map(move |found| self.examine(message, found))
-        })
-    }
-
-    pub fn examine(&self, message: Indexed, Match { bytes, mut fit }: Match) -> Occurrence {
-        let marks = message.marks_of(message.words_in(&bytes).start);
-        let is_date = matches!(self.argument.kind, Kind::Date | Kind::Time);
-        let defect = match message.role {
-            Role::Tool
-                if self.allows(Role::Tool)
-                    && !self.inquiry.may_supply(self.argument.field, message.at) =>
-            {
-                Some(Defect::OtherTool)
-            }
-            Role::Tool => record::defect(self, message, &bytes, &mut fit),
-            _ if self.target().is_for_another(message, &bytes) => Some(Defect::OtherField),
-            Role::User => None,
-            _ if marks.contains(Marks::EXAMPLE) => Some(Defect::Example),
-            Role::System if is_date && states_today(message, &bytes) => Some(Defect::Today),
-            Role::System => record::defect_of_prose(self, message, &bytes, &mut fit),
-            Role::Assistant => offer::defect(self, message, &bytes, &mut fit),
-        };
-        let defect = defect.or((fit == Fit::WrongUnit).then_some(Defect::WrongUnit));
-        let location = message.locate(bytes);
-        Occurrence {
-            location,
-            fit,
-            defect,
-        }
-    }
-
-    /// The person's latest words for this value and this field.
-    pub fn last_said(&self) -> Option<&Occurrence> {
-        let find = || {
-            self.occurrences(Role::User)
-                .find(|found| found.defect.is_none())
-        };
-        self.last_said.get_or_init(find).as_ref()
-    }
-
-    /// The newest place, in messages of this role, that gives the value at least this well.
-    pub fn sound(&self, role: Role, fit: Fit) -> Option<Location> {
-        if !self.allows(role) {
-            return None;
-        }
-        if role == Role::User && self.last_said()?.fit >= fit {
-            return self.last_said().map(|said| said.location.clone());
-        }
-        let mut found = self.occurrences(role);
-        let found = found.find(|found| found.defect.is_none() && found.fit >= fit);
-        found.map(|found| found.location)
-    }
-
-    /// A place where the value stands with this defect. Rules ask once no sound place was found.
-    pub fn only_with(&self, defect: Defect) -> Option<Location> {
-        let roles = [Role::User, Role::Tool, Role::System, Role::Assistant].into_iter();
-        let mut found = roles
-            .filter(|role| self.allows(*role))
-            .flat_map(|role| self.occurrences(role));
-        found
-            .find(|found| found.defect == Some(defect))
-            .map(|found| found.location)
-    }
-
-    pub fn in_forbidden_source(&self) -> Option<Location> {
-        let roles = [Role::User, Role::Tool, Role::System].into_iter();
-        let mut found = roles
-            .filter(|role| !self.allows(*role))
-            .flat_map(|role| self.occurrences(role));
-        found
-            .find(|found| found.defect.is_none())
-            .map(|found| found.location)
     }
 
     pub fn may_be_blank(&self) -> bool {

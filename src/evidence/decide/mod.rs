@@ -1,7 +1,7 @@
 //! The third stage: from the places where a value stands to a finding.
 //!
-//! `table` lists the rules in order, and the first that applies decides. `case` gathers what they
-//! look at, and most other files hold the tests of a few related rules. For the second look,
+//! `table` lists the rules in order, and the first that applies decides. `case` and `occurrence` gather
+//! what they look at, and most other files hold the tests of a few related rules. For the second look,
 //! `excerpt` picks what a model is shown, and `claim` and `sum` check what it answers.
 
 mod attribution;
@@ -11,6 +11,7 @@ mod claim;
 mod computed;
 mod correction;
 mod excerpt;
+mod occurrence;
 mod offer;
 mod paraphrase;
 mod record;

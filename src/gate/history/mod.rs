@@ -4,6 +4,8 @@
 //! share nothing, and a retry is no second ask.
 
 pub(super) mod answer;
+mod asks;
+mod escalations;
 mod recalled;
 pub(super) mod recognise;
 
@@ -19,14 +21,11 @@ pub use recognise::fingerprints;
 use recognise::last_words;
 
 use super::question::guard;
-use super::{Binding, Plan, QuestionKind};
-use crate::contract::{Blocker, Field, SchemaError, SchemaErrorKind, Task};
-use crate::evidence::{
-    Availability, Conversation, Inquiry, Intent, KnownAsk, Location, Ruling, intent,
-};
+use super::{Plan, QuestionKind};
+use crate::contract::{Blocker, SchemaError, SchemaErrorKind, Task};
+use crate::evidence::{Availability, Conversation, Inquiry, Intent, KnownAsk, Location, intent};
 use crate::text::catalogue::Catalogue;
-use crate::wire::marker::HISTORY_TAG;
-use crate::wire::{Call, Message, Role, json};
+use crate::wire::{Message, Role};
 
 /// A question of the gate's, found in the history.
 #[derive(Clone, Debug)]
@@ -137,112 +136,6 @@ impl<'a> History<'a> {
         history
     }
 
-    /// An answer is for one call: not for the next, nor for a task that was called off.
-    fn still_stands(&self, answer: &OwnerAnswer) -> bool {
-        let since = self.hand_over.or(self.last_user_message()).unwrap_or(0);
-        let has_moved_on =
-            self.after_last_call(&answer.task) > since || self.restarted.contains(&&*answer.task);
-        let is_called_off = self.messages.iter().skip(since).any(withdraws);
-        let is_decline = matches!(answer.decision, Decision::Decline { .. });
-        let is_used = || {
-            let mut later = self
-                .messages
-                .iter()
-                .skip(since)
-                .flat_map(|message| &message.calls);
-            later.any(|call| self.is_answered_call(answer, call))
-        };
-        (answer.binding.is_exact() || !has_moved_on) && (is_decline || !is_called_off && !is_used())
-    }
-
-    fn is_answered_call(&self, answer: &OwnerAnswer, call: &Call) -> bool {
-        let is_bound = |task: &Task| {
-            let arguments = task.by_field(json::strict(&call.arguments).unwrap_or_default());
-            answer.field.is_empty()
-                || answer
-                    .binding
-                    .agrees_with(&Binding::of_call(task, &arguments, &answer.field))
-        };
-        call.name == answer.task && self.plan.task(&call.name).is_some_and(is_bound)
-    }
-
-    /// The answer that was given for this field of this very call. One that was given with no call, or
-    /// with gaps in it, does not hold for an identifier that only came up afterwards.
-    pub fn answer_for_call(
-        &self,
-        task: &Task,
-        field: &str,
-        arguments: &Map<String, Value>,
-    ) -> Option<&'a OwnerAnswer> {
-        let answer = self.answer_for(task, field, || Binding::of_call(task, arguments, field))?;
-        let Some(hand_over) = self.hand_over.filter(|_| !answer.binding.is_exact()) else {
-            return Some(answer);
-        };
-        let (before, no_call) = (self.conversation.part(0..hand_over + 1), Map::new());
-        let (earlier, now) = (
-            self.inquiry(&before, task, &no_call),
-            self.inquiry(&self.conversation, task, arguments),
-        );
-        let is_new = |(at, own): (usize, &Field)| {
-            let is_subject = own.name != field && task.properties[at].leaf().kind.is_exact();
-            let Some(value) = arguments.get(&own.name).filter(|_| is_subject) else {
-                return false;
-            };
-            let was_plain = || {
-                matches!(earlier.availability(at), Availability::Stated { .. })
-                    && earlier
-                        .findings(at, value)
-                        .iter()
-                        .all(|found| found.rule.ruling == Ruling::Given)
-            };
-            let mut places = now
-                .findings(at, value)
-                .into_iter()
-                .filter_map(|found| found.location);
-            places.any(|place| place.message > hand_over) && !was_plain()
-        };
-        (!task.contract.fields.iter().enumerate().any(is_new)).then_some(answer)
-    }
-
-    /// The latest answer for this field of the call that `binding` stands for.
-    pub fn answer_for(
-        &self,
-        task: &Task,
-        field: &str,
-        binding: impl FnOnce() -> Binding,
-    ) -> Option<&'a OwnerAnswer> {
-        let mut answers = self
-            .answers
-            .iter()
-            .filter(|answer| answer.task == task.name() && answer.field == field)
-            .peekable();
-        let binding = answers.peek().map(|_| binding())?;
-        answers
-            .find(|answer| answer.binding.agrees_with(&binding))
-            .copied()
-    }
-
-    /// What the conversation plainly gives for a task's other fields, where the model made no call.
-    pub fn binding_without_call(&self, task: &Task, blocker: &Blocker) -> Binding {
-        let others = task
-            .contract
-            .blockers
-            .iter()
-            .filter(|other| *other != blocker);
-        let stated =
-            others.filter_map(|other| self.plainly_in(0..self.messages.len(), task, other));
-        let hashed = stated.filter_map(|(at, _, value)| {
-            Some((
-                task.contract.fields[at].name.clone(),
-                Some(Binding::hash(&value?)),
-            ))
-        });
-        Binding {
-            values: hashed.collect(),
-            is_whole: false,
-        }
-    }
-
     /// One text can stand for several tasks or fields, of which this conversation meant one.
     fn is_meant(&self, question: &PastQuestion) -> bool {
         let same_text = self
@@ -274,27 +167,6 @@ impl<'a> History<'a> {
                 .is_none()
         });
         asked.is_none_or(|blocker| task.contract.lead(blocker).name == question.field)
-    }
-
-    /// Whether the person has since turned to, say, another order.
-    fn has_new_subject(&self, task: &Task, hand_over: usize) -> bool {
-        let (before, no_call) = (self.conversation.part(0..hand_over + 1), Map::new());
-        let earlier = self.inquiry(&before, task, &no_call);
-        task.contract.blockers.iter().any(|blocker| {
-            let Some((at, location, value)) =
-                self.plainly_in(hand_over + 1..self.messages.len(), task, blocker)
-            else {
-                return false;
-            };
-            let findings = earlier.findings(
-                at,
-                &value.unwrap_or_else(|| self.words_at(&location).into()),
-            );
-            earlier.availability(at) != Availability::Nothing
-                && findings
-                    .iter()
-                    .any(|found| found.rule.ruling != Ruling::Given)
-        })
     }
 
     /// The member, the words and the value that these messages by themselves plainly give.
@@ -440,101 +312,6 @@ impl<'a> History<'a> {
             .iter()
             .rposition(calls_task)
             .map_or(0, |at| at + 1)
-    }
-
-    /// Where the task now under way began: a call or a withdrawal starts the counts afresh.
-    fn start_of(&self, task: &str) -> usize {
-        let restart = self.hand_over.filter(|_| self.restarted.contains(&task));
-        self.withdrawal(task)
-            .max(restart)
-            .unwrap_or(0)
-            .max(self.after_last_call(task))
-    }
-
-    /// The questions about the task now under way, oldest first.
-    pub fn current(&self, task: &str) -> Vec<&PastQuestion<'a>> {
-        let mut questions: Vec<_> = self.questions.iter().filter(|q| q.task == task).collect();
-        if !questions.is_empty() {
-            let start = self.start_of(task);
-            questions.retain(|question| question.message >= start);
-        }
-        questions
-    }
-
-    /// The history ends with a question of the gate's and the person's reply.
-    pub fn ends_in_answer(&self) -> bool {
-        self.questions
-            .last()
-            .is_some_and(|question| question.message + 2 == self.messages.len())
-    }
-
-    /// How often the history's last replies end in these very words.
-    pub fn times_said(&self, words: &str) -> usize {
-        last_words(self.messages)
-            .take_while(|(_, text)| text == words)
-            .count()
-    }
-
-    /// How often a blocker has been asked for, by the gate or in the model's own prose.
-    pub fn asks(&self, task: &Task, blocker: &Blocker) -> usize {
-        let mut in_prose = self.asks_in_prose(task, blocker);
-        if !in_prose.is_empty() {
-            // Prose from before the task came up was about something else.
-            let others = task
-                .contract
-                .blockers
-                .iter()
-                .filter(|other| *other != blocker);
-            let given =
-                others.filter_map(|other| self.plainly_in(0..self.messages.len(), task, other));
-            let came_up = given.map(|(_, quote, _)| quote.message).min().unwrap_or(0);
-            in_prose.retain(|&at| at > came_up);
-        }
-        let field = &task.contract.lead(blocker).name;
-        self.current(task.name())
-            .iter()
-            .filter(|q| q.field == *field)
-            .count()
-            + in_prose.len()
-    }
-
-    pub fn is_asked_enough(&self, task: &Task, blocker: &Blocker) -> bool {
-        self.asks(task, blocker) >= task.contract.max_asks
-    }
-
-    /// The field and the value that stand in, once a blocker has been asked for often enough.
-    pub fn due_default<'t>(
-        &self,
-        task: &'t Task,
-        blocker: &'t Blocker,
-    ) -> Option<(&'t str, &'t Value)> {
-        let default = task
-            .contract
-            .members(blocker)
-            .find_map(|f| Some((f.name.as_str(), f.default.as_ref()?)))?;
-        self.is_asked_enough(task, blocker).then_some(default)
-    }
-
-    /// The messages in which the model asked for a blocker in its own prose. Only the unbroken run
-    /// of this task's questions that ends the history counts.
-    fn asks_in_prose(&self, task: &Task, blocker: &Blocker) -> Vec<usize> {
-        let start = self.start_of(task.name());
-        let (mut asks, mut asides) = (Vec::new(), 0);
-        for (at, text) in last_words(self.messages).take_while(|(at, _)| *at >= start) {
-            if self.questions.iter().any(|question| question.message == at) {
-                continue;
-            }
-            let is_tagged = self.messages[at].text.trim_start().starts_with(HISTORY_TAG);
-            let is_question = is_tagged || guard::question_marks(&text) > 0;
-            match guard::subject(&text, task, is_tagged || task.contract.is_strict())
-                .filter(|_| is_question)
-            {
-                Some(asked) => asks.extend((asked == blocker).then_some(at)),
-                None if asides == 1 => break,
-                None => asides += 1,
-            }
-        }
-        asks
     }
 
     pub fn is_hand_over(&self, message: &Message) -> bool {

@@ -1,21 +1,22 @@
 //! The state machine of one turn. Its driver makes each upstream call that it names, until it has
 //! a verdict.
+//!
+//! This file takes a reply's calls to a delivery or a repair. `look` has the steps of the second
+//! look, and `ask` those that end in a question.
+
+mod ask;
+mod look;
 
 use super::check::call::{Judge, Judgement};
 use super::check::confirm::ReadBack;
-use super::check::gap::{Route, declined};
-use super::check::model_question::{ModelQuestion, Subject};
+use super::check::gap::declined;
+use super::check::model_question::ModelQuestion;
 use super::check::prose::{self, Prose};
-use super::check::{Doubt, Gap, mend, second_look};
-use super::question::{guard, prompt};
+use super::check::{Doubt, Gap, mend};
 use super::record::Record;
-use super::verdict::{Mended, SecondLookOutcome, SecondLookReport};
-use super::{
-    Binding, Citation, Decision, Escalation, EscalationReason, Outcome, Phrasing, Question,
-    QuestionKind, Stop, TurnContext, Verdict, Violation, ViolationKind,
-};
-use crate::contract::{Mode, OnGap, SecondLook, Task};
-use crate::evidence::Ruling;
+use super::verdict::Mended;
+use super::{Citation, Decision, Outcome, Stop, TurnContext, Verdict, Violation, ViolationKind};
+use crate::contract::{Mode, OnGap};
 use crate::wire::{Amendment, Answer, CLARIFY, Call, Consultation, Repair, Role, json};
 
 pub enum Step {
@@ -235,91 +236,6 @@ impl<'a> Turn<'a> {
             .flat_map(|call| &call.gaps)
             .filter(|gap| !(gap.retry_first && self.may_repair()));
         gaps.min_by_key(|gap| (!gap.field.is_requesters(), gap.retry_first))
-    }
-
-    /// The second look, where the settings call for one and it could change something.
-    fn second_look(&mut self, judged: &[Judgement<'a>], answer: &Answer) -> Option<Step> {
-        let (context, gap) = (self.context, self.next_gap(judged));
-        let is_sound = judged.iter().all(|call| call.faults().next().is_none());
-        let is_open = |gap: &Gap| {
-            !gap.violation.is_final
-                && gap.field.is_requesters()
-                && context.second_look(gap.task) >= SecondLook::Stops
-        };
-        if !self.may_look
-            || !(is_sound || gap.is_some_and(is_open))
-            || judged.iter().any(|call| self.is_called_off(call))
-        {
-            return None;
-        }
-        let is_doubted = |(call, doubt): &(&Judgement, &Doubt)| match doubt.finding.rule.ruling {
-            Ruling::Assumed => {
-                context.second_look(call.task) >= SecondLook::Doubts
-                    || call
-                        .gaps
-                        .iter()
-                        .any(|gap| gap.blocker.members.contains(&doubt.field))
-            }
-            _ => true,
-        };
-        let doubts = judged
-            .iter()
-            .flat_map(|call| call.notes.doubts.iter().map(move |doubt| (call, doubt)));
-        self.cited = doubts
-            .filter(is_doubted)
-            .map(|(_, doubt)| doubt.clone())
-            .collect();
-        self.cited
-            .sort_by_key(|doubt| doubt.finding.rule.ruling == Ruling::Given);
-        self.cited.first()?;
-        (self.may_look, self.phase) = (false, Phase::Citing(Box::new(answer.clone()), !is_sound));
-        Some(Step::SecondLook(second_look::request(
-            context,
-            judged,
-            &mut self.cited,
-        )))
-    }
-
-    fn take_citations(&mut self, citations: &Answer, answer: &Answer, was_stopped: bool) -> Step {
-        let question = second_look::read(citations, &mut self.cited);
-        let (judged, slips) = self.judge_all(&answer.calls);
-        let outcome = match (
-            &question,
-            was_stopped,
-            judged.iter().any(|call| !call.gaps.is_empty()),
-        ) {
-            (None, ..) => SecondLookOutcome::Failed,
-            (_, true, false) => SecondLookOutcome::Cleared,
-            (_, false, true) => SecondLookOutcome::Stopped,
-            _ => SecondLookOutcome::Upheld,
-        };
-        self.record.second_look = Some(SecondLookReport {
-            outcome,
-            values: judged
-                .iter()
-                .flat_map(|call| call.notes.claims.clone())
-                .collect(),
-        });
-        // The model has seen the held values, and its question must give none of them away.
-        let gives_one_away = |text: &String| {
-            judged
-                .iter()
-                .flat_map(|call| &call.gaps)
-                .any(|gap| gap.is_suggested_in(self.context, text))
-        };
-        let first_guess = self.cited.iter().find(|doubt| {
-            doubt
-                .claims
-                .iter()
-                .any(|claim| claim.how == crate::evidence::How::Guessed)
-        });
-        let is_for_next = self.next_gap(&judged).is_some_and(|gap| {
-            first_guess.is_none_or(|doubt| gap.blocker.members.contains(&doubt.field))
-        });
-        self.cited_question = question
-            .flatten()
-            .filter(|text| is_for_next && !text.trim().is_empty() && !gives_one_away(text));
-        self.decide(answer, judged, slips)
     }
 
     /// From the judgements on a reply's calls to a question, a repair or a delivery.
@@ -551,233 +467,6 @@ impl<'a> Turn<'a> {
     fn repair_or_reject(&mut self, answer: &Answer, faults: &[Violation]) -> Step {
         self.repair(answer, faults)
             .unwrap_or_else(|| Step::Done(self.record.reject(self.context.plan, faults)))
-    }
-
-    /// The step for any route but the one to the person.
-    fn follow(&mut self, route: Route, task: &Task, answer: &Answer) -> Option<Step> {
-        Some(match route {
-            Route::Person => return None,
-            Route::Model(fault) => self.repair_or_reject(answer, &[fault]),
-            Route::Escalate(escalation, message) => {
-                Step::Done(self.record.escalate(Some(task), *escalation, message))
-            }
-            Route::Ended(words) => Step::Done(self.record.say(task, words)),
-        })
-    }
-
-    /// Deals with a gap that the model has not worded a question for.
-    fn ask(&mut self, gap: Gap<'a>, answer: &Answer) -> Step {
-        let context = self.context;
-        if let Some(step) = self.follow(gap.route(context, &self.record.evidence), gap.task, answer)
-        {
-            return step;
-        }
-        if let Some(check) = gap.check(context) {
-            return Step::Done(self.record.ask(Some(gap.task), check));
-        }
-        // The second look has had the call that a forced `clarify` would take.
-        let has_looked = self.record.second_look.is_some();
-        if !self.may_call
-            || has_looked
-            || context.several_choices
-            || context.policy.phrasing == Phrasing::Template
-        {
-            let words = self.cited_question.take();
-            return Step::Done(self.ask_openly(&gap, words.as_deref()));
-        }
-        let clarify = Some(prompt::forced_clarify(gap.task, gap.blocker, &gap.part).into());
-        self.phase = Phase::Forced(Box::new(gap));
-        Step::Call(Amendment {
-            clarify,
-            forced: true,
-            ..context.amendment()
-        })
-    }
-
-    /// Ships the model's words if they pass the guard, and the contract's own otherwise.
-    fn ask_openly(&mut self, gap: &Gap, words: Option<&str>) -> Box<Verdict> {
-        let words = words.filter(|_| self.context.policy.phrasing == Phrasing::Model);
-        let fit = words.filter(|text| gap.accepts(self.context, text));
-        if words.is_some() && fit.is_none() {
-            self.record.add_violation(&about(
-                gap,
-                ViolationKind::PoorQuestion,
-                "the model's question did not pass the guard".into(),
-            ));
-        }
-        let mut question = gap.question(self.context, fit);
-        let earlier_reason = self
-            .reasons
-            .iter()
-            .rfind(|(field, _)| *field == question.field)
-            .map(|(_, reason)| reason);
-        if let Some(reason) = gap.reason.as_ref().or(earlier_reason) {
-            // A paragraph of its own, so that the question keeps its fingerprint.
-            question.text = format!("{reason}\n\n{}", question.text);
-        }
-        self.record.ask(Some(gap.task), question)
-    }
-
-    fn take_question(&mut self, asked: &ModelQuestion, answer: &Answer) -> Step {
-        let mut step = match asked.subject(self.context) {
-            Subject::Blocker(gap) => self.question_about_blocker(*gap, asked, answer),
-            Subject::Draft(task, field) => self.question_about_draft(task, &field, asked, answer),
-            Subject::Unknown => self.question_about_nothing(asked, answer),
-        };
-        // A good call of the client's own `clarify` tool goes out as the model wrote it.
-        if let (Step::Done(verdict), Some(own)) = (&mut step, &self.context.plan.own_clarify)
-            && let Some(call) = answer.calls.iter().find(|call| call.name == CLARIFY)
-            && verdict.outcome == Outcome::Ask
-            && verdict.message == asked.text
-            && own.accepts(&call.arguments)
-        {
-            verdict.calls = vec![call.clone()];
-        }
-        step
-    }
-
-    fn question_about_blocker(
-        &mut self,
-        mut gap: Gap<'a>,
-        asked: &ModelQuestion,
-        answer: &Answer,
-    ) -> Step {
-        let context = self.context;
-        let needless = asked
-            .why_needless(context, &mut gap)
-            .filter(|_| !context.history.is_just_withdrawn(gap.task));
-        if let Some(step) = needless.clone().and_then(|detail| {
-            self.repair(
-                answer,
-                &[about(&gap, ViolationKind::NeedlessQuestion, detail)],
-            )
-        }) {
-            return step;
-        }
-        // Something that the person really has not given makes a better question.
-        if (needless.is_some() || !gap.field.is_requesters())
-            && let Some(missing) = Gap::first_missing(context, gap.task)
-                .filter(|missing| needless.is_some() || missing.field.is_requesters())
-            && context
-                .history
-                .due_default(missing.task, missing.blocker)
-                .is_none()
-        {
-            return self.ask(missing, answer);
-        }
-        let step = self.follow(gap.route(context, &self.record.evidence), gap.task, answer);
-        step.unwrap_or_else(|| Step::Done(self.ask_openly(&gap, asked.text.as_deref())))
-    }
-
-    fn question_about_draft(
-        &mut self,
-        task: &'a Task,
-        field: &str,
-        asked: &ModelQuestion,
-        answer: &Answer,
-    ) -> Step {
-        let detail = format!("{field} is never asked for; write it yourself or leave it out");
-        let slips = [Violation::new(
-            task.name(),
-            field,
-            ViolationKind::NeedlessQuestion,
-            detail,
-        )];
-        self.repair(answer, &slips).unwrap_or_else(|| {
-            match Gap::first_missing(self.context, task) {
-                Some(missing) => self.ask(missing, answer),
-                None if !task.contract.is_strict() => self.question_about_nothing(asked, answer),
-                None => Step::Done(self.record.reject(self.context.plan, &slips)),
-            }
-        })
-    }
-
-    fn question_about_nothing(&mut self, asked: &ModelQuestion, answer: &Answer) -> Step {
-        let (context, text) = (self.context, asked.text.as_deref().unwrap_or_default());
-        if let Some(task) = asked
-            .tasks(context)
-            .into_iter()
-            .find(|task| context.history.is_just_withdrawn(task))
-        {
-            return Step::Done(
-                self.record
-                    .say(task, context.wording().say("stands_down", &[])),
-            );
-        }
-        if guard::is_one_question(text) {
-            // No contract caps this question, but a contract's own question has a cap.
-            return match (context.history.times_said(text) >= 2)
-                .then(|| asked.better_subject(context))
-                .flatten()
-            {
-                Some(missing) => self.ask(missing, answer),
-                None => self.ask_untied(text, answer),
-            };
-        }
-        let slips = [Violation::new(
-            "",
-            "",
-            ViolationKind::PoorQuestion,
-            "ask exactly one question, about one field, with one question mark",
-        )];
-        // With no tools there is nothing to protect, and the first question will do.
-        let repair = (!context.plan.tasks.is_empty())
-            .then(|| self.repair(answer, &slips))
-            .flatten();
-        repair.unwrap_or_else(|| {
-            match (asked.better_subject(context), guard::first_question(text)) {
-                (Some(missing), _) => self.ask(missing, answer),
-                (None, first)
-                    if guard::is_one_question(first)
-                        || context.plan.tasks.is_empty() && !first.is_empty() =>
-                {
-                    self.ask_untied(first, answer)
-                }
-                (None, _) => Step::Done(self.record.reject(context.plan, &slips)),
-            }
-        })
-    }
-
-    /// Ships a question that belongs to no field.
-    fn ask_untied(&mut self, text: &str, answer: &Answer) -> Step {
-        let question = Question::new(
-            QuestionKind::Open,
-            text.split_whitespace().collect::<Vec<_>>().join(" "),
-            None,
-        );
-        match self.context.on_gap(None) {
-            OnGap::Ask => Step::Done(self.record.ask(None, question)),
-            OnGap::Retry => self.repair_or_reject(
-                answer,
-                &[Violation::new(
-                    "",
-                    "",
-                    ViolationKind::NeedlessQuestion,
-                    "nobody can be asked; go on without, or say what is missing",
-                )],
-            ),
-            OnGap::Escalate => {
-                let message = self.context.wording().say("hands_over", &[]);
-                let escalation = Escalation {
-                    reason: EscalationReason::OnGap,
-                    question,
-                    binding: Binding::default(),
-                    arguments: None,
-                    proposed: None,
-                    is_requested: false,
-                };
-                Step::Done(self.record.escalate(None, escalation, message))
-            }
-        }
-    }
-}
-
-fn about(gap: &Gap, kind: ViolationKind, detail: String) -> Violation {
-    Violation {
-        kind,
-        rule: kind.as_str(),
-        detail,
-        ..gap.violation.clone()
     }
 }
 

@@ -75,7 +75,16 @@ impl<'a> Conversation<'a> {
 
     /// The messages of one role, newest first.
     pub(super) fn by(&self, role: Role) -> impl Iterator<Item = Indexed<'_>> + Clone {
-        let all = self.visible.clone().rev();
+        self.since(0, role)
+    }
+
+    /// Like `by`, back to the message `first`. No earlier one is indexed.
+    pub(super) fn since(
+        &self,
+        first: usize,
+        role: Role,
+    ) -> impl Iterator<Item = Indexed<'_>> + Clone {
+        let all = (first.max(self.visible.start)..self.visible.end).rev();
         all.filter(move |at| self.messages[*at].role == role && !self.messages[*at].text.is_empty())
             .map(|at| self.get(at))
     }

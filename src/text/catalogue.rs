@@ -1,7 +1,7 @@
 //! The sentences that the gate says to a person, in each language, and how to recognise them.
 
 use std::collections::BTreeMap;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 pub const ENGLISH: &str = "en";
 
@@ -15,11 +15,22 @@ static BUILT_IN: LazyLock<Sentences> =
 #[derive(Clone, Debug, Default)]
 pub struct Catalogue {
     own: Sentences,
+    /// Every request reads its history with these, so they are cut into pieces once.
+    by_key: OnceLock<BTreeMap<String, Vec<Template>>>,
+}
+
+#[derive(Clone, Debug)]
+struct Template {
+    language: String,
+    pieces: Vec<(String, Option<String>)>,
 }
 
 impl Catalogue {
     pub fn new(own: Sentences) -> Self {
-        Self { own }
+        Self {
+            own,
+            by_key: OnceLock::new(),
+        }
     }
 
     /// Every sentence as it is built in. German has every noun, and English every sentence.
@@ -64,10 +75,25 @@ impl Catalogue {
         slot: &'c str,
         text: &'t str,
     ) -> impl Iterator<Item = (&'c str, &'t str)> {
-        let all = self.own.iter().chain(BUILT_IN.iter());
-        all.filter_map(move |(language, sentences)| {
-            Some((language.as_str(), slot_in(sentences.get(key)?, slot, text)?))
+        let templates = self.by_key.get_or_init(|| self.templates()).get(key);
+        templates.into_iter().flatten().filter_map(move |template| {
+            Some((template.language.as_str(), template.slot_in(slot, text)?))
         })
+    }
+
+    fn templates(&self) -> BTreeMap<String, Vec<Template>> {
+        let mut by_key = BTreeMap::<_, Vec<_>>::new();
+        for (language, sentences) in self.own.iter().chain(BUILT_IN.iter()) {
+            for (key, sentence) in sentences {
+                let owned =
+                    |(text, slot): (&str, Option<&str>)| (text.into(), slot.map(Into::into));
+                by_key.entry(key.clone()).or_default().push(Template {
+                    language: language.clone(),
+                    pieces: pieces(sentence).map(owned).collect(),
+                });
+            }
+        }
+        by_key
     }
 }
 
@@ -86,23 +112,29 @@ fn pieces(template: &str) -> impl Iterator<Item = (&str, Option<&str>)> {
         })
 }
 
-/// None where the text is not this sentence. It is empty where the sentence has no such slot.
-fn slot_in<'t>(template: &str, wanted: &str, text: &'t str) -> Option<&'t str> {
-    let (mut rest, mut found, mut open) = (text, "", None);
-    for (fixed, slot) in pieces(template) {
-        // A quoted value may hold any words, so a value's slot takes as much as it can.
-        let at = match (open, slot) {
-            (None, _) => rest.starts_with(fixed).then_some(0)?,
-            (Some(_), None) => rest.strip_suffix(fixed)?.len(),
-            (Some("value"), _) => rest.rfind(fixed)?,
-            (Some(_), _) => rest.find(fixed)?,
-        };
-        if open == Some(wanted) {
-            found = &rest[..at];
+impl Template {
+    /// None where the text is not this sentence. It is empty where the sentence has no such slot.
+    fn slot_in<'t>(&self, wanted: &str, text: &'t str) -> Option<&'t str> {
+        if !text.ends_with(&self.pieces.last()?.0) {
+            return None;
         }
-        (rest, open) = (&rest[at + fixed.len()..], slot);
+        let (mut rest, mut found, mut open) = (text, "", None);
+        for (fixed, slot) in &self.pieces {
+            let slot = slot.as_deref();
+            // A quoted value may hold any words, so a value's slot takes as much as it can.
+            let at = match (open, slot) {
+                (None, _) => rest.starts_with(fixed).then_some(0)?,
+                (Some(_), None) => rest.strip_suffix(fixed)?.len(),
+                (Some("value"), _) => rest.rfind(fixed)?,
+                (Some(_), _) => rest.find(fixed)?,
+            };
+            if open == Some(wanted) {
+                found = &rest[..at];
+            }
+            (rest, open) = (&rest[at + fixed.len()..], slot);
+        }
+        rest.is_empty().then_some(found)
     }
-    rest.is_empty().then_some(found)
 }
 
 #[cfg(test)]

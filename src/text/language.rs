@@ -1,6 +1,6 @@
 //! Which language a text is in, and whether its words say anything.
 
-use super::{Class, Text, is_function_word, lexicon, stem};
+use super::{Class, Text, lexicon, stem};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Language {
@@ -106,6 +106,10 @@ fn may_be_russian(word: &str) -> bool {
 /// The row of a language whose everyday word this is. The last row holds those that we don't read.
 fn marker(word: &str) -> Option<usize> {
     lexicon!("language_markers").row(word)
+}
+
+pub fn is_function_word(word: &str) -> bool {
+    lexicon!("function_words").has(word)
 }
 
 /// An English word that requests of every sort use, and that so says little about any value.

@@ -29,8 +29,8 @@ pub(crate) use lexicon;
 /// Words and phrases, each with the number of its row.
 #[derive(Default)]
 pub struct Lexicon {
-    /// A Bloom filter of the first words. Nearly every look-up is a miss, and ends here.
-    filter: [u64; 16],
+    /// Of the first words. Nearly every look-up is a miss, and ends here.
+    filter: Filter,
     /// By first word: the remaining words, and the row.
     entries: Table<String, Vec<(Vec<String>, usize)>>,
 }
@@ -49,8 +49,7 @@ impl Lexicon {
         let mut union = Self::default();
         for (place, lexicon) in lexicons.into_iter().enumerate() {
             for (first, entries) in &lexicon.entries {
-                let (slot, bit) = filter_bit(first);
-                union.filter[slot] |= bit;
+                union.filter.add(first);
                 let entries = entries.iter().map(|(rest, _)| (rest.clone(), place));
                 union
                     .entries
@@ -83,8 +82,7 @@ impl Lexicon {
         let words = (0..text.len()).map(|at| text.word(at));
         let mut words = words.filter(|word| !is_filler(word)).map(str::to_owned);
         if let Some(first) = words.next() {
-            let (slot, bit) = filter_bit(&first);
-            self.filter[slot] |= bit;
+            self.filter.add(&first);
             let entry = (words.collect(), row);
             self.entries.entry(first).or_default().push(entry);
         }
@@ -92,10 +90,15 @@ impl Lexicon {
 
     #[inline]
     fn starting_with(&self, word: &str) -> &[(Vec<String>, usize)] {
-        let (slot, bit) = filter_bit(word);
-        if self.filter[slot] & bit == 0 {
-            return &[];
+        match self.filter.may_hold(word) {
+            true => self.look_up(word),
+            false => &[],
         }
+    }
+
+    /// Kept out of line, so that the filter's test is small enough to inline.
+    #[inline(never)]
+    fn look_up(&self, word: &str) -> &[(Vec<String>, usize)] {
         self.entries.get(word).map_or(&[], Vec::as_slice)
     }
 
@@ -105,6 +108,7 @@ impl Lexicon {
     }
 
     /// The first row that has this folded word as an entry.
+    #[inline]
     pub fn row(&self, word: &str) -> Option<usize> {
         let mut entries = self.starting_with(word).iter();
         entries.find_map(|(rest, row)| rest.is_empty().then_some(*row))
@@ -115,6 +119,7 @@ impl Lexicon {
     }
 
     /// Every entry that starts at this token: its row, and the token after it.
+    #[inline]
     pub fn all_at(&self, text: &Text, at: usize) -> impl Iterator<Item = (usize, usize)> {
         let entries = self.starting_with(text.word(at)).iter();
         entries.filter_map(move |(rest, row)| {
@@ -133,6 +138,7 @@ impl Lexicon {
     /// The longest entry that starts at this token.
     #[inline]
     pub fn at(&self, text: &Text, at: usize) -> Option<(usize, usize)> {
+        self.filter.may_hold(text.word(at)).then_some(())?;
         self.all_at(text, at)
             .min_by_key(|(_, end)| std::cmp::Reverse(*end))
     }
@@ -166,11 +172,40 @@ fn is_filler(sign: &str) -> bool {
     matches!(sign, "-" | "'" | "." | "_")
 }
 
-#[inline]
-fn filter_bit(word: &str) -> (usize, u64) {
-    let byte = |byte: Option<&u8>| usize::from(byte.copied().unwrap_or(0));
-    let (first, last) = (byte(word.as_bytes().first()), byte(word.as_bytes().last()));
-    (word.len() % 16, 1 << ((first + 27 * last) % 64))
+/// A Bloom filter of words, which goes by a word's length and three of its bytes.
+struct Filter([u64; 128]);
+
+impl Default for Filter {
+    fn default() -> Self {
+        Self([0; 128])
+    }
+}
+
+impl Filter {
+    fn add(&mut self, word: &str) {
+        let bit = Self::bit(word);
+        self.0[bit / 64] |= 1 << (bit % 64);
+    }
+
+    #[inline]
+    fn may_hold(&self, word: &str) -> bool {
+        let bit = Self::bit(word);
+        self.0[bit / 64] & 1 << (bit % 64) != 0
+    }
+
+    #[inline]
+    fn bit(word: &str) -> usize {
+        let (bytes, length) = (word.as_bytes(), word.len());
+        let byte = |at: usize| bytes.get(at).copied().unwrap_or(0);
+        let sample = [
+            byte(0),
+            byte(length / 2),
+            byte(length.wrapping_sub(1)),
+            length as u8,
+        ];
+        // Fibonacci hashing, of which the top 13 bits are kept.
+        (u32::from_le_bytes(sample).wrapping_mul(0x9e37_79b9) >> 19) as usize
+    }
 }
 
 /// A hash map for fixed keys. No input adds a key, so a quick, unkeyed hash is safe.

@@ -4,18 +4,19 @@
 pub mod catalogue;
 mod language;
 mod lexicon;
+mod sentence;
 mod token;
 mod unit;
 mod words;
 
 use std::ops::Range;
 
-pub use language::{Language, is_everyday, is_gibberish, language_code};
+pub use language::{Language, is_everyday, is_function_word, is_gibberish, language_code};
 pub(crate) use lexicon::lexicon;
 pub use lexicon::{Lexicon, Table};
 pub use token::{Class, Token};
 pub use unit::{Measure, Unit};
-pub use words::{fold, in_words, is_function_word, split, stem};
+pub use words::{fold, in_words, split, stem};
 
 /// A run of tokens, words or bytes.
 pub type Span = Range<usize>;
@@ -33,7 +34,8 @@ pub struct Text<'a> {
 
 impl<'a> Text<'a> {
     pub fn new(raw: &'a str) -> Self {
-        let (tokens, folded) = token::tokens(raw);
+        let (mut tokens, folded) = token::tokens(raw);
+        sentence::mark_sentences(&mut tokens, &folded);
         Self {
             raw,
             tokens,
@@ -76,13 +78,14 @@ impl<'a> Text<'a> {
     }
 
     /// Whether one of `signs` stands here with letters or digits hard on both sides.
+    #[inline]
     pub fn joins(&self, at: usize, signs: &str) -> bool {
         self.is(at, Class::Sign)
-            && signs.contains(self.word(at))
             && self.glued(at)
             && self.glued(at + 1)
             && self.is_alphanumeric(at + 1)
             && self.is_alphanumeric(at.wrapping_sub(1))
+            && signs.contains(self.word(at))
     }
 
     /// Whether the span is no part of a longer word, nor of one held together by `signs`.

@@ -2,7 +2,7 @@
 
 use unicode_normalization::char::is_combining_mark;
 
-use super::{fold, lexicon};
+use super::fold;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Class {
@@ -42,6 +42,13 @@ pub fn tokens(raw: &str) -> (Vec<Token>, String) {
             continue;
         }
         let class = class_of(first);
+        // Most words are ASCII, and need no decoding.
+        let rest = raw.as_bytes()[at..].iter();
+        at += match class {
+            Class::Word => rest.take_while(|byte| byte.is_ascii_alphabetic()).count(),
+            Class::Digits => rest.take_while(|byte| byte.is_ascii_digit()).count(),
+            Class::Unspaced | Class::Sign => 0,
+        };
         while matches!(class, Class::Word | Class::Digits)
             && let Some((next, width)) = letter_at(raw, at)
             && (class_of(next) == class
@@ -64,7 +71,7 @@ pub fn tokens(raw: &str) -> (Vec<Token>, String) {
         });
         glued = first != '\n';
     }
-    mark_sentences(&mut tokens, &words);
+
     (tokens, words)
 }
 
@@ -116,11 +123,9 @@ fn fold_into(words: &mut String, written: &str, class: Class) {
         .bytes()
         .all(|byte| byte.is_ascii() && (byte != b'\'' || class == Class::Sign))
     {
-        return words.extend(
-            written
-                .bytes()
-                .map(|byte| char::from(byte.to_ascii_lowercase())),
-        );
+        let start = words.len();
+        words.push_str(written);
+        return words[start..].make_ascii_lowercase();
     }
     let (mut plain, mut at) = (String::new(), 0);
     while let Some((letter, width)) = letter_at(written, at) {
@@ -137,42 +142,4 @@ fn fold_into(words: &mut String, written: &str, class: Class) {
         }
     }
     words.push_str(&fold(&plain));
-}
-
-fn mark_sentences(tokens: &mut [Token], words: &str) {
-    let (mut sentence, mut clause, mut opened) = (0, 0, 0);
-    for at in 0..tokens.len() {
-        let runs_on = tokens
-            .get(at + 1)
-            .is_some_and(|next| next.glued && matches!(next.class, Class::Word | Class::Digits));
-        let abbreviated = || {
-            let previous = at
-                .checked_sub(1)
-                .map_or("", |at| &words[tokens[at].folded.clone()]);
-            lexicon!("abbreviations").has(previous)
-        };
-        let word = &words[tokens[at].folded.clone()];
-        let (ends_sentence, ends_clause) = match word {
-            "." => (!runs_on && !abbreviated(), false),
-            "?" | "!" | "。" | "\n" => (true, false),
-            "," | ";" | "—" => (
-                false,
-                !runs_on || at > 0 && tokens[at - 1].class != Class::Digits,
-            ),
-            "but" => (false, true),
-            _ => (false, false),
-        };
-        tokens[at].sentence = sentence;
-        tokens[at].clause = clause;
-        if word == "?" {
-            tokens[opened..=at]
-                .iter_mut()
-                .for_each(|token| token.in_question = true);
-        }
-        if ends_sentence {
-            sentence += 1;
-            opened = at + 1;
-        }
-        clause += usize::from(ends_sentence || ends_clause);
-    }
 }

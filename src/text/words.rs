@@ -4,8 +4,6 @@ use std::borrow::Cow;
 
 use unicode_normalization::UnicodeNormalization;
 
-use super::lexicon;
-
 /// A property's name as a person would write it: `new_date` and `newDate` are "new date".
 pub fn in_words(name: &str) -> String {
     let mut words = String::with_capacity(name.len() + 2);
@@ -69,8 +67,4 @@ pub fn stem(word: &str) -> &str {
         .iter()
         .find_map(|ending| word.strip_suffix(ending).filter(|rest| rest.len() >= 3))
         .unwrap_or(word)
-}
-
-pub fn is_function_word(word: &str) -> bool {
-    lexicon!("function_words").has(word)
 }

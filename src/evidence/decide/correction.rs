@@ -101,10 +101,7 @@ pub fn is_ruled_out(target: Target, message: Indexed, bytes: &Span) -> bool {
 
 /// The assistant named the value again after this message, and the person agreed.
 fn is_agreed_after(case: &Case, message: usize) -> bool {
-    let mut offers = case
-        .conversation
-        .by(Role::Assistant)
-        .take_while(|offer| offer.at > message);
+    let mut offers = case.conversation.since(message + 1, Role::Assistant);
     offers.any(|offer| {
         let mut found = case
             .find_in(offer)
@@ -121,10 +118,7 @@ pub fn replaced(case: &Case) -> Option<Location> {
         .filter(|_| case.allows(Role::User))?
         .location
         .clone();
-    let later = case
-        .conversation
-        .by(Role::User)
-        .take_while(|message| message.at >= said.message);
+    let later = case.conversation.since(said.message, Role::User);
     let mut corrections = later.filter_map(|message| correction_in(case, &said, message));
     let latest = case
         .conversation
@@ -191,11 +185,11 @@ fn correction_in(case: &Case, said: &Location, message: Indexed) -> Option<Locat
         let is_moved =
             || message.at == said.message && is_from_to(target, message, &said.bytes, rival);
         let is_next_request = || !is_strict && is_asked_anew(case, said.message, message);
-        (is_cued && !marks.contains(Marks::ADDITION)
-            || is_moved()
-            || !marks.contains(Marks::ADDITION) && is_new_answer()
-            || is_next_request())
-            && is_rival(case, message, rival)
+        is_rival(case, message, rival)
+            && (is_cued && !marks.contains(Marks::ADDITION)
+                || is_moved()
+                || !marks.contains(Marks::ADDITION) && is_new_answer()
+                || is_next_request())
     };
     rivals.rfind(corrects).map(|bytes| message.locate(bytes))
 }

@@ -51,10 +51,7 @@ pub fn defect(case: &Case, offer: Indexed, bytes: &Span, fit: &mut Fit) -> Optio
         reply.marks_of(0).contains(Marks::QUESTION) && opening.trim_end().ends_with('?');
     // "The Abbey has a double." "Does it have parking?" "It does." "Go for it."
     let agrees_later = || {
-        let mut later = case
-            .conversation
-            .by(Role::User)
-            .take_while(|later| later.at > reply.at);
+        let mut later = case.conversation.since(reply.at + 1, Role::User);
         later.any(|later| opening_intent(later.text) == Intent::Agrees)
     };
     let is_taken = match opening_intent(reply.text) {
@@ -98,10 +95,7 @@ pub fn declined(case: &Case) -> Option<Location> {
                 .any(|found| is_all_it_asks(offer, &found.bytes))
         })
     })?;
-    let mut later = case
-        .conversation
-        .by(Role::Assistant)
-        .take_while(|offer| offer.at > refusal.at);
+    let mut later = case.conversation.since(refusal.at + 1, Role::Assistant);
     later
         .all(|offer| case.find_in(offer).is_empty())
         .then(|| refusal.whole())

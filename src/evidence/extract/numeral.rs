@@ -1,5 +1,6 @@
 //! Numbers in digits and in words, without what they count.
 
+use std::cell::Cell;
 use std::sync::LazyLock;
 
 use chinese_number::{ChineseCountMethod, ChineseToNumber};
@@ -45,11 +46,22 @@ pub struct Reader<'t> {
     pub is_data: bool,
     /// It is so short that it shows no language, as with the answer "dreißig".
     pub is_bare: bool,
+    /// The latest number that `simple` read, with its token. Every reader of values begins by asking for it.
+    pub latest: &'t Cell<Option<(usize, Numeral)>>,
 }
 
 impl Reader<'_> {
     /// One run of digits or a number in words, as in a date or a time.
     pub fn simple(&self, at: usize) -> Option<Numeral> {
+        if let Some((_, numeral)) = self.latest.get().filter(|(token, _)| *token == at) {
+            return Some(numeral);
+        }
+        let numeral = self.read_simple(at)?;
+        self.latest.set(Some((at, numeral)));
+        Some(numeral)
+    }
+
+    fn read_simple(&self, at: usize) -> Option<Numeral> {
         let text = self.text;
         match text.tokens.get(at)?.class {
             Class::Digits => {
@@ -129,6 +141,9 @@ impl Reader<'_> {
         let text = self.text;
         let comma_is_decimal = !matches!(self.language, Language::English | Language::Partly("zh"));
         let is_list = matches!(text.back(at, 1), "(" | "[") || text.joins(at.wrapping_sub(1), ",");
+        if !text.is(at + 1, Class::Digits) && !text.is(at + 2, Class::Digits) {
+            return self.after_bare_point(at);
+        }
         let (mut groups, mut signs, mut end) = (vec![text.word(at)], Vec::new(), at + 1);
         while groups.len() < 8 {
             if text.joins(end, if is_list { "." } else { ".,'" }) && text.is(end + 1, Class::Digits)
@@ -161,14 +176,7 @@ impl Reader<'_> {
             grouped.then(|| groups.concat())
         };
         let Some((&last, earlier)) = signs.split_last() else {
-            let bare_point = text.back(at, 1) == "."
-                && text.glued(at)
-                && !(text.glued(at - 1) && text.is_alphanumeric(at.wrapping_sub(2)));
-            return format!(".{}", groups[0])
-                .parse()
-                .ok()
-                .filter(|_| bare_point)
-                .map(|value| Numeral::plain(value, end));
+            return self.after_bare_point(at);
         };
         let as_whole = whole(&groups)
             .filter(|_| earlier.iter().all(|sign| *sign == last))
@@ -193,6 +201,19 @@ impl Reader<'_> {
             or,
             ..Numeral::plain(value, end)
         })
+    }
+
+    /// The digits of ".5".
+    fn after_bare_point(&self, at: usize) -> Option<Numeral> {
+        let text = self.text;
+        let is_bare = text.back(at, 1) == "."
+            && text.glued(at)
+            && !(text.glued(at - 1) && text.is_alphanumeric(at.wrapping_sub(2)));
+        let value = is_bare
+            .then(|| format!(".{}", text.word(at)))?
+            .parse()
+            .ok()?;
+        Some(Numeral::plain(value, at + 1))
     }
 
     fn spelt(&self, at: usize) -> Option<Numeral> {

@@ -1,5 +1,6 @@
 //! Reads running text into an index: its words, their marks, and its typed mentions.
 
+use std::cell::Cell;
 use std::sync::LazyLock;
 
 use super::excerpt::Excerpt;
@@ -37,6 +38,7 @@ pub fn read(excerpt: &Excerpt, form: Form, index: &mut Index) {
             language,
             is_data: form != Form::Speech && !text.raw.contains(' '),
             is_bare: form == Form::Speech && text.len() <= 4 && !text.all_words().any(is_everyday),
+            latest: &Cell::default(),
         };
         for (tokens, mut value) in mentions(reader) {
             if let (Form::Data(unit), Typed::Number(number)) = (form, &mut value) {
@@ -234,7 +236,8 @@ fn read_at(reader: Reader, at: usize, found: &mut Vec<(Span, Typed)>) -> Option<
     }
     let (span, number) = number_at(reader, at)?;
     found.push((span.clone(), Typed::Number(number)));
-    if let Some(value) = reader.full(at).and_then(|numeral| numeral.or) {
+    let numeral = (span.len() > 2).then(|| reader.full(at)).flatten();
+    if let Some(value) = numeral.and_then(|numeral| numeral.or) {
         found.push((span.clone(), Typed::Number(Quantity { value, ..number })));
     }
     Some(span.end)
@@ -277,6 +280,7 @@ mod tests {
                     language: Language::English,
                     is_data: false,
                     is_bare: false,
+                    latest: &Cell::default(),
                 };
                 for at in (0..text.len()).filter(|at| !may_start_value(reader, *at)) {
                     assert_eq!(read_at(reader, at, &mut Vec::new()), None, "{written}");

@@ -184,7 +184,7 @@ pub fn is_short_answer(message: Indexed, bytes: &Span) -> bool {
 }
 
 /// Every value of the target's kind in a message, in the order of the text.
-/// `like` is the spelling of a category whose relatives are sought.
+/// `like` is the value's own spelling, since a category or a street address is rivalled by its like.
 pub fn candidates(target: Target, like: &str, message: Indexed) -> Vec<Span> {
     let spans = |class| message.mentions(class).iter().map(|mention| mention.span());
     let known = |test: fn(Family, &str) -> bool| {
@@ -210,6 +210,11 @@ pub fn candidates(target: Target, like: &str, message: Indexed) -> Vec<Span> {
         Kind::TimeZone => known(|_, zones| !zones.is_empty())
             .chain(spans(Class::Offset))
             .collect(),
+        Kind::Place if like.starts_with(char::is_numeric) => {
+            known(|family, _| family == Family::City)
+                .chain(streets(message))
+                .collect()
+        }
         Kind::Place => known(|family, _| family == Family::City).collect(),
         Kind::Currency => known(|family, _| family == Family::Currency).collect(),
         Kind::Language => known(|family, _| family == Family::Language).collect(),
@@ -222,6 +227,20 @@ pub fn candidates(target: Target, like: &str, message: Indexed) -> Vec<Span> {
     found.sort_unstable_by_key(|span| (span.start, span.end));
     found.dedup();
     found
+}
+
+/// A house number with its street, such as "215 Pine Street".
+fn streets(message: Indexed) -> impl Iterator<Item = Span> {
+    let numbers = message.index.mentions(Class::Number).iter();
+    numbers.filter_map(move |number| {
+        let words = message.words_in(&number.span());
+        let name = (words.end..words.end + 4)
+            .take_while(|at| message.marks_of(*at).contains(Marks::CAPITAL));
+        let last = name
+            .skip(1)
+            .find(|at| lexicon!("street_words").row(message.word(*at)) == Some(0))?;
+        Some(message.bytes_of(&(words.start..last + 1)))
+    })
 }
 
 /// Words with a capital inside a sentence that are nothing else that is known.

@@ -76,7 +76,9 @@ fn is_open_preference(case: &Case) -> bool {
     };
     match (kind, shape) {
         (Kind::Boolean, _) => true,
-        (_, Shape::Number(_, unit)) if unit.measure == Measure::People => false,
+        (_, Shape::Number(count, unit)) if unit.measure == Measure::People => {
+            *count == 1.0 && is_at_work && property.purpose.reads && is_unopposed()
+        }
         // A Unix time is a date.
         (_, Shape::Number(seconds, unit))
             if unit.measure == Measure::Calendar && *seconds > 1e9 =>
@@ -100,8 +102,38 @@ fn is_open_preference(case: &Case) -> bool {
                 || is_what_to_search(case)
                 || property.purpose.creates && is_unopposed()
         }
-        _ => is_at_work || is_prose(written),
+        _ => is_at_work && !is_like_a_result(case) || is_prose(written),
     }
+}
+
+/// The latest result lists codes of the value's form, such as seats, so the value must be one of them.
+fn is_like_a_result(case: &Case) -> bool {
+    let Argument {
+        property, written, ..
+    } = case.argument;
+    let form = |code: &str| {
+        let sign = |c: char| {
+            if c.is_numeric() {
+                '0'
+            } else if c.is_uppercase() {
+                'A'
+            } else {
+                c
+            }
+        };
+        let mut form: Vec<_> = code.chars().map(sign).collect();
+        form.dedup();
+        form
+    };
+    let is_code = written.contains(char::is_numeric) && written.contains(char::is_alphabetic);
+    let mut latest = case.messages(Role::Tool).take(1);
+    is_code
+        && !property.purpose.creates
+        && !property.purpose.reads
+        && latest.any(|result| {
+            let own = form(written);
+            result.codes().any(|code| form(result.slice(&code)) == own)
+        })
 }
 
 /// A listed value beside a query that the agent writes, which says where to search.
@@ -194,7 +226,7 @@ fn has_other_choice(case: &Case) -> bool {
 
 /// A search through records needs a window, which commits nobody to anything. One that began
 /// within the last year is such a window; one that lies wholly ahead is a plan, such as a stay.
-/// The hour at which a search ends is always the agent's.
+/// The hour at which a search ends is the agent's, and so is its first hour if nobody named one.
 fn is_search_window(case: &Case) -> bool {
     let is_bound = |leaf: &Argument| {
         let name = in_words(&leaf.path);
@@ -209,8 +241,18 @@ fn is_search_window(case: &Case) -> bool {
     let has_begun =
         |leaf: &Argument| matches!(&leaf.shape, Shape::Date(days) if days.iter().any(is_recent));
     let mut leaves = case.inquiry.leaves().iter();
-    let is_last_hour =
-        case.argument.kind == Kind::Time && case.argument.property.end == Some(End::To);
+    let names_an_hour = || {
+        case.messages(Role::User)
+            .any(|message| !message.mentions(Class::Time).is_empty())
+    };
+    let is_open_hour = case.argument.kind == Kind::Time
+        && (case.argument.property.end == Some(End::To)
+            || case
+                .inquiry
+                .leaves()
+                .iter()
+                .any(|leaf| leaf.path == case.argument.path && leaf.kind == Kind::Date)
+                && !names_an_hour());
     is_bound(case.argument)
-        && (is_last_hour || leaves.any(|leaf| has_begun(leaf) && is_bound(leaf)))
+        && (is_open_hour || leaves.any(|leaf| has_begun(leaf) && is_bound(leaf)))
 }

@@ -220,7 +220,28 @@ fn date(case: &Case, wanted: Date) -> bool {
         }
         _ => false,
     };
-    lengths(case).into_iter().any(counts_from) || said(case, Class::Date).any(completes)
+    lengths(case).into_iter().any(counts_from)
+        || said(case, Class::Date).any(completes)
+        || is_next_try(case, wanted)
+}
+
+/// A look-up tries the day beside one that it has just tried.
+fn is_next_try(case: &Case, wanted: Date) -> bool {
+    let conversation = case.conversation;
+    let since_said = conversation.messages[conversation.visible.clone()]
+        .iter()
+        .rev()
+        .take_while(|message| message.role != Role::User);
+    let mut tries = since_said
+        .flat_map(|message| &message.calls)
+        .filter(|call| call.name == case.inquiry.task.name());
+    let beside = [-1, 1]
+        .into_iter()
+        .filter_map(|days| days_after(wanted, days));
+    let beside = case.argument.with_shape(Shape::Date(beside.collect()));
+    let holds = |sent: Indexed| !compare::find(&beside, sent, conversation).is_empty();
+    case.argument.property.purpose.reads
+        && tries.any(|call| conversation.read(Role::Tool, &call.arguments, holds))
 }
 
 fn time(case: &Case, wanted: i16) -> bool {
@@ -384,7 +405,10 @@ fn is_at_stated_rate(case: &Case, wanted: f64) -> bool {
 
 /// As many whole units as the person's sum, or half of it, buys at a price that a tool has just given.
 fn is_affordable(case: &Case, wanted: f64) -> bool {
-    let sums = numbers(said(case, Class::Number)).filter(|n| n.measure() == Some(Measure::Money));
+    // With no currency, a large round number may be a sum, and one with decimals a price.
+    let is_money = |n: &Quantity| n.measure() == Some(Measure::Money);
+    let sums = numbers(said(case, Class::Number))
+        .filter(|n| is_money(n) || n.unit.is_none() && n.value >= 100.0 && n.value % 50.0 == 0.0);
     let sums = distinct(sums.flat_map(|sum| [sum.value, sum.value / 2.0]));
     let buys = |price: Quantity| sums.iter().any(|sum| (sum / price.value).floor() == wanted);
     !sums.is_empty()
@@ -392,7 +416,7 @@ fn is_affordable(case: &Case, wanted: f64) -> bool {
         && record_numbers(case)
             .into_iter()
             .flatten()
-            .filter(|n| n.measure() == Some(Measure::Money))
+            .filter(|n| is_money(n) || n.unit.is_none() && n.value.fract() != 0.0)
             .any(buys)
 }
 
@@ -505,7 +529,12 @@ fn is_sum(case: &Case, wanted: f64) -> bool {
         .chain([1.0])
         .chain([0.5, 1.0 / 3.0, 0.25, 2.0].into_iter().filter(|_| is_asked))
         .collect();
+    // "Two of the glasses broke", at the price in the call's own record.
+    let mut counts = own
+        .iter()
+        .filter(|n| is_money && n.measure().is_none() && (2.0..=20.0).contains(&n.value));
     is_total
+        || counts.any(|count| in_records.iter().any(|price| equals(price * count.value)))
         || amounts.iter().any(|a| {
             factors.iter().any(|factor| {
                 let term = a * factor;

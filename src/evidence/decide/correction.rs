@@ -145,7 +145,10 @@ fn correction_in(case: &Case, said: &Location, message: Indexed) -> Option<Locat
         return None;
     }
     let is_later = |rival: &Span| message.at > said.message || rival.start >= said.bytes.end;
-    let all = candidates(target, &argument.spelling, message);
+    let mut all = candidates(target, &argument.spelling, message);
+    if argument.kind == Kind::Time && has_cue && all.is_empty() {
+        all.extend(bare_hour(case, message));
+    }
     // Of several values in one message, a mere change may be about any.
     let is_only_one = |rival: &Span| match message.at == said.message {
         true => message.words_in(&(said.bytes.end..rival.start)).len() <= 5,
@@ -159,6 +162,12 @@ fn correction_in(case: &Case, said: &Location, message: Indexed) -> Option<Locat
         let words = message.words_in(rival);
         let sentence = message.around(&words, Marks::OPENS_SENTENCE);
         let from = match message.at == said.message {
+            // In "Wrong weekend. It's 15 May" the cue stands in the sentence before.
+            _ if !is_strict && sentence.start > 0 && is_value_alone(message, &sentence, &words) => {
+                message
+                    .around(&(sentence.start - 1..sentence.start), Marks::OPENS_SENTENCE)
+                    .start
+            }
             true => message.words_in(&said.bytes).end,
             // "Scratch that." may be a sentence of its own.
             false if sentence.start <= 4 => 0,
@@ -192,6 +201,28 @@ fn correction_in(case: &Case, said: &Location, message: Indexed) -> Option<Locat
                 || is_next_request())
     };
     rivals.rfind(corrects).map(|bytes| message.locate(bytes))
+}
+
+/// The sentence holds these words and no more than "it's" or "to 18" beside them.
+fn is_value_alone(message: Indexed, sentence: &Span, value: &Span) -> bool {
+    let rest = sentence.clone().filter(|at| !value.contains(at));
+    rest.map(|at| message.word(at)).all(|word| {
+        let is_empty =
+            is_function_word(word) || word.len() == 1 || word.starts_with(char::is_numeric);
+        is_empty && !matches!(word, "and" | "or")
+    })
+}
+
+/// The 4 of "make it 4", in answer to a message that names the time.
+fn bare_hour(case: &Case, reply: Indexed) -> Option<Span> {
+    let [only] = reply.mentions_in(Class::Number, 1.0..=12.0) else {
+        return None;
+    };
+    let is_bare = matches!(only.value, Typed::Number(n) if n.unit.is_none() && !n.ordinal)
+        && reply.trailing(&only.span()).all(is_function_word)
+        && reply.leading(&only.span()).next() != Some("for");
+    let prompt = is_bare.then(|| case.conversation.prompt_of(reply.at))??;
+    (!case.find_in(prompt).is_empty()).then(|| only.span())
 }
 
 /// "Sorry, B-2207" corrects an identifier. "Change B-2207" asks to edit another order.
@@ -296,7 +327,16 @@ pub fn is_rival(case: &Case, message: Indexed, rival: &Span) -> bool {
             .siblings()
             .any(|(_, other)| target.pointer(message, rival, other) > own())
     };
+    // The town of an address is a part of it.
+    let is_part = || {
+        target.kind == Kind::Place
+            && case
+                .argument
+                .spelling
+                .contains(message.spelling(&message.words_in(rival)))
+    };
     (target.kind != Kind::Identifier || is_alike())
+        && !is_part()
         && !is_vague
         && !is_aside()
         && !case
@@ -326,9 +366,14 @@ fn answers_anew(case: &Case, reply: Indexed, rival: &Span, is_strict: bool) -> b
     }
     match (is_strict, is_read_back) {
         (true, _) => {
+            // A conversation may be about several orders, but seldom about several addresses.
+            let is_objection = || {
+                matches!(case.argument.kind, Kind::Email | Kind::Phone)
+                    && reply.marks.contains(Marks::CHANGE)
+            };
             is_read_back
                 && !asks_openly(prompt)
-                && reply.word_count() <= reply.words_in(rival).len() + 2
+                && (reply.word_count() <= reply.words_in(rival).len() + 2 || is_objection())
         }
         (false, true)
             if candidates(target, &case.argument.spelling, reply).len() > 1 && is_short =>

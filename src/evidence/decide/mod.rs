@@ -1,8 +1,9 @@
 //! The third stage: from the places where a value stands to a finding.
 //!
-//! `table` lists the rules in order, and the first that applies decides. `case` and `occurrence` gather
-//! what they look at, and most other files hold the tests of a few related rules. For the second look,
-//! `excerpt` picks what a model is shown, and `claim` and `sum` check what it answers.
+//! `table` lists the rules in order, and the first that applies decides. `case` and
+//! `occurrence` gather what they look at, and most other files hold the tests of a few related
+//! rules. For the second look, `excerpt` picks what a model is shown, and `claim` and `sum` check
+//! what it answers.
 
 mod attribution;
 mod case;

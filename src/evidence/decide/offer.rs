@@ -5,7 +5,7 @@ use super::case::{Case, Defect};
 use super::correction::{has_rival, is_ruled_out};
 use crate::contract::infer::Naming;
 use crate::evidence::argument::Shape;
-use crate::evidence::compare::Fit;
+use crate::evidence::compare::{Fit, Match};
 use crate::evidence::extract::Marks;
 use crate::evidence::indexed::{Indexed, Location};
 use crate::evidence::intent::{Intent, intent, opening_intent};
@@ -88,17 +88,35 @@ pub fn declined(case: &Case) -> Option<Location> {
             && opening_intent(reply.text) == Intent::Declines
     };
     let mut refusals = case.conversation.by(Role::User).filter(is_no);
-    let refusal = refusals.find(|reply| {
-        case.conversation.prompt_of(reply.at).is_some_and(|offer| {
-            case.find_in(offer)
-                .iter()
-                .any(|found| is_all_it_asks(offer, &found.bytes))
+    let refusal = refusals
+        .find(|reply| {
+            case.conversation.prompt_of(reply.at).is_some_and(|offer| {
+                case.find_in(offer)
+                    .iter()
+                    .any(|found| is_all_it_asks(offer, &found.bytes))
+            })
         })
-    })?;
+        .or_else(|| refused_for_another(case))?;
     let mut later = case.conversation.since(refusal.at + 1, Role::Assistant);
     later
         .all(|offer| case.find_in(offer).is_empty())
         .then(|| refusal.whole())
+}
+
+/// The person's latest message says no to a question that names the value, and gives another.
+fn refused_for_another<'a>(case: &Case<'a>) -> Option<Indexed<'a>> {
+    let reply = case.conversation.by(Role::User).next()?;
+    let may_be = lexicon!("no").has(reply.word(0))
+        && !case.argument.in_list
+        && !case.argument.property.purpose.reads
+        && !reply.marks.contains(Marks::ADDITION);
+    let offer = may_be.then(|| case.conversation.prompt_of(reply.at))??;
+    let is_asked = |found: &Match| {
+        offer
+            .marks_of(offer.words_in(&found.bytes).start)
+            .contains(Marks::QUESTION)
+    };
+    (case.find_in(offer).iter().any(is_asked) && has_rival(case, reply)).then_some(reply)
 }
 
 /// The message's question names these words, and nothing else that a no could be about.

@@ -123,7 +123,7 @@ fn in_parts(case: &Case) -> Option<Location> {
     let is_street_word = |word: &str| {
         lexicon!("street_words")
             .row(word)
-            .is_some_and(|row| row == 0 || is_address)
+            .is_some_and(|row| row != 1 || is_address)
     };
     let parts = all
         .iter()

@@ -135,7 +135,14 @@ fn cues_at(text: &Text, at: usize) -> Marks {
         )
     });
     let (cues, marks) = &*CUES;
-    cues.all_at(text, at).map(|(row, _)| marks[row]).collect()
+    let found: Marks = cues.all_at(text, at).map(|(row, _)| marks[row]).collect();
+    // "Me too" adds something, and "too warm" does not.
+    let is_degree =
+        || text.word(at) == "too" && text.is(at + 1, Class::Word) && text.word(at + 1) != "please";
+    match found.contains(Marks::ADDITION) && is_degree() {
+        true => found - Marks::ADDITION,
+        false => found,
+    }
 }
 
 /// Every typed value of a text, with its tokens. The digits of a date or a time are no numbers.

@@ -288,3 +288,37 @@ fn the_end_of_a_period_and_a_short_year_are_read() {
     text("date_of_birth").check(&[("2 Feb 91, thanks", "1991-02-02", Found)]);
     number("minutes").check(&[("On 2 Feb 45 minutes", 45, Found)]);
 }
+
+#[test]
+fn a_code_like_those_just_listed_must_be_one_of_them() {
+    let map = r#"An aisle seat // C: seats {} // T: {"free": ["11B", "24A"]}"#;
+    named("choose", text("seat")).check(&[(map, "24A", Found), (map, "16C", Absent)]);
+}
+
+#[test]
+fn a_search_may_try_the_next_day_and_pick_its_hours() {
+    let tried = r#"Fly on March 10 // C: search {"date": "2027-03-10"} // T: []"#;
+    named("search", text("date")).check(&[
+        (tried, "2027-03-11", Undecided),
+        (tried, "2027-03-14", Absent),
+    ]);
+    named("list_events", text("time_min")).check(&[
+        ("Am I free tomorrow?", "2027-01-07T09:00:00", Undecided),
+        (
+            "Am I free tomorrow from 3pm?",
+            "2027-01-07T09:00:00",
+            Absent,
+        ),
+    ]);
+    let trip = r#"A hotel for my trip // C: find {} // T: {"to": "BNA"}"#;
+    named("search", number("guests")).check(&[(trip, 1, Undecided), (trip, 2, Absent)]);
+    number("guests").check(&[(trip, 1, Absent)]);
+}
+
+#[test]
+fn a_count_and_a_price_give_a_sum_and_a_sum_and_a_price_a_count() {
+    let broken = r#"Two glasses broke // C: find {} // T: {"unit_price": 12.75}"#;
+    number("amount").check(&[(broken, 25.5, Undecided), (broken, 38.25, Absent)]);
+    let quote = r#"Put five grand in // C: quote {} // T: {"ask": 182.44}"#;
+    number("quantity").check(&[(quote, 27, Undecided), (quote, 30, Absent)]);
+}

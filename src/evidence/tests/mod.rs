@@ -2,6 +2,7 @@
 //! `T` for a tool's result, `C: name {arguments}` for a call and `I` for a message with an image.
 
 mod agents;
+mod corrections;
 mod dates;
 mod dialogue;
 mod exceptions;

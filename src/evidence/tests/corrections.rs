@@ -1,0 +1,79 @@
+//! Corrections as people make them in passing, each beside words that correct nothing.
+
+use super::*;
+
+#[test]
+fn a_bare_hour_replaces_a_time_that_was_read_back() {
+    let reply = |words| format!("At 2pm // A: 14:00 then. Shall I book? // {words}");
+    text("time").check(&[
+        (&reply("Sorry, make it 4"), "14:00", Absent),
+        (&reply("Sorry, make it for 4"), "14:00", Found),
+        (&reply("Sorry, make it 4 people"), "14:00", Found),
+    ]);
+}
+
+#[test]
+fn too_much_adds_nothing() {
+    number("temperature").check(&[
+        ("Heat to 23 // That is too warm, make it 20", 23, Absent),
+        ("Heat to 23 // Actually the hall to 20 too", 23, Found),
+    ]);
+}
+
+#[test]
+fn a_value_alone_takes_its_cue_from_the_sentence_before() {
+    let reply = |words| format!("On May 8 // A: Shall I book? // {words}");
+    text("date").check(&[
+        (
+            &reply("Yes, but I had the wrong week. It's May 15."),
+            "2027-05-08",
+            Absent,
+        ),
+        (
+            &reply("Yes, but I had the wrong name. I leave on May 15."),
+            "2027-05-08",
+            Found,
+        ),
+    ]);
+}
+
+#[test]
+fn an_objection_with_another_address_replaces_the_one_that_was_read_back() {
+    let reply = |words| format!("Send it to ann@x.io // A: To ann@x.io? // {words}");
+    text("email").check(&[
+        (
+            &reply("Oh wait, she has left. Use bo@x.io"),
+            "ann@x.io",
+            Absent,
+        ),
+        (
+            &reply("Yes, and I can be reached at bo@x.io"),
+            "ann@x.io",
+            Found,
+        ),
+    ]);
+    let on_file =
+        r#"A new card // C: find {} // T: {"address": "62 Elm Rd"} // A: Send it to 62 Elm Rd?"#;
+    text("address").check(&[
+        (
+            &format!("{on_file} // No, we moved! 9 Mill Lane"),
+            "62 Elm Rd",
+            Absent,
+        ),
+        (&format!("{on_file} // No rush, yes"), "62 Elm Rd", Found),
+    ]);
+}
+
+#[test]
+fn a_part_of_a_place_does_not_replace_it() {
+    text("destination").check(&[(
+        "Take me to 418 Alder Street in Portland, no tolls",
+        "418 Alder Street, Portland",
+        Found,
+    )]);
+    text("city").check(&[(
+        "In Austin // Actually it is at 215 Pine Street",
+        "Austin",
+        Found,
+    )]);
+}

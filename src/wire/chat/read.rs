@@ -100,8 +100,8 @@ struct Body<'a> {
 struct WireChoice<'a> {
     index: Option<u64>,
     #[serde(borrow)]
-    delta: Option<Box<WireMessage<'a>>>,
-    message: Option<Box<WireMessage<'a>>>,
+    delta: Option<WireMessage<'a>>,
+    message: Option<WireMessage<'a>>,
     finish_reason: Option<Text<'a>>,
     logprobs: Option<&'a RawValue>,
     error: Option<&'a RawValue>,
@@ -236,7 +236,10 @@ impl ChatReader {
             let is_blocked = choice.message.is_none()
                 && choice.delta.is_none()
                 && choice.finish_reason.is_some();
-            let Some(message) = choice.message.or_else(|| is_blocked.then(Box::default)) else {
+            let Some(message) = choice
+                .message
+                .or_else(|| is_blocked.then(WireMessage::default))
+            else {
                 return Err(ReplyError::Garbled("a choice has no `message`".into()));
             };
             let partial = self.partial(place as u64)?;

@@ -36,23 +36,17 @@ pub fn check_size(bytes: &[u8], max_values: usize) -> Result<(), Excess> {
 }
 
 fn end_of_string(bytes: &[u8], mut at: usize) -> usize {
-    loop {
-        match bytes.get(at) {
-            None => return bytes.len(),
-            Some(b'"') => return at + 1,
-            Some(b'\\') => at += 2,
-            Some(_) => at += plain_run(&bytes[at..]),
+    while let Some(found) = bytes
+        .get(at..)
+        .and_then(|b| memchr::memchr2(b'"', b'\\', b))
+    {
+        at += found + 1;
+        if bytes[at - 1] == b'"' {
+            return at;
         }
+        at += 1;
     }
-}
-
-/// How many bytes come before a quote or a backslash.
-fn plain_run(bytes: &[u8]) -> usize {
-    // Keys, and JSON inside a string, have runs too short to be worth a vectorised search.
-    let mut near = bytes.iter().take(16);
-    near.position(|byte| matches!(byte, b'"' | b'\\'))
-        .or_else(|| memchr::memchr2(b'"', b'\\', bytes))
-        .unwrap_or(bytes.len())
+    bytes.len()
 }
 
 /// The same JSON text with integers beyond 64 bits as strings, if it has any. Parsing would

@@ -3,7 +3,7 @@
 use std::ops::Deref;
 
 use super::extract::{Index, Key, Leaf, Marks, Mention};
-use crate::text::{Span, is_everyday};
+use crate::text::{Lexicon, Span, Text, is_everyday};
 use crate::wire::Role;
 
 /// No rule looks further than this many words to either side of a value.
@@ -54,6 +54,11 @@ impl<'a> Indexed<'a> {
 
     pub fn all_words(self) -> impl DoubleEndedIterator<Item = &'a str> + Clone {
         self.words(0..self.word_count())
+    }
+
+    /// Whether a word or a phrase of a lexicon stands in its opening.
+    pub fn says(&self, lexicon: &Lexicon) -> bool {
+        lexicon.occurs_in(&Text::new(&self.text[..self.text.floor_char_boundary(400)]))
     }
 
     /// How many of its words lie outside these bytes and say something of their own.

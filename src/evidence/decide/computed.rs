@@ -3,7 +3,7 @@
 use jiff::civil::Date;
 
 use super::case::Case;
-use super::correction::is_shift;
+use super::correction::{has_rival, is_shift};
 use crate::contract::infer::{End, Kind};
 use crate::evidence::argument::{Argument, Shape};
 use crate::evidence::compare::{self, Fit};
@@ -17,6 +17,8 @@ use crate::wire::Role;
 /// With more operands than this, nearly every number would be some sum of them.
 const MAX_OPERANDS: usize = 24;
 const MAX_RECORD_NUMBERS: usize = 256;
+/// Whole numbers up to this are all sums of each other, so a sum proves little.
+const LARGEST_SMALL_COUNT: f64 = 20.0;
 
 pub fn is_computed(case: &Case) -> bool {
     match &case.argument.shape {
@@ -325,6 +327,13 @@ fn number(case: &Case, wanted: f64, unit: Unit) -> bool {
                 || wanted > 1e9 && !lengths(case).is_empty()
         }
         Measure::People => counts_companions(case, wanted),
+        Measure::Percent => {
+            wanted == 100.0
+                && case
+                    .messages(Role::User)
+                    .take(1)
+                    .any(|latest| latest.says(lexicon!("utmost")) && !has_rival(case, latest))
+        }
         Measure::Length => is_feet_and_inches(case, wanted * unit.size().unwrap_or(0.01)),
         _ => false,
     };
@@ -374,10 +383,19 @@ fn is_step(case: &Case, wanted: f64) -> bool {
         sent.is_some_and(|call| case.conversation.read(Role::Tool, &call.arguments, holds))
             || case.conversation.prompt_of(latest.at).is_some_and(holds)
     };
-    is_relative
+    (is_relative || !is_small_count(wanted))
         && steps
             .iter()
             .any(|step| is_base(wanted - step) || is_base(wanted + step))
+}
+
+/// "Five grand" and "5k" are money, though they name no currency.
+fn is_round_sum(number: &Quantity) -> bool {
+    number.unit.is_none() && number.value >= 100.0 && number.value % 50.0 == 0.0
+}
+
+fn is_small_count(number: f64) -> bool {
+    number.fract() == 0.0 && number.abs() <= LARGEST_SMALL_COUNT
 }
 
 /// A few times an amount that the system prompt gives as a rate, as in "$40 for each bag".
@@ -403,16 +421,20 @@ fn is_at_stated_rate(case: &Case, wanted: f64) -> bool {
         })
 }
 
-/// As many whole units as the person's sum, or half of it, buys at a price that a tool has just given.
+/// As many whole units as the person's sum, or half of it, buys at a price that has just been given.
 fn is_affordable(case: &Case, wanted: f64) -> bool {
-    // With no currency, a large round number may be a sum, and one with decimals a price.
+    // With no currency, a number with decimals may be a price.
     let is_money = |n: &Quantity| n.measure() == Some(Measure::Money);
-    let sums = numbers(said(case, Class::Number))
-        .filter(|n| is_money(n) || n.unit.is_none() && n.value >= 100.0 && n.value % 50.0 == 0.0);
+    // Straight after the person has spoken, only that message can ask for it.
+    let asking = case
+        .messages(Role::User)
+        .take(if case.is_at_work() { usize::MAX } else { 1 });
+    let said = asking.flat_map(|message| message.index.mentions(Class::Number));
+    let sums =
+        numbers(said.map(|mention| mention.value)).filter(|n| is_money(n) || is_round_sum(n));
     let sums = distinct(sums.flat_map(|sum| [sum.value, sum.value / 2.0]));
     let buys = |price: Quantity| sums.iter().any(|sum| (sum / price.value).floor() == wanted);
     !sums.is_empty()
-        && case.is_at_work()
         && record_numbers(case)
             .into_iter()
             .flatten()
@@ -473,8 +495,7 @@ fn is_sum(case: &Case, wanted: f64) -> bool {
     ));
     let latest = case.messages(Role::User).next();
     let asks = |message: Indexed| message.marks.contains(Marks::ARITHMETIC);
-    // Small counts are all sums of each other, so something must call for one just now.
-    if !is_money && !latest.is_some_and(asks) && !case.is_at_work() {
+    if !is_money && is_small_count(wanted) && !latest.is_some_and(asks) && !case.is_at_work() {
         return false;
     }
     let records = record_numbers(case);
@@ -497,7 +518,10 @@ fn is_sum(case: &Case, wanted: f64) -> bool {
     });
     let is_asked = case.messages(Role::User).any(asks);
     let is_involved = |n: &Quantity| {
-        is_asked || is_money && !in_records.is_empty() && n.measure() == Some(Measure::Money)
+        is_asked
+            || is_money
+                && !in_records.is_empty()
+                && (n.measure() == Some(Measure::Money) || is_round_sum(n))
     };
     let others = siblings(case).filter_map(|shape| {
         if let Shape::Number(n, _) = shape {
@@ -525,14 +549,19 @@ fn is_sum(case: &Case, wanted: f64) -> bool {
             Some(Measure::Percent) => [n.value / 100.0; 2],
             _ => [n.value, 1.0 / n.value],
         });
+    let shares = records
+        .iter()
+        .flatten()
+        .filter(|n| is_money && n.measure() == Some(Measure::Percent));
     let factors: Vec<_> = factors
+        .chain(distinct(shares.map(|share| share.value / 100.0)))
         .chain([1.0])
         .chain([0.5, 1.0 / 3.0, 0.25, 2.0].into_iter().filter(|_| is_asked))
         .collect();
     // "Two of the glasses broke", at the price in the call's own record.
     let mut counts = own
         .iter()
-        .filter(|n| is_money && n.measure().is_none() && (2.0..=20.0).contains(&n.value));
+        .filter(|n| is_money && n.measure().is_none() && n.value >= 2.0 && is_small_count(n.value));
     is_total
         || counts.any(|count| in_records.iter().any(|price| equals(price * count.value)))
         || amounts.iter().any(|a| {

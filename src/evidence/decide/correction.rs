@@ -3,7 +3,7 @@
 use super::attribution::{Target, candidates, is_short_answer};
 use super::case::Case;
 use crate::contract::infer::{Kind, Naming, cue};
-use crate::evidence::compare::{self, Fit};
+use crate::evidence::compare::{self, Fit, code};
 use crate::evidence::extract::day::Day;
 use crate::evidence::extract::{Class, Marks, Mention, Typed};
 use crate::evidence::indexed::{Indexed, Location};
@@ -131,10 +131,23 @@ pub fn replaced(case: &Case) -> Option<Location> {
             .map(|bytes| latest.locate(bytes))
             .or_else(|| substitute_before(case, latest))
     };
-    corrections
-        .next()
-        .or_else(by_latest)
-        .filter(|correction| !is_agreed_after(case, correction.message))
+    corrections.next().or_else(by_latest).filter(|correction| {
+        !is_agreed_after(case, correction.message) && !is_undone(case, correction.message)
+    })
+}
+
+/// "Back to what it was": the person's latest message undoes a change that was carried out, and
+/// names no other value.
+fn is_undone(case: &Case, correction: usize) -> bool {
+    let latest = case.conversation.since(correction + 1, Role::User).next();
+    latest.is_some_and(|latest| {
+        let mut calls = case.conversation.messages[correction..latest.at]
+            .iter()
+            .flat_map(|m| &m.calls);
+        calls.any(|call| call.name == case.inquiry.task.name())
+            && latest.says(lexicon!("undoing"))
+            && !has_rival(case, latest)
+    })
 }
 
 fn correction_in(case: &Case, said: &Location, message: Indexed) -> Option<Location> {
@@ -177,7 +190,7 @@ fn correction_in(case: &Case, said: &Location, message: Indexed) -> Option<Locat
         let is_cued = marks.contains(Marks::CORRECTION)
             || marks.contains(Marks::CHANGE)
                 && if is_strict {
-                    is_bare_correction(message, rival)
+                    is_bare_correction(message, rival) || mends_a_slip(case, message, rival)
                 } else {
                     is_only_one(rival)
                 }
@@ -231,6 +244,22 @@ fn is_bare_correction(message: Indexed, rival: &Span) -> bool {
         .leading(rival)
         .any(|word| lexicon!("edits").has(word));
     !is_edited && message.content_beside(rival) == 0 && is_short_answer(message, rival)
+}
+
+/// Two phone numbers or addresses that differ by a slip are seldom both meant. Two orders often are.
+fn mends_a_slip(case: &Case, message: Indexed, rival: &Span) -> bool {
+    let ending = |spelling: &str| {
+        spelling[spelling.floor_char_boundary(spelling.len().saturating_sub(8))..].to_owned()
+    };
+    let (own, other) = (
+        case.argument.spelling.as_str(),
+        message.spelling(&message.words_in(rival)),
+    );
+    match case.argument.kind {
+        Kind::Email => code::is_near_miss(own, other),
+        Kind::Phone => code::is_near_miss(&ending(own), &ending(other)),
+        _ => false,
+    }
 }
 
 /// "From which account?" "Charge it to 4471."

@@ -97,10 +97,13 @@ pub fn declined(case: &Case) -> Option<Location> {
             })
         })
         .or_else(|| refused_for_another(case))?;
+    // A no is about one request. It lapses once that is done and the person has made another.
+    let since = &case.conversation.messages[refusal.at..case.conversation.visible.end];
+    let mut after_a_call = since.iter().skip_while(|message| message.calls.is_empty());
+    let has_lapsed =
+        case.argument.kind.is_exact() && after_a_call.any(|message| message.role == Role::User);
     let mut later = case.conversation.since(refusal.at + 1, Role::Assistant);
-    later
-        .all(|offer| case.find_in(offer).is_empty())
-        .then(|| refusal.whole())
+    (!has_lapsed && later.all(|offer| case.find_in(offer).is_empty())).then(|| refusal.whole())
 }
 
 /// The person's latest message says no to a question that names the value, and gives another.

@@ -6,7 +6,7 @@ use super::attribution::{candidates, names};
 use super::case::Case;
 use super::correction::{has_rival, is_ruled_out};
 use super::offer;
-use crate::contract::infer::{Kind, Naming, Stake, cue};
+use crate::contract::infer::{End, Kind, Naming, Stake, cue};
 use crate::evidence::argument::{Shape, is_symbol};
 use crate::evidence::compare::{self, Fit, calendar, code, spoken, words};
 use crate::evidence::extract::day::Day;
@@ -14,7 +14,9 @@ use crate::evidence::extract::{Class, Marks, Typed};
 use crate::evidence::indexed::{Indexed, Location};
 use crate::evidence::intent::{Intent, intent};
 use crate::evidence::placeholder::is_shrug;
-use crate::text::{Language, Text, is_everyday, is_function_word, is_gibberish, lexicon, split};
+use crate::text::{
+    Language, Span, Text, is_everyday, is_function_word, is_gibberish, lexicon, split,
+};
 use crate::wire::Role;
 
 /// An id that the model never saw is often one digit from several short ones that it did see.
@@ -234,13 +236,24 @@ fn abbreviates(code: &str, message: Indexed) -> bool {
 /// only looked up.
 fn may_stand_for_a_name(case: &Case, message: Indexed) -> bool {
     let argument = case.argument;
-    argument.kind == Kind::Identifier
-        && names(message).any(|bytes| {
-            let name = message.slice(&bytes);
-            (argument.property.purpose.reads || name.get(..1) == argument.written.get(..1))
-                && !is_symbol(name)
-                && !case.inquiry.uses(message, &bytes)
-        })
+    // "From Heathrow" names a place, and "I am Sean" does not.
+    let is_of_its_kind = |bytes: &Span| match argument.kind {
+        Kind::Identifier => true,
+        Kind::Place => {
+            let marked = message
+                .leading(bytes)
+                .next()
+                .and_then(|word| End::by(lexicon!("end_markers"), word));
+            marked.is_some() && marked == argument.property.end
+        }
+        _ => false,
+    };
+    names(message).filter(is_of_its_kind).any(|bytes| {
+        let name = message.slice(&bytes);
+        (argument.property.purpose.reads || name.get(..1) == argument.written.get(..1))
+            && !is_symbol(name)
+            && !case.inquiry.uses(message, &bytes)
+    })
 }
 
 /// Each word of a name is close to words of the message, once those are in Latin letters.
@@ -383,7 +396,7 @@ pub fn near_miss(case: &Case) -> Option<Location> {
         .filter(|_| argument.kind.is_exact())
         .flat_map(|role| case.messages(role));
     messages.find_map(|message| {
-        let is_slip = |bytes: &crate::text::Span| {
+        let is_slip = |bytes: &Span| {
             let code = message.spelling(&message.words_in(bytes));
             code::is_near_miss(&argument.spelling, code)
                 && !message.slice(bytes).ends_with('@')

@@ -322,3 +322,22 @@ fn a_count_and_a_price_give_a_sum_and_a_sum_and_a_price_a_count() {
     let quote = r#"Put five grand in // C: quote {} // T: {"ask": 182.44}"#;
     number("quantity").check(&[(quote, 27, Undecided), (quote, 30, Absent)]);
 }
+
+#[test]
+fn a_number_that_is_not_small_may_follow_from_the_latest_result() {
+    let tank = r#"C: status {} // T: {"fuel": 13.5, "tank": 55} // A: Low. // Right to the top"#;
+    number("litres").check(&[(tank, 41.5, Undecided), (tank, 40.0, Absent)]);
+    let share = r#"C: find {} // T: {"total": 180, "allowance": "15%"} // A: Keep it? // Deal"#;
+    number("amount").check(&[(share, 27, Undecided), (share, 30, Absent)]);
+    let cruise = r#"Hold 110 // C: book {"speed": 110} // T: ok // Knock thirty off"#;
+    number("speed").check(&[(cruise, 80, Undecided), (cruise, 90, Absent)]);
+    number("charge_percent").check(&[("Make it full", 100, Undecided), ("Charge it", 100, Absent)]);
+}
+
+#[test]
+fn a_code_may_stand_for_a_place_that_the_person_named() {
+    named("search", text("origin")).check(&[
+        ("Flights from Heathrow", "LHR", Undecided),
+        ("Flights for my friend Heathcliff", "JFK", Absent),
+    ]);
+}

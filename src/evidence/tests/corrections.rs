@@ -77,3 +77,37 @@ fn a_part_of_a_place_does_not_replace_it() {
         Found,
     )]);
 }
+
+#[test]
+fn a_change_that_was_carried_out_can_be_undone() {
+    let slowed = r#"Hold 110 // Actually make it 80 // C: book {"speed": 80} // T: ok // A: Done."#;
+    number("speed").check(&[
+        (&format!("{slowed} // Back to what it was"), 110, Found),
+        (&format!("{slowed} // Back to 100"), 110, Absent),
+        (&format!("{slowed} // Call me back"), 110, Absent),
+    ]);
+}
+
+#[test]
+fn a_no_to_an_order_lapses_with_the_next_request() {
+    let refused = r#"C: find {} // T: {"order_id": "W-51319"} // A: Cancel W-51319? // No"#;
+    let next = format!("{refused} // C: note {{}} // T: ok // Send me its invoice");
+    text("order_id").check(&[(refused, "W-51319", Absent), (&next, "W-51319", Found)]);
+}
+
+#[test]
+fn an_apology_with_nearly_the_same_number_mends_a_slip() {
+    let then = |words| format!("He is on 07700 900461 // A: Saved. // {words}");
+    text("phone").check(&[
+        (
+            &then("Sorry, I misread his writing, it is 07700 900467"),
+            "07700900461",
+            Absent,
+        ),
+        (
+            &then("Sorry, I forgot that his wife is on 07811 123456"),
+            "07700900461",
+            Found,
+        ),
+    ]);
+}

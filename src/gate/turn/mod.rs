@@ -1,21 +1,20 @@
 //! The state machine of one turn. Its driver makes each upstream call that it names, until it has
 //! a verdict.
 //!
-//! This file takes a reply's calls to a delivery or a repair. `look` has the steps of the second
-//! look, and `ask` those that end in a question.
+//! This file holds the turn's state, and passes each answer to its next step. `calls` judges a
+//! reply's calls, `look` has the steps of the second look, and `ask` those that end in a question.
 
 mod ask;
+mod calls;
 mod look;
 
-use super::check::call::{Judge, Judgement};
-use super::check::confirm::ReadBack;
 use super::check::gap::declined;
 use super::check::model_question::ModelQuestion;
 use super::check::prose::{self, Prose};
 use super::check::{Doubt, Gap, mend};
 use super::record::Record;
 use super::verdict::Mended;
-use super::{Citation, Decision, Outcome, Stop, TurnContext, Verdict, Violation, ViolationKind};
+use super::{Decision, TurnContext, Verdict, Violation};
 use crate::contract::{Mode, OnGap};
 use crate::wire::{Amendment, Answer, CLARIFY, Call, Consultation, Repair, Role, json};
 
@@ -198,239 +197,6 @@ impl<'a> Turn<'a> {
         }
     }
 
-    /// Also returns a slip for each call of a tool that is not on offer.
-    fn judge_all(&self, calls: &[Call]) -> (Vec<Judgement<'a>>, Vec<Violation>) {
-        let (context, mut judged, mut slips) = (self.context, Vec::new(), Vec::new());
-        let judge = Judge {
-            context,
-            cited: &self.cited,
-            may_retry: self.may_repair(),
-        };
-        for (at, call) in calls.iter().enumerate() {
-            if !context.plan.declares(call) || !context.choice.allows(&call.name) {
-                slips.push(Violation {
-                    call: at,
-                    ..Violation::undeclared(&call.name)
-                });
-            } else if let Some(task) = context.plan.task_of(call) {
-                let mut judgement = judge.judge(task, at, &call.arguments);
-                judgement.hold_if_repeated(&judged);
-                judged.push(judgement);
-            }
-        }
-        (judged, slips)
-    }
-
-    fn take_calls(&mut self, answer: &Answer) -> Step {
-        let (judged, slips) = self.judge_all(&answer.calls);
-        match self.second_look(&judged, answer) {
-            Some(step) => step,
-            None => self.decide(answer, judged, slips),
-        }
-    }
-
-    /// The gap that somebody would hear of now. An owner is asked last, about an otherwise sound call.
-    fn next_gap<'j>(&self, judged: &'j [Judgement<'a>]) -> Option<&'j Gap<'a>> {
-        let gaps = judged
-            .iter()
-            .flat_map(|call| &call.gaps)
-            .filter(|gap| !(gap.retry_first && self.may_repair()));
-        gaps.min_by_key(|gap| (!gap.field.is_requesters(), gap.retry_first))
-    }
-
-    /// From the judgements on a reply's calls to a question, a repair or a delivery.
-    fn decide(
-        &mut self,
-        answer: &Answer,
-        judged: Vec<Judgement<'a>>,
-        mut slips: Vec<Violation>,
-    ) -> Step {
-        let context = self.context;
-        let (judged, observed): (Vec<_>, Vec<_>) = judged
-            .into_iter()
-            .partition(|call| context.mode(call.task) == Mode::Enforce);
-        for slip in &slips {
-            let (call, faults) = (answer.calls[slip.call].clone(), vec![slip.clone()]);
-            self.record.add_stop(Stop {
-                call,
-                mode: Mode::Enforce,
-                faults,
-                evidence: Vec::new(),
-                assumptions: Vec::new(),
-            });
-        }
-        for call in &observed {
-            let unconfirmed = ReadBack::of(context, std::slice::from_ref(call))
-                .map(|read_back| read_back.fault());
-            self.add_stop(
-                answer,
-                call,
-                unconfirmed.filter(|_| call.faults().next().is_none()),
-            );
-        }
-        slips.extend(judged.iter().flat_map(|call| call.slips.clone()));
-        let gaps: Vec<_> = judged.iter().flat_map(|call| &call.gaps).collect();
-        let faults: Vec<_> = gaps
-            .iter()
-            .map(|gap| gap.violation.clone())
-            .chain(slips.clone())
-            .collect();
-        faults
-            .iter()
-            .for_each(|fault| self.record.add_violation(fault));
-        judged
-            .iter()
-            .for_each(|call| self.add_stop(answer, call, None));
-        self.record.evidence = judged
-            .iter()
-            .chain(&observed)
-            .flat_map(|call| call.evidence.clone())
-            .collect();
-        self.reasons.extend(
-            gaps.iter()
-                .filter_map(|gap| Some((gap.field.name.clone(), gap.reason.clone()?))),
-        );
-
-        if let Some(call) = judged.iter().find(|call| self.is_called_off(call)) {
-            let fault = Violation::new(
-                call.task.name(),
-                "",
-                ViolationKind::Unconfirmed,
-                "the person called the task off",
-            );
-            self.add_stop(
-                answer,
-                call,
-                Some(Violation {
-                    rule: "called_off",
-                    ..fault
-                }),
-            );
-            return Step::Done(
-                self.record
-                    .say(call.task, context.wording().say("stands_down", &[])),
-            );
-        }
-        let read_back = ReadBack::of(context, &judged);
-        if let Some(step) = read_back
-            .as_ref()
-            .and_then(ReadBack::changed_after_yes)
-            .and_then(|slip| self.repair(answer, &[slip]))
-        {
-            return step;
-        }
-        // The call is dropped in any case, so a slip beside the person's gap is not worth a repair.
-        // An owner, though, is asked only about a call that could go ahead.
-        let gap = self.next_gap(&judged).filter(|gap| {
-            gap.field.is_requesters()
-                || slips.is_empty()
-                    && gaps
-                        .iter()
-                        .all(|gap| !gap.retry_first || !self.may_repair())
-        });
-        let is_out_of_order = slips
-            .iter()
-            .any(|slip| slip.kind == ViolationKind::OutOfOrder);
-        let gap =
-            gap.filter(|gap| !is_out_of_order || gap.violation.is_final && gap.may_be_asked());
-        if let Some(gap) = gap.or_else(|| self.left_out.iter().find(|gap| is_needed(gap, &judged)))
-        {
-            return self.ask(gap.clone(), answer);
-        }
-        if !faults.is_empty() {
-            self.left_out = gaps
-                .iter()
-                .filter(|gap| gap.is_optional)
-                .map(|gap| (*gap).clone())
-                .collect();
-            return self.repair_or_reject(answer, &faults);
-        }
-        if let Some((read_back, route)) =
-            read_back.and_then(|read_back| read_back.route().map(|route| (read_back, route)))
-        {
-            judged
-                .iter()
-                .filter(|call| call.needs_yes)
-                .for_each(|call| self.add_stop(answer, call, Some(read_back.fault())));
-            return self
-                .follow(route, read_back.task, answer)
-                .unwrap_or_else(|| {
-                    Step::Done(self.record.ask(Some(read_back.task), read_back.question()))
-                });
-        }
-        Step::Done(self.deliver(answer, judged, observed))
-    }
-
-    /// Notes a call as stopped, if it has a fault of its own or this one.
-    fn add_stop(&mut self, answer: &Answer, call: &Judgement, more: Option<Violation>) {
-        let faults: Vec<_> = call
-            .faults()
-            .cloned()
-            .chain(more.map(|fault| Violation {
-                call: call.call,
-                ..fault
-            }))
-            .collect();
-        if !faults.is_empty() {
-            let (evidence, assumptions) = (call.evidence.clone(), call.assumptions.clone());
-            self.record.add_stop(Stop {
-                call: answer.calls[call.call].clone(),
-                mode: self.context.mode(call.task),
-                faults,
-                evidence,
-                assumptions,
-            });
-        }
-    }
-
-    /// "I changed my mind" is no withdrawal where it is the very reason that was asked for.
-    fn is_called_off(&self, call: &Judgement) -> bool {
-        let history = &self.context.history;
-        let is_latest = |cited: &Citation| {
-            cited.message.is_some() && cited.message == history.last_user_message()
-        };
-        history.is_just_withdrawn(call.task)
-            && !(call.gaps.is_empty() && call.evidence.iter().any(is_latest))
-    }
-
-    fn deliver(
-        &mut self,
-        answer: &Answer,
-        judged: Vec<Judgement>,
-        observed: Vec<Judgement>,
-    ) -> Box<Verdict> {
-        self.record.held = self
-            .repairs
-            .last()
-            .map(|repair| repair.calls.clone())
-            .unwrap_or_default();
-        // Of parallel calls, the measures want the one that questions were asked for.
-        let tasks = judged.iter().chain(&observed).map(|call| call.task);
-        let task = tasks
-            .clone()
-            .min_by_key(|task| self.context.history.current(task.name()).is_empty());
-        let mut verdict = self
-            .record
-            .conclude(task.map_or(Outcome::Pass, |_| Outcome::Deliver), task);
-        verdict.delivered = tasks.map(|task| task.name().to_owned()).collect();
-        verdict.calls.clone_from(&answer.calls);
-        verdict.mended = std::mem::take(&mut self.mended);
-        verdict.schema_only = self.context.extracts && task.is_some();
-        for call in judged {
-            verdict.assumptions.extend(call.assumptions);
-            verdict
-                .mended
-                .extend(call.mended.into_iter().map(|part| Mended {
-                    call: call.call,
-                    part,
-                }));
-            if let Some(arguments) = call.rewritten {
-                verdict.calls[call.call].arguments = arguments;
-            }
-        }
-        verdict
-    }
-
     fn may_repair(&self) -> bool {
         self.may_call && self.repairs.len() < self.context.policy.repairs
     }
@@ -468,14 +234,6 @@ impl<'a> Turn<'a> {
         self.repair(answer, faults)
             .unwrap_or_else(|| Step::Done(self.record.reject(self.context.plan, faults)))
     }
-}
-
-/// Whether a call makes no sense without an optional value: nothing else is left of it, or its
-/// schema wants the value after all.
-fn is_needed(gap: &Gap, judged: &[Judgement]) -> bool {
-    judged.iter().any(|call| {
-        call.task.name() == gap.task.name() && (call.is_empty() || !call.slips.is_empty())
-    })
 }
 
 /// Providers refuse a history that holds broken arguments or an ill-formed name.

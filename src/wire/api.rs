@@ -33,6 +33,8 @@ pub struct Consultation {
     pub input: String,
     /// The function's definition.
     pub tool: serde_json::Value,
+    /// The messages of the history whose attachments go along, newest first.
+    pub attachments: Vec<usize>,
 }
 
 impl Api {
@@ -94,6 +96,7 @@ impl Api {
             instructions,
             input,
             tool,
+            attachments: _attachments,
         }: &Consultation,
     ) -> String {
         let (system, user) = (

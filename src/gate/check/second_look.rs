@@ -92,6 +92,10 @@ pub fn request(
     Consultation {
         instructions: INSTRUCTIONS,
         input: input.to_string(),
+        attachments: (0..context.history.messages.len())
+            .rev()
+            .filter(|at| context.history.messages[*at].has_attachment)
+            .collect(),
         tool: json!({"name": CITE, "description": "Report where each value came from.", "parameters": parameters}),
     }
 }

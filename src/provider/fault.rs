@@ -82,6 +82,15 @@ pub enum Failure {
     Gateway(ApiError),
 }
 
+impl Failure {
+    pub fn status(&self) -> u16 {
+        match self {
+            Self::Provider { status, .. } => status.as_u16(),
+            Self::Gateway(error) => error.status,
+        }
+    }
+}
+
 impl From<ApiError> for Failure {
     fn from(error: ApiError) -> Self {
         Self::Gateway(error)

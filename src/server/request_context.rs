@@ -43,9 +43,28 @@ pub struct RequestContext {
     tries: Vec<Attempt>,
     fallbacks: u32,
     started: Instant,
-    /// Time spent on the client or a provider, which is no overhead of ours.
-    waited: Duration,
-    waiting_since: Option<Instant>,
+    pub waiting: Waiting,
+}
+
+/// Time spent on the client or a provider, which is no overhead of ours.
+#[derive(Default)]
+pub struct Waiting {
+    ended: Duration,
+    since: Option<Instant>,
+}
+
+impl Waiting {
+    pub async fn on<T>(&mut self, other_side: impl Future<Output = T>) -> T {
+        let since = *self.since.insert(Instant::now());
+        let result = other_side.await;
+        self.ended += since.elapsed();
+        self.since = None;
+        result
+    }
+
+    fn total(&self) -> Duration {
+        self.ended + self.since.map_or(Duration::ZERO, |since| since.elapsed())
+    }
 }
 
 impl RequestContext {
@@ -73,19 +92,14 @@ impl RequestContext {
             tries: Vec::new(),
             fallbacks: 0,
             started: Instant::now(),
-            waited: Duration::ZERO,
-            waiting_since: None,
+            waiting: Waiting::default(),
             gateway,
             live,
         }
     }
 
-    pub async fn wait_for<T>(&mut self, other_side: impl Future<Output = T>) -> T {
-        let since = *self.waiting_since.insert(Instant::now());
-        let result = other_side.await;
-        self.waited += since.elapsed();
-        self.waiting_since = None;
-        result
+    pub fn wait_for<T>(&mut self, other_side: impl Future<Output = T>) -> impl Future<Output = T> {
+        self.waiting.on(other_side)
     }
 
     /// The earlier questions that a library caller supplied in place of the ledger, if it did.
@@ -142,10 +156,6 @@ impl Drop for RequestContext {
             elapsed: tried.elapsed,
         });
         let duration = self.started.elapsed();
-        let waited = self.waited
-            + self
-                .waiting_since
-                .map_or(Duration::ZERO, |since| since.elapsed());
         let report = Report {
             route: self.route,
             status: self.status,
@@ -163,7 +173,7 @@ impl Drop for RequestContext {
             limited: self.limited,
             duration,
             first_token: self.first_token,
-            overhead: duration.saturating_sub(waited),
+            overhead: duration.saturating_sub(self.waiting.total()),
         };
         self.gateway.telemetry.finish(&self.trace, &report);
     }

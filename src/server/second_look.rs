@@ -4,12 +4,17 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use bytes::Bytes;
 use serde_json::Value;
+use tokio::time::{Instant, timeout_at};
 
-use crate::provider::{self, Attempt, Caller, FallbackChain, Fault, Outbound, Providers, Upstream};
+use super::body::run_blocking_if_large;
+use crate::provider::{
+    self, Attempt, Caller, Failure, FallbackChain, Fault, Outbound, Providers, Upstream,
+};
 use crate::wire::responses::NoStore;
 use crate::wire::{
-    Answer, Api, CITE, Consultation, Purpose, Spend, TextCallFilter, Usage, read_whole,
+    Answer, Api, CITE, Consultation, Purpose, Spend, Subject, TextCallFilter, Usage, read_whole,
 };
 
 const LARGEST_REPLY: usize = 1 << 20;
@@ -20,27 +25,35 @@ pub struct SecondLook<'a> {
     pub caller: &'a Caller,
     pub model: &'a str,
     pub timeout: Duration,
+    pub subject: Subject<'a>,
 }
 
 #[derive(Default)]
 pub struct Consulted {
     /// None where the request failed or ran out of time.
     pub answer: Option<Answer>,
-    pub spend: Option<Spend>,
     /// In the API's own form.
     pub usage: Option<Value>,
     pub tries: Vec<Attempt>,
 }
 
 impl SecondLook<'_> {
-    pub async fn consult(&self, consultation: &Consultation) -> Consulted {
-        let mut consulted = Consulted::default();
-        if let Ok(mut chain) = self.providers.chain(self.model, self.caller) {
-            let body = self.api.consultation_body(self.model, consultation);
-            let _ =
-                tokio::time::timeout(self.timeout, self.call(&mut chain, &body, &mut consulted))
-                    .await;
-            consulted.tries = chain.tries().to_vec();
+    /// What the look costs goes into `spend` as it arises, since the caller may be dropped.
+    pub async fn consult(&self, consultation: &Consultation, spend: &mut Vec<Spend>) -> Consulted {
+        let (mut consulted, deadline) = (Consulted::default(), Instant::now() + self.timeout);
+        let bodies = run_blocking_if_large(self.subject.request.len(), || {
+            consultation.bodies(self.api, self.model, self.subject)
+        });
+        for body in bodies {
+            let Ok(mut chain) = self.providers.chain(self.model, self.caller) else {
+                break;
+            };
+            let call = self.call(&mut chain, body.into(), &mut consulted, spend);
+            let sent = timeout_at(deadline, call).await;
+            consulted.tries.extend_from_slice(chain.tries());
+            if !matches!(sent, Ok(Err(failure)) if may_be_about_the_body(&failure)) {
+                break;
+            }
         }
         consulted
     }
@@ -48,14 +61,15 @@ impl SecondLook<'_> {
     async fn call(
         &self,
         chain: &mut FallbackChain,
-        body: &str,
+        body: Bytes,
         consulted: &mut Consulted,
-    ) -> Option<()> {
+        spend: &mut Vec<Spend>,
+    ) -> Result<(), Failure> {
         let tools: Arc<[String]> = [CITE.to_owned()].into();
         let outbound = Outbound {
             api: self.api,
             caller: self.caller,
-            body: body.to_owned().into(),
+            body: body.clone(),
             stream: false,
             forced_tool: Some(CITE),
             judged_tools: Some(&tools),
@@ -63,38 +77,41 @@ impl SecondLook<'_> {
             store: &NoStore,
             reply_limit: LARGEST_REPLY,
         };
-        let mut upstream = chain.next(&outbound).await.ok()?;
-        let spend = consulted.spend.insert(Spend::estimate(
+        let mut upstream = chain.next(&outbound).await?;
+        spend.push(Spend::estimate(
             &upstream.provider,
             &upstream.model,
             Purpose::SecondLook,
             body.len(),
         ));
         // A reply that is junk says nothing of the provider's health, and is not worth another try.
-        let text = read(&mut upstream).await.ok()?;
+        let Ok(text) = read(&mut upstream).await else {
+            return Ok(());
+        };
         chain.succeeded(&upstream);
-        let mut exchange = self
-            .api
-            .open(body.as_bytes(), &NoStore, provider::generated_id())
-            .ok()?;
-        let reply = read_whole(
-            &mut *exchange,
-            &text,
-            TextCallFilter::new(Some(Arc::clone(&tools)), false),
-        )
-        .ok()?;
-        spend.estimated = reply.usage.is_none();
-        spend.usage = reply.usage.unwrap_or(Usage {
-            output: Usage::tokens_in(text.len()),
-            ..spend.usage
-        });
-        spend.cost = self
-            .providers
-            .cost(&spend.provider, &spend.model, spend.usage);
+        let mut exchange = self.api.open(&body, &NoStore, provider::generated_id())?;
+        let filter = TextCallFilter::new(Some(Arc::clone(&tools)), false);
+        let reply = read_whole(&mut *exchange, &text, filter).unwrap_or_default();
+        if let Some(spend) = spend.last_mut() {
+            spend.estimated = reply.usage.is_none();
+            spend.usage = reply.usage.unwrap_or(Usage {
+                output: Usage::tokens_in(text.len()),
+                ..spend.usage
+            });
+            spend.cost = self
+                .providers
+                .cost(&spend.provider, &spend.model, spend.usage);
+        }
         (consulted.usage, consulted.answer) =
             (exchange.usage().take(), reply.answers.into_iter().next());
-        Some(())
+        Ok(())
     }
+}
+
+/// A model that cannot see images says so with a 400, at OpenRouter with a 404, and at llama.cpp
+/// with a 500.
+fn may_be_about_the_body(failure: &Failure) -> bool {
+    matches!(failure.status(), 400 | 404 | 413 | 415 | 422 | 500)
 }
 
 async fn read(upstream: &mut Upstream) -> Result<String, Fault> {

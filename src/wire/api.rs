@@ -27,16 +27,6 @@ pub enum Forcing {
     None,
 }
 
-/// A request of the gateway's own, which must be answered with a call of its one tool.
-pub struct Consultation {
-    pub instructions: &'static str,
-    pub input: String,
-    /// The function's definition.
-    pub tool: serde_json::Value,
-    /// The messages of the history whose attachments go along, newest first.
-    pub attachments: Vec<usize>,
-}
-
 impl Api {
     /// For logs and metrics.
     pub fn name(self) -> &'static str {
@@ -87,37 +77,6 @@ impl Api {
             Self::Responses => Box::new(ResponsesExchange::new(body, store, id)?),
             Self::Messages => Box::new(MessagesExchange::new(body, id)?),
         })
-    }
-
-    pub fn consultation_body(
-        self,
-        model: &str,
-        Consultation {
-            instructions,
-            input,
-            tool,
-            attachments: _attachments,
-        }: &Consultation,
-    ) -> String {
-        let (system, user) = (
-            json!({"role": "system", "content": instructions}),
-            json!({"role": "user", "content": input}),
-        );
-        let body = match self {
-            Self::Chat => {
-                json!({"model": model, "messages": [system, user], "tools": [{"type": "function", "function": tool}], "tool_choice": "required"})
-            }
-            Self::Responses => {
-                let mut tool = tool.clone();
-                (tool["type"], tool["strict"]) = ("function".into(), false.into());
-                json!({"model": model, "instructions": instructions, "input": [user], "tools": [tool], "tool_choice": "required", "store": false})
-            }
-            Self::Messages => {
-                let tool = json!({"name": tool["name"], "description": tool["description"], "input_schema": tool["parameters"]});
-                json!({"model": model, "max_tokens": 2048, "system": instructions, "messages": [user], "tools": [tool], "tool_choice": {"type": "any"}})
-            }
-        };
-        body.to_string()
     }
 
     /// Changes a request that requires a call of its one tool to another form of forcing.

@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use super::json::{self, Object};
 use super::marker::Marker;
+use super::{Api, Attachment};
 
 /// The most calls that one answer may have.
 pub const MAX_CALLS: usize = 256;
@@ -31,6 +32,9 @@ pub struct Message {
     pub text: String,
     /// It also holds an image, audio or a file, in which a value may sit unseen.
     pub has_attachment: bool,
+    /// Those that another request can carry.
+    #[serde(skip)]
+    pub attachments: Vec<Attachment>,
     /// The calls that an assistant message made.
     pub calls: Vec<Call>,
     /// The call that a tool message answers.
@@ -43,9 +47,16 @@ impl Message {
             role,
             text: text.into(),
             has_attachment: false,
+            attachments: Vec::new(),
             calls: Vec::new(),
             answers_call: None,
         }
+    }
+
+    /// Notes a part that the gate cannot read.
+    pub(super) fn attach(&mut self, api: Api, part: &Object) {
+        self.has_attachment = true;
+        self.attachments.extend(Attachment::new(api, part));
     }
 
     /// Makes the result of a `clarify` call with these arguments the person's own words.

@@ -6,7 +6,9 @@
 //! `read` parses the provider's reply, and `finish` writes the client's.
 
 mod api;
+mod attachment;
 pub mod chat;
+mod consultation;
 mod error;
 mod exchange;
 pub mod json;
@@ -21,7 +23,9 @@ mod text_call;
 mod tool;
 mod usage;
 
-pub use api::{Api, Consultation, Forcing};
+pub use api::{Api, Forcing};
+pub use attachment::Attachment;
+pub use consultation::{Consultation, Subject};
 pub use error::ApiError;
 pub use exchange::{
     Amendment, Exchange, FinalAnswer, GeneratedId, Progress, Repair, Reply, ReplyError, ReplyMode,

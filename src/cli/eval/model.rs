@@ -11,7 +11,7 @@ use tokio::runtime::Runtime;
 use crate::config::Config;
 use crate::provider::{Caller, Providers};
 use crate::server::SecondLook;
-use crate::wire::{Answer, Api, Consultation};
+use crate::wire::{Answer, Api, Consultation, Subject};
 
 pub struct Model {
     runtime: Runtime,
@@ -66,10 +66,17 @@ impl Model {
             caller: &self.caller,
             model: &self.name,
             timeout: self.timeout,
+            subject: Subject {
+                request: b"",
+                history: &[],
+            },
         };
-        let consulted = self.runtime.block_on(look.consult(consultation));
-        self.tokens
-            .set(self.tokens.get() + consulted.spend.map_or(0, |spend| spend.usage.total()));
+        let mut spend = Vec::new();
+        let consulted = self
+            .runtime
+            .block_on(look.consult(consultation, &mut spend));
+        let tokens: u64 = spend.iter().map(|spend| spend.usage.total()).sum();
+        self.tokens.set(self.tokens.get() + tokens);
         if consulted.answer.is_none() {
             self.fault.set(
                 consulted

@@ -147,6 +147,25 @@ fn tool_call(part: &Value) -> Value {
     json!({"id": part["id"].as_str().unwrap_or("call"), "type": "function", "function": {"name": part["name"], "arguments": arguments}})
 }
 
+/// In chat's form. Where the span lacks its content, it only shows that something was attached.
+fn attachment(part: &Value) -> Value {
+    let mime = part["mime_type"].as_str().unwrap_or_default();
+    let inline = part["content"].as_str().filter(|_| !mime.is_empty());
+    let url = inline.map(|data| format!("data:{mime};base64,{data}"));
+    let modality = part["modality"].as_str().or(mime.split('/').next());
+    match (modality, url.as_deref().or(part["uri"].as_str()), inline) {
+        (Some("image"), Some(url), _) => json!({"type": "image_url", "image_url": {"url": url}}),
+        (Some("audio"), _, Some(data)) => {
+            let format = if mime.contains("wav") { "wav" } else { "mp3" };
+            json!({"type": "input_audio", "input_audio": {"data": data, "format": format}})
+        }
+        (_, Some(url), Some(_)) => {
+            json!({"type": "file", "file": {"filename": "attachment", "file_data": url}})
+        }
+        _ => json!({"type": "unrecorded"}),
+    }
+}
+
 /// A message of parts becomes one chat message for each result in it, and one for the rest.
 pub fn chat_messages(message: &Value) -> Vec<Value> {
     let Some(parts) = message["parts"].as_array() else {
@@ -167,9 +186,7 @@ pub fn chat_messages(message: &Value) -> Vec<Value> {
                     .find_map(|key| part.get(key));
                 messages.push(json!({"role": "tool", "tool_call_id": part["id"], "content": result.map(text_of)}));
             }
-            "blob" | "file" | "uri" => {
-                content.push(json!({"type": "image_url", "image_url": {"url": ""}}))
-            }
+            "blob" | "file" | "uri" => content.push(attachment(part)),
             _ => {}
         }
     }

@@ -56,7 +56,7 @@ impl<'a> Driver<'a> {
             Step::Call(amendment) if amendment.purpose() == Purpose::Reply => {
                 self.call(&amendment, ReplyMode::Filtered).await?
             }
-            step => return Ok(vec![self.follow(turn, step, 0).await?]),
+            step => return Ok(vec![self.follow(turn, step, 0, messages).await?]),
         };
         let longer = self.with_tool_results(messages);
         let later = longer
@@ -68,7 +68,8 @@ impl<'a> Driver<'a> {
         for (at, answer) in reply.answers.iter().enumerate() {
             let mut turn = turn.clone();
             let step = self.judge(|| turn.take(answer));
-            verdicts.push(self.follow(turn, step, at).await?);
+            let history = longer.as_deref().unwrap_or(messages);
+            verdicts.push(self.follow(turn, step, at, history).await?);
         }
         Ok(verdicts)
     }
@@ -79,6 +80,7 @@ impl<'a> Driver<'a> {
         mut turn: Turn<'_>,
         mut step: Step,
         answer: usize,
+        history: &[Message],
     ) -> Result<Arc<Verdict>, Failure> {
         loop {
             self.indexer.check_memory()?;
@@ -86,7 +88,7 @@ impl<'a> Driver<'a> {
                 Step::Done(verdict) => return Ok(verdict.into()),
                 Step::Call(amendment) => amendment,
                 Step::SecondLook(consultation) => {
-                    let citations = Box::pin(self.second_look(&consultation))
+                    let citations = Box::pin(self.second_look(&consultation, history))
                         .await
                         .unwrap_or_default();
                     step = self.judge(|| turn.take(&citations));
@@ -109,11 +111,10 @@ impl<'a> Driver<'a> {
 /// model, and a refused repair counts as a failed one. An outage goes to the client, which may
 /// retry it.
 fn can_do_without(amendment: &Amendment, failure: &Failure) -> bool {
-    let status = match failure {
-        Failure::Provider { status, .. } => status.as_u16(),
-        Failure::Gateway(error) if error.code == "model_not_found" => return false,
-        Failure::Gateway(error) => error.status,
-    };
+    if matches!(failure, Failure::Gateway(error) if error.code == "model_not_found") {
+        return false;
+    }
+    let status = failure.status();
     match amendment.purpose() {
         Purpose::Clarify | Purpose::SecondLook => !matches!(status, 401 | 403),
         Purpose::Repair => matches!(status, 400 | 413 | 422),

@@ -37,13 +37,13 @@ impl Driver<'_> {
         self.client.context.verdict = Some(Arc::default());
         if let Some((messages, recalled)) = history {
             let longer = self.with_tool_results(&messages);
-            let turn_context =
-                self.turn_context(longer.as_ref().unwrap_or(&messages), &recalled, None);
+            let history = longer.as_ref().unwrap_or(&messages);
+            let turn_context = self.turn_context(history, &recalled, None);
             let mut verdicts = Vec::new();
             for (at, answer) in reply.answers.iter().enumerate() {
                 let mut turn = Turn::replaying(&turn_context);
                 let step = self.judge(|| turn.take(answer));
-                verdicts.extend(self.follow(turn, step, at).await.ok());
+                verdicts.extend(self.follow(turn, step, at, history).await.ok());
             }
             if let Some(verdict) = verdicts
                 .into_iter()

@@ -11,8 +11,8 @@ use super::read::ReadError;
 use crate::provider::{Failure, FallbackChain, Fault, Outbound, Upstream};
 use crate::server::SecondLook;
 use crate::wire::{
-    Amendment, Answer, CLARIFY, Consultation, Reply, ReplyMode, Spend, TextCallFilter, Usage,
-    add_counts,
+    Amendment, Answer, CLARIFY, Consultation, Message, Reply, ReplyMode, Spend, Subject,
+    TextCallFilter, Usage, add_counts,
 };
 
 impl Driver<'_> {
@@ -110,7 +110,11 @@ impl Driver<'_> {
         }
     }
 
-    pub(super) async fn second_look(&mut self, consultation: &Consultation) -> Option<Answer> {
+    pub(super) async fn second_look(
+        &mut self,
+        consultation: &Consultation,
+        history: &[Message],
+    ) -> Option<Answer> {
         let (config, own) = (&self.live.config, &self.exchange.request().model);
         let model = config.second_look_model.as_ref().unwrap_or(own);
         let look = SecondLook {
@@ -119,14 +123,15 @@ impl Driver<'_> {
             caller: self.caller,
             model,
             timeout: config.second_look_timeout,
+            subject: Subject {
+                request: self.body,
+                history,
+            },
         };
-        let consulted = self
-            .client
-            .context
-            .wait_for(look.consult(consultation))
-            .await;
-        self.client.context.tried(&consulted.tries);
-        self.client.context.spend.extend(consulted.spend);
+        let context = &mut self.client.context;
+        let consulting = look.consult(consultation, &mut context.spend);
+        let consulted = context.waiting.on(consulting).await;
+        context.tried(&consulted.tries);
         if let Some(counts) = consulted.usage {
             add_counts(self.exchange.usage().get_or_insert_default(), counts);
         }

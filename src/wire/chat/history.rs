@@ -8,8 +8,8 @@ use serde::de::{Deserializer, Error, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
 use super::calls;
-use crate::wire::json::{Object, Text};
-use crate::wire::{ApiError, CLARIFY, Message, Role};
+use crate::wire::json::Object;
+use crate::wire::{Api, ApiError, Attachment, CLARIFY, Message, Role};
 
 #[derive(Deserialize)]
 struct HistoryEntry<'a> {
@@ -110,6 +110,7 @@ impl HistoryEntry<'_> {
             role,
             text: self.content.text,
             has_attachment: self.content.has_attachment,
+            attachments: self.content.attachments,
             calls: made,
             answers_call: self.tool_call_id,
         };
@@ -124,13 +125,7 @@ impl HistoryEntry<'_> {
 struct Content {
     text: String,
     has_attachment: bool,
-}
-
-#[derive(Deserialize)]
-struct WirePart<'a> {
-    #[serde(borrow)]
-    text: Option<Text<'a>>,
-    refusal: Option<&'a RawValue>,
+    attachments: Vec<Attachment>,
 }
 
 impl<'de> Deserialize<'de> for Content {
@@ -160,17 +155,26 @@ impl<'de> Visitor<'de> for ContentVisitor {
     fn visit_bytes<E>(self, bytes: &[u8]) -> Result<Content, E> {
         Ok(Content {
             text: crate::wire::json::lossy(bytes).into_owned(),
-            has_attachment: false,
+            ..Content::default()
         })
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut parts: A) -> Result<Content, A::Error> {
         let mut content = Content::default();
-        while let Some(part) = parts.next_element::<WirePart>()? {
-            match part.text {
-                Some(Text(text)) if content.text.is_empty() => content.text = text.into_owned(),
-                Some(Text(text)) => content.text.extend(["\n", &text]),
-                None => content.has_attachment |= part.refusal.is_none(),
+        while let Some(part) = parts.next_element::<Object>()? {
+            match part.text("text") {
+                Some(text) if content.text.is_empty() => content.text = text,
+                Some(text) => content.text.extend(["\n", &text]),
+                None if part.get("text").is_some() => {
+                    return Err(A::Error::custom("a part's `text` must be a string"));
+                }
+                None if part.get("refusal").is_some() => {}
+                None => {
+                    content.has_attachment = true;
+                    content
+                        .attachments
+                        .extend(Attachment::new(Api::Chat, &part));
+                }
             }
         }
         Ok(content)

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 
 use super::block::Block;
 use crate::wire::json::{self, Object};
-use crate::wire::{ApiError, CLARIFY, Message, Role};
+use crate::wire::{Api, ApiError, CLARIFY, Message, Role};
 
 pub fn unreadable(error: serde_json::Error) -> ApiError {
     ApiError::invalid("messages", format!("`messages` cannot be read: {error}."))
@@ -136,7 +136,9 @@ fn add_block(message: &mut Message, block: &Object) {
                 .filter_map(|name| block.get(name))
                 .for_each(|raw| add_content(message, raw));
         }
-        (Some("image" | "document" | "container_upload"), _) => message.has_attachment = true,
+        (Some("image" | "document" | "container_upload"), _) => {
+            message.attach(Api::Messages, block)
+        }
         _ => {}
     }
 }

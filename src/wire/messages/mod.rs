@@ -80,7 +80,7 @@ fn output_format<'a>(body: &Object<'a>) -> Option<&'a str> {
         .or(body.original("output_format"))
 }
 
-fn thinks(body: &Object) -> bool {
+pub(super) fn thinks(body: &Object) -> bool {
     body.object("thinking")
         .text("type")
         .is_some_and(|kind| kind != "disabled")

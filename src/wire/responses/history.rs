@@ -2,12 +2,12 @@
 
 use std::collections::HashMap;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::input::{self, unreadable};
 use super::item::{self, ItemKind};
 use crate::wire::json::{self, Object};
-use crate::wire::{ApiError, CLARIFY, Message, Role};
+use crate::wire::{Api, ApiError, CLARIFY, Message, Role};
 
 pub fn history(instructions: Option<String>, items: &str) -> Result<Vec<Message>, ApiError> {
     let items: Vec<Object> = serde_json::from_str(items).map_err(unreadable)?;
@@ -87,7 +87,8 @@ fn with_content(role: Role, content: Option<&str>) -> Result<Message, ApiError> 
         match part.text("text") {
             Some(text) if message.text.is_empty() => message.text = text,
             Some(text) => message.text.extend(["\n", &text]),
-            None => message.has_attachment |= !part.has("refusal"),
+            None if part.has("refusal") => {}
+            None => message.attach(Api::Responses, &part),
         }
     }
     Ok(message)
@@ -134,6 +135,18 @@ pub fn result(item: &Object) -> Result<Option<Message>, ApiError> {
     Ok(Some(message))
 }
 
+/// A screenshot or a program's plot, as a part that a user's message could have.
+fn attach_picture(picture: &Value, message: &mut Message) {
+    let url = picture["image_url"].as_str().or(picture["url"].as_str());
+    let part = match (url, picture["file_id"].as_str()) {
+        (Some(url), _) => json!({"type": "input_image", "image_url": url}),
+        (None, Some(id)) => json!({"type": "input_image", "file_id": id}),
+        (None, None) => json!({}),
+    };
+    let part = part.to_string();
+    message.attach(Api::Responses, &Object::parse(&part).unwrap_or_default());
+}
+
 fn gather(yielded: &Value, message: &mut Message) {
     match yielded {
         Value::String(text) if message.text.is_empty() => message.text.push_str(text),
@@ -142,8 +155,7 @@ fn gather(yielded: &Value, message: &mut Message) {
         Value::Object(members) => {
             let kind = yielded["type"].as_str().unwrap_or_default();
             if kind.contains("image") || kind.contains("screenshot") {
-                message.has_attachment = true;
-                return;
+                return attach_picture(yielded, message);
             }
             let facts = members.iter().filter(|(name, _)| *name != "type");
             facts.for_each(|(_, value)| gather(value, message));
@@ -172,10 +184,15 @@ mod tests {
               {"id":"2","custom":{"name":"run","input":"ls"}}]},
             {"role":"tool","tool_call_id":"1","content":"Friday"},
             {"role":"tool","tool_call_id":"2","content":"x"}]"#;
-        assert_eq!(
+        let mut both = [
             history(Some("Be brief.".into()), items),
-            crate::wire::chat::history(messages)
-        );
+            crate::wire::chat::history(messages),
+        ]
+        .map(Result::unwrap);
+        // Each API has its own form for them.
+        both.iter_mut()
+            .for_each(|read| assert!(read[1].attachments.pop().is_some()));
+        assert_eq!(both[0], both[1]);
     }
 
     #[test]

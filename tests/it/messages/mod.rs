@@ -16,6 +16,57 @@ fn asking(messages: &[Value], stream: bool) -> Value {
     json!({"model": "m", "max_tokens": 500, "stream": stream, "messages": messages, "tools": Value::from_iter(tools().as_array().unwrap().iter().map(own))})
 }
 
+/// A model's reply as a message.
+pub fn render(script: Script, request: &Value) -> Script {
+    let Script::Model { text: said, calls } = script else {
+        return script;
+    };
+    let said = Some(text(&said)).filter(|_| !said.is_empty());
+    let calls = calls
+        .iter()
+        .map(|(name, input)| tool_use(name, input.parse().unwrap()));
+    answer(
+        json!({"content": Value::from_iter(said.into_iter().chain(calls))}),
+        request,
+    )
+}
+
+fn tool_use(name: &str, input: Value) -> Value {
+    json!({"type": "tool_use", "id": format!("toolu_{}", fastrand::u32(..)), "name": name, "input": input})
+}
+
+/// A message with these members, streamed or not as the request asks.
+pub fn answer(members: Value, request: &Value) -> Script {
+    let calls = members["content"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .any(|block| block["type"] == "tool_use");
+    let usual = json!({
+        "id": "msg_1", "type": "message", "role": "assistant", "model": request["model"],
+        "stop_reason": if calls { "tool_use" } else { "end_turn" },
+        "usage": {"input_tokens": 10, "output_tokens": 5},
+    });
+    let message = with(usual, members);
+    match request["stream"] == true {
+        true => stream_of(&events(&message)),
+        false => Script::json(200, message),
+    }
+}
+
+pub fn stream_of(events: &[Value]) -> Script {
+    let piece = |event: &Value| {
+        Piece::Data(
+            format!(
+                "event: {}\ndata: {event}\n\n",
+                event["type"].as_str().unwrap()
+            )
+            .into(),
+        )
+    };
+    Script::stream(events.iter().map(piece).collect())
+}
+
 /// A reply's blocks as a stream's events.
 pub fn events(message: &Value) -> Vec<Value> {
     let mut opening = message.clone();

@@ -2,4 +2,5 @@
 
 mod bad_input;
 mod routes;
+mod second_look;
 mod unchanged;

@@ -3,7 +3,7 @@
 mod client;
 mod gate;
 mod leaks;
-mod native;
+pub mod native;
 mod routing;
 mod stored;
 mod translation;
@@ -64,13 +64,6 @@ fn asking(input: impl Into<Value>, stream: bool) -> Value {
     let flat = |tool: &Value| with(tool["function"].clone(), json!({"type": "function"}));
     let tools: Vec<_> = tools().as_array().unwrap().iter().map(flat).collect();
     json!({"model": "m", "input": input.into(), "tools": tools, "stream": stream})
-}
-
-fn with(mut object: Value, more: Value) -> Value {
-    for (name, value) in more.as_object().unwrap() {
-        object[name] = value.clone();
-    }
-    object
 }
 
 const VAGUE: &str = "Rebook order A-1182.";

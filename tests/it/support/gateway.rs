@@ -187,6 +187,12 @@ impl Gateway {
         self.chat_with(request, &[]).await
     }
 
+    /// `path` is below "/v1/".
+    pub async fn send(&self, path: &str, request: &Value) -> Reply {
+        let post = self.http.post(format!("{}/v1/{path}", self.url));
+        Reply::read(post.json(request).send().await.unwrap()).await
+    }
+
     pub async fn chat_with(&self, request: &Value, headers: &[(&str, &str)]) -> Reply {
         let post = headers
             .iter()

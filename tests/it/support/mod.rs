@@ -11,4 +11,4 @@ pub use gateway::{Gateway, Setup, clarigate, eventually, http, signal};
 pub use provider::{Provider, Seen};
 pub use reply::Reply;
 pub use script::{Piece, Script, chunk};
-pub use shop::{assistant, called, guessing, request, tool, tools, user};
+pub use shop::{assistant, called, guessing, request, tool, tools, user, with};

@@ -6,6 +6,8 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use tokio::sync::Notify;
 
+use super::Seen;
+
 #[derive(Clone)]
 pub enum Script {
     /// A model's reply, streamed or not as the request asks. It uses 10 + 5 tokens.
@@ -112,6 +114,15 @@ impl Script {
             Self::Model { .. } => panic!("render a model's reply before giving it a header"),
         }
         self
+    }
+
+    /// A model's reply in the API that this request was sent to.
+    pub fn in_api_of(self, seen: &Seen) -> Self {
+        match seen.path.split('?').next() {
+            Some("/v1/responses") => crate::responses::native::render(self, &seen.json),
+            Some("/v1/messages") => crate::messages::render(self, &seen.json),
+            _ => self,
+        }
     }
 
     /// The bytes that answer this request.

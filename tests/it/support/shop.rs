@@ -43,6 +43,14 @@ pub fn request(messages: &[Value], stream: bool) -> Value {
     json!({"model": "m", "messages": messages, "tools": tools(), "stream": stream})
 }
 
+/// The object with these members set.
+pub fn with(mut object: Value, more: Value) -> Value {
+    for (name, value) in more.as_object().unwrap() {
+        object[name] = value.clone();
+    }
+    object
+}
+
 pub fn user(text: &str) -> Value {
     json!({"role": "user", "content": text})
 }

@@ -3,7 +3,7 @@
 mod output;
 mod request;
 
-pub use request::to_chat;
+pub use request::{chat_part, to_chat};
 
 use crate::wire::json::Object;
 

@@ -207,7 +207,11 @@ fn add_user_blocks(blocks: Vec<Object>, transcript: &mut Transcript) -> Result<(
         Some(texts) => transcript.add("user", format!("\"{}\"", texts.join(r"\n"))),
         None => transcript.add(
             "user",
-            json::array(rest.into_iter().map(part).collect::<Result<Vec<_>, _>>()?),
+            json::array(
+                rest.into_iter()
+                    .map(chat_part)
+                    .collect::<Result<Vec<_>, _>>()?,
+            ),
         ),
     }
     Ok(())
@@ -240,7 +244,8 @@ fn text_of(content: &str) -> Result<String, ApiError> {
         .join(r"\n"))
 }
 
-fn part(block: &Object) -> Result<String, ApiError> {
+/// A block of a user's message as chat has it.
+pub fn chat_part(block: &Object) -> Result<String, ApiError> {
     if let Some(text) = text_in(block) {
         return Ok(format!(r#"{{"type":"text","text":"{text}"}}"#));
     }

@@ -1,5 +1,7 @@
 //! Translates `instructions` and `input` into a chat request's `messages`.
 
+use serde_json::json;
+
 use super::namespaces::Namespaces;
 use super::untranslatable;
 use crate::wire::ApiError;
@@ -99,11 +101,12 @@ fn with_attachments(content: Option<&str>) -> Result<String, ApiError> {
     }
     let parts: Vec<Object> = serde_json::from_str(content.unwrap_or("[]")).map_err(unreadable)?;
     Ok(json::array(
-        parts.iter().map(part).collect::<Result<Vec<_>, _>>()?,
+        parts.iter().map(chat_part).collect::<Result<Vec<_>, _>>()?,
     ))
 }
 
-fn part(given: &Object) -> Result<String, ApiError> {
+/// A part of a user's message as chat has it.
+pub fn chat_part(given: &Object) -> Result<String, ApiError> {
     if let Some(text) = text_in(given) {
         return Ok(format!(r#"{{"type":"text","text":"{text}"}}"#));
     }
@@ -123,7 +126,8 @@ fn part(given: &Object) -> Result<String, ApiError> {
                 ("filename", "filename"),
             ],
         ),
-        Some("input_audio") => return Ok(given.to_json()),
+        Some("input_audio") if given.has("input_audio") => return Ok(given.to_json()),
+        Some("input_audio") => return audio_part(given),
         _ => return Err(unsupported_content(given, "")),
     };
     let mut inner = Object::default();
@@ -136,6 +140,18 @@ fn part(given: &Object) -> Result<String, ApiError> {
         r#"{{"type":"{kind}","{kind}":{}}}"#,
         inner.to_json()
     ))
+}
+
+/// Chat takes a recording as its data and its format, not as a URL that holds both.
+fn audio_part(given: &Object) -> Result<String, ApiError> {
+    let url = given.text("audio_url").unwrap_or_default();
+    let inline = url.strip_prefix("data:audio/");
+    let (format, data) = inline
+        .and_then(|rest| rest.split_once(";base64,"))
+        .ok_or_else(|| unsupported_content(given, " that is not inline"))?;
+    let format = if format == "mpeg" { "mp3" } else { format };
+    let audio = json!({"data": data, "format": format});
+    Ok(json!({"type": "input_audio", "input_audio": audio}).to_string())
 }
 
 fn unsupported_content(part: &Object, how: &str) -> ApiError {

@@ -5,6 +5,7 @@ mod namespaces;
 mod output;
 mod request;
 
+pub use messages::chat_part;
 pub use request::to_chat;
 
 use crate::wire::ApiError;

@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::Exit;
 use super::terminal::on_one_line;
 use crate::contract::Task;
-use crate::contract::infer::{Kind, Property, Stake};
+use crate::contract::infer::{Kind, Property};
 use crate::text::in_words;
 use crate::wire::{CLARIFY, Tool};
 
@@ -112,14 +112,16 @@ fn draft(task: &Task) -> Result<String, std::fmt::Error> {
     let quoted = |text: &str| toml::Value::from(text).to_string();
     let mut text = String::from(HEADER);
     writeln!(text, "task = {}", quoted(task.name()))?;
-    writeln!(text, "approved_by = \"nobody yet\"\nextends = \"inferred\"")?;
+    writeln!(text, "approved_by = \"nobody yet\"")?;
+    if let Some(effect) = task.marked.filter(|_| task.router.is_none()) {
+        writeln!(text, "effect = \"{}\"", effect.as_str())?;
+    }
     for (field, property) in task.contract.fields.iter().zip(&task.properties) {
         let name = quoted(&field.name);
         if !field.stops {
-            let treatment = match property.stake {
-                Stake::Own => "is the model's to write",
-                Stake::Preference => "is optional, and a guess goes ahead as an assumption",
-                Stake::Fact => "is optional, and a guess is held back",
+            let treatment = match field.composed {
+                true => "is the model's to write",
+                false => "is optional, and is judged where the model fills it",
             };
             writeln!(text, "\n# {} {treatment}.", on_one_line(&name))?;
             continue;

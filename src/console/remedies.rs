@@ -6,6 +6,7 @@ use std::sync::Arc;
 use axum::Json;
 use axum::extract::{Path, State};
 use axum::response::{IntoResponse, Response};
+use serde::Deserialize;
 use serde::Serialize;
 use serde_json::{Value, json};
 use tokio::task::block_in_place;
@@ -13,6 +14,7 @@ use tokio::task::block_in_place;
 use super::Console;
 use crate::contract::path;
 use crate::contract::remedy::remedies;
+use crate::evidence::Rule;
 use crate::gate::{Policy, Replay, Verdict, is_stopped};
 use crate::ledger::{Review, StopQuery, StoredCase};
 use crate::server::admin::refusal;
@@ -113,11 +115,13 @@ fn offers_for(stop: &Value, policy: &Policy) -> Vec<Offer> {
         let is_named = written.is_some_and(|contract| contract.field_index(&field).is_some());
         let is_whole = is_named || !part.contains('.');
         let name = if is_whole { field } else { part };
-        fields.entry(name).or_insert(text(&fault["rule"]));
+        fields
+            .entry(name)
+            .or_insert(Rule::deserialize(&fault["rule"]).ok());
     }
     let mut offers = Vec::new();
     for (field, rule) in fields.into_iter().take(MAX_FIELDS) {
-        for remedy in remedies(&task, written, &field, &rule) {
+        for remedy in remedies(&task, written, &field, rule == Some(Rule::WrongSource)) {
             offers.push(Offer {
                 field: field.clone(),
                 summary: remedy.summary,

@@ -17,6 +17,7 @@ mod pending;
 mod phrase;
 mod refs;
 pub mod remedy;
+mod router;
 mod schema;
 mod settings;
 mod sources;

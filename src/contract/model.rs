@@ -6,6 +6,7 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::constraint::Constraint;
+use super::infer::Effect;
 use super::{Expression, Mode, OnGap, SecondLook, Sources};
 use crate::text::catalogue::ENGLISH;
 
@@ -19,6 +20,7 @@ pub struct Contract {
     pub(crate) label: Localized,
     /// The tool's calls pass unjudged.
     pub(crate) exempt: bool,
+    pub(crate) effect: Option<Effect>,
     pub(crate) mode: Option<Mode>,
     pub(crate) second_look: Option<SecondLook>,
     pub(crate) on_gap: Option<OnGap>,
@@ -104,7 +106,7 @@ pub struct Field {
     pub when: Option<Expression>,
     /// How it is treated where `when` does not hold.
     pub otherwise: Option<Box<Field>>,
-    /// It may be left out, but a guess in it is held.
+    /// It is never asked for when it is left out, but a value in it is judged.
     pub holds_guesses: bool,
     /// The tool's schema requires it beside certain other arguments.
     pub is_conditional: bool,
@@ -112,7 +114,7 @@ pub struct Field {
     pub accepts_meaning: bool,
     /// The call cannot go ahead without it; otherwise it is a draft.
     pub stops: bool,
-    /// The model is meant to write it, so it needs no evidence.
+    /// The model is meant to write it. Under an inferred contract, a fact in it is judged all the same.
     pub composed: bool,
     /// A likely value needs a yes, and nothing is the agent's to choose.
     pub strict: bool,
@@ -186,6 +188,7 @@ impl Contract {
             confirm: Confirm::Never,
             label: Localized::default(),
             exempt: false,
+            effect: None,
             mode: None,
             second_look: None,
             on_gap: None,

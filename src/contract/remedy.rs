@@ -18,19 +18,22 @@ fn quoted(text: &str) -> String {
     toml::Value::from(text).to_string()
 }
 
-/// The mildest first. `written` is the contract that governs the task now, and `rule` the one that stopped it.
-pub fn remedies(task: &str, written: Option<&Contract>, field: &str, rule: &str) -> Vec<Remedy> {
+/// The mildest first. `written` is the contract that governs the task now, and `is_wrong_source` says
+/// that the value was given, by somebody whom the contract does not allow.
+pub fn remedies(
+    task: &str,
+    written: Option<&Contract>,
+    field: &str,
+    is_wrong_source: bool,
+) -> Vec<Remedy> {
     match written.and_then(|contract| Some((contract, contract.field_index(field)?))) {
-        Some((contract, at)) => for_named_field(contract, at, rule),
+        Some((contract, at)) => for_named_field(contract, at, is_wrong_source),
         None => Vec::from_iter(for_inferred_field(task, written, field)),
     }
 }
 
 fn for_inferred_field(task: &str, written: Option<&Contract>, field: &str) -> Option<Remedy> {
-    let head = format!(
-        "task = {}\napproved_by = \"your name\"\nextends = \"inferred\"\n\n",
-        quoted(task)
-    );
+    let head = format!("task = {}\napproved_by = \"your name\"\n\n", quoted(task));
     let entry = format!(
         "[[field]]\nname = {}\nwhy = \"the agent may choose it\"\non_silence = \"draft\"\n",
         quoted(field)
@@ -95,7 +98,7 @@ fn short_lists(contract: &Contract, with_required: bool) -> String {
     format!("{required}optional = [{}]\n", list(false))
 }
 
-fn for_named_field(written: &Contract, at: usize, rule: &str) -> Vec<Remedy> {
+fn for_named_field(written: &Contract, at: usize, is_wrong_source: bool) -> Vec<Remedy> {
     let (field, mut all) = (&written.fields[at], Vec::new());
     let mut offer = |summary, lines: &str, change: &dyn Fn(&mut Contract)| {
         let mut contract = written.clone();
@@ -120,7 +123,7 @@ fn for_named_field(written: &Contract, at: usize, rule: &str) -> Vec<Remedy> {
             contract,
         });
     };
-    if rule == "wrong_source" {
+    if is_wrong_source {
         offer(
             "Take the value from anybody in the conversation",
             r#"source = ["user", "system", "tool"]"#,

@@ -25,8 +25,10 @@ impl Mode {
 #[serde(rename_all = "lowercase")]
 pub enum SecondLook {
     Off,
-    /// Those that a person would otherwise be asked about.
+    /// Those that may be guesses, and that would stop the call if they were.
     Stops,
+    /// An action's picks.
+    Actions,
     /// Those that would go ahead as assumptions.
     Doubts,
     /// Every blocking value.

@@ -2,13 +2,14 @@
 
 use serde_json::{Map, Value, json};
 
-use super::infer::{Property, Stake};
+use super::infer::{Content, Effect, Property, Purpose, Stake};
 use super::path::{self, Segment};
+use super::router::Router;
 use super::{Blocker, Budget, Contract, Field, Schema, SchemaError, Sources};
 use crate::wire::Tool;
 
 const MAX_PROPERTIES: usize = 1024;
-const LONGEST_DESCRIPTION: usize = 300;
+const LONGEST_DESCRIPTION: usize = 2000;
 
 pub struct Task {
     /// Its fields cover every property of the tool, and its `task` is the tool's name.
@@ -16,6 +17,10 @@ pub struct Task {
     pub namespace: Option<String>,
     /// The opening of the tool's description.
     pub description: String,
+    /// What the contract, the tool's hint or its name says that it does, if any of them does.
+    pub marked: Option<Effect>,
+    pub router: Option<Router>,
+    pub is_built_in: bool,
     /// One for each field of the contract.
     pub properties: Vec<Property>,
     /// The tool's own schema, which always applies too.
@@ -63,10 +68,8 @@ impl Task {
                 contract.fields.push(Field::new(name, false));
             }
         }
-        // What a written contract does not name is a draft, unless it extends the inferred one.
-        let infers = written.is_none_or(|contract| contract.extends_inferred);
         let (mut properties, mut answer_schemas) = (Vec::new(), Vec::new());
-        for (at, field) in contract.fields.iter_mut().enumerate() {
+        for field in &mut contract.fields {
             field.is_nested = !declared.contains_key(&field.name)
                 && field.name.contains(['.', '['])
                 && !required.contains(&&*field.name);
@@ -85,18 +88,42 @@ impl Task {
             );
             let lists = field.name.matches("[]").filter(|_| field.is_nested);
             let whole = lists.fold(whole, |item, _| json!({"type": "array", "items": item}));
-            let property = Property::new(&tool.name, &tool.description, &field.name, whole);
+            let property = Property::new(&field.name, whole);
             field.why = field.why.take().or(property
                 .description
                 .clone()
                 .filter(|text| !text.trim().is_empty()));
+            properties.push(property);
+        }
+        let hinted = tool
+            .is_read_only
+            .map(|reads| if reads { Effect::Read } else { Effect::Action });
+        let marked = contract
+            .effect
+            .or(hinted)
+            .or_else(|| Effect::of_name(&tool.name));
+        let router = Router::of(&tool.name, &properties);
+        let purpose = Purpose {
+            effect: marked.unwrap_or(Effect::Action),
+            makes: Effect::makes(&tool.name),
+            is_built_in: tool.is_built_in,
+            is_technical: tool.is_built_in
+                || router.is_some()
+                || properties
+                    .iter()
+                    .any(|own| own.content == Content::Technical && required.contains(&&*own.name)),
+        };
+        // What a written contract does not name is a draft where it does not extend the inferred one.
+        let infers = written.is_none_or(|contract| contract.extends_inferred);
+        for (at, (field, property)) in contract.fields.iter_mut().zip(&properties).enumerate() {
+            let stake = property.stake(purpose);
             field.is_conditional =
-                conditional.contains(&&*field.name) && (at < named || property.stake != Stake::Own);
+                conditional.contains(&&*field.name) && (at < named || stake != Stake::Own);
             let is_required = required.contains(&&*field.name) && !property.is_nullable();
             if at >= named {
-                *field = unnamed(field, &property, infers, is_required);
+                *field = unnamed(field, stake, infers, is_required);
             } else if field.when.is_some() {
-                field.otherwise = Some(unnamed(field, &property, infers, is_required).into());
+                field.otherwise = Some(unnamed(field, stake, infers, is_required).into());
             }
             let is_ruled = contract.rules.iter().any(|rule| rule.field == field.name);
             if at >= named && field.stops {
@@ -108,7 +135,6 @@ impl Task {
                     .optional_blockers
                     .push(Blocker { members: vec![at] });
             }
-            properties.push(property);
         }
         check_room(&contract, &plain, &declared)?;
         Ok(Self {
@@ -118,6 +144,9 @@ impl Task {
                 .to_owned(),
             required: required.iter().map(|name| (*name).to_owned()).collect(),
             contract,
+            marked,
+            router,
+            is_built_in: tool.is_built_in,
             properties,
             schema,
             answer_schemas,
@@ -126,6 +155,26 @@ impl Task {
 
     pub fn name(&self) -> &str {
         &self.contract.task
+    }
+
+    /// A router's call has the effect of the tool that it names, unless a contract says otherwise.
+    pub fn effect(&self, arguments: &Map<String, Value>) -> Effect {
+        let target = self
+            .router
+            .as_ref()
+            .and_then(|router| router.target(arguments));
+        let marked = match target.filter(|_| self.contract.effect.is_none()) {
+            Some(target) => Effect::of_name(target),
+            None => self.marked,
+        };
+        marked.unwrap_or(Effect::Action)
+    }
+
+    /// Whether an argument only says where a router is to send the call.
+    pub fn is_routing(&self, name: &str) -> bool {
+        self.router
+            .as_ref()
+            .is_some_and(|router| router.arguments != name && self.requires(name))
     }
 
     /// Whether the tool's schema always requires this argument.
@@ -219,13 +268,13 @@ impl Task {
 }
 
 /// A field as it is treated where no contract names it.
-fn unnamed(field: &Field, property: &Property, infers: bool, is_required: bool) -> Field {
-    let composed = property.stake == Stake::Own;
+fn unnamed(field: &Field, stake: Stake, infers: bool, is_required: bool) -> Field {
+    let composed = stake == Stake::Own;
     Field {
         strict: !infers,
         composed,
         stops: infers && is_required && !composed,
-        holds_guesses: infers && !is_required && property.stake == Stake::Fact,
+        holds_guesses: infers && (!is_required || composed),
         sources: Sources::ALL,
         owner: super::model::REQUESTER.to_owned(),
         when: None,

@@ -2,13 +2,13 @@
 
 use serde_json::Value;
 
-use super::decide::{Target, candidates, is_ruled_out};
+use super::decide::{Target, is_negated};
 use super::extract::day::Day;
-use super::extract::{Class, Marks, Typed};
+use super::extract::{Marks, Typed};
 use super::indexed::{Indexed, Location};
 use super::{Inquiry, Intent, conversation::states_today, intent};
-use crate::contract::infer::{Kind, Naming, cue};
-use crate::text::{Language, Measure, Span, Text, is_gibberish, lexicon, split};
+use crate::contract::infer::{Kind, Naming};
+use crate::text::{Language, Measure, Span, Text, lexicon, split};
 use crate::wire::Role;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -24,45 +24,6 @@ pub enum Availability {
 }
 
 impl Inquiry<'_> {
-    /// Whether the person has just answered this field's question with "you pick" or the like.
-    pub fn is_left_to_agent(&self, field: usize) -> bool {
-        let property = &self.task.properties[field];
-        let is_delegated = |reply: Indexed| {
-            reply.marks.contains(Marks::DELEGATION)
-                && self.asks_for(reply.at, property) > Naming::No
-        };
-        !property.leaf().is_the_persons_alone()
-            && self
-                .conversation
-                .by(Role::User)
-                .next()
-                .is_some_and(is_delegated)
-    }
-
-    /// The values of a field's kind in the latest message, whatever the words around them say.
-    pub fn candidates_in_latest(&self, field: usize) -> Vec<Option<Value>> {
-        let property = self.task.properties[field].leaf();
-        let target = Target {
-            inquiry: self,
-            field,
-            property,
-            kind: property.kind,
-        };
-        let Some(message) = self.conversation.by(Role::User).next() else {
-            return Vec::new();
-        };
-        let mut found = candidates(target, "", message);
-        found.retain(|bytes| !target.is_another_kind(message, bytes));
-        // "20 dollars" holds a number and an amount, which are one value.
-        found.dedup_by(|later, earlier| {
-            later.start < earlier.end || message.slice(later) == message.slice(earlier)
-        });
-        found
-            .iter()
-            .map(|bytes| value_of(target, message, bytes))
-            .collect()
-    }
-
     pub fn availability(&self, field: usize) -> Availability {
         let (conversation, whole) = (self.conversation, &self.task.properties[field]);
         let property = whole.leaf();
@@ -82,7 +43,7 @@ impl Inquiry<'_> {
                 continue;
             }
             let message = conversation.get(at);
-            let mut found = candidates(target, "", message);
+            let mut found = target.candidates(message);
             found.retain(|bytes| is_for(target, message, bytes));
             let is_answer = raw.role == Role::User && self.asks_for(at, whole) > Naming::No;
             if let Some(stated) =
@@ -90,7 +51,14 @@ impl Inquiry<'_> {
             {
                 return stated;
             }
-            if !found.is_empty() || raw.has_attachment || may_imply(target, message, is_answer) {
+            // Words of any sort may be a name, or an answer in other words.
+            let is_unread = || {
+                !target.kind.is_exact()
+                    && Language::of(&Text::new(message.opening())) == Language::Unread
+            };
+            let may_hold = message.says_something()
+                && (is_answer || !target.has_form() && raw.role != Role::Assistant || is_unread());
+            if !found.is_empty() || raw.has_attachment || may_hold {
                 return Availability::Maybe;
             }
             is_current &=
@@ -101,58 +69,14 @@ impl Inquiry<'_> {
 }
 
 fn is_for(target: Target, message: Indexed, bytes: &Span) -> bool {
-    let is_example = message
-        .marks_of(message.words_in(bytes).start)
-        .contains(Marks::EXAMPLE);
+    let is_example = message.marks_at(bytes).contains(Marks::EXAMPLE);
     !(message.role != Role::User && is_example
         || states_today(message, bytes)
         || target.is_for_another(message, bytes))
 }
 
-/// No value of the kind stands there, but the words could still yield one.
-fn may_imply(target: Target, message: Indexed, is_answer: bool) -> bool {
-    let opening = Text::new(&message.text[..message.text.floor_char_boundary(400)]);
-    if message.role == Role::Assistant
-        || is_gibberish(&opening) && message.all_mentions().is_empty()
-    {
-        return false;
-    }
-    let has_free_words = message.content_beside(&(0..0)) > 0;
-    let has = |class| !message.mentions(class).is_empty();
-    let is_by_person = message.role == Role::User;
-    let is_unread = is_by_person && message.language == Language::Unread && !target.kind.is_exact();
-    is_unread
-        || message.marks.contains(Marks::DELEGATION) && is_answer
-        || match (target.kind, target.property.unit.measure) {
-            (Kind::Email | Kind::Phone, _) => message
-                .all_words()
-                .any(|w| w == "dot" || is_answer && lexicon!("spoken_digits").has(w)),
-            (Kind::Identifier | Kind::Url | Kind::TimeZone, _) => is_answer && has_free_words,
-            (Kind::Date | Kind::Time | Kind::DateTime, _) => {
-                is_answer && has(Class::Number)
-                    || is_by_person && has(Class::Measured) && target.kind != Kind::Time
-            }
-            (Kind::Number, Measure::Duration) => {
-                message.mentions(Class::Date).len() > 1 || message.mentions(Class::Time).len() > 1
-            }
-            (Kind::Number, Measure::People) => message
-                .all_words()
-                .any(|word| lexicon!("companions").has(word)),
-            (Kind::Number, Measure::Calendar) => has(Class::Date) || has(Class::Time),
-            (Kind::Number, _) => is_answer && message.marks.contains(Marks::ARITHMETIC),
-            (Kind::Boolean, _) => {
-                is_answer
-                    || message
-                        .all_words()
-                        .any(|word| target.property.has_cue(cue(word)))
-            }
-            _ => is_answer || has_free_words,
-        }
-}
-
 fn stated(target: Target, message: Indexed, found: &[Span], is_list: bool) -> Option<Availability> {
-    let is_hedged = message.all_words().any(|word| lexicon!("hedges").has(word));
-    if message.role != Role::User || is_hedged || found.len() > 1 && !is_list {
+    if message.role != Role::User || found.len() > 1 && !is_list {
         return None;
     }
     let is_plain = |bytes: &Span| {
@@ -161,9 +85,6 @@ fn stated(target: Target, message: Indexed, found: &[Span], is_list: bool) -> Op
             .siblings()
             .all(|(_, other)| other.leaf().kind != target.kind);
         let is_pointed = pointer == Naming::Named || pointer == Naming::Hinted && is_alone;
-        let is_aside = message
-            .leading(bytes)
-            .any(|word| lexicon!("past").has(word) || word == "my" && !is_pointed);
         let is_one_value = message.mention_at(bytes).all(|value| match value {
             Typed::Date(day) => !matches!(
                 day,
@@ -177,17 +98,15 @@ fn stated(target: Target, message: Indexed, found: &[Span], is_list: bool) -> Op
             Typed::Number(number) => !number.implied || number.size().is_some(),
             _ => true,
         });
-        let may_be_unlabelled = matches!(
-            target.kind,
-            Kind::Email | Kind::Phone | Kind::Url | Kind::Date | Kind::Time | Kind::Choice
-        ) || target.kind == Kind::TimeZone
-            && (message.trailing(bytes).next() == Some("time")
-                || message.slice(bytes).contains('/'));
-        (is_pointed || is_alone && may_be_unlabelled)
+        // A value that no word ties to the field may be an aside, unless it is all that was said.
+        (is_pointed
+            || is_alone
+                && target.kind != Kind::Number
+                && target.has_form()
+                && is_requested(message, bytes))
             && target.kind != Kind::Person
             && is_one_value
-            && !is_aside
-            && !is_ruled_out(target, message, bytes)
+            && !is_negated(message, bytes)
     };
     let bytes = found.first()?.start..found.last()?.end;
     let values: Option<Vec<_>> = found
@@ -199,6 +118,13 @@ fn stated(target: Target, message: Indexed, found: &[Span], is_list: bool) -> Op
         location: message.locate(bytes),
         value,
     })
+}
+
+/// It stands in a clause that tells no story and sets no condition.
+fn is_requested(message: Indexed, bytes: &Span) -> bool {
+    !message
+        .leading(bytes)
+        .any(|word| lexicon!("asides").has(word))
 }
 
 /// In the schema's type, where that is beyond doubt.

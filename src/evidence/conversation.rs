@@ -3,9 +3,11 @@
 use std::sync::{Arc, OnceLock};
 
 use jiff::civil::Date;
-use jiff::tz::TimeZone;
+use jiff::tz::{Offset, TimeZone, TimeZoneDatabase};
 use jiff::{SignedDuration, Timestamp};
 
+use super::extract::day::Day;
+use super::extract::gazetteer::Family;
 use super::extract::{Class, Index, Marks, Mention, Typed};
 use super::indexed::Indexed;
 use crate::text::{Span, in_words, lexicon};
@@ -16,8 +18,10 @@ pub trait Indexer: Sync {
     fn index(&self, role: Role, text: &str) -> Arc<Index>;
 }
 
+#[cfg(any(test, fuzzing))]
 pub struct Uncached;
 
+#[cfg(any(test, fuzzing))]
 impl Indexer for Uncached {
     fn index(&self, role: Role, text: &str) -> Arc<Index> {
         Arc::new(Index::new(role, text))
@@ -116,6 +120,13 @@ impl<'a> Conversation<'a> {
             .or(calls.last())
     }
 
+    /// Each earlier call that has returned, newest first, with the number of its result.
+    pub fn results(&self) -> impl Iterator<Item = (usize, &'a Call)> + use<'a, '_> {
+        let all = self.visible.clone().rev();
+        all.filter(|at| self.messages[*at].role == Role::Tool)
+            .filter_map(|at| Some((at, self.call_of(at)?)))
+    }
+
     /// Reads a text that is no message, such as an earlier call's arguments.
     pub(super) fn read<T>(&self, role: Role, text: &str, reader: impl FnOnce(Indexed) -> T) -> T {
         let index = &*self.indexer.index(role, text);
@@ -133,13 +144,47 @@ impl<'a> Conversation<'a> {
             .unwrap_or_else(|| self.now.to_zoned_datetime(TimeZone::UTC).date())
     }
 
-    /// Whether a tool whose name passes this test has returned.
-    pub fn has_result_of(&self, is_it: impl Fn(&str) -> bool) -> bool {
-        let mut results = self
-            .visible
-            .clone()
-            .filter(|at| self.messages[*at].role == Role::Tool);
-        results.any(|at| self.call_of(at).is_some_and(|call| is_it(&call.name)))
+    /// The days that a date in words can mean.
+    pub(super) fn readings(&self, day: Day) -> Vec<Date> {
+        match day {
+            Day::Written { year: Some(_), .. } => day.absolute(),
+            _ => self
+                .today()
+                .iter()
+                .flat_map(|today| day.readings(*today))
+                .collect(),
+        }
+    }
+
+    /// The time zone that the person last named, or else the system prompt.
+    pub(super) fn stated_zone(&self) -> Option<TimeZone> {
+        let named = |name: &str| TimeZoneDatabase::bundled().get(name).ok();
+        let mut messages = self.by(Role::User).chain(self.by(Role::System));
+        messages.find_map(|message| {
+            let is_part = |sign: char| sign.is_alphabetic() || "/_".contains(sign);
+            let mut names = message
+                .text
+                .split(|sign| !is_part(sign))
+                .filter(|word| word.contains('/'));
+            let mut mentions = message
+                .mentions(Class::Offset)
+                .iter()
+                .chain(message.mentions(Class::Known));
+            names.find_map(named).or_else(|| {
+                mentions.find_map(|mention| match mention.value {
+                    Typed::Offset(minutes) => {
+                        Some(Offset::from_seconds(minutes * 60).ok()?.to_time_zone())
+                    }
+                    Typed::Known(place)
+                        if place.family == Family::Zone
+                            || message.trailing(&mention.span()).next() == Some("time") =>
+                    {
+                        named(place.zones.split(' ').next()?)
+                    }
+                    _ => None,
+                })
+            })
+        })
     }
 
     /// Today's date. It has two readings while the clock shows different dates around the world.
@@ -159,43 +204,40 @@ impl<'a> Conversation<'a> {
         };
         let mut said = self.by(Role::System).chain(self.by(Role::User));
         let stated = said.find_map(|message| {
-            let dates = message
-                .marks
-                .contains(Marks::TODAY)
-                .then(|| message.mentions(Class::Date))?;
+            let dates = message.mentions(Class::Date).iter();
             dates
-                .iter()
                 .filter(|m| states_today(message, &m.span()))
                 .find_map(date)
         });
         stated.or_else(|| {
-            let mut results = self
-                .visible
-                .clone()
-                .rev()
-                .filter(|at| self.tells_the_date(*at));
-            results.find_map(|at| self.get(at).mentions(Class::Date).iter().find_map(date))
+            let mut clocks = self.results().filter(|(_, call)| tells_the_date(call));
+            clocks.find_map(|(at, _)| self.get(at).mentions(Class::Date).iter().find_map(date))
         })
-    }
-
-    fn tells_the_date(&self, result: usize) -> bool {
-        let is_clock = |call: &Call| {
-            let name = in_words(&call.name);
-            let mut about = name
-                .split(' ')
-                .filter(|word| !lexicon!("reading").has(word));
-            about.all(|word| lexicon!("clocks").has(word))
-        };
-        self.messages[result].role == Role::Tool && self.call_of(result).is_some_and(is_clock)
     }
 }
 
+pub(super) fn tells_the_date(call: &Call) -> bool {
+    let is_of_a_clock = |word| lexicon!("reading").has(word) || lexicon!("clocks").has(word);
+    let name = in_words(&call.name);
+    name.split(' ').all(is_of_a_clock) && name.split(' ').any(|word| lexicon!("clocks").has(word))
+}
+
 /// Whether these bytes follow "today is" or the like closely enough to be what it states.
+/// "Date:" says so only where it opens a line of a system prompt with no other date.
 pub(super) fn states_today(message: Indexed, bytes: &Span) -> bool {
     let start = message.words_in(bytes).start;
     let is_marked = |at: usize| message.marks_of(at).contains(Marks::TODAY);
     let mut before = (0..start).rev().take_while(|at| is_marked(*at));
-    is_marked(start) && before.nth(8).is_none()
+    let is_heading = || {
+        let sentence = message.around(&(start..start), Marks::OPENS_SENTENCE);
+        message.role == Role::System
+            && message.mentions(Class::Date).len() == 1
+            && matches!(
+                message.spelling(&(sentence.start..start)),
+                "date" | "thedateis"
+            )
+    };
+    is_marked(start) && before.nth(8).is_none() || is_heading()
 }
 
 /// From Honolulu to Auckland.

@@ -2,8 +2,9 @@
 
 use std::ops::Deref;
 
-use super::extract::{Index, Key, Leaf, Marks, Mention};
-use crate::text::{Lexicon, Span, Text, is_everyday};
+use super::extract::{Index, Key, Leaf, Marks};
+use super::form::is_shrug;
+use crate::text::{Span, Text, is_gibberish};
 use crate::wire::Role;
 
 /// No rule looks further than this many words to either side of a value.
@@ -56,16 +57,20 @@ impl<'a> Indexed<'a> {
         self.words(0..self.word_count())
     }
 
-    /// Whether a word or a phrase of a lexicon stands in its opening.
-    pub fn says(&self, lexicon: &Lexicon) -> bool {
-        lexicon.occurs_in(&Text::new(&self.text[..self.text.floor_char_boundary(400)]))
+    /// The start of a long text, which is enough to tell how it takes a question.
+    pub fn opening(&self) -> &'a str {
+        &self.text[..self.text.floor_char_boundary(400)]
     }
 
-    /// How many of its words lie outside these bytes and say something of their own.
-    pub fn content_beside(&self, bytes: &Span) -> usize {
-        let inside = self.words_in(bytes);
-        let outside = (0..self.word_count().min(REACH)).filter(|at| !inside.contains(at));
-        outside.filter(|at| !is_everyday(self.word(*at))).count()
+    /// It is neither a shrug nor keyboard mashing.
+    pub fn says_something(&self) -> bool {
+        !is_shrug(self.opening())
+            && (!self.all_mentions().is_empty() || !is_gibberish(&Text::new(self.opening())))
+    }
+
+    /// The marks of the first word on these bytes.
+    pub fn marks_at(&self, bytes: &Span) -> Marks {
+        self.marks_of(self.words_in(bytes).start)
     }
 
     /// The clause or the sentence around some words. `opens` says which.
@@ -133,27 +138,4 @@ impl<'a> Indexed<'a> {
             !self.slice(&leaf.span()).contains(' ') || leaf.span().len() <= bytes.len() + 16;
         Some((leaf, self.index.key_of(leaf).filter(|_| is_one_value)?))
     }
-}
-
-/// A text with `=` in place of each number, date, time, place, code or address that it holds.
-pub fn without_values(text: &str) -> String {
-    let index = &Index::new(Role::User, text);
-    let message = Indexed {
-        at: 0,
-        role: Role::User,
-        text,
-        index,
-    };
-    let links = (1..message.word_count())
-        .filter(|at| message.is_joined(*at, "./:_"))
-        .map(|at| message.bytes_of(&(at - 1..at + 1)));
-    let mentions = index.all_mentions().iter().map(Mention::span);
-    let mut values: Vec<_> = mentions.chain(message.codes()).chain(links).collect();
-    values.sort_by_key(|bytes| bytes.start);
-    let (mut rest, mut copied) = (String::new(), 0);
-    for bytes in values {
-        rest.extend([message.slice(&(copied..bytes.start)), " = "]);
-        copied = copied.max(bytes.end);
-    }
-    rest + message.slice(&(copied..text.len()))
 }

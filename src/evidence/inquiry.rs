@@ -2,19 +2,20 @@
 
 use std::borrow::Cow;
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use serde_json::{Map, Value};
 
-use super::argument::{self, Argument, Clock, Position};
-use super::compare;
+use super::argument::{self, Argument, Position};
 use super::conversation::Conversation;
 use super::extract::Marks;
+use super::extract::gazetteer::{self, Entry, Family};
 use super::indexed::Indexed;
-use crate::contract::infer::{Naming, Property, Stake};
+use super::{compare, form};
+use crate::contract::infer::{Effect, Kind, Naming, Property, Purpose, Stake};
 use crate::contract::{Field, Task};
-use crate::text::{Span, overlap};
+use crate::text::{Span, fold, overlap};
 use crate::wire::{Call, Role};
 
 /// A question longer than this is read from its end.
@@ -27,6 +28,9 @@ pub struct KnownAsk {
     pub field: String,
 }
 
+/// Lists that are worked out once for a call.
+type Memo<K, T> = RefCell<HashMap<K, Rc<[T]>>>;
+
 pub struct Inquiry<'a> {
     pub(super) conversation: &'a Conversation<'a>,
     pub(super) task: &'a Task,
@@ -34,11 +38,13 @@ pub struct Inquiry<'a> {
     asked: Vec<KnownAsk>,
     /// The fields whose `when` does not hold.
     inactive: Vec<usize>,
-    /// Every field may come from anybody, and is held to the standard of a written contract.
-    pub(super) is_about_one_answer: bool,
+    pub purpose: Purpose,
+    currency: Option<&'static Entry>,
     leaves: Vec<Argument<'a>>,
-    /// By message: the bytes that the call's values stand on, sorted.
-    used: RefCell<HashMap<usize, Rc<[Span]>>>,
+    /// By message: the bytes that the call's values stand on, sorted, each with its field.
+    used: Memo<usize, (Span, usize)>,
+    /// By message, kind and property: the other values of that kind.
+    pub(super) rivals: Memo<(usize, Kind, String), Span>,
 }
 
 impl<'a> Inquiry<'a> {
@@ -49,32 +55,39 @@ impl<'a> Inquiry<'a> {
         arguments: &'a Map<String, Value>,
         asked: Vec<KnownAsk>,
     ) -> Self {
+        let filled = task.properties.iter().enumerate();
+        let filled = filled
+            .filter(|(_, own)| !task.is_routing(&own.name))
+            .filter_map(|(at, own)| Some((at, own, arguments.get(&own.name)?)));
+        let currency = |(_, property, value): (_, &Property, &Value)| {
+            let name = value.as_str().filter(|_| property.kind == Kind::Currency)?;
+            let mut known = gazetteer::lookup(&fold(name)).into_iter();
+            known.find(|entry| entry.family == Family::Currency)
+        };
         let mut inquiry = Self {
             conversation,
             task,
             arguments,
             asked,
             inactive: Vec::new(),
-            is_about_one_answer: false,
+            purpose: Purpose {
+                effect: task.effect(arguments),
+                makes: Effect::makes(task.name()),
+                is_built_in: task.is_built_in,
+                is_technical: task.is_built_in
+                    || filled
+                        .clone()
+                        .any(|(_, own, value)| form::is_technical(own, value)),
+            },
+            currency: filled.clone().find_map(currency),
             leaves: Vec::new(),
             used: RefCell::default(),
+            rivals: RefCell::default(),
         };
-        for (field, property) in task.properties.iter().enumerate() {
-            if let Some(value) = arguments
-                .get(&property.name)
-                .filter(|_| property.stake != Stake::Own)
-            {
-                let leaves = inquiry.read_leaves(field, value);
-                inquiry.leaves.extend(leaves);
-            }
-        }
+        inquiry.leaves = filled
+            .flat_map(|(at, _, value)| inquiry.read_leaves(at, value))
+            .collect();
         inquiry
-    }
-
-    /// For a conversation that is only a question and its answer, whoever gave that.
-    pub fn about_one_answer(mut self) -> Self {
-        self.is_about_one_answer = true;
-        self
     }
 
     /// For a call in which the `when` of these fields does not hold.
@@ -103,7 +116,7 @@ impl<'a> Inquiry<'a> {
         let is_other_tool = role == Role::Tool
             && !sources.tools.is_empty()
             && !self.conversation.call_of(message).is_some_and(is_named);
-        self.is_about_one_answer || sources.allows(role) && !is_other_tool
+        sources.allows(role) && !is_other_tool
     }
 
     /// The leaves of a field's value, which need not be the call's own.
@@ -125,26 +138,71 @@ impl<'a> Inquiry<'a> {
     where
         'a: 'v,
     {
-        let property = &self.task.properties[field];
+        let (own, property) = (
+            &self.task.contract.fields[field],
+            &self.task.properties[field],
+        );
+        if self.task.is_routing(&own.name) && !own.strict {
+            return Vec::new();
+        }
+        let is_required = self.task.requires(&own.name) && !property.is_nullable();
         let position = Position {
+            conversation: self.conversation,
+            purpose: self.purpose,
+            currency: self.currency,
+            is_named: own.strict,
             field,
             path: property.name.clone(),
             in_list: false,
-            optional: false,
+            optional: !(is_required || own.stops || own.is_conditional),
         };
-        let clock = Clock {
-            now: self.conversation.now,
-            today: &|| self.conversation.today().to_vec(),
+        let mut leaves = Vec::new();
+        argument::collect(value, Cow::Borrowed(property), position, &mut leaves);
+        leaves
+    }
+
+    /// The facts of another call, as far as its members' names and their forms show them.
+    pub(super) fn facts_of<'v>(&self, arguments: &'v Value) -> Vec<Argument<'v>> {
+        let position = Position {
+            conversation: self.conversation,
+            purpose: Purpose {
+                effect: Effect::Read,
+                is_technical: false,
+                is_built_in: false,
+                makes: false,
+            },
+            currency: None,
+            is_named: false,
+            field: usize::MAX,
+            path: String::new(),
+            in_list: false,
+            optional: true,
         };
         let mut leaves = Vec::new();
         argument::collect(
-            value,
-            Cow::Borrowed(property),
+            arguments,
+            Cow::Owned(Property::of_key("")),
             position,
-            &clock,
             &mut leaves,
         );
+        leaves.retain(|leaf| leaf.stake == Stake::Fact && !leaf.written.is_empty());
         leaves
+    }
+
+    /// The values that make the call what it is, without the agent's own texts.
+    pub fn subject(&self) -> Vec<(&str, &str)> {
+        self.leaves
+            .iter()
+            .map(|leaf| (leaf.path.as_str(), leaf.spelling.as_str()))
+            .collect()
+    }
+
+    pub fn has_amount(&self) -> bool {
+        self.leaves.iter().any(Argument::is_money)
+    }
+
+    pub fn has_recipient(&self) -> bool {
+        self.leaves.iter().any(Argument::is_recipient)
     }
 
     /// Every value of the call that the agent does not write itself.
@@ -158,24 +216,74 @@ impl<'a> Inquiry<'a> {
             .is_some_and(|value| !value.is_null())
     }
 
-    /// Whether any value of the call stands on these bytes.
-    pub(super) fn uses(&self, message: Indexed, bytes: &Span) -> bool {
+    /// The lengths of the call's lists, which a sum may use as counts.
+    pub(super) fn list_lengths(&self) -> impl Iterator<Item = usize> {
+        self.arguments
+            .values()
+            .filter_map(Value::as_array)
+            .map(Vec::len)
+    }
+
+    /// The fields whose values stand on these bytes.
+    pub(super) fn users_of(&self, message: Indexed, bytes: &Span) -> Vec<usize> {
         let known = self.used.borrow().get(&message.at).cloned();
         let used = known.unwrap_or_else(|| {
-            let leaves = self.leaves().iter();
-            let found = leaves.flat_map(|leaf| compare::find(leaf, message, self.conversation));
-            let mut used: Vec<_> = found.map(|found| found.bytes).collect();
-            used.sort_unstable_by_key(|span| span.start);
-            let used: Rc<[Span]> = used.into();
+            let places = |leaf: &Argument| {
+                let (found, field) = (compare::find(leaf, message, self.conversation), leaf.field);
+                found.into_iter().map(move |found| (found.bytes, field))
+            };
+            let mut seen = HashSet::new();
+            let distinct = self
+                .leaves
+                .iter()
+                .filter(|leaf| seen.insert((leaf.field, leaf.kind, &leaf.written)));
+            let mut used: Vec<_> = distinct.flat_map(places).collect();
+            used.sort_unstable_by_key(|(span, field)| (span.start, *field));
+            used.dedup();
+            let used: Rc<[_]> = used.into();
             self.used.borrow_mut().insert(message.at, Rc::clone(&used));
             used
         });
-        let before_end = used.partition_point(|span| span.start < bytes.end);
-        used[..before_end]
-            .iter()
-            .rev()
-            .take(8)
-            .any(|span| overlap(span, bytes))
+        let before_end = used.partition_point(|(span, _)| span.start < bytes.end);
+        let near = used[..before_end].iter().rev().take(8);
+        near.filter(|(span, _)| overlap(span, bytes))
+            .map(|(_, field)| *field)
+            .collect()
+    }
+
+    /// Whether a message of the assistant's ends in a question of the gate's.
+    pub(super) fn is_own_question(&self, message: usize) -> bool {
+        self.asked.iter().any(|asked| asked.message == message)
+    }
+
+    /// Whether a text that is no message holds this value for a field, in any spelling.
+    pub fn stands_in(&self, text: &str, field: usize, value: &Value) -> bool {
+        self.conversation.read(Role::User, text, |text| {
+            let leaves = self.leaves_of(field, value);
+            leaves
+                .iter()
+                .any(|leaf| !compare::find(leaf, text, self.conversation).is_empty())
+        })
+    }
+
+    /// Whether a text is this value for a field, in any spelling, and says nothing else.
+    pub fn is_all_of(&self, text: &str, field: usize, value: &Value) -> bool {
+        self.conversation.read(Role::User, text, |text| {
+            let same = |leaf| {
+                compare::find(leaf, text, self.conversation)
+                    .into_iter()
+                    .find(|found| found.fit == compare::Fit::Same)
+            };
+            let leaves = self.leaves_of(field, value);
+            let places: Option<Vec<_>> = leaves.iter().map(same).collect();
+            places.is_some_and(|places| {
+                (0..text.word_count()).all(|at| {
+                    places
+                        .iter()
+                        .any(|found| overlap(&found.bytes, &text.bytes_of(&(at..at + 1))))
+                })
+            })
+        })
     }
 
     /// How plainly the question that this message answers asks for a property.

@@ -1,6 +1,6 @@
 //! Whether a person's message says yes, says no, or calls the task off.
 
-use crate::text::{Class, Lexicon, Text, lexicon};
+use crate::text::{Class, Lexicon, Text, is_filler, lexicon};
 
 /// No plain yes or no is longer than this, in bytes.
 const LONGEST: usize = 400;
@@ -32,43 +32,17 @@ pub fn intent(text: &str) -> Intent {
 /// How a message opens, whatever follows: "Yes, and add a bag" agrees.
 pub fn opening_intent(text: &str) -> Intent {
     let text = Text::new(&text[..text.floor_char_boundary(LONGEST / 2)]);
-    let sentence = text
-        .tokens
-        .iter()
-        .take_while(|token| token.sentence == 0)
-        .count();
+    let opening = (0..text.len().min(6)).take_while(|at| text.tokens[*at].sentence == 0);
+    let mut undenied = opening.take_while(|at| !lexicon!("negations").has(text.word(*at)));
     let says_yes = |at: usize| {
-        text.word(at).len() > 1
-            && !text.tokens[at].in_question
-            && yes()
-                .at(&text, at)
-                .or(lexicon!("casual_yes").at(&text, at))
-                .is_some()
+        text.word(at).len() > 1 && !text.tokens[at].in_question && yes().at(&text, at).is_some()
     };
-    let denies = text
-        .words(0..sentence)
-        .any(|word| lexicon!("negations").has(word));
-    // "Not ideal, but fine."
-    let ends_in_yes = (2..sentence).any(|at| {
-        let is_denied =
-            (1..=3).any(|places| at > places && lexicon!("negations").has(text.back(at, places)));
-        says_yes(at)
-            && !is_denied
-            && text
-                .words(at + 1..text.len())
-                .all(|word| courtesies().has(word))
-    });
-    if ends_in_yes && opens_with_no(&text) {
-        Intent::Other
-    } else if opens_with_no(&text) || denies && text.all_words().any(|word| word == "work") {
+    if opens_with_no(&text) {
         Intent::Declines
-    } else if consists_of(&text, yes())
-        || (0..sentence.min(1)).any(says_yes)
-        || !denies && (0..sentence.min(5)).any(says_yes)
-    {
-        Intent::Agrees
     } else if withdraws(&text) {
         Intent::Withdraws
+    } else if undenied.any(says_yes) || consists_of(&text, yes()) {
+        Intent::Agrees
     } else {
         Intent::Other
     }
@@ -110,37 +84,32 @@ fn courtesies() -> &'static Lexicon {
 }
 
 fn opens_with_no(text: &Text) -> bool {
-    let is_hesitation = |at: &usize| {
-        text.is(*at, Class::Sign) && text.word(*at) != "👎"
-            || lexicon!("hesitations").has(text.word(*at))
+    let is_courtesy = |at: &usize| {
+        no().at(text, *at).is_none()
+            && (text.is(*at, Class::Sign) || courtesies().has(text.word(*at)))
     };
-    let Some(start) = (0..text.len()).find(|at| !is_hesitation(at)) else {
+    let Some(start) = (0..text.len()).find(|at| !is_courtesy(at)) else {
         return false;
     };
     let harmless = lexicon!("like_no");
     no().at(text, start).is_some() && harmless.at(text, start).is_none()
 }
 
+/// A withdrawal that ends its clause, with no value or new instruction beside it.
 fn withdraws(text: &Text) -> bool {
-    let outright = lexicon!("withdrawals");
-    let clause_ends = |end: usize| {
-        text.trailing(&(end - 1..end))
-            .all(|word| lexicon!("after_a_withdrawal").has(word))
-    };
+    let is_empty = |word| courtesies().has(word) || is_filler(word);
     let called_off = (0..text.len()).find_map(|at| {
-        let (_, end) = outright.at(text, at)?;
-        let names_the_task = matches!(text.word(end), "the" | "about")
-            && text
-                .trailing(&(at..end))
-                .all(|word| lexicon!("the_task").has(word));
-        (!matches!(text.back(at, 1), "dont" | "not") && (clause_ends(end) || names_the_task))
-            .then_some(end)
+        let (_, end) = lexicon!("withdrawals").at(text, at)?;
+        let rest = Vec::from_iter(text.trailing(&(at..end)));
+        // "Never mind the meeting" names the task, and "never mind the date" may not.
+        let names_the_task = matches!(rest[..], ["the", noun] if !lexicon!("kinds").has(noun));
+        let is_denied = lexicon!("negations").has(text.back(at, 1));
+        (!is_denied && (names_the_task || rest.into_iter().all(is_empty))).then_some(end)
     });
     let Some(end) = called_off else {
         return consists_of(text, lexicon!("bare_cancel"));
     };
-    let instructs = lexicon!("new_instructions");
     let gives_a_value =
         (0..text.len()).any(|at| text.is(at, Class::Digits) || text.word(at) == "@");
-    !gives_a_value && !instructs.within(text, end..text.len())
+    !gives_a_value && !lexicon!("new_instructions").within(text, end..text.len())
 }

@@ -1,7 +1,7 @@
 //! Where each value of a call came from.
 //!
 //! There are three stages. `extract` reads one message into an index, `compare` finds a value
-//! in an index, and `decide` runs an ordered table of rules over what was found. The gate asks
+//! in an index, and `decide` says what that makes of it. The gate asks
 //! through an [`Inquiry`], and gets one [`Finding`] for each leaf of an argument.
 
 mod argument;
@@ -10,17 +10,21 @@ mod compare;
 mod conversation;
 mod decide;
 mod extract;
+mod form;
 mod indexed;
 mod inquiry;
 mod intent;
-mod placeholder;
+mod outcome;
 #[cfg(test)]
 mod tests;
 
 pub use availability::Availability;
-pub use conversation::{Conversation, Indexer, Uncached};
-pub use decide::{Claim, Finding, How, Review, Ruling};
+#[cfg(any(test, fuzzing))]
+pub use conversation::Uncached;
+pub use conversation::{Conversation, Indexer};
+pub use decide::{Claim, Finding, How, Rule, Ruling};
 pub use extract::Index;
-pub use indexed::{Location, without_values};
+pub use indexed::Location;
 pub use inquiry::{Inquiry, KnownAsk};
 pub use intent::{Intent, intent};
+pub use outcome::CallOutcome;

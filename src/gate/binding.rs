@@ -7,8 +7,7 @@ use serde_json::{Map, Value};
 
 use super::Digest;
 use crate::contract::Task;
-use crate::contract::infer::{Kind, Property, Stake};
-use crate::text::{in_words, lexicon};
+use crate::contract::infer::{Content, Kind, Property};
 
 const MAX_VALUES: usize = 64;
 
@@ -32,7 +31,6 @@ impl Binding {
             let is_free = own.is_some_and(|(own, property)| {
                 property.default() == Some(value)
                     || !field.is_empty()
-                        && property.stake == Stake::Own
                         && is_reworded(property, value)
                         && (own.composed || !own.stops)
             });
@@ -107,15 +105,7 @@ impl Binding {
 
 /// A text or a generated key differs from turn to turn. A setting such as `unit` or `mode` must not.
 fn is_reworded(property: &Property, value: &Value) -> bool {
-    let is_setting = || {
-        in_words(&property.name)
-            .rsplit(' ')
-            .next()
-            .is_some_and(|word| lexicon!("settings").has(word))
-    };
-    let is_fixed = !property.leaf().choices.is_empty()
-        || value.is_number()
-        || value.is_boolean()
-        || value.is_string() && is_setting();
-    property.kind == Kind::Identifier || !is_fixed
+    value.is_string()
+        && property.kind == Kind::Name
+        && (property.content == Content::Text || property.name.starts_with("idempotency"))
 }

@@ -9,6 +9,7 @@ use super::question::wording::Wording;
 use super::{
     Binding, Decision, Digest, EarlierQuestion, Phrasing, Plan, Policy, Recalled, Verdict, outcomes,
 };
+use crate::contract::infer::Effect;
 use crate::contract::{Mode, OnGap, SecondLook, Task};
 use crate::evidence::{Conversation, Indexer};
 use crate::text::language_code;
@@ -38,7 +39,7 @@ pub struct TurnContext<'a> {
     pub(super) several_choices: bool,
     /// The task that the client named, by `tool_choice` or by header.
     pub(super) pinned: Option<&'a Task>,
-    /// The client forces one tool that has no written contract, so it is extracting data.
+    /// The client forces one tool that is no action and has no written checks, so it is extracting data.
     pub(super) extracts: bool,
     pub(super) options: Options<'a>,
     language: OnceLock<&'static str>,
@@ -70,7 +71,9 @@ impl<'a> TurnContext<'a> {
             takes_text: !choice.required && !request.wants_json,
             several_choices: request.several_choices,
             choice,
-            extracts: pinned.is_some_and(|task| !task.contract.is_strict()),
+            extracts: pinned.is_some_and(|task| {
+                !task.contract.is_strict() && task.marked != Some(Effect::Action)
+            }),
             pinned,
             options,
             language: OnceLock::new(),
@@ -151,7 +154,7 @@ impl<'a> TurnContext<'a> {
             match is_observed || self.policy.phrasing == Phrasing::Template || self.several_choices
             {
                 true => SecondLook::Off,
-                false => SecondLook::Stops,
+                false => SecondLook::Actions,
             };
         task.contract
             .second_look

@@ -1,14 +1,17 @@
 //! The deciding code: a request and the model's reply go in, and a [`Verdict`] comes out.
 //!
 //! It does no I/O and reads no clock, so streaming, replay and every API share it. [`Turn`] is the
-//! state machine, and it uses three folders. `history` knows what has been asked so far, `check`
-//! holds a call or a question against its contract, and `question` words what is said.
+//! state machine, and it uses four folders. `history` knows what has been asked so far, `check`
+//! holds a call or a question against its contract, `look` is the second look, and `question` words
+//! what is said.
 
 mod binding;
 mod check;
 mod context;
 mod digest;
+mod harness;
 mod history;
+mod look;
 mod outcomes;
 mod plan;
 mod policy;
@@ -25,8 +28,7 @@ pub use binding::Binding;
 pub use context::{Options, TurnContext};
 pub use digest::Digest;
 pub use history::{
-    Decision, EarlierQuestion, KnownQuestion, OwnerAnswer, QuestionOutcome, Recalled,
-    check_text_answer, fingerprints,
+    Decision, EarlierQuestion, KnownQuestion, OwnerAnswer, QuestionOutcome, Recalled, fingerprints,
 };
 pub use plan::Plan;
 pub use policy::{Phrasing, Policy};
@@ -35,8 +37,8 @@ pub use record::public_cause;
 pub use replay::{Replay, is_stopped};
 pub use turn::{Step, Turn};
 pub use verdict::{
-    Assumption, Citation, Escalation, EscalationReason, Outcome, Question, QuestionKind, Stop,
-    Verdict, Violation, ViolationKind,
+    Assumption, Cause, Citation, Escalation, EscalationReason, JudgedCall, Outcome, Question,
+    QuestionKind, Stop, Verdict, Violation, ViolationKind,
 };
 
 pub use crate::contract::Mode;

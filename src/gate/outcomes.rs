@@ -121,12 +121,12 @@ fn had_value(
         match inquiry
             .findings(member, value)
             .iter()
-            .map(|found| found.rule.ruling)
+            .map(|found| found.ruling())
             .max()
         {
             None | Some(Ruling::Given) if !value.is_null() => return Some(true),
             _ if has_reply && field.default.as_ref() == Some(value) => had = None,
-            Some(Ruling::Assumed) if has_reply => had = None,
+            Some(Ruling::Assumed | Ruling::ReadBack) if has_reply => had = None,
             // "Tomorrow" meant another day when it was said.
             _ if has_reply
                 && matches!(inquiry.availability(member), Availability::Stated { .. }) =>

@@ -3,12 +3,11 @@
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
-use super::Digest;
 use super::question::own_clarify::OwnClarify;
 use super::question::prompt;
-use crate::contract::infer::Kind;
+use super::{Digest, harness};
+use crate::contract::infer::Content;
 use crate::contract::{Budget, Contract, Mode, Task};
-use crate::text::lexicon;
 use crate::wire::{ApiError, CLARIFY, Call, Tool, ToolChoice};
 
 /// OpenAI and Groq refuse a request with more.
@@ -54,10 +53,11 @@ impl Plan {
             return Ok(plan);
         }
         let hosted = Tool::count_hosted(tools);
-        let (tools, mut budget) = (Tool::list(tools)?, Budget::default());
+        let (mut tools, mut budget) = (Tool::list(tools)?, Budget::default());
         (plan.has_hosted_tools, plan.is_full) =
             (hosted > 0, hosted + tools.len() >= MAX_PROVIDER_TOOLS);
-        for tool in &tools {
+        for tool in &mut tools {
+            harness::mark(tool);
             let added = plan.add(tool, contract_of(&tool.name), infers, &mut budget);
             added.map_err(|cause| ApiError::unusable_schema(&tool.name, &cause))?;
             budget.unchecked.dedup();
@@ -178,7 +178,10 @@ impl Plan {
     /// A tool whose one argument is the agent's last word to the person, as `final_answer` is.
     pub(super) fn answer_tool(&self, choice: &ToolChoice) -> Option<&Task> {
         self.tasks.iter().find(|task| {
-            let is_text = matches!(&task.properties[..], [only] if only.purpose.reports && only.kind == Kind::Name && lexicon!("texts").has(&only.name));
+            let is_text = matches!(&task.properties[..], [only] if only.content == Content::Text)
+                && ["answer", "response", "result", "output", "finish"]
+                    .iter()
+                    .any(|end| task.name().to_lowercase().ends_with(end));
             is_text && choice.allows(task.name())
         })
     }

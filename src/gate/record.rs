@@ -2,7 +2,8 @@
 
 use super::verdict::SecondLookReport;
 use super::{
-    Citation, Escalation, Outcome, Plan, Question, Stop, Verdict, Violation, ViolationKind,
+    Citation, Escalation, JudgedCall, Outcome, Plan, Question, Stop, Verdict, Violation,
+    ViolationKind,
 };
 use crate::contract::Task;
 use crate::wire::Call;
@@ -16,6 +17,7 @@ pub struct Record {
     stops: Vec<Stop>,
     /// The calls of the model's latest try.
     pub held: Vec<Call>,
+    pub judged: Vec<JudgedCall>,
     pub evidence: Vec<Citation>,
     pub second_look: Option<SecondLookReport>,
     /// The model's text that the client's stream has had.
@@ -50,6 +52,7 @@ impl Record {
             violations,
             stops,
             held,
+            judged,
             evidence,
             second_look,
             ..
@@ -59,6 +62,7 @@ impl Record {
             outcome,
             task,
             held,
+            judged,
             evidence,
             violations,
             stops,
@@ -133,6 +137,7 @@ pub fn public_cause(plan: &Plan, faults: &[Violation]) -> String {
             ViolationKind::Missing => format!("{what} is missing"),
             ViolationKind::NoEvidence | ViolationKind::Undecided => format!("nobody gave {what}"),
             ViolationKind::Unconfirmed => format!("nobody confirmed {what}"),
+            ViolationKind::Objection => format!("{what} may not be what was asked for"),
             // These are worded from the contract alone.
             ViolationKind::OutOfOrder | ViolationKind::Expression => fault.detail.clone(),
         }

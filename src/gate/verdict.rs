@@ -5,9 +5,11 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::check::ObjectionKind;
 use super::{Binding, Digest};
+use crate::contract::infer::Effect;
 use crate::contract::{Contract, Mode, Pending};
-use crate::evidence::{How, Location};
+use crate::evidence::{How, Location, Rule};
 use crate::wire::Call;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -56,6 +58,8 @@ pub struct Verdict {
     pub schema_only: bool,
     /// The task of each call that was judged and goes to the client.
     pub delivered: Vec<String>,
+    /// Each call of a task in the model's last try.
+    pub judged: Vec<JudgedCall>,
     /// Each call that was held, or would have been, in any of the model's tries.
     pub stops: Vec<Stop>,
     pub mended: Vec<Mended>,
@@ -67,8 +71,21 @@ pub struct Verdict {
 }
 
 #[derive(Clone, Debug, PartialEq)]
+pub struct JudgedCall {
+    pub task: String,
+    pub effect: Effect,
+    pub mode: Mode,
+    pub is_stopped: bool,
+    /// It got a second look, or would under the default setting.
+    pub look: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
 pub struct Stop {
     pub call: Call,
+    pub effect: Effect,
+    /// It got a second look, or would under the default setting.
+    pub look: bool,
     /// In `Observe`, the call went ahead all the same.
     pub mode: Mode,
     pub faults: Vec<Violation>,
@@ -214,7 +231,7 @@ pub struct Citation {
     pub call: usize,
     /// The leaf of the argument, such as `address.zip`.
     pub path: String,
-    pub rule: &'static str,
+    pub rule: Rule,
     /// The byte offsets of `words` in the message's text.
     pub start: usize,
     pub end: usize,
@@ -250,14 +267,47 @@ pub struct Violation {
     pub call: usize,
     /// The leaf of the argument, such as `address.zip`.
     pub path: String,
-    /// The evidence rule that found the fault, or else the name of its kind.
-    pub rule: &'static str,
+    pub rule: Cause,
     /// No reading of the conversation could let the call through.
     #[serde(rename = "final")]
     pub is_final: bool,
     /// The words that speak against the value, if any do.
     #[serde(flatten)]
     pub location: Option<Location>,
+}
+
+/// What found a fault. Replies, metrics and the ledger show its name as the `rule`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cause {
+    Finding(Rule),
+    Objection(ObjectionKind),
+    /// A `[[rule]]` of the contract.
+    ContractRule,
+    Confirm,
+    CalledOff,
+    /// Its kind says it all.
+    Kind(ViolationKind),
+}
+
+impl Cause {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Finding(rule) => rule.name(),
+            Self::Objection(ObjectionKind::OtherValue) => "other_value",
+            Self::Objection(ObjectionKind::NotAsked) => "not_asked",
+            Self::Objection(ObjectionKind::Repeated) => "repeated",
+            Self::ContractRule => "contract_rule",
+            Self::Confirm => "confirm",
+            Self::CalledOff => "called_off",
+            Self::Kind(kind) => kind.as_str(),
+        }
+    }
+}
+
+impl Serialize for Cause {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name())
+    }
 }
 
 impl Violation {
@@ -269,7 +319,7 @@ impl Violation {
             detail: detail.into(),
             call: 0,
             path: field.to_owned(),
-            rule: kind.as_str(),
+            rule: Cause::Kind(kind),
             is_final: true,
             location: None,
         }
@@ -305,6 +355,8 @@ pub enum ViolationKind {
     Expression,
     /// The person has not said yes to the call, or has called it off.
     Unconfirmed,
+    /// A second look objects to the call, or it repeats an earlier one.
+    Objection,
 }
 
 impl ViolationKind {
@@ -323,6 +375,7 @@ impl ViolationKind {
             Self::OutOfOrder => "out_of_order",
             Self::Expression => "expression",
             Self::Unconfirmed => "unconfirmed",
+            Self::Objection => "objection",
         }
     }
 }

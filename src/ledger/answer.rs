@@ -13,13 +13,11 @@ use super::store::Store;
 use super::time::now;
 use super::writer::QUERY_TIMEOUT;
 use crate::contract::Schema;
-use crate::gate::check_text_answer;
 
-/// The body of an answer. Exactly one of `text`, `value`, `approve` and `decline` must be set.
+/// The body of an answer. Exactly one of `value`, `approve` and `decline` must be set.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Answer {
-    pub text: Option<String>,
     pub value: Option<Value>,
     pub approve: bool,
     /// The message for the person, which may be empty.
@@ -34,8 +32,6 @@ struct StoredEscalation {
     origin: i64,
     session: Option<String>,
     state: String,
-    task: String,
-    field: String,
     kind: String,
     response_schema: Option<Json>,
     proposed_hash: Option<String>,
@@ -67,43 +63,18 @@ impl Answer {
             ))),
             None => checked_text("a value", &value.to_string()),
         };
-        match (&self.text, &self.value, self.approve, &self.decline) {
-            (Some(text), None, false, None) => {
-                let (text, field) = (
-                    checked_text("an answer", text)?,
-                    if is_confirmation {
-                        "confirmed"
-                    } else {
-                        &escalation.field
-                    },
-                );
-                match check_text_answer(
-                    &text,
-                    &escalation.task,
-                    field,
-                    &schema,
-                    jiff::Timestamp::now(),
-                ) {
-                    Ok(()) => Ok(("text", text)),
-                    Err(cause) => invalid(format!(
-                        "this text grants nothing, because {cause}; give one `value`, \
-                         or use `approve` or `decline`"
-                    )),
-                }
-            }
-            (None, Some(value), false, None) => Ok(("value", fits(value)?)),
-            (None, None, true, None) => match (&escalation.proposed, &escalation.proposed_hash) {
+        match (&self.value, self.approve, &self.decline) {
+            (Some(value), false, None) => Ok(("value", fits(value)?)),
+            (None, true, None) => match (&escalation.proposed, &escalation.proposed_hash) {
                 (Some(value), _) => Ok(("approve", fits(&value.parse().unwrap_or_default())?)),
                 (None, Some(_)) => Ok(("approve", String::new())),
                 (None, None) => invalid("no value has been proposed; give a `value`".into()),
             },
-            (None, None, false, Some(message)) if message.trim().is_empty() => {
+            (None, false, Some(message)) if message.trim().is_empty() => {
                 Ok(("decline", String::new()))
             }
-            (None, None, false, Some(message)) => {
-                Ok(("decline", checked_text("a message", message)?))
-            }
-            _ => invalid("give exactly one of `approve`, `value`, `decline` and `text`".into()),
+            (None, false, Some(message)) => Ok(("decline", checked_text("a message", message)?)),
+            _ => invalid("give exactly one of `approve`, `value` and `decline`".into()),
         }
     }
 }
@@ -175,7 +146,7 @@ impl Store {
     ) -> Result<i64> {
         let id = id.to_owned();
         let work = move |sql: &mut Sql| {
-            let query = "SELECT origin, session, state, task, field, kind, response_schema,
+            let query = "SELECT origin, session, state, kind, response_schema,
                     proposed_hash, proposed, answered_at, answered_by
                 FROM questions WHERE id = ?1 AND reason IS NOT NULL";
             let find = |sql: &mut Sql| -> Result<StoredEscalation> {

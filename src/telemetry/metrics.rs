@@ -51,6 +51,7 @@ pub struct Metrics {
     violations: Family<Counter, 3>,
     assumptions: Family<Counter, 2>,
     stops: Family<Counter, 3>,
+    calls: Family<Counter, 4>,
     second_looks: Family<Counter, 1>,
     mended: Family<Counter, 0>,
     tries: Family<Counter, 2>,
@@ -194,6 +195,16 @@ impl Metrics {
                 [Fixed("mode"), Capped("task"), Fixed("rule")],
             )
             .at_most(counters),
+            calls: Family::new(
+                "clarigate_calls_total",
+                "Judged calls, by effect, by result, and by whether they got a second look or would by default.",
+                [
+                    Fixed("mode"),
+                    Fixed("effect"),
+                    Fixed("result"),
+                    Fixed("look"),
+                ],
+            ),
             second_looks: Family::new(
                 "clarigate_second_looks_total",
                 "Second looks, by what came of them.",
@@ -328,8 +339,23 @@ impl Metrics {
             self.stops.count([
                 mode.as_str(),
                 self.tasks.get_or_add(&fault.task),
-                fault.rule,
+                fault.rule.name(),
             ]);
+        }
+        for call in &verdict.judged {
+            let mode = if mode == Mode::Observe {
+                mode
+            } else {
+                call.mode
+            };
+            let result = if call.is_stopped {
+                "stopped"
+            } else {
+                "delivered"
+            };
+            let look = if call.look { "true" } else { "false" };
+            self.calls
+                .count([mode.as_str(), call.effect.as_str(), result, look]);
         }
         if let Some(look) = &verdict.second_look {
             self.second_looks.count([look.outcome.as_str()]);
@@ -362,6 +388,7 @@ impl Metrics {
             self.violations.read(),
             self.assumptions.read(),
             self.stops.read(),
+            self.calls.read(),
             self.second_looks.read(),
             self.mended.read(),
             self.tries.read(),

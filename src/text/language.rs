@@ -1,6 +1,6 @@
 //! Which language a text is in, and whether its words say anything.
 
-use super::{Class, Text, lexicon, stem};
+use super::{Class, Text, lexicon};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Language {
@@ -29,7 +29,7 @@ impl Language {
                 han += 1;
             } else if matches!(token.class, Class::Word | Class::Unspaced) && !word.is_ascii() {
                 other_script += 1;
-                russian += i32::from(may_be_russian(word));
+                russian += i32::from(word.chars().all(|letter| ('а'..='я').contains(&letter)));
             } else if token.class == Class::Word && !is_shared_with_english(text, at) {
                 if let Some(vote) = marker(word)
                     .filter(|_| {
@@ -38,7 +38,7 @@ impl Language {
                     .and_then(|row| votes.get_mut(row))
                 {
                     *vote += 1;
-                } else if word.len() > 2 && is_everyday(word)
+                } else if word.len() > 2 && is_filler(word)
                     || matches!(word, "to" | "of" | "is" | "it" | "at" | "my")
                 {
                     english += 1;
@@ -97,12 +97,6 @@ fn is_shared_with_english(text: &Text, at: usize) -> bool {
     }
 }
 
-/// In the Russian alphabet, and no everyday word of a neighbour that shares it.
-fn may_be_russian(word: &str) -> bool {
-    word.chars().all(|letter| ('а'..='я').contains(&letter))
-        && !lexicon!("cyrillic_not_russian").has(word)
-}
-
 /// The row of a language whose everyday word this is. The last row holds those that we don't read.
 fn marker(word: &str) -> Option<usize> {
     lexicon!("language_markers").row(word)
@@ -112,12 +106,9 @@ pub fn is_function_word(word: &str) -> bool {
     lexicon!("function_words").has(word)
 }
 
-/// An English word that requests of every sort use, and that so says little about any value.
-pub fn is_everyday(word: &str) -> bool {
-    let listed = |word: &str| lexicon!("everyday").has(word);
-    is_function_word(word)
-        || listed(word)
-        || word.len() > 3 && (listed(stem(word)) || word.strip_suffix('s').is_some_and(listed))
+/// A word that names nothing, so that a number before it counts nothing either.
+pub fn is_filler(word: &str) -> bool {
+    is_function_word(word) || lexicon!("fillers").has(word)
 }
 
 /// At least half of the words are keyboard mashing.
@@ -152,5 +143,4 @@ fn is_mashed(word: &str) -> bool {
             .as_bytes()
             .windows(3)
             .any(|run| run[0] == run[1] && run[1] == run[2])
-        || matches!(word, "blah" | "lorem" | "ipsum" | "foo" | "baz" | "xyzzy")
 }

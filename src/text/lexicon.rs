@@ -80,7 +80,7 @@ impl Lexicon {
     pub fn add(&mut self, phrase: &str, row: usize) {
         let text = Text::new(phrase.trim());
         let words = (0..text.len()).map(|at| text.word(at));
-        let mut words = words.filter(|word| !is_filler(word)).map(str::to_owned);
+        let mut words = words.filter(|word| !is_joiner(word)).map(str::to_owned);
         if let Some(first) = words.next() {
             self.filter.add(&first);
             let entry = (words.collect(), row);
@@ -125,7 +125,7 @@ impl Lexicon {
         entries.filter_map(move |(rest, row)| {
             let mut next = at + 1;
             for word in rest {
-                next += usize::from(text.is(next, Class::Sign) && is_filler(text.word(next)));
+                next += usize::from(text.is(next, Class::Sign) && is_joiner(text.word(next)));
                 if text.word(next) != word {
                     return None;
                 }
@@ -168,7 +168,7 @@ impl Lexicon {
 }
 
 /// A sign that may or may not stand between the words of a phrase.
-fn is_filler(sign: &str) -> bool {
+fn is_joiner(sign: &str) -> bool {
     matches!(sign, "-" | "'" | "." | "_")
 }
 

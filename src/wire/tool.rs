@@ -22,6 +22,10 @@ pub struct Tool {
     /// The arguments' JSON Schema; none for a custom tool, which takes free text, and for a provider's own.
     pub parameters: Option<Value>,
     pub is_custom: bool,
+    /// MCP's `readOnlyHint`.
+    pub is_read_only: Option<bool>,
+    /// It comes with an agent harness.
+    pub is_built_in: bool,
 }
 
 impl Tool {
@@ -84,6 +88,10 @@ impl Tool {
             }
             tools.push(Self {
                 is_custom: custom,
+                is_built_in: false,
+                is_read_only: [definition, entry]
+                    .iter()
+                    .find_map(|holder| holder["annotations"]["readOnlyHint"].as_bool()),
                 name: name.to_owned(),
                 namespace: namespace.map(str::to_owned),
                 description: definition["description"].as_str().unwrap_or("").to_owned(),

@@ -60,7 +60,10 @@ fn files_load_however_they_were_saved() {
         std::fs::write(setup.path("A.TOML"), bytes).unwrap();
         assert_eq!(
             check(&setup, "A.TOML"),
-            (true, "ok: é stops for a\n".to_owned())
+            (
+                true,
+                "ok: é stops for a, and for what is inferred\n".to_owned()
+            )
         );
     }
 }

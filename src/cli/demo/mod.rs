@@ -1,6 +1,7 @@
 //! `clarigate demo`: the real gate, in front of a scripted model.
 
 mod model;
+mod pick;
 mod script;
 mod tour;
 mod values;

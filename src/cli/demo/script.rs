@@ -4,7 +4,7 @@
 use jiff::civil::Date;
 use serde_json::{Map, Value, json};
 
-use super::values;
+use super::{pick, values};
 use crate::contract::infer::Property;
 use crate::evidence::{Intent, intent};
 use crate::text::in_words;
@@ -69,10 +69,18 @@ pub fn line(messages: &[Message], tools: &[Value], today: Date) -> Line {
             .into_iter()
             .flatten()
             .map(|field| json!({"field": field, "how": "guessed"}));
+        let objection = messages
+            .last()
+            .and_then(|shown| pick::objection(&shown.text));
         return Line::Calls(
             CITE.into(),
-            json!({"values": Value::from_iter(values), "question": question(&fields[0])}),
+            json!({"values": Value::from_iter(values), "question": question(&fields[0]), "objection": objection}),
         );
+    }
+    if let ([only], Some(arguments)) = (&tasks[..], pick::call(messages))
+        && name_of(only) == pick::TASK
+    {
+        return Line::Calls(pick::TASK.into(), arguments);
     }
     let Some(last) = messages.last() else {
         return Line::Says(SMALL_TALK);
@@ -152,7 +160,7 @@ fn properties(task: &Value) -> Vec<Property> {
         .into_iter()
         .flatten();
     declared
-        .map(|(field, schema)| Property::new(name_of(task), "", field, schema.clone()))
+        .map(|(field, schema)| Property::new(field, schema.clone()))
         .collect()
 }
 

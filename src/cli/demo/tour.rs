@@ -1,4 +1,4 @@
-//! One request without the gate and with it, as text for a terminal. Every line is a real reply.
+//! A guess without the gate and with it, and then a wrong pick, as text for a terminal. Every line is a real reply.
 
 use std::io::IsTerminal;
 use std::sync::Arc;
@@ -7,8 +7,9 @@ use axum::response::Response;
 use http::Request;
 use serde_json::{Value, json};
 
-use super::model;
+use super::{model, pick};
 use crate::contract::Contract;
+use crate::gate::Verdict;
 use crate::server::{Gateway, StartError, VerdictHandle};
 
 const PREFACE: &str = "The gate here is real. The model is scripted: it guesses missing values as \
@@ -47,14 +48,7 @@ pub async fn of(gateway: &Arc<Gateway>) -> Result<String, StartError> {
     for said in [REQUEST, &answer] {
         page.line("you", BOLD, said);
         messages.push(user(said));
-        let verdict_handle = VerdictHandle::default();
-        let request = Request::post("/v1/chat/completions")
-            .header("content-type", "application/json")
-            .header("x-clarigate-session", "tour")
-            .extension(verdict_handle.clone())
-            .body(body(&messages).into())?;
-        let message = message_of(gateway.respond(request).await).await?;
-        let verdict = verdict_handle.verdict().ok_or("the gate gave no verdict")?;
+        let (message, verdict) = send(gateway, body(&messages)).await?;
         for call in &verdict.held {
             page.call("held", YELLOW, &call.name, &call.arguments);
         }
@@ -84,7 +78,43 @@ pub async fn of(gateway: &Arc<Gateway>) -> Result<String, StartError> {
         }
         messages.push(message);
     }
+    wrong_pick(gateway, &mut page).await?;
     Ok(page.text)
+}
+
+async fn wrong_pick(gateway: &Arc<Gateway>, page: &mut Page) -> Result<(), StartError> {
+    page.heading("A wrong pick");
+    page.line("you", BOLD, pick::REQUEST);
+    page.call("found", DIM, "list_orders", &pick::orders().to_string());
+    let listing = json!({"id": "call_1", "type": "function", "function": {"name": "list_orders", "arguments": "{}"}});
+    let body = json!({"model": model::NAME, "tools": [pick::tool()], "messages": [
+        {"role": "user", "content": pick::REQUEST},
+        {"role": "assistant", "tool_calls": [listing]},
+        {"role": "tool", "tool_call_id": "call_1", "content": pick::orders().to_string()},
+    ]});
+    let (_, verdict) = send(gateway, body.to_string()).await?;
+    for stop in &verdict.stops {
+        page.call("held", YELLOW, &stop.call.name, &stop.call.arguments);
+        stop.faults
+            .iter()
+            .for_each(|fault| page.line("", DIM, &fault.detail));
+    }
+    for call in &verdict.calls {
+        page.call("runs", GREEN, &call.name, &call.arguments);
+    }
+    Ok(())
+}
+
+async fn send(gateway: &Arc<Gateway>, body: String) -> Result<(Value, Arc<Verdict>), StartError> {
+    let verdict_handle = VerdictHandle::default();
+    let request = Request::post("/v1/chat/completions")
+        .header("content-type", "application/json")
+        .header("x-clarigate-session", "tour")
+        .extension(verdict_handle.clone())
+        .body(body.into())?;
+    let message = message_of(gateway.respond(request).await).await?;
+    let verdict = verdict_handle.verdict().ok_or("the gate gave no verdict")?;
+    Ok((message, verdict))
 }
 
 async fn message_of(response: Response) -> Result<Value, StartError> {

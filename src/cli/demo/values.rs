@@ -202,7 +202,7 @@ mod tests {
             } else {
                 "string"
             };
-            let property = Property::new("task", "", name, json!({"type": kind}));
+            let property = Property::new(name, json!({"type": kind}));
             let value = read(&property, text, today).unwrap_or_default();
             assert_eq!(value, expected, "{text}");
         }

@@ -1,7 +1,8 @@
 //! Runs the gate on one recorded call for `eval`, and words the reasons for its verdict.
 
 use crate::cli::logs::{Case, Decision};
-use crate::gate::{Outcome, Policy, Replay, Step, Turn, Verdict, ViolationKind, is_stopped};
+use crate::contract::infer::Effect;
+use crate::gate::{Cause, Outcome, Policy, Replay, Step, Turn, Verdict, ViolationKind, is_stopped};
 use crate::server::IndexCache;
 use crate::wire::{Answer, Call};
 
@@ -12,6 +13,9 @@ pub struct Judged {
     /// The number of messages before the call.
     pub message: usize,
     pub verdict: Decision,
+    pub effect: Effect,
+    /// The default setting takes a second look at it.
+    pub look: bool,
     /// No reading of the conversation could lift the stop.
     pub is_final: bool,
     /// The fields that stopped the call, and the rules that did.
@@ -63,6 +67,11 @@ impl Judge {
             task: call.name.clone(),
             message: *message,
             verdict: Decision::Deliver,
+            effect: verdict
+                .judged
+                .first()
+                .map_or(Effect::Action, |call| call.effect),
+            look: verdict.judged.iter().any(|call| call.look),
             is_final: false,
             fields: Vec::new(),
             rules: Vec::new(),
@@ -81,6 +90,11 @@ impl Judge {
 }
 
 impl Judged {
+    /// It would get a second look, and there was no model to take one.
+    pub fn awaits_look(&self) -> bool {
+        self.look && self.second_look.is_none()
+    }
+
     fn add_delivery_reasons(&mut self, verdict: &Verdict) {
         for cited in &verdict.evidence {
             let place = cited
@@ -88,7 +102,9 @@ impl Judged {
                 .map_or_else(String::new, |at| format!(" in message {at}"));
             self.reasons.push(format!(
                 "{}: {:?}{place} [{}]",
-                cited.path, cited.words, cited.rule
+                cited.path,
+                cited.words,
+                cited.rule.name()
             ));
         }
         for assumed in &verdict.assumptions {
@@ -113,19 +129,19 @@ impl Judged {
             if !fault.field.is_empty() && !self.fields.contains(&fault.field) {
                 self.fields.push(fault.field);
             }
-            if !self.rules.contains(&fault.rule) {
-                self.rules.push(fault.rule);
+            if !self.rules.contains(&fault.rule.name()) {
+                self.rules.push(fault.rule.name());
             }
             self.reasons
-                .push(format!("{} [{}]", fault.detail, fault.rule));
+                .push(format!("{} [{}]", fault.detail, fault.rule.name()));
         }
         if self.reasons.is_empty() {
             let (rule, why) = match verdict.outcome {
-                Outcome::Pass => ("called_off", "the person called the task off"),
-                _ => ("confirm", "the contract wants the call confirmed"),
+                Outcome::Pass => (Cause::CalledOff, "the person called the task off"),
+                _ => (Cause::Confirm, "the contract wants the call confirmed"),
             };
             self.is_final = true;
-            self.rules.push(rule);
+            self.rules.push(rule.name());
             self.reasons.push(why.into());
         }
     }

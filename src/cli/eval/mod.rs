@@ -34,7 +34,7 @@ pub struct Args {
     /// A folder of written contracts; tools without one get an inferred one
     #[arg(long, value_name = "DIR", env = "CLARIGATE_CONTRACTS")]
     contracts: Option<PathBuf>,
-    /// Write each call's id, verdict, fields and rules to this file
+    /// Write each call's id, verdict, effect, fields and rules to this file
     #[arg(long, value_name = "OUT.jsonl")]
     verdicts: Option<PathBuf>,
     /// List each wrong verdict, and each stop of a call without `expect`, with its reasons
@@ -56,7 +56,7 @@ pub struct Args {
     #[arg(long, value_name = "VARIABLE", requires = "upstream")]
     api_key_env: Option<String>,
     /// Which values get a second look
-    #[arg(long, default_value = "stops", value_parser = ["stops", "doubts", "always"], requires = "upstream")]
+    #[arg(long, default_value = "actions", value_parser = ["stops", "actions", "doubts", "always"], requires = "upstream")]
     second_look: String,
     /// How long one second look may take
     #[arg(long, default_value = "60s", value_parser = humantime::parse_duration, requires = "upstream")]
@@ -268,7 +268,7 @@ fn create(path: &Path, inputs: &[PathBuf]) -> Result<BufWriter<File>, String> {
 }
 
 fn write_verdict(out: &mut impl Write, case: &Case, call: &Judged) -> io::Result<()> {
-    let mut line = json!({"verdict": call.verdict, "fields": call.fields});
+    let mut line = json!({"verdict": call.verdict, "fields": call.fields, "effect": call.effect, "look": call.look});
     if call.verdict == Decision::Stop {
         (line["final"], line["rules"]) = (call.is_final.into(), json!(call.rules));
     }
@@ -287,6 +287,10 @@ fn list(what: &str, case: &Case, call: &Judged) -> io::Result<()> {
     let place = match case.is_run {
         true => format!(", {} in message {}", call.task, call.message),
         false => String::new(),
+    } + if call.awaits_look() {
+        " (a second look would decide)"
+    } else {
+        ""
     };
     let id = case.id.get().trim_matches('"');
     writeln!(out, "{what}: {}", on_one_line(&format!("{id}{place}")))?;

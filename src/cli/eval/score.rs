@@ -6,6 +6,7 @@ use std::fmt::{self, Display};
 use super::judge::Judged;
 use crate::cli::logs::{Case, Decision};
 use crate::cli::terminal::on_one_line;
+use crate::contract::infer::Effect;
 
 /// How many of some calls or runs were stopped.
 #[derive(Clone, Copy, Default)]
@@ -44,6 +45,10 @@ pub struct Score {
     by_label: Table<2>,
     /// All runs, sound ones, and sound ones by final stops alone.
     runs: Table<3>,
+    /// Look-ups and actions: those stopped, and those that get a second look.
+    calls: Table<2>,
+    /// The stops that a second look would decide, where none was taken.
+    awaiting_look: Share,
     unlabelled: Share,
     /// How often each field stopped a call that has no `expect`.
     by_field: BTreeMap<String, usize>,
@@ -83,6 +88,15 @@ impl Score {
             );
         }
         for call in calls {
+            let effect = match call.effect {
+                Effect::Read => "look-ups",
+                Effect::Action => "actions",
+            };
+            count(&mut self.calls, effect, 0, call.verdict == Decision::Stop);
+            count(&mut self.calls, effect, 1, call.look);
+            if call.verdict == Decision::Stop {
+                self.awaiting_look.add(call.awaits_look());
+            }
             if let Some(outcome) = call.second_look {
                 *self.second_looks.entry(outcome.to_owned()).or_default() += 1;
             }
@@ -148,6 +162,15 @@ impl Display for Score {
             ("runs", columns),
             self.runs.iter().skip(1).chain(self.runs.iter().take(1)),
         )?;
+        let rows = self.calls.iter().skip(1).chain(self.calls.iter().take(1));
+        write_table(out, ("calls", ["stopped", "get a second look"]), rows)?;
+        if self.awaiting_look.stopped > 0 {
+            writeln!(
+                out,
+                "Stops that a second look would decide: {}. To take it, give --upstream and --model.",
+                self.awaiting_look
+            )?;
+        }
         if self.unlabelled.all > 0 {
             writeln!(
                 out,

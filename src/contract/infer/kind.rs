@@ -1,5 +1,6 @@
 //! The kind of value that a property holds.
 
+use super::Content;
 use super::clues::Clues;
 use super::schema::Branches;
 use crate::text::{Lexicon, lexicon};
@@ -46,39 +47,18 @@ impl Kind {
             kind
         } else if is_number {
             match Self::of_name(clues) {
-                Some(Self::Identifier)
-                    if !clues.named(lexicon!("settings")) && !clues.named(lexicon!("texts"))
-                        || clues.head() != "number" =>
-                {
-                    Self::Identifier
-                }
+                Some(Self::Identifier) => Self::Identifier,
                 _ => Self::Number,
             }
         } else if has_choices {
             Self::Choice
         } else {
-            let described = || {
-                clues
-                    .subject()
-                    .rev()
-                    .take_while(|word| !lexicon!("texts").has(word) && *word != "name")
-                    .find_map(Self::of_noun)
-            };
             match Self::of_name(clues) {
                 // A `number` that is a string counts nothing.
                 Some(Self::Number) if clues.name == ["number"] => Self::Identifier,
-                Some(Self::Place)
-                    if clues
-                        .subject()
-                        .any(|w| lexicon!("machine_addresses").has(w)) =>
-                {
-                    Self::Identifier
-                }
                 Some(kind) => kind,
-                None if clues.head() == "name" || lexicon!("texts").has(clues.head()) => Self::Name,
-                None => Self::of_layout(clues)
-                    .or_else(described)
-                    .unwrap_or(Self::Name),
+                None if Content::infer(clues) != Content::Other => Self::Name,
+                None => Self::of_description(clues).unwrap_or(Self::Name),
             }
         }
     }
@@ -97,24 +77,22 @@ impl Kind {
         })
     }
 
-    /// By a description such as "YYYY-MM-DD HH:MM".
-    fn of_layout(clues: &Clues) -> Option<Self> {
-        let has = |part: &str| {
-            clues
-                .description
-                .iter()
-                .take(12)
-                .any(|word| word.ends_with(part))
-        };
+    /// By a layout such as "YYYY-MM-DD HH:MM", or else by the phrase that opens it.
+    fn of_description(clues: &Clues) -> Option<Self> {
+        let has = |part: &str| clues.description.iter().any(|word| word.ends_with(part));
+        let nouns = clues.subject().into_iter().filter_map(Self::of_noun);
         match (has("yyyy"), has("hh")) {
             (true, true) => Some(Self::DateTime),
             (true, false) if has("dd") => Some(Self::Date),
             (false, true) => Some(Self::Time),
-            _ => None,
+            // "The email's name" is no address.
+            _ => nouns
+                .filter(|kind| clues.head() != "name" || !kind.is_exact())
+                .max_by_key(|kind| kind.is_fact()),
         }
     }
 
-    fn of_name(clues: &Clues) -> Option<Self> {
+    pub(super) fn of_name(clues: &Clues) -> Option<Self> {
         let head = clues.head();
         let qualifier = clues
             .name
@@ -125,12 +103,17 @@ impl Kind {
         let first = clues.name.first().map_or("", String::as_str);
         match (head, qualifier) {
             ("number" | "no", _) if lexicon!("counting").has(first) => Some(Self::Number),
+            ("number", _) if clues.named(lexicon!("settings")) => Some(Self::Number),
+            // It names nothing, and only tells the caller's own requests apart.
+            _ if first == "idempotency" => None,
             ("in" | "out", _) if first == "check" => Some(Self::Date),
             ("zone", Some(Self::Time)) => Some(Self::TimeZone),
             ("time", Some(Self::Date)) => Some(Self::DateTime),
-            ("key", _) if clues.name.len() > 1 => Some(Self::Identifier),
+            ("key", _) if clues.name.len() > 1 && !clues.named(lexicon!("settings")) => {
+                Some(Self::Identifier)
+            }
             ("address", Some(Self::Email)) => Some(Self::Email),
-            ("address", _) if clues.named(lexicon!("machine_addresses")) => Some(Self::Identifier),
+            ("address", Some(Self::Identifier)) => Some(Self::Identifier),
             ("number", Some(Self::Phone)) => Some(Self::Phone),
             ("code", _) if first == "state" || first == "iata" => Some(Self::Place),
             ("code", Some(kind @ (Self::Place | Self::Currency | Self::Language))) => Some(kind),
@@ -140,7 +123,7 @@ impl Kind {
         }
     }
 
-    fn of_noun(word: &str) -> Option<Self> {
+    pub(super) fn of_noun(word: &str) -> Option<Self> {
         use Kind::*;
         let kinds = lexicon!("kinds");
         let row = kinds
@@ -152,6 +135,12 @@ impl Kind {
         ]
         .get(row)
         .copied()
+    }
+
+    /// Whatever else is said of the field, a value of this kind needs a source.
+    pub fn is_fact(self) -> bool {
+        use Kind::*;
+        self.is_exact() || matches!(self, Date | Time | DateTime | Place | Person)
     }
 
     /// Only an exact copy of such a value will do.

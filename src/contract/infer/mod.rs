@@ -2,6 +2,7 @@
 //! its unit, and how much harm a guess does. An inferred contract is built from these.
 
 mod clues;
+mod effect;
 mod kind;
 mod naming;
 mod schema;
@@ -11,13 +12,13 @@ mod unit;
 use indexmap::IndexMap;
 use serde_json::Value;
 
-use crate::text::{Measure, Text, Unit, lexicon};
-use clues::{Clues, Purpose};
+use crate::text::{Measure, Unit};
+use clues::Clues;
+pub use effect::Effect;
 pub use kind::{End, Kind};
 pub use naming::{Naming, cue};
 use schema::Branches;
-pub use stake::Stake;
-pub use unit::measure_named;
+pub use stake::{Content, Purpose, Stake};
 
 /// Members nested deeper than this are inferred from their names when a value has them.
 const MAX_NESTING: usize = 8;
@@ -30,10 +31,8 @@ pub struct Property {
     pub schema: Value,
     pub kind: Kind,
     pub unit: Unit,
-    /// For a list or an object, the highest of what it holds.
-    pub stake: Stake,
+    pub content: Content,
     pub end: Option<End>,
-    pub purpose: Purpose,
     /// The values that the schema lists.
     pub choices: Vec<Value>,
     /// The words of its name, as `cue` gives them.
@@ -50,39 +49,22 @@ pub struct Property {
 
 impl Property {
     /// `schema` has its local references inlined.
-    pub fn new(tool_name: &str, tool_description: &str, name: &str, schema: Value) -> Self {
-        Self::infer(
-            Purpose::of(tool_name, tool_description),
-            name,
-            schema,
-            None,
-            0,
-        )
+    pub fn new(name: &str, schema: Value) -> Self {
+        Self::infer(name, schema, None, 0)
     }
 
-    /// A member of this object that the schema does not describe.
-    pub fn unlisted_member(&self, name: &str) -> Self {
+    /// What a name alone says: that of a result's key, or of a member that no schema describes.
+    pub fn of_key(key: &str) -> Self {
         Self {
             optional: true,
-            ..Self::infer(self.purpose, name, Value::Null, None, MAX_NESTING)
+            ..Self::infer(key, Value::Null, None, MAX_NESTING)
         }
     }
 
-    /// What a key of a tool's result says about its value.
-    pub fn of_key(key: &str) -> Self {
-        Self::infer(Purpose::default(), key, Value::Null, None, MAX_NESTING)
-    }
-
-    fn infer(
-        purpose: Purpose,
-        name: &str,
-        schema: Value,
-        inherited: Option<&str>,
-        depth: usize,
-    ) -> Self {
+    fn infer(name: &str, schema: Value, inherited: Option<&str>, depth: usize) -> Self {
         let branches = Branches::of(&schema);
         let description = branches.text("description").or(inherited);
-        let clues = Clues::new(name, description.unwrap_or(""), purpose);
+        let clues = Clues::new(name, description.unwrap_or(""));
         let choices = branches.choices();
         let kind = Kind::infer(&clues, &branches, !choices.is_empty());
         let unit = match kind {
@@ -91,22 +73,17 @@ impl Property {
         };
         let item = (kind == Kind::List && depth < MAX_NESTING).then(|| {
             let items = schema::merged(branches.all("items"));
-            Box::new(Self::infer(purpose, name, items, description, depth + 1))
+            Box::new(Self::infer(name, items, description, depth + 1))
         });
         let end = End::infer(&clues, kind);
         let mut members = match depth < MAX_NESTING {
-            true => Self::members_of(purpose, name, &branches, depth),
+            true => Self::members_of(name, &branches, depth),
             false => Vec::new(),
         };
         // `end.date` is an end too.
         members
             .iter_mut()
             .for_each(|member| member.end = member.end.or(end));
-        let inner = item.as_deref().into_iter().chain(&members);
-        let stake = match Stake::infer(&clues, kind, unit.measure) {
-            Stake::Own => Stake::Own,
-            stake => inner.map(|inner| inner.stake).max().unwrap_or(stake),
-        };
         let default = branches.all("default").next().cloned();
         Self {
             name: name.to_owned(),
@@ -117,17 +94,16 @@ impl Property {
             optional: false,
             kind,
             unit,
-            purpose,
             choices,
             item,
             members,
-            stake,
+            content: Content::infer(&clues),
             default,
             schema,
         }
     }
 
-    fn members_of(purpose: Purpose, outer: &str, branches: &Branches, depth: usize) -> Vec<Self> {
+    fn members_of(outer: &str, branches: &Branches, depth: usize) -> Vec<Self> {
         let mut schemas = IndexMap::<&str, Vec<&Value>>::new();
         for (name, schema) in branches
             .all("properties")
@@ -149,20 +125,10 @@ impl Property {
             Self {
                 name: name.to_owned(),
                 optional: !required.contains(name),
-                ..Self::infer(purpose, telling, schema, None, depth + 1)
+                ..Self::infer(telling, schema, None, depth + 1)
             }
         };
         schemas.into_iter().map(member).collect()
-    }
-
-    /// Whether its description tells the model to leave it blank where there is no value.
-    pub fn allows_blank(&self) -> bool {
-        let description = self.description.as_deref().unwrap_or_default();
-        // The second line of an address may be blank without saying so.
-        let is_second = self.name.ends_with(['2', '3']);
-        is_second
-            || description.contains("''")
-            || lexicon!("blanks").occurs_in(&Text::new(description))
     }
 
     /// Whether its schema names this JSON type, in any branch.
@@ -184,11 +150,6 @@ impl Property {
                 .find(|member| member.name == name)
                 .unwrap_or(outer)
         })
-    }
-
-    /// An identifier, a recipient or an amount, which "you pick" does not leave to the agent.
-    pub fn is_the_persons_alone(&self) -> bool {
-        self.kind.is_exact() || self.kind == Kind::Person || self.unit.measure == Measure::Money
     }
 
     pub fn is_nullable(&self) -> bool {

@@ -1,7 +1,6 @@
 //! Whether a question is about a property.
 
 use std::borrow::Cow;
-
 use std::sync::LazyLock;
 
 use super::{End, Kind, Property};
@@ -96,67 +95,37 @@ impl Property {
     }
 
     fn kind_is_asked(&self, words: &[Cow<str>]) -> bool {
-        let any = |test: fn(&str) -> bool| words.iter().any(|word| test(word));
+        use Kind::*;
         let leaf = self.leaf();
-        let when = || any(|word| lexicon!("asks_when").has(word));
-        let day = || any(|word| lexicon!("asks_date").has(word));
-        let hour = || {
-            any(|word| {
-                matches!(
-                    word,
-                    "time" | "uhrzeit" | "heure" | "hora" | "ora" | "время"
-                )
-            })
+        let kinds: [&[Kind]; 6] = [
+            &[Date, Time, DateTime],
+            &[Date, DateTime],
+            &[Time, DateTime],
+            &[Place],
+            &[Person, Email],
+            &[Category, Choice],
+        ];
+        let asks = |word: &Cow<str>| match lexicon!("asking").row(word) {
+            Some(4) if self.has_cue("email") => false,
+            Some(row) => kinds[row].contains(&leaf.kind),
+            None => leaf.kind != Identifier && Kind::of_noun(word) == Some(leaf.kind),
         };
-        let who = || any(|word| lexicon!("asks_who").has(word));
+        let listed = leaf.choices.iter().take(64).filter_map(|c| c.as_str());
+        let offered = listed.filter(|choice| words.iter().any(|w| w.eq_ignore_ascii_case(choice)));
         match leaf.kind {
-            Kind::Date => when() || day(),
-            Kind::Time => when() || hour(),
-            Kind::DateTime => when() || day() || hour(),
-            Kind::TimeZone => any(|word| {
-                matches!(
-                    word,
-                    "timezone" | "zone" | "zeitzone" | "fuseau" | "horaria"
-                )
-            }),
-            Kind::Place => any(|word| lexicon!("asks_where").has(word)),
-            Kind::Person => who(),
-            Kind::Email => {
-                any(|word| matches!(word, "email" | "emails" | "mail" | "correo"))
-                    || who() && !self.has_cue("email")
-            }
-            Kind::Phone => any(|word| matches!(word, "phone" | "telephone" | "mobile")),
-            Kind::Url => any(|word| matches!(word, "url" | "link" | "website")),
-            Kind::Currency => any(|word| word == "currency"),
-            Kind::Language => any(|word| word == "language"),
-            Kind::Category => {
-                any(|word| matches!(word, "type" | "kind" | "sort" | "category" | "genre"))
-            }
-            Kind::Choice => {
-                let listed = leaf
-                    .choices
-                    .iter()
-                    .take(64)
-                    .filter_map(|choice| choice.as_str());
-                any(|word| matches!(word, "type" | "kind" | "sort" | "category"))
-                    || listed
-                        .filter(|choice| words.iter().any(|word| word.eq_ignore_ascii_case(choice)))
-                        .count()
-                        > 1
-            }
-            Kind::Number => measures_asked(words).any(|asked| {
+            Number => measures_asked(words).any(|asked| {
                 asked == leaf.unit.measure
                     || asked == Measure::Count
                         && matches!(leaf.unit.measure, Measure::People | Measure::Unknown)
                     || asked == Measure::People && leaf.unit.measure == Measure::Count
             }),
-            _ => false,
+            _ => words.iter().any(asks) || offered.count() > 1,
         }
     }
 }
 
 /// What each "how long", "how much" or "how many nights" in a question asks for.
-pub fn measures_asked<'a>(words: &'a [Cow<str>]) -> impl Iterator<Item = Measure> + 'a {
+fn measures_asked<'a>(words: &'a [Cow<str>]) -> impl Iterator<Item = Measure> + 'a {
     let word = |at: usize| words.get(at).map_or("", AsRef::as_ref);
     (0..words.len()).filter_map(move |at| match (word(at), word(at + 1)) {
         ("how", "long")
@@ -180,8 +149,9 @@ fn end_asked(words: &[Cow<str>]) -> Option<End> {
     for (at, word) in words.iter().enumerate() {
         let previous = at.checked_sub(1).map_or("", |at| &words[at]);
         let checks = previous.starts_with("check");
-        from |= lexicon!("asks_from").has(word) || checks && word == "in";
-        to |= lexicon!("asks_to").has(word)
+        let end = End::by(lexicon!("ends"), word).filter(|_| !is_function_word(word));
+        from |= end == Some(End::From) || word == "from" || checks && word == "in";
+        to |= end == Some(End::To) && !matches!(&**word, "new" | "out")
             || checks && word == "out"
             || word == "to"
                 && (at + 1 == words.len() || matches!(previous, "where" | "go" | "travel"));

@@ -1,70 +1,83 @@
-//! How much harm a guess does. Without a written contract, that decides what blocks.
+//! How much harm a guess in a field does, as far as the field shows that before it has a value.
 
-use super::Kind;
 use super::clues::Clues;
-use crate::text::{Measure, Text, lexicon};
+use super::{Effect, Kind, Property};
+use crate::text::{Measure, lexicon};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Stake {
-    /// A text, setting or counter that the agent writes itself. It is never checked.
+    /// A text, a path or a setting that the agent writes itself. It needs no source.
     Own,
-    /// What the person wants, such as a count, a name or a category. It blocks where it is required.
+    /// What the person wants, such as a name, a category or a flag.
     Preference,
-    /// An identifier, recipient, amount, date or place. It blocks wherever the model fills it.
+    /// An identifier, recipient, link, quantity, date, time or place.
     Fact,
 }
 
-impl Stake {
-    pub(super) fn infer(clues: &Clues, kind: Kind, measure: Measure) -> Self {
-        let (purpose, head) = (clues.purpose, clues.head());
-        let is_path = clues.named(lexicon!("paths"))
-            || clues.subject().any(|word| lexicon!("paths").has(word));
-        match kind {
-            _ if clues.named(lexicon!("own_records")) => Self::Own,
-            Kind::Identifier
-                if lexicon!("own_identifiers")
-                    .occurs_in(&Text::new(&clues.description.join(" "))) =>
-            {
-                Self::Own
-            }
-            Kind::Identifier if head == "code" && is_program(clues) => Self::Own,
-            // What the tool is for never turns the check of these off.
-            Kind::Identifier | Kind::Email | Kind::Phone => Self::Fact,
-            Kind::Number if measure == Measure::Money => Self::Fact,
-            _ if purpose.reports => Self::Own,
-            Kind::Place if is_path || purpose.technical => Self::Own,
-            Kind::Url | Kind::Person | Kind::Place => Self::Fact,
-            Kind::Date | Kind::Time | Kind::DateTime => Self::Fact,
-            Kind::List => Self::Preference,
-            Kind::Object if !lexicon!("settings").has(head) => Self::Preference,
-            _ if purpose.technical || is_setting(clues, kind) => Self::Own,
-            Kind::Choice if lexicon!("texts").has(head) => Self::Own,
-            Kind::Name if is_path || is_text(clues) => Self::Own,
-            _ => Self::Preference,
+/// What a field that is named for no fact holds. Only its own name says so, and never a
+/// description or the tool's name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Content {
+    /// Prose or a query.
+    Text,
+    /// A text where the call makes the thing, and else the name of one that exists.
+    Title,
+    /// Code, a command or a path.
+    Technical,
+    /// Paging, order or layout.
+    Setting,
+    Other,
+}
+
+/// What a call is for.
+#[derive(Clone, Copy, Debug)]
+pub struct Purpose {
+    pub effect: Effect,
+    /// It carries code or a path, so all but its facts are the agent's settings.
+    pub is_technical: bool,
+    /// It is one of an agent harness's own tools, which count as technical too.
+    pub is_built_in: bool,
+    pub makes: bool,
+}
+
+impl Content {
+    pub(super) fn infer(clues: &Clues) -> Self {
+        let mut nouns = clues.name.iter().rev().filter(|word| *word != "name");
+        let last = nouns.next().map_or("", String::as_str);
+        let is = |list: &crate::text::Lexicon| {
+            let is_listed = |word: &str| list.has(word) || list.has(word.trim_end_matches('s'));
+            is_listed(clues.head()) || is_listed(last)
+        };
+        match Kind::of_name(clues) {
+            Some(kind) if kind.is_fact() => Self::Other,
+            _ if is(lexicon!("technical")) => Self::Technical,
+            _ if is(lexicon!("texts")) => Self::Text,
+            _ if clues.head() == "title" => Self::Title,
+            _ if clues.named(lexicon!("settings")) => Self::Setting,
+            _ => Self::Other,
         }
     }
 }
 
-fn is_program(clues: &Clues) -> bool {
-    let is_unexplained = clues.name.len() == 1 && clues.description.is_empty();
-    clues.name.len() == 1 && clues.purpose.technical
-        || clues.described(lexicon!("programs"))
-        || is_unexplained && clues.purpose.runs_code && !clues.purpose.reads
-}
-
-fn is_setting(clues: &Clues, kind: Kind) -> bool {
-    let settings = lexicon!("settings");
-    let mut words = clues.name.iter().filter(|word| *word != "name");
-    match kind {
-        Kind::Number => clues.named(settings) || clues.named(lexicon!("texts")),
-        _ => words.next_back().is_some_and(|word| settings.has(word)),
+impl Property {
+    /// For a list or an object, the highest of what it holds.
+    pub fn stake(&self, purpose: Purpose) -> Stake {
+        let inner = self.item.as_deref().into_iter().chain(&self.members);
+        if let Some(highest) = inner.map(|inner| inner.stake(purpose)).max() {
+            return highest;
+        }
+        let is_action = purpose.effect == Effect::Action;
+        let is_number = self.kind == Kind::Number;
+        match self.content {
+            _ if self.kind.is_fact() || is_number && self.unit.measure == Measure::Money => {
+                Stake::Fact
+            }
+            _ if purpose.is_technical || self.kind == Kind::Object => Stake::Own,
+            _ if is_number && is_action && self.choices.is_empty() => Stake::Fact,
+            Content::Setting if !is_action => Stake::Own,
+            Content::Text | Content::Technical => Stake::Own,
+            Content::Title if purpose.makes => Stake::Own,
+            _ => Stake::Preference,
+        }
     }
-}
-
-fn is_text(clues: &Clues) -> bool {
-    let (head, texts) = (clues.head(), lexicon!("texts"));
-    texts.has(head)
-        || clues.name.last().is_some_and(|word| texts.has(word))
-        || clues.purpose.creates && lexicon!("titles").has(head)
-        || head != "name" && clues.subject().any(|word| texts.has(word))
 }

@@ -1,7 +1,7 @@
 //! The unit of a numeric property, from its name and its description.
 
 use super::clues::Clues;
-use crate::text::{Measure, Unit, is_function_word, lexicon};
+use crate::text::{Measure, Unit, lexicon};
 
 pub fn infer(clues: &Clues) -> Unit {
     let is_rate = clues.name.iter().any(|word| word == "per");
@@ -14,47 +14,39 @@ pub fn infer(clues: &Clues) -> Unit {
     let words = clues.name.iter().skip(is_bound.into());
     let words = words.take_while(|word| *word != "per");
     let named = words.filter_map(|word| Unit::named(word)).last();
-    let described = |measure: Measure| {
-        let units = clues.description.iter().filter_map(|w| Unit::named(w));
-        let smallest =
-            |a: &Unit, b: &Unit| a.size().unwrap_or(0.0).total_cmp(&b.size().unwrap_or(0.0));
-        match measure {
-            // "The USD amount, in cents."
-            Measure::Money => units.filter(|u| u.measure == measure).min_by(smallest),
-            // "In degrees Celsius."
-            _ => units
-                .filter(|unit| unit.measure == measure)
-                .min_by_key(|unit| unit.size().is_none()),
-        }
+    let units = || {
+        clues.description.iter().filter_map(|word| match &**word {
+            "minor" | "smallest" => Unit::named("cents"),
+            word => Unit::named(word),
+        })
     };
-    // "Amount in gallons" is no money.
-    let stated = clues
-        .description
-        .windows(2)
-        .filter(|pair| pair[0] == "in")
-        .find_map(|pair| Unit::named(&pair[1]));
-    let stated = stated.filter(|unit| {
-        unit.size().is_some() && !matches!(unit.measure, Measure::Money | Measure::Duration)
-    });
+    // "The USD amount, in cents" is in cents, and "in degrees Celsius" in Celsius.
+    let finest = |measure: Measure| {
+        let size = |unit: &Unit| match measure {
+            Measure::Money => unit.size().unwrap_or(1.0),
+            _ => f64::from(unit.size().is_none()),
+        };
+        let of_it = units().filter(|unit| unit.measure == measure);
+        of_it.min_by(|a, b| size(a).total_cmp(&size(b)))
+    };
+    let after_in = clues.description.windows(2).filter(|pair| pair[0] == "in");
+    let stated = after_in.filter_map(|pair| Unit::named(&pair[1])).next();
+    let stated = stated.and_then(|unit| finest(unit.measure));
     match (named, measure_of(clues)) {
-        (None, None | Some(Measure::Money)) if let Some(unit) = stated => unit,
         (_, Some(Measure::Age)) => Unit::of(Measure::Age),
         // The price of a ticket is money, and an amount of gigabytes is not.
-        (Some(unit), Some(Measure::Money))
-            if unit.size().is_none() && unit.measure != Measure::Percent =>
-        {
+        (Some(unit), Some(Measure::Money)) if unit.measure == Measure::People => {
             Unit::of(Measure::Money)
         }
         (Some(unit), _) => unit,
-        (None, Some(Measure::Count)) => described(Measure::People)
-            .or(described(Measure::Volume))
-            .unwrap_or(Unit::of(Measure::Count)),
-        // A length can be one of time.
-        (None, Some(Measure::Length)) => described(Measure::Length)
-            .or(described(Measure::Duration))
-            .unwrap_or(Unit::of(Measure::Unknown)),
-        (None, Some(measure)) => described(measure).unwrap_or(Unit::of(measure)),
-        (None, None) => Unit::of(Measure::Unknown),
+        (None, Some(Measure::Count)) => finest(Measure::People).unwrap_or(Unit::of(Measure::Count)),
+        // An "amount" may be of anything.
+        (None, Some(Measure::Money)) if clues.head() == "amount" => finest(Measure::Money)
+            .or(stated)
+            .or(finest(Measure::Degrees))
+            .unwrap_or(Unit::of(Measure::Money)),
+        (None, Some(measure)) => finest(measure).unwrap_or(Unit::of(measure)),
+        (None, None) => stated.unwrap_or(Unit::of(Measure::Unknown)),
     }
 }
 
@@ -62,30 +54,21 @@ fn measure_of(clues: &Clues) -> Option<Measure> {
     if clues.name.len() > 1 && lexicon!("counting").has(&clues.name[0]) {
         return measure_named(clues.head()).or(Some(Measure::Count));
     }
-    let measure = measure_named(clues.head());
-    let measure = measure.or_else(|| clues.name.iter().rev().find_map(|w| measure_named(w)));
-    let is_described_as_money = || clues.subject().any(is_money).then_some(Measure::Money);
-    let measure = measure.or_else(is_described_as_money)?;
-    // "The amount of fuel" and "the number of shares" are no money.
-    let of_what = clues
-        .description
-        .windows(3)
-        .find(|words| lexicon!("counting").has(&words[0]) && words[1] == "of");
-    let counts_goods =
-        of_what.is_some_and(|words| !is_function_word(&words[2]) && !is_money(&words[2]));
-    Some(if clues.head() == "amount" && counts_goods {
-        Measure::Count
-    } else {
-        measure
-    })
-}
-
-fn is_money(word: &str) -> bool {
-    measure_named(word).or(Unit::named(word).map(|unit| unit.measure)) == Some(Measure::Money)
+    let is_money = |word: &&str| measure_named(word) == Some(Measure::Money);
+    let described = || {
+        clues
+            .subject()
+            .iter()
+            .any(is_money)
+            .then_some(Measure::Money)
+    };
+    measure_named(clues.head())
+        .or_else(|| clues.name.iter().rev().find_map(|w| measure_named(w)))
+        .or_else(described)
 }
 
 /// The measure that a noun such as "price" or "duration" stands for.
-pub fn measure_named(word: &str) -> Option<Measure> {
+fn measure_named(word: &str) -> Option<Measure> {
     use Measure::*;
     let list = lexicon!("measures");
     let row = list

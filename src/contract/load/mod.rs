@@ -17,11 +17,12 @@ use crate::wire::CLARIFY;
 const SHORT_FORM_KEYS: [&str; 3] = ["required", "optional", "constraints"];
 
 const RULE_KEYS: [&str; 3] = ["check", "field", "say"];
-const KEYS: [&str; 21] = [
+const KEYS: [&str; 22] = [
     "$schema",
     "task",
     "label",
     "exempt",
+    "effect",
     "mode",
     "second_look",
     "on_gap",
@@ -104,6 +105,7 @@ fn read(source: SourceFile, root: &Node) -> Result<Contract, LoadError> {
         "confirm",
         "extends",
         "exempt",
+        "effect",
         "after",
         "rule",
         "mode",
@@ -117,15 +119,6 @@ fn read(source: SourceFile, root: &Node) -> Result<Contract, LoadError> {
     contract.written = true;
     settings(reader, root, &mut contract);
     conditions(reader, root, &mut contract);
-    // A contract that only chooses a setting or adds a condition must not switch the checks off.
-    // `confirm = true` alone has always meant a read-back in place of them.
-    let names_no_field = ["field", "required", "optional", "any_of"]
-        .iter()
-        .all(|key| root.get(key).is_none())
-        && root
-            .get("confirm")
-            .is_none_or(|confirm| confirm.to_value().is_string());
-    contract.extends_inferred |= names_no_field;
     contract.references = std::mem::take(&mut reader.references);
     if reader.faults.is_empty() {
         return Ok(contract);
@@ -229,12 +222,19 @@ fn conditions(reader: &mut Reader, root: &Node, contract: &mut Contract) {
 fn settings(reader: &mut Reader, root: &Node, contract: &mut Contract) {
     contract.approved_by = reader.optional_text(root, "approved_by");
     contract.reversible_until = reader.optional_text(root, "reversible_until");
-    contract.extends_inferred = reader.one_of(root, "extends", &["inferred"]).is_some();
+    contract.extends_inferred = reader
+        .one_of(root, "extends", &["inferred", "none"])
+        .as_deref()
+        != Some("none");
+    contract.effect = reader.choice(root, "effect", &["read", "action"]);
     contract.schema_name = reader.optional_text(root, "schema_name");
     contract.label = reader.localized(root, "label");
     contract.mode = reader.choice(root, "mode", &["enforce", "observe"]);
-    contract.second_look =
-        reader.choice(root, "second_look", &["stops", "doubts", "always", "off"]);
+    contract.second_look = reader.choice(
+        root,
+        "second_look",
+        &["actions", "stops", "doubts", "always", "off"],
+    );
     contract.on_gap = reader.choice(root, "on_gap", &["ask", "retry", "escalate"]);
     if let Some(node) = root.get("exempt") {
         let flag = node.to_value().as_bool();

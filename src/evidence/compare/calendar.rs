@@ -3,15 +3,16 @@
 use jiff::civil::Date;
 
 use super::{Add, Fit};
+use crate::contract::infer::{Effect, End};
 use crate::evidence::argument::Argument;
 use crate::evidence::conversation::Conversation;
-use crate::evidence::extract::day::{Day, Period, days_after, days_between, months_after};
-use crate::evidence::extract::{Class, Typed};
+use crate::evidence::extract::day::{Day, Period, Week, days_after, days_between, months_after};
+use crate::evidence::extract::{Class, Mention, Typed};
 use crate::evidence::indexed::Indexed;
-use crate::text::is_everyday;
+use crate::text::is_filler;
 use crate::wire::Role;
 
-/// A day without a year that is longer past than this is next year's, for a tool that plans.
+/// A day without a year that is longer past than this may well be next year's.
 const RECENT_DAYS: i32 = 31;
 
 pub fn find_date(
@@ -49,32 +50,28 @@ pub fn find_date(
                             .any(|today| today.year() == year))
                     .then_some(Fit::Same)
                 }
-                // "The end of the quarter", and of a week, which may be its Friday.
-                Day::Within(period)
-                    if message
-                        .leading(&mention.span())
-                        .take(3)
-                        .any(|word| word == "end") =>
-                {
-                    let mut periods = conversation
-                        .today()
-                        .iter()
-                        .filter_map(|today| bounds(period, *today, *wanted));
-                    let is_end =
-                        periods.any(|(_, last)| (0..=2).contains(&days_between(*wanted, last)));
-                    let by_range = || {
-                        conversation
-                            .today()
-                            .iter()
-                            .find_map(|today| fit(argument, day, *wanted, *today))
+                _ => {
+                    let today = conversation.today().iter();
+                    // "3 April to 5 April 2023" names its year once, and "3 March to the 7th" its month.
+                    let borrows = || match day {
+                        Day::Written { .. } => {
+                            day.readings(wanted.first_of_year()).contains(wanted)
+                                && message.find(&wanted.year().to_string()).next().is_some()
+                        }
+                        Day::OfMonth { day, .. } => {
+                            let is_its_month = |other: &Mention| matches!(other.value, Typed::Date(Day::Written { month, .. }) if month == i16::from(wanted.month()));
+                            day == i16::from(wanted.day())
+                                && message
+                                    .mentions(Class::Date)
+                                    .iter()
+                                    .take(32)
+                                    .any(is_its_month)
+                        }
+                        _ => false,
                     };
-                    is_end.then_some(Fit::Likely).or_else(by_range)
+                    let fits = today.filter_map(|today| fit(argument, day, *wanted, *today));
+                    fits.max().or_else(|| borrows().then_some(Fit::Loose))
                 }
-                _ => conversation
-                    .today()
-                    .iter()
-                    .filter_map(|today| fit(argument, day, *wanted, *today))
-                    .max(),
             };
             fit.into_iter().for_each(|fit| add(mention.span(), fit));
         }
@@ -95,35 +92,43 @@ pub fn find_date(
 }
 
 fn fit(argument: &Argument, day: Day, wanted: Date, today: Date) -> Option<Fit> {
-    let (purpose, ahead) = (argument.property.purpose, days_between(today, wanted));
-    // One end of a range, or a day to look at: neither commits anybody to that day.
-    let is_loose = argument.property.end.is_some() && !purpose.plans || purpose.reads;
+    let ahead = days_between(today, wanted);
     match day {
+        // A period gives the ends of a range, and none of the days between them.
         Day::Within(period) => {
             let (first, last) = bounds(period, today, wanted)?;
-            let is_bound = argument.property.end.is_some() && !argument.property.has_cue("new");
-            let is_edge = [first, last]
-                .iter()
-                .any(|edge| days_between(*edge, wanted).abs() <= 1);
-            let is_inside = (first..=last).contains(&wanted);
-            let is_likely = is_bound && (is_edge || ahead == 0)
-                || is_inside && (is_loose || period == Period::Weekend);
-            is_likely.then_some(Fit::Likely)
+            let edge = match argument
+                .property
+                .end
+                .filter(|_| !argument.property.has_cue("new"))?
+            {
+                End::From => first,
+                End::To => last,
+            };
+            (edge == wanted).then_some(Fit::Same)
         }
-        _ if purpose.plans && ahead < -RECENT_DAYS => None,
         Day::Weekday { from_monday, .. }
             if from_monday != i16::from(wanted.weekday().to_monday_zero_offset()) =>
         {
             None
         }
-        _ if day.readings(today).contains(&wanted) => Some(Fit::Same),
-        Day::Weekday { .. } => (is_loose && (-6..0).contains(&ahead)).then_some(Fit::Likely),
-        _ => None,
+        _ if !day.readings(today).contains(&wanted) => (matches!(
+            day,
+            Day::Weekday {
+                week: Week::This,
+                ..
+            }
+        ) && (-6..0).contains(&ahead))
+        .then_some(Fit::Loose),
+        Day::Written { .. } if argument.effect == Effect::Action && ahead < -RECENT_DAYS => {
+            Some(Fit::Loose)
+        }
+        _ => Some(Fit::Same),
     }
 }
 
 /// The first and the last day of a period. Of those that recur, it is the one around `near`.
-pub fn bounds(period: Period, today: Date, near: Date) -> Option<(Date, Date)> {
+fn bounds(period: Period, today: Date, near: Date) -> Option<(Date, Date)> {
     let monday = |day: Date| days_after(day, -i32::from(day.weekday().to_monday_zero_offset()));
     let whole_month = |day: Date| Some((day.first_of_month(), day.last_of_month()));
     match period {
@@ -139,8 +144,52 @@ pub fn bounds(period: Period, today: Date, near: Date) -> Option<(Date, Date)> {
         Period::Month(month) => {
             whole_month(Date::new(near.year(), month.try_into().ok()?, 1).ok()?)
         }
-        Period::Quarters => {
-            whole_month(near).filter(|(first, last)| near == *first || near == *last)
+    }
+}
+
+/// A year, a month or a day of the month as a number, or a Unix time.
+pub fn find_part(
+    argument: &Argument,
+    wanted: f64,
+    message: Indexed,
+    conversation: &Conversation,
+    add: Add,
+) {
+    let seconds = if wanted > 1e12 {
+        wanted / 1000.0
+    } else {
+        wanted
+    };
+    let moment = jiff::Timestamp::from_second(seconds as i64)
+        .ok()
+        .filter(|_| wanted > 1e8);
+    let moment = moment.map(|at| {
+        at.to_zoned_datetime(
+            conversation
+                .stated_zone()
+                .unwrap_or(jiff::tz::TimeZone::UTC),
+        )
+        .date()
+    });
+    let has = |name, part: i16| argument.property.has_cue(name) && f64::from(part) == wanted;
+    for mention in message.mentions(Class::Date) {
+        let Typed::Date(day) = mention.value else {
+            continue;
+        };
+        let days = conversation.readings(day);
+        let is_part = |day: &Date| {
+            has("year", day.year())
+                || has("month", day.month().into())
+                || has("day", day.day().into())
+        };
+        if days.first().is_some_and(is_part)
+            || matches!(day, Day::Within(Period::Month(month)) if has("month", month))
+        {
+            add(mention.span(), Fit::Same);
+        } else if moment.is_some_and(|day| days.contains(&day))
+            || message.slice(&mention.span()).contains(&*argument.written) && wanted > 1000.0
+        {
+            add(mention.span(), Fit::Loose);
         }
     }
 }
@@ -164,7 +213,7 @@ pub fn find_time(minutes: i16, message: Indexed, add: Add) {
     for short in [hour + minute / 100.0, hour * 100.0 + minute] {
         for mention in message.mentions_in(Class::Number, short - 1e-9..=short + 1e-9) {
             let mut after = message.trailing(&mention.span());
-            let counts_nothing = after.next().is_none_or(is_everyday);
+            let counts_nothing = after.next().is_none_or(is_filler);
             if counts_nothing
                 && message.leaves_in(&mention.span()).is_empty()
                 && matches!(mention.value, Typed::Number(number) if number.unit.is_none())
@@ -174,7 +223,7 @@ pub fn find_time(minutes: i16, message: Indexed, add: Add) {
                     if is_just(message, short) {
                         Fit::Same
                     } else {
-                        Fit::Likely
+                        Fit::Loose
                     },
                 );
             }

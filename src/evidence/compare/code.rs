@@ -11,6 +11,8 @@ use crate::wire::Role;
 
 /// Edit distance takes quadratic time, so longer values have no near misses.
 const LONGEST_NEAR_MISS: usize = 200;
+/// So many characters do not stand in a link by chance.
+const SHORTEST_IN_A_LINK: usize = 12;
 
 pub fn find(argument: &Argument, message: Indexed, add: Add) {
     let spelling = argument.spelling.as_str();
@@ -42,7 +44,25 @@ pub fn find(argument: &Argument, message: Indexed, add: Add) {
         let alone = message
             .find(rest)
             .filter(|words| !message.is_joined(words.start, "-_."));
-        alone.for_each(|words| add(message.bytes_of(&words), Fit::Likely));
+        alone.for_each(|words| add(message.bytes_of(&words), Fit::Same));
+    }
+    // A link holds a long id without its signs, and often glued to a prefix.
+    if argument.kind == Kind::Identifier
+        && spelling.len() >= SHORTEST_IN_A_LINK
+        && message.text.contains("://")
+    {
+        let mut links = message
+            .codes()
+            .filter(|code| message.slice(code).contains('/'));
+        let holds = |code: &Span| {
+            message
+                .words(message.words_in(code))
+                .any(|word| word.ends_with(spelling))
+        };
+        links
+            .find(holds)
+            .into_iter()
+            .for_each(|code| add(code, Fit::Same));
     }
 }
 
@@ -72,7 +92,7 @@ fn fit(argument: &Argument, message: Indexed, words: &Span) -> Option<Fit> {
             ((is_same || written.contains('\\')) && !is_joined("-_.+")).then_some(Fit::Same)
         }
         Kind::Url if message.is_joined(words.end, "-_.") => None,
-        Kind::Url if message.is_joined(words.end, "/?") => Some(Fit::Likely),
+        Kind::Url if message.is_joined(words.end, "/?") => Some(Fit::Loose),
         Kind::Url => Some(Fit::Same),
         // 1.25 is not 125.
         _ if written.contains('.') != argument.written.contains('.')
@@ -83,9 +103,9 @@ fn fit(argument: &Argument, message: Indexed, words: &Span) -> Option<Fit> {
         _ if message.word(words.start.wrapping_sub(1)) == "no" || !is_joined("-_.@") => {
             Some(Fit::Same)
         }
-        _ if !is_joined("-_.") && !message.is_joined(words.start, "@") => Some(Fit::Likely),
+        _ if !is_joined("-_.") && !message.is_joined(words.start, "@") => Some(Fit::Loose),
         // Results hold ids inside file names and longer keys, but a person means the whole code.
-        _ => (message.role != Role::User && argument.spelling.len() >= 4).then_some(Fit::Likely),
+        _ => (message.role != Role::User && argument.spelling.len() >= 4).then_some(Fit::Loose),
     }
 }
 

@@ -7,22 +7,25 @@ pub mod code;
 mod flag;
 pub mod number;
 pub mod spoken;
-pub mod thesaurus;
 pub mod words;
 pub mod zone;
 
 use super::argument::{Argument, Shape};
 use super::conversation::Conversation;
 use super::indexed::Indexed;
-use crate::text::Span;
+use crate::text::{Measure, Span};
+use crate::wire::Role;
+
+/// A long table repeats a value on every row, and each place costs work.
+const MAX_MATCHES: usize = 64;
 
 /// How well some words fit a value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Fit {
     /// The same digits, in a unit that makes it another amount.
     WrongUnit,
-    /// A synonym, a short form or a conversion, of which the rules cannot be sure.
-    Likely,
+    /// It stands there in part, or may mean something else. Only a reader can tell.
+    Loose,
     /// The same value, or an equivalent one: another spelling, unit or code.
     Same,
 }
@@ -33,23 +36,34 @@ pub struct Match {
     pub fit: Fit,
 }
 
-/// Every place where a value stands in a message, in the order of the text.
+/// The last places where a value stands in a message, in the order of the text.
 pub fn find(argument: &Argument, message: Indexed, conversation: &Conversation) -> Vec<Match> {
     let mut found = Vec::new();
     let add = &mut |bytes, fit| found.push(Match { bytes, fit });
-    match &argument.shape {
-        Shape::Code => code::find(argument, message, add),
-        Shape::Phone(phone) => code::find_phone(*phone, message, add),
-        Shape::Number(number, unit) => number::find(argument, *number, *unit, message, add),
-        Shape::Date(days) => calendar::find_date(argument, days, message, conversation, add),
-        Shape::Time(minutes) => calendar::find_time(*minutes, message, add),
-        Shape::Zone(wanted) => {
-            zone::find(&argument.spelling, wanted, message, conversation.now, add)
+    // People speak of their own clock, and a result may keep either.
+    let written =
+        (argument.local.is_none() || message.role == Role::Tool).then_some(&argument.shape);
+    for shape in written.into_iter().chain(&argument.local) {
+        match shape {
+            Shape::Code => code::find(argument, message, add),
+            Shape::Phone(phone) => code::find_phone(*phone, message, add),
+            Shape::Number(number, unit) => {
+                number::find(argument, *number, *unit, message, add);
+                if unit.measure == Measure::Calendar {
+                    calendar::find_part(argument, *number, message, conversation, add);
+                }
+            }
+            Shape::Date(days) => calendar::find_date(argument, days, message, conversation, add),
+            Shape::Time(minutes) => calendar::find_time(*minutes, message, add),
+            Shape::Zone(zone) => {
+                zone::find(&argument.spelling, zone, message, conversation.now, add)
+            }
+            Shape::Flag(flag) => flag::find(argument, *flag, message, add),
+            Shape::Words(known) => words::find(argument, known, message, add),
         }
-        Shape::Flag(flag) => flag::find(argument, *flag, message, add),
-        Shape::Words(known) => words::find(argument, known, message, add),
     }
     found.sort_unstable_by_key(|found| (found.bytes.start, found.fit));
+    found.drain(..found.len().saturating_sub(MAX_MATCHES));
     found
 }
 

@@ -3,11 +3,11 @@
 use super::{Add, Fit};
 use crate::contract::infer::cue;
 use crate::evidence::argument::Argument;
+use crate::evidence::extract::gazetteer::Family;
 use crate::evidence::extract::quantity::Quantity;
 use crate::evidence::extract::{Class, Mention, Typed};
 use crate::evidence::indexed::Indexed;
 use crate::text::{Measure, Unit, in_words, lexicon};
-use crate::wire::Role;
 
 /// How far a conversion between units may have been rounded.
 const ROUNDING: f64 = 0.02;
@@ -18,10 +18,9 @@ pub fn close(one: f64, other: f64) -> bool {
 
 pub fn find(argument: &Argument, wanted: f64, unit: Unit, message: Indexed, add: Add) {
     // Cents and percentages are written a hundred times larger, and "5k" a thousand times.
-    let scales: &[f64] = if wanted == 0.0 {
-        &[1.0]
-    } else {
-        &[1.0, 100.0, 0.01, 1000.0]
+    let scales: &[f64] = match wanted {
+        0.0 => &[1.0],
+        _ => &[1.0, 100.0, 0.01, 1000.0, 0.001],
     };
     let near = scales.iter().flat_map(|scale| {
         let size = wanted.abs() * scale;
@@ -36,24 +35,6 @@ pub fn find(argument: &Argument, wanted: f64, unit: Unit, message: Indexed, add:
             _ => fit(said, wanted, unit),
         };
         fit.into_iter().for_each(|fit| add(mention.span(), fit));
-    }
-    // A result of 20.691 is paid as 20.69. A small whole number would be too many numbers rounded.
-    let decimals = argument
-        .written
-        .split_once('.')
-        .map_or(0, |(_, digits)| digits.len().min(9) as i32);
-    let decimals = if unit.measure == Measure::Money {
-        decimals.max(2)
-    } else {
-        decimals
-    };
-    if message.role == Role::Tool && (decimals > 0 || wanted >= 10.0) {
-        let half = 0.5 / 10_f64.powi(decimals);
-        let near = message
-            .mentions_in(Class::Number, wanted - half..=wanted + half)
-            .iter();
-        near.filter(|mention| !close(mention.value.order().1, wanted))
-            .for_each(|mention| add(mention.span(), Fit::Likely));
     }
     if wanted == 0.0 {
         // "No children" counts none.
@@ -78,39 +59,41 @@ fn money(
     said: Quantity,
 ) -> Option<Fit> {
     let is_money = said.measure() == Some(Measure::Money);
-    let coin = |unit: Option<Unit>| unit.and_then(Unit::size).unwrap_or(1.0);
+    // The smallest coin of the yen is a whole yen.
+    let named = || {
+        let mut known = message.mentions(Class::Known).iter().rev();
+        known.find_map(|mention| match mention.value {
+            Typed::Known(entry) if entry.family == Family::Currency => Some(entry),
+            _ => None,
+        })
+    };
+    let coin = |unit: Option<Unit>| match unit.and_then(Unit::size) {
+        Some(size) if size < 1.0 => argument
+            .currency
+            .or_else(named)
+            .map_or(size, |c| c.minor_unit),
+        _ => 1.0,
+    };
     let converted = said.value * coin(said.unit.filter(|_| is_money)) / coin(Some(unit));
-    if close(converted, wanted) {
-        return Some(if said.implied { Fit::Likely } else { Fit::Same });
-    }
-    if close(-converted, wanted) {
-        // A statement shows a payment as negative.
-        return message.keyed_leaf(&mention.span()).map(|_| Fit::Likely);
+    let key = message.keyed_leaf(&mention.span()).map(|(_, key)| key);
+    // A statement shows a payment as negative.
+    if close(converted, wanted) || key.is_some() && close(-converted, wanted) {
+        return Some(if said.implied { Fit::Loose } else { Fit::Same });
     }
     // A whole number with no unit of its own may be in the field's unit already.
-    let key = message
-        .keyed_leaf(&mention.span())
-        .map(|(_, key)| in_words(message.slice(&key.span())));
     let is_its_own = key.map_or(!is_money, |key| {
-        key.split(' ').any(|w| argument.property.has_cue(cue(w)))
+        let name = in_words(message.slice(&key.span()));
+        name.split(' ').any(|w| argument.property.has_cue(cue(w)))
     });
     let is_plain = said.size().is_none() && !message.slice(&mention.span()).contains('.');
-    close(said.value, wanted).then_some(if is_plain && is_its_own {
-        Fit::Likely
-    } else {
-        Fit::WrongUnit
+    close(said.value, wanted).then_some(match is_plain && is_its_own {
+        true => Fit::Loose,
+        false => Fit::WrongUnit,
     })
 }
 
 fn fit(said: Quantity, wanted: f64, unit: Unit) -> Option<Fit> {
     let converted = said.in_unit(unit);
-    if close(converted, wanted) {
-        return Some(if said.implied && said.unit.is_none() {
-            Fit::Likely
-        } else {
-            Fit::Same
-        });
-    }
     // The field does not say its unit, so any usual one may be meant.
     let in_some_unit = |size: f64| {
         let units = [0.001, 1.0, 60.0, 1000.0, 3600.0, Unit::DAY];
@@ -120,17 +103,17 @@ fn fit(said: Quantity, wanted: f64, unit: Unit) -> Option<Fit> {
         converted != said.value && (converted - wanted).abs() <= ROUNDING * wanted.abs();
     let is_share = said.measure().unwrap_or(unit.measure) == Measure::Percent
         && close(said.value / 100.0, wanted);
-    let is_in_thousands =
-        said.unit.is_none() && unit.size() == Some(1000.0) && close(said.value / 1000.0, wanted);
-    if said.size().is_some_and(in_some_unit)
+    if said.implied && said.unit.is_none() || wanted != 0.0 && close(-converted, wanted) {
+        close(converted.abs(), wanted.abs()).then_some(Fit::Loose)
+    } else if close(converted, wanted)
         || is_rounded
         || is_share
-        || is_in_thousands
-        || close(-converted, wanted)
+        || said.size().is_some_and(in_some_unit)
     {
-        return Some(Fit::Likely);
+        Some(Fit::Same)
+    } else {
+        close(said.value, wanted).then_some(Fit::WrongUnit)
     }
-    close(said.value, wanted).then_some(Fit::WrongUnit)
 }
 
 /// Whether a number of one measure can fill a field of another. An "amount" may be of goods.
@@ -143,7 +126,7 @@ pub fn can_fill(said: Measure, field: Measure) -> bool {
                 | (Count, People | Rooms)
                 | (People | Rooms, Count)
                 | (Duration, Age)
-                | (Weight | Length | Data | Volume, Money)
+                | (Weight | Length | Data | Volume | Degrees, Money)
                 | (Volume, Count)
                 | (_, Unknown | Calendar)
         )

@@ -1,13 +1,15 @@
 //! Names, places and categories.
 
-use super::{Add, Fit, code, thesaurus};
+use super::{Add, Fit, code};
 use crate::contract::infer::Kind;
 use crate::evidence::argument::Argument;
 use crate::evidence::extract::gazetteer::{self, Entry, Family};
 use crate::evidence::extract::{Class, Mention, Typed};
 use crate::evidence::indexed::Indexed;
-use crate::text::{Span, is_everyday, overlap, split, stem};
+use crate::text::{Span, is_filler, overlap, split, stem};
 use crate::wire::Role;
+
+const LONGEST_NAME: usize = 200;
 
 pub fn find(argument: &Argument, known: &[&'static Entry], message: Indexed, add: Add) {
     find_name(argument, (&argument.spelling, known), message, add);
@@ -38,16 +40,23 @@ pub fn find(argument: &Argument, known: &[&'static Entry], message: Indexed, add
     {
         find_qualified(argument, name, region, message, add);
     }
-    if message.role != Role::Tool
-        && matches!(argument.kind, Kind::Choice | Kind::Category | Kind::Name)
-    {
-        for synonym in thesaurus::meanings(&argument.spelling).flat_map(|m| &m.spellings) {
-            let found = inflected(message, synonym).filter(|words| {
-                *synonym != argument.spelling && !is_part_of_another(argument, message, words)
-            });
-            found.for_each(|words| add(message.bytes_of(&words), Fit::Likely));
-        }
-    }
+    in_parts(argument, message)
+        .or_else(|| misspelt(argument, message).filter(|_| message.role == Role::User))
+        .into_iter()
+        .for_each(|bytes| add(bytes, Fit::Loose));
+}
+
+/// The first word of a name whose words all stand in the message, though not in a row.
+fn in_parts(argument: &Argument, message: Indexed) -> Option<Span> {
+    let parts = Some(&argument.written)
+        .filter(|name| name.len() <= LONGEST_NAME)
+        .map(|name| split(name))?;
+    let mut places = parts.iter().map(|part| inflected(message, part).next());
+    let first = places.next()??;
+    (parts.len() > 1
+        && places.all(|place| place.is_some())
+        && message.find(&argument.spelling).next().is_none())
+    .then(|| message.bytes_of(&first))
 }
 
 /// The runs of words that spell a name, its plural, its singular, or a longer form of it.
@@ -69,10 +78,7 @@ fn find_name(
     add: Add,
 ) {
     // "In", "us" and "or" are codes only where the gazetteer reads them so, or a result has them.
-    let is_a_word = !known.is_empty()
-        && is_everyday(spelling)
-        && (spelling.len() < 3 || !argument.written.contains(char::is_lowercase))
-        && message.role != Role::Tool;
+    let is_a_word = !known.is_empty() && is_filler(spelling) && message.role != Role::Tool;
     for words in inflected(message, spelling).filter(|_| !is_a_word) {
         let bytes = message.bytes_of(&words);
         let is_exact = message.spelling(&words) == spelling;
@@ -96,11 +102,6 @@ fn find_name(
             && !(is_airport(said_as) && is_airport(spelling) && said_as != spelling)
         {
             add(mention.span(), Fit::Same);
-        } else if known
-            .iter()
-            .any(|entry| entry.family == Family::Country && entry.country == said.country)
-        {
-            add(mention.span(), Fit::Likely);
         }
     }
 }
@@ -108,7 +109,8 @@ fn find_name(
 /// "York" in "New York", and "Comedy" in "dark comedy" where the schema lists both.
 fn is_part_of_another(argument: &Argument, message: Indexed, words: &Span) -> bool {
     let bytes = message.bytes_of(words);
-    let is_longer = |m: &Mention| overlap(&m.span(), &bytes) && m.span().start < bytes.start;
+    let mut before = message.mentions_within(bytes.start.saturating_sub(32)..bytes.start);
+    let is_longer = |m: &Mention| matches!(m.value, Typed::Known(_)) && overlap(&m.span(), &bytes);
     let is_listed = |longer: Span| {
         let mut choices = argument
             .property
@@ -118,7 +120,7 @@ fn is_part_of_another(argument: &Argument, message: Indexed, words: &Span) -> bo
         choices.any(|choice| split(choice).concat() == message.spelling(&longer))
     };
     message.role != Role::Tool
-        && (argument.kind == Kind::Place && message.mentions(Class::Known).iter().any(is_longer)
+        && (argument.kind == Kind::Place && before.any(is_longer)
             || words.start > 0 && is_listed(words.start - 1..words.end))
 }
 
@@ -140,10 +142,7 @@ fn find_qualified(argument: &Argument, name: &str, region: &str, message: Indexe
         (&name, &gazetteer::lookup(&name)),
         message,
         &mut |bytes, fit| {
-            let next = message
-                .mentions(Class::Known)
-                .iter()
-                .filter(|m| m.span().start == bytes.end + 2);
+            let next = message.mentions_within(bytes.end + 2..bytes.end + 3);
             let next: Vec<_> = next
                 .filter_map(|mention| match mention.value {
                     Typed::Known(entry)
@@ -167,7 +166,7 @@ fn find_qualified(argument: &Argument, name: &str, region: &str, message: Indexe
 }
 
 /// Words that spell a name but for one slip of the finger.
-pub fn misspelt(argument: &Argument, message: Indexed) -> Option<Span> {
+fn misspelt(argument: &Argument, message: Indexed) -> Option<Span> {
     let name = argument.written.split(',').next().unwrap_or_default();
     let (words, spelling) = (split(name).len(), split(name).concat());
     if !(6..=64).contains(&spelling.len()) || spelling.contains(char::is_numeric) {
@@ -178,7 +177,7 @@ pub fn misspelt(argument: &Argument, message: Indexed) -> Option<Span> {
         let said = message.spelling(run);
         said.len().abs_diff(spelling.len()) <= 1
             && strsim::damerau_levenshtein(said, &spelling) == 1
-            && !is_everyday(said)
+            && !is_filler(said)
             && gazetteer::lookup(said).is_empty()
     };
     runs.find(is_close).map(|run| message.bytes_of(&run))

@@ -4,7 +4,6 @@ use jiff::Timestamp;
 use jiff::tz::{TimeZone, TimeZoneDatabase};
 
 use super::{Add, Fit};
-
 use crate::evidence::extract::gazetteer::{self, Entry, Family};
 use crate::evidence::extract::zone::offset_at;
 use crate::evidence::extract::{Class, Typed};
@@ -76,7 +75,7 @@ impl Zone {
                 .any(|name| name.eq_ignore_ascii_case(zone))
         }) {
             let is_wide = place.family == Family::Country && place.zones.contains(' ');
-            return Some(if is_wide { Fit::Likely } else { Fit::Same });
+            return Some(if is_wide { Fit::Loose } else { Fit::Same });
         }
         let (theirs, ours) = (offsets(zones.next()?, now)?, self.offsets?);
         let keeps_the_clock = theirs == ours
@@ -84,7 +83,7 @@ impl Zone {
         match (self.is_shared, place.family == Family::Zone) {
             _ if !keeps_the_clock => None,
             (true, _) => Some(Fit::Same),
-            (false, true) => Some(Fit::Likely),
+            (false, true) => Some(Fit::Loose),
             // Paris keeps Berlin's clock, but is not what was said.
             (false, false) => None,
         }
@@ -95,7 +94,7 @@ impl Zone {
         Some(if self.is_shared && ours[0] == ours[1] {
             Fit::Same
         } else {
-            Fit::Likely
+            Fit::Loose
         })
     }
 }

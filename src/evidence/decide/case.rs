@@ -1,80 +1,235 @@
-//! One value under decision, with the tests that need little more than the value and its field.
+//! One value under decision: which rule applies to it, and the answer that stands in for a second look.
 
 use std::cell::OnceCell;
 
-use serde_json::Value;
-
 use super::attribution::Target;
-use crate::contract::infer::{Kind, Stake};
-use crate::evidence::argument::{Argument, Shape, is_symbol};
-use crate::evidence::compare::{self, Fit, Match};
-use crate::evidence::conversation::{Conversation, states_today};
+use super::occurrence::Occurrence;
+use super::{Finding, Rule, Standing, against, pick};
+use crate::contract::infer::{Effect, Kind, Naming, Stake};
+use crate::evidence::argument::{Argument, Shape};
+use crate::evidence::compare::{self, Fit, Match, code, spoken};
+use crate::evidence::conversation::{Conversation, states_today, tells_the_date};
 use crate::evidence::extract::{Class, Marks};
 use crate::evidence::indexed::{Indexed, Location};
-use crate::evidence::{Inquiry, placeholder};
-use crate::text::{Language, Measure, Span, Text, Unit, is_gibberish, lexicon};
+use crate::evidence::intent::{Intent, opening_intent};
+use crate::evidence::{Availability, CallOutcome, Inquiry, form};
+use crate::text::{Measure, Span, Text, Unit, is_gibberish, lexicon, overlap};
 use crate::wire::Role;
 
-/// What a rule's test answers.
-pub enum Applies {
-    No,
-    Yes,
-    /// Yes, on account of these words.
-    At(Location),
-}
+/// An id that the model never saw is often one digit from several short ones that it did see.
+const SHORTEST_MISCOPY_OF_A_RESULT: usize = 16;
 
-impl From<bool> for Applies {
-    fn from(applies: bool) -> Self {
-        if applies { Self::Yes } else { Self::No }
-    }
-}
-
-impl From<Option<Location>> for Applies {
-    fn from(location: Option<Location>) -> Self {
-        location.map_or(Self::No, Self::At)
-    }
-}
-
-/// Why a place where the value stands does not give it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Defect {
-    WrongUnit,
-    OtherField,
-    OtherKey,
-    OtherRecord,
-    OtherTool,
-    Echo,
-    Example,
-    Today,
-    NotTakenUp,
-}
-
-#[derive(Clone)]
-pub struct Occurrence {
-    pub location: Location,
-    pub fit: Fit,
-    pub defect: Option<Defect>,
-}
+pub const SOURCES: [Role; 4] = [Role::User, Role::Tool, Role::System, Role::Assistant];
 
 pub struct Case<'a> {
     pub inquiry: &'a Inquiry<'a>,
     pub conversation: &'a Conversation<'a>,
     pub argument: &'a Argument<'a>,
-    /// A person wrote the field's rules, so nothing is left to the agent.
-    pub strict: bool,
     pub(super) last_said: OnceCell<Option<Occurrence>>,
+}
+
+type Found = Option<(Rule, Option<Location>)>;
+
+fn at(rule: Rule, location: Option<Location>) -> Found {
+    location.map(|location| (rule, Some(location)))
+}
+
+fn when(rule: Rule, applies: bool) -> Found {
+    applies.then_some((rule, None))
 }
 
 impl<'a> Case<'a> {
     pub fn new(inquiry: &'a Inquiry<'a>, argument: &'a Argument<'a>) -> Self {
-        let field = inquiry.field(argument.field);
         Self {
             inquiry,
             conversation: inquiry.conversation,
             argument,
-            strict: field.strict || inquiry.is_about_one_answer,
             last_said: OnceCell::new(),
         }
+    }
+
+    pub fn finding(&self) -> Finding {
+        let (mut rule, location) = self.rule().unwrap_or((Rule::NotFound, None));
+        let is_guess = self.is_guess(rule, location.as_ref());
+        if rule == Rule::NotFound && is_guess && self.is_counted() && !self.holds_its_kind() {
+            rule = Rule::NoneOfItsKind;
+        }
+        let Argument { effect, stake, .. } = *self.argument;
+        let may_be_pick = effect == Effect::Action && rule.standing() == Standing::Given;
+        Finding {
+            path: String::new(),
+            leaf: 0,
+            optional: self.argument.optional,
+            is_pick: may_be_pick && pick::is_pick(self, rule, location.as_ref()),
+            // Whichever code is meant, the tool's author has allowed for it.
+            stake: if rule == Rule::Defined {
+                Stake::Preference
+            } else {
+                stake
+            },
+            rule,
+            location,
+            effect,
+            is_guess,
+        }
+    }
+
+    /// The first rule that applies decides.
+    fn rule(&self) -> Found {
+        when(Rule::Blank, self.may_be_blank())
+            .or_else(|| when(Rule::Placeholder, self.is_placeholder()))
+            .or_else(|| at(Rule::RuledOut, against::ruled_out(self)))
+            .or_else(|| at(Rule::Replaced, against::replaced(self)))
+            .or_else(|| at(Rule::Said, self.sound(Role::User)))
+            .or_else(|| at(Rule::Declined, against::declined(self)))
+            .or_else(|| at(Rule::InResult, self.sound(Role::Tool)))
+            .or_else(|| at(Rule::InSystemPrompt, self.sound(Role::System)))
+            .or_else(|| at(Rule::Accepted, self.sound(Role::Assistant)))
+            .or_else(|| against::about_flag(self))
+            .or_else(|| when(Rule::Default, self.is_default()))
+            .or_else(|| at(Rule::Spoken, self.spoken()))
+            .or_else(|| when(Rule::OwnId, self.is_own_id()))
+            .or_else(|| at(Rule::WrongSource, self.in_forbidden_source()))
+            .or_else(|| when(Rule::Defined, self.is_defined()))
+            .or_else(|| {
+                self.flawed()
+                    .map(|found| (found.flaw(), Some(found.location)))
+            })
+            .or_else(|| when(Rule::Attached, self.may_be_attached()))
+            .or_else(|| at(Rule::Miscopied, self.near_miss()))
+            .or_else(|| when(Rule::StandsNowhere, self.needs_exact_copy()))
+    }
+
+    /// The fixed answer: true for "guessed", and false for "a source that cannot be checked".
+    fn is_guess(&self, rule: Rule, location: Option<&Location>) -> bool {
+        let Argument {
+            stake,
+            kind,
+            optional,
+            ..
+        } = *self.argument;
+        match (rule.standing(), rule) {
+            (Standing::Opposed, _) | (_, Rule::WrongUnit) => true,
+            (Standing::Given | Standing::Invented, _) => false,
+            (_, Rule::Defined | Rule::Unclear | Rule::Attached) => false,
+            _ if stake == Stake::Preference
+                && (optional || matches!(kind, Kind::Boolean | Kind::Number)) =>
+            {
+                false
+            }
+            (_, Rule::NotTakenUp) if location.is_some_and(|offer| self.may_be_taken_up(offer)) => {
+                false
+            }
+            _ if self.is_answered() => false,
+            _ if self.is_counted() => !self.holds_its_kind() || self.is_contradicted(),
+            _ => {
+                !(matches!(rule, Rule::OtherKey | Rule::OtherRecord)
+                    || rule == Rule::OtherField && !kind.is_exact())
+            }
+        }
+    }
+
+    /// A date, a time or a number, which can follow from others of its kind.
+    fn is_counted(&self) -> bool {
+        matches!(self.argument.kind, Kind::Date | Kind::Time | Kind::Number)
+    }
+
+    fn holds_its_kind(&self) -> bool {
+        let target = self.target();
+        let is_of_time = |word| Unit::named(word).is_some_and(|u| u.measure == Measure::Duration);
+        SOURCES
+            .into_iter()
+            .flat_map(|role| self.messages(role))
+            .any(|message| {
+                let own = self.find_in(message);
+                let counts = |bytes: &Span| {
+                    !states_today(message, bytes)
+                        && !message.marks_at(bytes).contains(Marks::EXAMPLE)
+                        && own.iter().all(|found| found.bytes != *bytes)
+                        && !target.is_for_another(message, bytes)
+                };
+                let is_clock = || {
+                    self.conversation
+                        .call_of(message.at)
+                        .is_some_and(tells_the_date)
+                };
+                match message.role {
+                    Role::Assistant => false,
+                    Role::Tool if is_clock() => false,
+                    // "A week later" holds no date, and may give one.
+                    Role::User
+                        if target.kind != Kind::Number && message.all_words().any(is_of_time) =>
+                    {
+                        true
+                    }
+                    _ => target.candidates(message).iter().any(counts),
+                }
+            })
+    }
+
+    /// The person plainly gave another value for this field of an action, and nothing to work this one out from.
+    fn is_contradicted(&self) -> bool {
+        let Argument {
+            effect,
+            field,
+            path,
+            property,
+            ..
+        } = self.argument;
+        // A count often follows from words alone, as in "me and three friends".
+        let is_count = matches!(self.argument.shape, Shape::Number(_, unit) if matches!(unit.measure, Measure::People | Measure::Count));
+        let is_whole = *effect == Effect::Action && *path == property.name && !is_count;
+        let Some(Availability::Stated { location, .. }) =
+            is_whole.then(|| self.inquiry.availability(*field))
+        else {
+            return false;
+        };
+        let (said, figures) = (
+            self.conversation.get(location.message),
+            [Class::Number, Class::Measured, Class::Date, Class::Time],
+        );
+        let is_apart = |bytes: Span| !overlap(&bytes, &location.bytes);
+        let may_work_out = |at: usize| {
+            let word = said.word(at);
+            (lexicon!("shares").has(word) || Unit::named(word).is_some())
+                && is_apart(said.bytes_of(&(at..at + 1)))
+        };
+        let mut others = figures
+            .iter()
+            .flat_map(|class| said.mentions(*class))
+            .map(|mention| mention.span());
+        let mut later = self.conversation.since(said.at + 1, Role::User);
+        self.inquiry.users_of(said, &location.bytes).is_empty()
+            && later.all(|reply| reply.mentions(Class::Measured).is_empty())
+            && !(0..said.word_count()).any(may_work_out)
+            && !others.any(|bytes| {
+                is_apart(bytes.clone()) && self.inquiry.users_of(said, &bytes).is_empty()
+            })
+            && self
+                .messages(Role::Tool)
+                .all(|result| self.target().candidates(result).is_empty())
+    }
+
+    /// The person answered the offer with neither a no nor a question of their own.
+    fn may_be_taken_up(&self, offer: &Location) -> bool {
+        let reply = self.conversation.reply_to(offer.message);
+        !self.inquiry.is_own_question(offer.message)
+            && reply.is_some_and(|reply| {
+                matches!(opening_intent(reply.text), Intent::Agrees | Intent::Other)
+                    && reply.says_something()
+                    && !reply.text.trim_end().ends_with('?')
+            })
+    }
+
+    /// The person's latest words answer this field's question, with no value that the rules can read.
+    fn is_answered(&self) -> bool {
+        let field = &self.inquiry.task.properties[self.argument.field];
+        let mut answers = self.messages(Role::User);
+        let answer = answers.find(|reply| self.inquiry.asks_for(reply.at, field) > Naming::No);
+        !self.argument.kind.is_exact()
+            && answer.is_some_and(|reply| {
+                reply.says_something() && self.target().candidates(reply).is_empty()
+            })
     }
 
     pub fn target(&self) -> Target<'a> {
@@ -87,41 +242,62 @@ impl<'a> Case<'a> {
     }
 
     pub fn allows(&self, role: Role) -> bool {
-        self.inquiry.is_about_one_answer
-            || self.inquiry.field(self.argument.field).sources.allows(role)
+        self.inquiry.field(self.argument.field).sources.allows(role)
     }
 
     /// The messages of a role that may supply the value, newest first.
     pub fn messages(&self, role: Role) -> impl Iterator<Item = Indexed<'a>> + Clone + use<'a> {
         let count = if self.allows(role) { usize::MAX } else { 0 };
         let (inquiry, field) = (self.inquiry, self.argument.field);
-        self.conversation
-            .by(role)
-            .take(count)
-            .filter(move |message| inquiry.may_supply(field, message.at))
+        let all = self.conversation.by(role).take(count);
+        all.filter(move |message| inquiry.may_supply(field, message.at))
     }
 
     pub fn find_in(&self, message: Indexed) -> Vec<Match> {
         compare::find(self.argument, message, self.conversation)
     }
 
-    pub fn may_be_blank(&self) -> bool {
-        let argument = self.argument;
-        let is_empty_collection = argument.value.is_array() || argument.value.is_object();
-        let may_be = argument.property.allows_blank()
-            || (is_empty_collection || argument.in_list) && argument.stake != Stake::Fact;
-        argument.written.is_empty() && (argument.optional || !self.strict && may_be)
+    /// A person wrote the field's rules.
+    pub fn is_strict(&self) -> bool {
+        self.inquiry.field(self.argument.field).strict
     }
 
-    pub fn is_placeholder(&self) -> bool {
+    fn may_be_blank(&self) -> bool {
+        let Argument {
+            written,
+            optional,
+            stake,
+            value,
+            in_list,
+            property,
+            ..
+        } = self.argument;
+        let is_part = *in_list || value.is_array() || value.is_object();
+        // The second line of an address may be blank without saying so.
+        let is_second = property.name.ends_with(['2', '3']);
+        let is_allowed = property.description.as_deref().is_some_and(|text| {
+            ["empty", "blank", "''"]
+                .iter()
+                .any(|sign| text.contains(sign))
+        });
+        written.is_empty()
+            && (*optional
+                || !self.is_strict()
+                    && (is_second || is_allowed || is_part && *stake != Stake::Fact))
+    }
+
+    fn is_placeholder(&self) -> bool {
         let Argument {
             written,
             kind,
             value,
             property,
+            shape,
             ..
         } = self.argument;
-        if property.choices.contains(value) || !self.strict && property.default() == Some(value) {
+        if property.choices.contains(value)
+            || !self.is_strict() && property.default() == Some(value)
+        {
             return false;
         }
         // Somebody may really be called Unknown, but no order is.
@@ -130,117 +306,169 @@ impl<'a> Case<'a> {
                 && !written.contains(' ')
                 && self.last_said().is_some()
         };
-        let is_typed = written.len() >= 5 && written.bytes().all(|byte| byte.is_ascii_lowercase());
+        let is_mashed_answer = || {
+            let said = self
+                .last_said()
+                .map(|said| self.conversation.get(said.location.message));
+            written.len() >= 5
+                && written.bytes().all(|byte| byte.is_ascii_lowercase())
+                && is_gibberish(&Text::new(written))
+                && said.is_some_and(|message| message.word_count() == 1)
+                && self.sound(Role::Tool).is_none()
+        };
         // The readers pass over signs, but a client cannot use "Europe/Berlin¤".
         let is_stray = |sign: char| {
-            !sign.is_ascii()
-                && !sign.is_alphanumeric()
-                && !sign.is_whitespace()
-                && !"‐‑–—−，：’".contains(sign)
+            let is_plain = sign.is_ascii() || sign.is_alphanumeric() || sign.is_whitespace();
+            let mut messages = self.conversation.messages.iter();
+            !(is_plain || "‐‑–—−，：’".contains(sign) || messages.any(|m| m.text.contains(sign)))
         };
-        let is_garbled = matches!(
-            self.argument.shape,
+        let is_typed = matches!(
+            shape,
             Shape::Zone(_) | Shape::Date(_) | Shape::Time(_) | Shape::Phone(_)
-        ) && written.matches(is_stray).any(|sign| {
-            !self
-                .conversation
-                .messages
-                .iter()
-                .any(|message| message.text.contains(sign))
-        });
-        is_garbled
-            || placeholder::is_slot(written)
-            || placeholder::is_shrug(written) && !is_a_name()
-            || is_typed && is_gibberish(&Text::new(written)) && self.is_whole_answer()
+        );
+        is_typed && written.contains(is_stray)
+            || form::is_slot(written)
+            || form::is_shrug(written) && !is_a_name()
+            || is_mashed_answer()
     }
 
-    fn is_whole_answer(&self) -> bool {
-        let said = self
-            .last_said()
-            .map(|said| self.conversation.get(said.location.message));
-        said.is_some_and(|message| message.word_count() == 1)
-            && self.sound(Role::Tool, Fit::Same).is_none()
+    /// Whether the field's or the tool's description holds the value, not as an example, in a place that passes a test.
+    pub fn is_described(&self, test: impl Fn(Indexed, &Span) -> bool) -> bool {
+        let own = self.argument.property.description.as_deref();
+        let mut texts = own
+            .into_iter()
+            .chain([self.inquiry.task.description.as_str()]);
+        texts.any(|text| {
+            self.conversation.read(Role::System, text, |text| {
+                self.find_in(text).iter().any(|Match { bytes, fit }| {
+                    // A table of short codes is often introduced as an example.
+                    let is_example = text.marks_at(bytes).contains(Marks::EXAMPLE)
+                        && (bytes.len() > 2 || self.argument.kind != Kind::Identifier);
+                    *fit == Fit::Same && !is_example && test(text, bytes)
+                })
+            })
+        })
     }
 
-    /// The schema's `default`, or a value that the description says to use when none is given.
-    pub fn is_default(&self) -> bool {
-        let property = &self.argument.property;
-        if self.strict && self.argument.path == property.name {
-            return false;
-        }
-        let is_only_choice = matches!(&property.choices[..], [only] if only == self.argument.value);
-        // As in "use 'primary' for the main calendar".
-        let is_keyword = |description: Indexed, bytes: &Span| {
-            self.argument.kind.is_exact()
-                && self
-                    .argument
-                    .written
-                    .bytes()
-                    .all(|byte| byte.is_ascii_lowercase())
-                && description
-                    .slice(&(0..bytes.start))
-                    .ends_with(['\'', '"', '`'])
+    /// The schema's `default` or its only choice, or what a description calls the default.
+    fn is_default(&self) -> bool {
+        let Argument {
+            property,
+            value,
+            path,
+            ..
+        } = self.argument;
+        let is_called_so = |text: Indexed, bytes: &Span| {
+            let mut near = text
+                .leading(bytes)
+                .take(4)
+                .chain(text.trailing(bytes).take(3));
+            near.any(|word| word.starts_with("default"))
         };
-        let states_it = |description: Indexed| {
-            self.find_in(description).iter().any(|found| {
-                let words = description.words_in(&found.bytes);
-                let sentence = description.around(&words, Marks::OPENS_SENTENCE);
-                found.fit == Fit::Same
-                    && !description.marks_of(words.start).contains(Marks::EXAMPLE)
-                    && (is_keyword(description, &found.bytes)
-                        || description
-                            .words(sentence)
-                            .any(|word| lexicon!("defaults").has(word)))
+        !(self.is_strict() && *path == property.name)
+            && (property.default() == Some(value)
+                || matches!(&property.choices[..], [only] if only == *value)
+                || self.is_described(is_called_so))
+    }
+
+    /// A code that a description lists or explains, as in "2 for ironing" and "use 'primary'".
+    fn is_defined(&self) -> bool {
+        let Argument { kind, written, .. } = self.argument;
+        let is_explained = |text: Indexed, bytes: &Span| {
+            let is_quoted = text.slice(&(0..bytes.start)).ends_with(['\'', '"', '`']);
+            let after = text
+                .slice(&(bytes.end..text.text.len()))
+                .trim_start_matches([' ', '\'', '"', '`']);
+            *kind == Kind::Identifier
+                && (is_quoted || !written.bytes().all(|byte| byte.is_ascii_lowercase()))
+                || after.starts_with(['=', ':', '('])
+                || after.starts_with("- ")
+                || after.starts_with("for ")
+        };
+        let is_code = *kind == Kind::Identifier || !kind.is_fact() && written.len() <= 4;
+        is_code && !self.argument.is_money() && self.is_described(is_explained)
+    }
+
+    fn spoken(&self) -> Option<Location> {
+        matches!(self.argument.shape, Shape::Code | Shape::Phone(_)).then_some(())?;
+        let mut messages: Vec<_> = self.messages(Role::User).collect();
+        messages.reverse();
+        spoken::find(self.argument, &messages)
+    }
+
+    /// An earlier action had this very value as an identifier, and succeeded.
+    fn is_own_id(&self) -> bool {
+        let is_whole_id = |sent: Indexed| {
+            self.find_in(sent).iter().any(|found| {
+                let keyed = sent
+                    .keyed_leaf(&found.bytes)
+                    .filter(|_| found.fit == Fit::Same);
+                keyed.is_some_and(|(_, key)| key.kind == Kind::Identifier)
             })
         };
-        let description = property.description.as_deref();
-        property.default() == Some(self.argument.value)
-            || is_only_choice
-            || description.is_some_and(|text| self.conversation.read(Role::System, text, states_it))
+        self.argument.kind == Kind::Identifier
+            && self.conversation.results().any(|(result, call)| {
+                Effect::of_name(&call.name) == Some(Effect::Action)
+                    && self.inquiry.may_supply(self.argument.field, result)
+                    && CallOutcome::of(&self.conversation.messages[result].text)
+                        == CallOutcome::Succeeded
+                    && self
+                        .conversation
+                        .read(Role::Tool, &call.arguments, is_whole_id)
+            })
     }
 
-    /// The agent goes on from its own look-ups, so it knows things that the rules cannot follow.
-    pub fn is_at_work(&self) -> bool {
-        let mut latest = self.conversation.messages[self.conversation.visible.clone()]
-            .iter()
-            .rev();
-        latest
-            .find(|m| m.role != Role::Assistant)
-            .is_some_and(|m| m.role == Role::Tool)
+    pub fn may_be_attached(&self) -> bool {
+        self.conversation.visible.clone().any(|at| {
+            let message = &self.conversation.messages[at];
+            message.has_attachment
+                && message.role != Role::Assistant
+                && self.inquiry.may_supply(self.argument.field, at)
+        })
     }
 
-    /// Letters alone may be a code that the model knows, as a ticker is.
-    pub fn needs_exact_copy(&self) -> bool {
-        let Argument { kind, written, .. } = self.argument;
-        kind.is_exact() && !(*kind == Kind::Identifier && is_symbol(written))
-    }
-
-    pub fn has_none_of_its_kind(&self) -> bool {
-        let classes: &[Class] = match (self.argument.kind, self.argument.value) {
-            (Kind::Date, _) => &[Class::Date, Class::Measured],
-            (Kind::Time, _) => &[Class::Time, Class::Number, Class::Measured],
-            (Kind::Number, Value::Number(_) | Value::String(_)) if self.argument.is_money() => {
-                &[Class::Number]
-            }
-            _ => return false,
-        };
-        let may_hold = |message: Indexed| {
-            let mut mentions = classes.iter().flat_map(|class| message.mentions(*class));
-            let is_of_time =
-                |word| Unit::named(word).is_some_and(|unit| unit.measure == Measure::Duration);
-            let speaks_of_time = || {
-                message.role == Role::User
-                    && !self.argument.is_money()
-                    && message.all_words().any(is_of_time)
-            };
-            message.language == Language::Unread
-                || speaks_of_time()
-                || mentions.any(|m| !states_today(message, &m.span()))
-        };
-        let roles = [Role::User, Role::System, Role::Tool, Role::Assistant];
-        !roles
+    /// A code of the conversation that the value differs from by a slip.
+    fn near_miss(&self) -> Option<Location> {
+        let Argument { kind, spelling, .. } = self.argument;
+        let roles = [Role::User, Role::System, Role::Tool]
             .into_iter()
+            .filter(|_| kind.is_exact());
+        roles
             .flat_map(|role| self.messages(role))
-            .any(may_hold)
+            .find_map(|message| {
+                let is_slip = |bytes: &Span| {
+                    code::is_near_miss(spelling, message.spelling(&message.words_in(bytes)))
+                        && !message.slice(bytes).ends_with('@')
+                        && self.target().is_rival(message, bytes)
+                };
+                let mut slips = self
+                    .target()
+                    .candidates(message)
+                    .into_iter()
+                    .filter(is_slip);
+                let first = slips.next()?;
+                let is_the_only_one = spelling.len() >= 5
+                    && slips.all(|other| message.slice(&other) == message.slice(&first));
+                (message.role == Role::User
+                    || spelling.len() >= SHORTEST_MISCOPY_OF_A_RESULT
+                    || is_the_only_one)
+                    .then(|| message.locate(first))
+            })
+    }
+
+    /// A model may know by heart a word such as a ticker, and a page that it only reads.
+    fn needs_exact_copy(&self) -> bool {
+        match self.argument.kind {
+            // In a field that is not for ids, `backup_20270105` may be a name of the agent's making.
+            Kind::Identifier => {
+                let Argument {
+                    written, property, ..
+                } = self.argument;
+                written.contains(char::is_numeric)
+                    && (property.kind.is_exact() || !written.contains(char::is_lowercase))
+            }
+            Kind::Url => self.argument.effect == Effect::Action,
+            kind => kind.is_exact(),
+        }
     }
 }

@@ -1,21 +1,18 @@
-//! The third stage: from the places where a value stands to a finding.
+//! The third stage: from the places where a value stands to a finding, and what follows from it.
 //!
-//! `table` lists the rules in order, and the first that applies decides. `case` and
-//! `occurrence` gather what they look at, and most other files hold the tests of a few related
-//! rules. For the second look, `excerpt` picks what a model is shown, and `claim` and `sum` check
-//! what it answers.
+//! `rule` names the findings, and `case` says which one applies. It draws on `occurrence` for the
+//! places, and on `against` and `pick` for what speaks against a value or rivals it. `table` says
+//! what follows. For the second look, `excerpts` picks what a model is shown, and `claim` and `sum`
+//! check what it answers.
 
+mod against;
 mod attribution;
 mod case;
-mod choice;
 mod claim;
-mod computed;
-mod correction;
-mod excerpt;
+mod excerpts;
 mod occurrence;
-mod offer;
-mod paraphrase;
-mod record;
+mod pick;
+mod rule;
 mod sum;
 mod table;
 
@@ -24,73 +21,57 @@ use std::collections::HashMap;
 use serde_json::Value;
 
 use super::{Inquiry, Location};
-pub(super) use attribution::{Target, candidates};
-use case::{Applies, Case};
-pub use claim::{Claim, How, Review};
-pub(super) use correction::is_ruled_out;
-pub(super) use table::RULES;
-pub use table::Rule;
+use crate::contract::infer::{Effect, Stake};
+pub(super) use against::is_negated;
+pub(super) use attribution::Target;
+use case::Case;
+pub use claim::{Claim, How};
+pub use rule::Rule;
+use rule::Standing;
+pub use table::Ruling;
 
-/// What a rule says of a value, from the best to the worst.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Ruling {
-    Given,
-    /// It goes ahead with a label, or under a written contract brings a yes-or-no question.
-    Assumed,
-    /// The model tries again before anybody is asked.
-    Miscopied,
-    /// A stop that a reader who understands the conversation might lift.
-    Open,
-    /// A stop that no reading of the conversation could lift.
-    Final,
-}
-
-/// The ruling on one leaf of an argument.
+/// What was found for one leaf of an argument.
 #[derive(Clone)]
 pub struct Finding {
     /// Such as `address.zip` or `items[1].sku`.
     pub path: String,
-    pub rule: &'static Rule,
+    pub rule: Rule,
     /// The words that gave the value, or that speak against it.
     pub location: Option<Location>,
-    /// The leaf may be left out of its object.
+    /// The call may do without the leaf.
     pub optional: bool,
     /// Which of its field's leaves it is about. A date with a time of day is two leaves with one path.
     pub leaf: usize,
+    /// It is given, and so are others of its kind. This is only worked out for an action.
+    pub is_pick: bool,
+    stake: Stake,
+    effect: Effect,
+    /// For a doubted value: nobody gave it, by the second look's answer or by the fixed one.
+    is_guess: bool,
 }
 
 impl Inquiry<'_> {
     /// One finding for each leaf of a field's value that needs a source.
     pub fn findings(&self, field: usize, value: &Value) -> Vec<Finding> {
-        let mut findings: Vec<Finding> = Vec::new();
         // A long list repeats its small values, such as a quantity of 1.
         let mut decided = HashMap::new();
-        for (leaf, argument) in self.leaves_of(field, value).iter().enumerate() {
+        let leaves = self.leaves_of(field, value);
+        let findings = leaves.iter().enumerate().map(|(leaf, argument)| {
             let key = (
-                argument.property.name.clone(),
+                &argument.property.name,
                 argument.kind,
-                argument.written.to_string(),
+                &argument.written,
+                argument.optional,
             );
-            let decide = || {
-                let case = Case::new(self, argument);
-                RULES.iter().find_map(|rule| match (rule.test)(&case) {
-                    Applies::No => None,
-                    Applies::Yes => Some((rule, None)),
-                    Applies::At(location) => Some((rule, Some(location))),
-                })
-            };
-            let Some((rule, location)) = decided.entry(key).or_insert_with(decide).clone() else {
-                continue;
-            };
-            let (path, optional) = (argument.path.clone(), argument.optional);
-            findings.push(Finding {
-                path,
-                rule,
-                location,
-                optional,
+            let finding = decided
+                .entry(key)
+                .or_insert_with(|| Case::new(self, argument).finding());
+            Finding {
+                path: argument.path.clone(),
                 leaf,
-            });
-        }
-        findings
+                ..finding.clone()
+            }
+        });
+        findings.collect()
     }
 }

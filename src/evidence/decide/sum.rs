@@ -1,353 +1,395 @@
-//! Checks the arithmetic by which a model claims to have got a number.
+//! Checks the arithmetic by which a model claims to have got a number, a date or a time.
 //!
-//! Given enough operands, any number is some sum of them. So each quoted number is used once, a
-//! unit's factor may only scale, and for an amount the sum must make sense as money.
+//! Given enough operands, any number is some sum of them. So each quoted figure is used once, a
+//! unit's factor may only scale, and an amount must make sense as money.
 
-use super::case::{Case, Defect};
+use jiff::civil::{Date, DateTime, Time};
+use jiff::{SignedDuration, Span};
+
+use super::case::Case;
+use super::claim::Quote;
 use crate::evidence::Location;
-use crate::evidence::argument::Shape;
+use crate::evidence::argument::{Shape, minutes_of};
 use crate::evidence::compare::number::close;
-use crate::evidence::compare::{Fit, Match};
-use crate::evidence::extract::{Marks, Mention, Typed};
-use crate::evidence::indexed::Indexed;
-use crate::text::{Language, Measure, Span, Unit, lexicon};
+use crate::evidence::extract::{Marks, Typed};
+use crate::evidence::intent::{Intent, opening_intent};
+use crate::text::{Measure, Unit, lexicon};
 use crate::wire::Role;
 
 const LONGEST: usize = 200;
-const MAX_OPERANDS: usize = 8;
-const MAX_QUOTED: usize = 64;
-const FACTORS: [f64; 20] = [
-    7.0, 12.0, 16.0, 24.0, 30.0, 52.0, 60.0, 100.0, 365.0, 1000.0, 1024.0, 3600.0, 86_400.0, 2.54,
-    1.609, 0.3048, 2.2046, 0.4536, 3.785, 1.8,
-];
+const MAX_OPERANDS: usize = 12;
+/// A date moved by more lengths of time than this could be any date.
+const MAX_OPERANDS_OF_A_DATE: usize = 3;
+const FACTORS: [f64; 9] = [7.0, 12.0, 24.0, 30.0, 60.0, 100.0, 1000.0, 1024.0, 3600.0];
 
-/// Some bytes of a message that a model quoted.
-pub type Quote<'a> = (Indexed<'a>, Span);
-
-/// Whether a number can be money, and whether it can be a plain count or ratio.
 #[derive(Clone, Copy)]
-struct Term {
-    value: f64,
-    is_money: bool,
-    is_plain: bool,
-}
-
-struct Operand {
-    term: Term,
-    /// A price is used twice in "129 - 129 * 15 / 100".
-    uses_left: usize,
-    location: Option<Location>,
+enum Term {
+    /// Its unit is `Unknown` where it can be anything.
+    Number(f64, Unit),
+    /// A time of day by itself lies on `Date::ZERO`.
+    Moment(DateTime),
 }
 
 struct Evaluator<'a> {
+    case: &'a Case<'a>,
     rest: &'a str,
-    operands: Vec<Operand>,
-    /// Numbers that may only follow `*` or `/`, each once: the sign, and the number.
-    factors: Vec<(char, f64)>,
-    percents: Vec<f64>,
-    used: usize,
-    steps: usize,
+    /// The quoted numbers that are still to be used. A constant has no place.
+    figures: Vec<(f64, Unit, Option<Location>)>,
+    moments: Vec<(Typed, Location)>,
+    /// Numbers that may only multiply or divide, each once.
+    factors: Vec<f64>,
+    operands: usize,
     first_used: Option<Location>,
 }
 
 /// Where the sum's first operand stands, if the sum is sound and yields the value.
 pub fn check(case: &Case, sum: &str, quotes: &[Quote]) -> Option<Location> {
-    let Shape::Number(wanted, unit) = case.argument.shape else {
-        return None;
-    };
-    let is_money = case.argument.is_money();
-    let sum = sum
+    let sum = Some(sum)
+        .filter(|sum| sum.len() <= LONGEST)?
         .split('=')
         .next()?
-        .replace(['×', 'x'], "*")
+        .to_lowercase();
+    let sum = sum
+        .replace(" x ", "*")
+        .replace('×', "*")
         .replace('÷', "/")
-        .replace([',', '$', '€', '£', ' '], "");
-    let mut evaluator = Evaluator::new(case, quotes, unit);
-    evaluator.rest = Some(sum.as_str()).filter(|sum| sum.len() <= LONGEST)?;
-    let result = evaluator.sum()?;
-    let is_rounded = match is_money {
-        true => (result.value - wanted).abs() * unit.size().unwrap_or(1.0) < 0.01,
-        false => {
-            (result.value - wanted).abs() <= 0.02 * wanted.abs()
-                || result.value.floor() == wanted
-                || result.value.ceil() == wanted
+        .replace('−', "-");
+    let sum = sum
+        .replace("round", "")
+        .replace(", 2)", ")")
+        .replace([',', '$', '€', '£'], "");
+    let mut evaluator = Evaluator::new(case, &sum);
+    quotes.iter().for_each(|quote| evaluator.add(quote));
+    let result = evaluator
+        .sum()
+        .filter(|_| evaluator.rest.trim().is_empty())?;
+    let is_short = (2..=MAX_OPERANDS_OF_A_DATE).contains(&evaluator.operands);
+    let argument = case.argument;
+    let yields = |shape: &Shape| match (shape, result) {
+        (Shape::Date(days), Term::Moment(moment)) => is_short && days.contains(&moment.date()),
+        (Shape::Time(minutes), Term::Moment(moment)) => {
+            is_short && minutes_of(moment.time()) == *minutes
         }
-    };
-    let is_sound = evaluator.rest.is_empty()
-        && evaluator.steps > 0
-        && (!is_money || result.is_money && !evaluator.misuses_percent(&sum));
-    evaluator.first_used.filter(|_| is_sound && is_rounded)
-}
-
-/// Whether money may be multiplied at all: a record has a price, or the person speaks of one for each.
-fn states_rate(message: &Indexed, bytes: &Span) -> bool {
-    let is_rate = |mention: &Mention| {
-        let words = message.words_in(&mention.span());
-        matches!(mention.value, Typed::Number(number) if number.measure() == Some(Measure::Money))
-            && (matches!(message.word(words.start.wrapping_sub(1)), "at" | "of" | "x")
-                || matches!(message.word(words.end), "a" | "an" | "apiece"))
-    };
-    message.role != Role::User
-        || message.language != Language::English
-        || message.marks.contains(Marks::ARITHMETIC)
-        || message
-            .mentions_within(bytes.start.saturating_sub(3)..bytes.end)
-            .any(is_rate)
-}
-
-fn plain(value: f64) -> Term {
-    Term {
-        value,
-        is_money: false,
-        is_plain: true,
-    }
-}
-
-impl Evaluator<'_> {
-    fn new(case: &Case, quotes: &[Quote], unit: Unit) -> Self {
-        let is_money = case.argument.is_money();
-        let (mut operands, mut factors) = (Vec::<Operand>::new(), Vec::new());
-        let (mut has_rate, mut percents) = (false, Vec::new());
-        let mut has_unit = !matches!(
-            unit.measure,
-            Measure::Count | Measure::People | Measure::Unknown
-        );
-        for (message, bytes) in quotes {
-            has_rate |= states_rate(message, bytes);
-            let mut add = |term: Term, location: Location| {
-                let is_known = operands.iter().any(|known| {
-                    known.location.as_ref() == Some(&location) && known.term.value == term.value
-                });
-                if !is_known && operands.len() < MAX_QUOTED {
-                    operands.push(Operand {
-                        term,
-                        uses_left: 1,
-                        location: Some(location),
-                    });
-                }
+        (Shape::Number(wanted, unit), Term::Number(number, own)) => {
+            let decimals = argument
+                .written
+                .split_once('.')
+                .map_or(0, |(_, digits)| digits.len().min(9));
+            let step = 0.1_f64.powi(decimals as i32);
+            // Money is rounded to the nearest step, unless that step is the smallest coin.
+            let slack = if argument.is_money() && decimals < 2 {
+                0.5001 * step
+            } else {
+                0.9999 * step
             };
-            for at in message.words_in(bytes) {
-                let word = message.bytes_of(&(at..at + 1));
-                let share = lexicon!("shares")
-                    .row(message.word(at))
-                    .filter(|_| message.role == Role::User);
-                factors.extend(share.into_iter().flat_map(|row| {
-                    [
-                        ('*', row as f64 + 2.0),
-                        ('/', row as f64 + 2.0),
-                        ('*', 1.0 / (row as f64 + 2.0)),
-                    ]
-                }));
-                // The days of two dates make a number of nights, and never an amount.
-                if let Some(number) = message.word(at).parse().ok().filter(|_| {
-                    !is_money
-                        && message
-                            .mention_at(&word)
-                            .all(|value| !matches!(value, Typed::Number(_)))
-                }) {
-                    add(plain(number), message.locate(word));
-                }
-            }
-            // A quote is found by its words, so it may begin just after a currency sign.
-            for mention in message.mentions_within(bytes.start.saturating_sub(3)..bytes.end) {
-                let (Typed::Number(number), span) = (mention.value, mention.span()) else {
-                    continue;
-                };
-                let words = message.words_in(&span);
-                let in_code = message.is_joined(words.start, "-_#")
-                    || message.slice(&(0..span.start)).ends_with('#');
-                let key = message.keyed_leaf(&span).map(|(_, key)| key.unit);
-                let own = number.unit.or(key).unwrap_or(Unit::of(
-                    case.target()
-                        .measure(*message, &span)
-                        .unwrap_or(Measure::Unknown),
-                ));
-                let defect = case
-                    .examine(
-                        *message,
-                        Match {
-                            bytes: span.clone(),
-                            fit: Fit::Same,
-                        },
-                    )
-                    .defect;
-                let is_foreign = matches!(
-                    defect,
-                    Some(Defect::OtherRecord | Defect::Echo | Defect::Example | Defect::NotTakenUp)
-                );
-                if is_foreign
-                    || is_money && (in_code || own.measure == Measure::Label || number.ordinal)
-                {
-                    continue;
-                }
-                let is_unknown = own.measure == Measure::Unknown && message.role == Role::User;
-                let is_amount = own.measure == Measure::Money;
-                has_unit |= !is_amount && own.size().is_some() && message.role == Role::User;
-                let term = Term {
-                    value: number.value.abs(),
-                    is_money: is_amount || is_unknown,
-                    is_plain: !is_amount,
-                };
-                add(term, message.locate(span.clone()));
-                let coins = [own, unit].map(|unit| unit.size().unwrap_or(1.0));
-                if own.measure == Measure::Percent {
-                    percents.push(number.value);
-                    add(plain(number.value / 100.0), message.locate(span.clone()));
-                    add(
-                        plain(1.0 - number.value / 100.0),
-                        message.locate(span.clone()),
-                    );
-                    add(plain(1.0 + number.value / 100.0), message.locate(span));
-                } else if term.is_money
-                    && coins[0] != coins[1]
-                    && !factors.iter().any(|(_, factor)| *factor == 100.0)
-                {
-                    factors.push((if coins[0] > coins[1] { '*' } else { '/' }, 100.0));
-                }
-            }
-        }
-        if is_money && !has_rate {
-            operands
-                .iter_mut()
-                .for_each(|operand| operand.term.is_plain = false);
-        }
-        let has_percent = !percents.is_empty();
-        if has_percent {
-            factors.push(('/', 100.0));
-            operands
-                .iter_mut()
-                .filter(|operand| operand.term.is_money)
-                .for_each(|operand| operand.uses_left = 2);
-        }
-        if has_percent || !is_money {
-            // "1 - 15 / 100", and a count that includes both of its ends.
-            operands.push(Operand {
-                term: plain(1.0),
-                uses_left: 1,
-                location: None,
-            });
-        }
-        if !is_money && has_unit {
-            factors.extend(
-                FACTORS
+            let may_fill =
+                !argument.is_money() || matches!(own.measure, Measure::Money | Measure::Unknown);
+            may_fill
+                && [number, convert(number, own, *unit)]
                     .iter()
-                    .flat_map(|factor| [('*', *factor), ('/', *factor)]),
-            );
-            factors.push(('*', 60.0));
+                    .any(|got| (got - wanted).abs() <= slack)
         }
-        if !is_money {
-            // Nothing turns on what the numbers measure.
-            operands
-                .iter_mut()
-                .for_each(|operand| (operand.term.is_money, operand.term.is_plain) = (false, true));
-        }
+        _ => false,
+    };
+    let shape = argument.local.as_ref().unwrap_or(&argument.shape);
+    evaluator.first_used.filter(|_| yields(shape))
+}
+
+fn convert(number: f64, from: Unit, to: Unit) -> f64 {
+    let sizes = from
+        .size()
+        .zip(to.size())
+        .filter(|_| from.measure == to.measure);
+    sizes.map_or(number, |(from, to)| number * from / to)
+}
+
+impl<'a> Evaluator<'a> {
+    fn new(case: &'a Case<'a>, rest: &'a str) -> Self {
+        let count = Unit::of(Measure::Count);
+        let lengths = case
+            .inquiry
+            .list_lengths()
+            .map(|length| (length as f64, count, None));
+        let factors = match case.argument.shape {
+            Shape::Number(_, unit) if unit.measure != Measure::Money && unit.size().is_some() => {
+                FACTORS.to_vec()
+            }
+            Shape::Number(_, unit) if unit.size() == Some(0.01) => vec![100.0],
+            _ => Vec::new(),
+        };
         Self {
-            rest: "",
-            operands,
+            case,
+            rest,
+            figures: lengths.collect(),
+            moments: Vec::new(),
             factors,
-            percents,
-            used: 0,
-            steps: 0,
+            operands: 0,
             first_used: None,
         }
     }
 
-    /// 10% is a tenth: it neither multiplies by ten nor divides by a tenth.
-    fn misuses_percent(&self, sum: &str) -> bool {
-        let numbers = || sum.split(|sign| "+-*/()".contains(sign));
-        let divisors = || {
-            sum.split('/')
-                .skip(1)
-                .filter_map(|rest| rest.split(|sign| "+-*)".contains(sign)).next())
+    /// Takes in the figures of a quote. The model's own words count only once the person has agreed to them.
+    fn add(&mut self, (message, bytes): &Quote) {
+        let reply = self.case.conversation.reply_to(message.at);
+        if message.role == Role::Assistant
+            && reply.is_none_or(|reply| opening_intent(reply.text) != Intent::Agrees)
+        {
+            return;
+        }
+        let is_known = |figures: &[(f64, Unit, Option<Location>)], at: &Location| {
+            figures.iter().any(|known| known.2.as_ref() == Some(at))
         };
-        self.percents.iter().any(|percent| {
-            numbers().any(|number| number == percent.to_string()) && !sum.contains("/100")
-                || divisors().any(|number| {
-                    number == percent.to_string() || number == (percent / 100.0).to_string()
-                })
-        })
+        for at in message
+            .words_in(bytes)
+            .filter(|_| message.role == Role::User)
+        {
+            let (word, place) = (
+                message.word(at),
+                message.locate(message.bytes_of(&(at..at + 1))),
+            );
+            if let Some(row) = lexicon!("shares").row(word) {
+                self.factors
+                    .extend([row as f64 + 2.0, 1.0 / (row as f64 + 2.0)]);
+            }
+            // "The day after" has no number.
+            let unit = Unit::named(word).filter(|unit| unit.measure == Measure::Duration);
+            if let Some(unit) = unit.filter(|_| {
+                !message
+                    .mention_at(&place.bytes)
+                    .any(|value| matches!(value, Typed::Number(_)))
+                    && !is_known(&self.figures, &place)
+            }) {
+                self.figures.push((1.0, unit, Some(place)));
+            }
+        }
+        // A quote is found by its words, so it may begin just after a currency sign.
+        for mention in message.mentions_within(bytes.start.saturating_sub(3)..bytes.end) {
+            let (span, place) = (mention.span(), message.locate(mention.span()));
+            let is_example =
+                message.role != Role::User && message.marks_at(&span).contains(Marks::EXAMPLE);
+            let number = match mention.value {
+                _ if is_example || span.end <= bytes.start || is_known(&self.figures, &place) => {
+                    continue;
+                }
+                Typed::Number(number) => number,
+                other => {
+                    self.moments.push((other, place));
+                    continue;
+                }
+            };
+            let key = message.keyed_leaf(&span).map(|(_, key)| key.unit);
+            let unit = number.unit.or(key).unwrap_or(Unit::of(Measure::Unknown));
+            let in_code = message.is_joined(message.words_in(&span).start, "-_#")
+                && number.value > 0.0
+                && unit.measure == Measure::Unknown;
+            if in_code || unit.measure == Measure::Label {
+                continue;
+            }
+            if unit.measure == Measure::Percent {
+                let shares = [
+                    number.value / 100.0,
+                    1.0 - number.value / 100.0,
+                    1.0 + number.value / 100.0,
+                ];
+                self.figures.extend(
+                    shares.map(|share| (share, Unit::of(Measure::Count), Some(place.clone()))),
+                );
+                self.figures.push((1.0, Unit::of(Measure::Count), None));
+                self.factors.push(100.0);
+            }
+            self.figures.push((number.value.abs(), unit, Some(place)));
+        }
     }
 
-    fn sign(&mut self, signs: [char; 2]) -> Option<char> {
-        let sign = self
-            .rest
-            .chars()
-            .next()
-            .filter(|sign| signs.contains(sign))?;
-        (self.rest, self.steps) = (&self.rest[1..], self.steps + 1);
+    fn sign(&mut self, signs: &str) -> Option<char> {
+        let rest = self.rest.trim_start();
+        let sign = rest.chars().next().filter(|sign| signs.contains(*sign))?;
+        self.rest = &rest[1..];
         Some(sign)
     }
 
     fn sum(&mut self) -> Option<Term> {
         let mut left = self.product()?;
-        while let Some(sign) = self.sign(['+', '-']) {
-            let right = self.product()?;
-            left = Term {
-                value: if sign == '+' {
-                    left.value + right.value
-                } else {
-                    left.value - right.value
-                },
-                is_money: left.is_money && right.is_money,
-                is_plain: left.is_plain && right.is_plain,
+        while let Some(sign) = self.sign("+-") {
+            let sign = if sign == '+' { 1.0 } else { -1.0 };
+            left = match (left, self.product()?) {
+                (Term::Number(one, own), Term::Number(other, theirs)) => {
+                    let unit = if own.measure == Measure::Unknown {
+                        theirs
+                    } else {
+                        own
+                    };
+                    let is_money = |unit: Unit| unit.measure == Measure::Money;
+                    (theirs.measure == Measure::Unknown || is_money(unit) == is_money(theirs))
+                        .then_some(())?;
+                    Term::Number(one + sign * convert(other, theirs, unit), unit)
+                }
+                (Term::Moment(moment), Term::Number(count, unit)) => {
+                    Term::Moment(self.moved(moment, sign * count, unit)?)
+                }
+                (Term::Moment(one), Term::Moment(other)) if sign < 0.0 => {
+                    let unit = Unit::named(if one.time() == other.time() {
+                        "days"
+                    } else {
+                        "hours"
+                    })?;
+                    Term::Number(one.duration_since(other).as_secs_f64() / unit.size()?, unit)
+                }
+                _ => return None,
             };
         }
         Some(left)
+    }
+
+    fn moved(&self, moment: DateTime, count: f64, unit: Unit) -> Option<DateTime> {
+        let usual = if matches!(self.case.argument.shape, Shape::Time(_)) {
+            60.0
+        } else {
+            Unit::DAY
+        };
+        let is_time = matches!(unit.measure, Measure::Duration | Measure::Unknown);
+        let (per, month) = (
+            is_time.then(|| unit.size().unwrap_or(usual))?,
+            30.0 * Unit::DAY,
+        );
+        match per >= month {
+            true => moment.checked_add(Span::new().try_months((count * per / month) as i64).ok()?),
+            false => moment.checked_add(SignedDuration::try_from_secs_f64(count * per).ok()?),
+        }
+        .ok()
     }
 
     fn product(&mut self) -> Option<Term> {
-        let mut left = self.operand(None)?;
-        while let Some(sign) = self.sign(['*', '/']) {
-            let right = self.operand(Some(sign))?;
-            left = Term {
-                value: if sign == '*' {
-                    left.value * right.value
-                } else {
-                    left.value / right.value
-                },
-                is_money: left.is_money && right.is_plain
-                    || sign == '*' && left.is_plain && right.is_money,
-                is_plain: left.is_plain && right.is_plain,
+        let mut left = self.operand(false)?;
+        while let Some(sign) = self.sign("*/") {
+            let (Term::Number(one, own), Term::Number(other, theirs)) = (left, self.operand(true)?)
+            else {
+                return None;
             };
+            let unit = match (own.measure, theirs.measure, sign) {
+                (Measure::Money, Measure::Money, '*') => return None,
+                (_, Measure::Money, '/') => Unit::of(Measure::Count),
+                (Measure::Money, ..) | (_, Measure::Count, _) => own,
+                (_, Measure::Money, _) => theirs,
+                _ => Unit::of(Measure::Unknown),
+            };
+            left = Term::Number(
+                if sign == '*' {
+                    one * other
+                } else {
+                    one / other
+                },
+                unit,
+            );
         }
         Some(left)
     }
 
-    fn operand(&mut self, after: Option<char>) -> Option<Term> {
-        if let Some(inside) = self.rest.strip_prefix('(') {
-            self.rest = inside;
-            let term = self.sum()?;
-            self.rest = self.rest.strip_prefix(')')?;
-            return Some(term);
+    fn operand(&mut self, may_scale: bool) -> Option<Term> {
+        if self.sign("(").is_some() {
+            return self.sum().filter(|_| self.sign(")").is_some());
         }
-        let length = self
-            .rest
-            .find(|sign: char| !sign.is_ascii_digit() && sign != '.')
-            .unwrap_or(self.rest.len());
-        let mut value: f64 = self.rest[..length].parse().ok()?;
-        self.rest = &self.rest[length..];
-        if let Some(rest) = self.rest.strip_prefix('%') {
-            (self.rest, value) = (rest, value / 100.0);
-        }
-        self.used += 1;
-        let quoted = self
-            .operands
-            .iter_mut()
-            .find(|operand| operand.uses_left > 0 && close(operand.term.value, value));
-        let term = match quoted {
-            Some(operand) => {
-                operand.uses_left -= 1;
-                self.first_used = self.first_used.take().or(operand.location.clone());
-                operand.term
-            }
-            None => {
-                let is_it = |(sign, factor): &(char, f64)| {
-                    Some(*sign) == after && (factor - value).abs() <= 0.001 * factor
-                };
-                let at = self.factors.iter().position(is_it)?;
-                plain(self.factors.swap_remove(at).1)
-            }
+        self.operands += 1;
+        (self.operands <= MAX_OPERANDS).then_some(())?;
+        self.rest = self.rest.trim_start();
+        self.moment().or_else(|| self.number(may_scale))
+    }
+
+    /// Takes the text up to the first sign that fails a test.
+    fn take(&mut self, test: fn(char) -> bool) -> &'a str {
+        let (taken, rest) = self.rest.split_at(
+            self.rest
+                .find(|sign| !test(sign))
+                .unwrap_or(self.rest.len()),
+        );
+        self.rest = rest;
+        taken
+    }
+
+    /// A date, a time or both, of which the part that matters to the value must be quoted.
+    fn moment(&mut self) -> Option<Term> {
+        let (start, today) = (self.rest, self.case.conversation.today());
+        let date = match self.rest.strip_prefix("today") {
+            Some(rest) => Some((self.case.conversation.date(), rest)),
+            None => self
+                .rest
+                .split_at_checked(10)
+                .and_then(|(day, rest)| Some((Date::strptime("%F", day).ok()?, rest))),
         };
-        (self.used <= MAX_OPERANDS).then_some(term)
+        self.rest = date.map_or(start, |(_, rest)| rest.trim_start_matches(['t', ' ']));
+        let clock = self.take(|sign| sign.is_ascii_digit() || sign == ':');
+        let time = Time::strptime("%H:%M", clock)
+            .or_else(|_| Time::strptime("%H:%M:%S", clock))
+            .ok();
+        let date = date.map(|(date, _)| date);
+        let is_time = matches!(self.case.argument.shape, Shape::Time(_));
+        let place = |holds: &dyn Fn(Typed) -> bool| {
+            self.moments
+                .iter()
+                .find(|(said, _)| holds(*said))
+                .map(|(_, at)| at.clone())
+        };
+        let day_at = place(
+            &|said| matches!((said, date), (Typed::Date(day), Some(date)) if self.case.conversation.readings(day).contains(&date)),
+        );
+        let time_at = place(
+            &|said| matches!((said, time), (Typed::Time(clock), Some(time)) if clock.can_be(minutes_of(time))),
+        );
+        let has_day = is_time || day_at.is_some() || date.is_none_or(|date| today.contains(&date));
+        let has_time = time_at.is_some() || !is_time && time.is_none_or(|time| time == Time::MIN);
+        if !(has_day && has_time) || date.is_none() && time.is_none() {
+            self.rest = start;
+            return None;
+        }
+        self.first_used = self
+            .first_used
+            .take()
+            .or(day_at.filter(|_| !is_time))
+            .or(time_at);
+        Some(Term::Moment(
+            date.unwrap_or(Date::ZERO)
+                .to_datetime(time.unwrap_or_default()),
+        ))
+    }
+
+    /// A quoted figure, which may carry a word for its unit, or else a factor.
+    fn number(&mut self, may_scale: bool) -> Option<Term> {
+        let mut value: f64 = self
+            .take(|sign| sign.is_ascii_digit() || sign == '.')
+            .parse()
+            .ok()?;
+        if self.sign("%").is_some() {
+            value /= 100.0;
+        }
+        let word = self.take(|sign| sign.is_alphabetic() || sign == ' ');
+        let stated = word
+            .split_whitespace()
+            .next()
+            .and_then(Unit::named)
+            .filter(|unit| unit.measure == Measure::Duration);
+        let is_it = |(figure, unit, _): &(f64, Unit, _)| match stated {
+            Some(stated) => {
+                matches!(unit.measure, Measure::Duration | Measure::Unknown)
+                    && close(convert(*figure, *unit, stated), value)
+            }
+            None => close(*figure, value),
+        };
+        let Some(at) = self.figures.iter().position(is_it) else {
+            let at = self
+                .factors
+                .iter()
+                .position(|factor| may_scale && (factor - value).abs() <= 0.001 * factor)?;
+            return Some(Term::Number(
+                self.factors.swap_remove(at),
+                Unit::of(Measure::Count),
+            ));
+        };
+        let (_, unit, place) = self.figures.remove(at);
+        // A price is used twice in "129 - 129 * 15%".
+        if unit.measure == Measure::Money && self.factors.contains(&100.0) && self.operands == 1 {
+            self.figures.push((value, unit, None));
+        }
+        self.first_used = self.first_used.take().or(place);
+        Some(Term::Number(value, stated.unwrap_or(unit)))
     }
 }

@@ -4,7 +4,7 @@ use super::day::{Day, Period, Week};
 use super::numeral::Reader;
 use super::quantity;
 use super::time::Clock;
-use crate::text::{Class, Language, Measure, Span, Text, Unit, is_everyday, lexicon};
+use crate::text::{Class, Language, Measure, Span, Text, Unit, is_filler, lexicon};
 
 /// A two-digit year from this one on is of the last century.
 const CENTURY_TURN: i16 = 45;
@@ -199,8 +199,7 @@ fn day_of_month(reader: Reader, at: usize) -> Option<(usize, Day)> {
     }
     let ends_phrase = !text.is(number.end, Class::Word)
         || text.word(number.end) == "thru"
-        || is_everyday(text.word(number.end))
-            && !lexicon!("ranked_things").has(text.word(number.end));
+        || is_filler(text.word(number.end));
     if matches!(text.back(at, 1), "-" | "to" | "through" | "thru" | "until")
         && ends_phrase
         && !text.joins(number.end, ":")
@@ -311,14 +310,10 @@ fn named(reader: Reader, at: usize) -> Option<(usize, Day)> {
     }
     let day = match row {
         0..=4 => Day::Ahead(row as i32 - 2),
-        5..=10 => [(12, 24), (12, 25), (12, 31), (1, 1), (10, 31), (2, 14)]
-            .get(row - 5)
-            .and_then(|(month, day)| Day::written(None, *month, *day))?,
-        11 => Day::Within(Period::Weekend),
-        12 => Day::EndOfMonth,
-        13..=15 => Day::Within(Period::Week(row as i32 - 14)),
-        16..=18 => Day::Within(Period::MonthsAhead(row as i32 - 17)),
-        _ => Day::Within(Period::Quarters),
+        5 => Day::Within(Period::Weekend),
+        6 => Day::EndOfMonth,
+        7..=9 => Day::Within(Period::Week(row as i32 - 8)),
+        _ => Day::Within(Period::MonthsAhead(row as i32 - 11)),
     };
     Some((end, day))
 }

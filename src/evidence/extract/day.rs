@@ -43,7 +43,6 @@ pub enum Period {
     Week(i32),
     MonthsAhead(i32),
     Month(i16),
-    Quarters,
 }
 
 pub fn days_after(date: Date, days: i32) -> Option<Date> {

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use iso_currency::{Currency, IntoEnumIterator};
 
-use crate::text::{Lexicon, Span, Table, Text, is_everyday, lexicon};
+use crate::text::{Lexicon, Span, Table, Text, is_filler, lexicon};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Family {
@@ -19,13 +19,14 @@ pub enum Family {
 #[derive(Debug)]
 pub struct Entry {
     pub family: Family,
-
     /// The IANA time zones in use there, apart by spaces.
     pub zones: String,
     /// ISO 3166-1 alpha-2, or empty.
     pub country: &'static str,
     /// A city's airports, compact.
     pub airports: Vec<String>,
+    /// A currency's smallest coin, as a share of the whole one.
+    pub minor_unit: f64,
 }
 
 impl PartialEq for Entry {
@@ -66,7 +67,7 @@ pub fn scan(text: &Text) -> Vec<(Span, &'static Entry)> {
     };
     let is_code = |span: &Span, index: &usize| {
         !text.slice(span).contains(char::is_lowercase)
-            || text.len() == 1 && !is_everyday(text.word(0))
+            || text.len() == 1 && !is_filler(text.word(0))
             || is_zone(index) && matches!(text.back(span.start, 1), "am" | "pm")
     };
     found.extend(
@@ -129,6 +130,7 @@ impl Gazetteer {
         for currency in Currency::iter() {
             let index = all.add(Family::Currency, currency.name(), "");
             all.spell(index, currency.code(), true);
+            all.entries[index].minor_unit = 0.1_f64.powi(currency.exponent().unwrap_or(2).into());
         }
         for language in isolang::languages() {
             let Some(code) = language.to_639_1() else {
@@ -199,7 +201,7 @@ impl Gazetteer {
                 .unwrap_or_else(|| self.add(family, first, column(2)));
             for name in names.chain(column(3).split_whitespace()) {
                 let is_a_word =
-                    |code: &str| is_everyday(code) || lexicon!("codes_like_words").has(code);
+                    |code: &str| is_filler(code) || lexicon!("codes_like_words").has(code);
                 self.spell(
                     index,
                     name,
@@ -225,10 +227,10 @@ impl Gazetteer {
     fn add(&mut self, family: Family, name: &str, country: &'static str) -> usize {
         self.entries.push(Entry {
             family,
-
             zones: String::new(),
             country,
             airports: Vec::new(),
+            minor_unit: 0.01,
         });
         self.spell(self.entries.len() - 1, name, false);
         self.entries.len() - 1

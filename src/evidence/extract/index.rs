@@ -9,8 +9,8 @@ use super::gazetteer::Entry;
 use super::phone::Phone;
 use super::quantity::Quantity;
 use super::time::Clock;
-use crate::contract::infer::{Kind, Stake};
-use crate::text::{Language, Measure, Span, Unit};
+use crate::contract::infer::{Content, Kind};
+use crate::text::{Measure, Span, Unit};
 
 /// Words are sorted by this many bytes of the text that starts with them.
 const SORTED_BYTES: usize = 48;
@@ -30,7 +30,6 @@ pub struct Index {
     pub(super) leaves: Vec<Leaf>,
     pub(super) keys: Vec<Key>,
     pub(super) records: Vec<[u32; 2]>,
-    pub language: Language,
     /// The marks of all its words together.
     pub marks: Marks,
 }
@@ -59,10 +58,6 @@ bitflags::bitflags! {
         const CORRECTION = 1 << 6;
         const CHANGE = 1 << 7;
         const ADDITION = 1 << 8;
-        const DELEGATION = 1 << 9;
-        const ARITHMETIC = 1 << 10;
-        const OBJECTION = 1 << 11;
-        const RETURN = 1 << 12;
     }
 }
 
@@ -112,7 +107,7 @@ pub struct Key {
     pub(super) bytes: [u32; 2],
     pub kind: Kind,
     pub unit: Unit,
-    pub stake: Stake,
+    pub content: Content,
 }
 
 fn span([start, end]: [u32; 2]) -> Span {

@@ -9,7 +9,7 @@ use super::numeral::Reader;
 use super::phone::{self, Phone};
 use super::quantity::{self, Quantity};
 use super::{date, day::Day, gazetteer, time, zone};
-use crate::text::{Class, Language, Lexicon, Span, Text, Unit, is_everyday, lexicon};
+use crate::text::{Class, Language, Lexicon, Span, Text, Unit, is_filler, lexicon};
 
 /// Tokens take many times the memory of their text, so a long text is read in parts of this size.
 const PART: usize = 16 << 10;
@@ -29,15 +29,12 @@ pub fn read(excerpt: &Excerpt, form: Form, index: &mut Index) {
         let part = excerpt.part(start..end);
         let text = Text::new(part.text);
         let language = Language::of(&text);
-        if form == Form::Speech && index.language == Language::English {
-            index.language = language;
-        }
         add_words(&part, &text, form, index);
         let reader = Reader {
             text: &text,
             language,
             is_data: form != Form::Speech && !text.raw.contains(' '),
-            is_bare: form == Form::Speech && text.len() <= 4 && !text.all_words().any(is_everyday),
+            is_bare: form == Form::Speech && text.len() <= 4 && !text.all_words().any(is_filler),
             latest: &Cell::default(),
         };
         for (tokens, mut value) in mentions(reader) {
@@ -69,8 +66,8 @@ fn add_words(part: &Excerpt, text: &Text, form: Form, index: &mut Index) {
     for sentence in text.tokens.chunk_by(|a, b| a.sentence == b.sentence) {
         let span = at..at + sentence.len();
         at = span.end;
-        let asks = form == Form::Speech
-            && (sentence[0].in_question || lexicon!("requests").within(text, span.clone()));
+        let asks = sentence[0].in_question
+            || form == Form::Speech && lexicon!("requests").within(text, span.clone());
         // `lasting` goes on to the end of the sentence; `next` is for the next word alone.
         let mut lasting = if asks {
             Marks::QUESTION
@@ -117,17 +114,13 @@ fn add_words(part: &Excerpt, text: &Text, form: Form, index: &mut Index) {
 }
 
 fn cues_at(text: &Text, at: usize) -> Marks {
-    static CUES: LazyLock<(Lexicon, [Marks; 9])> = LazyLock::new(|| {
+    static CUES: LazyLock<(Lexicon, [Marks; 5])> = LazyLock::new(|| {
         let cues = [
             (lexicon!("example"), Marks::EXAMPLE),
             (lexicon!("today"), Marks::TODAY),
             (lexicon!("correction"), Marks::CORRECTION),
             (lexicon!("change"), Marks::CHANGE),
             (lexicon!("addition"), Marks::ADDITION),
-            (lexicon!("delegation"), Marks::DELEGATION),
-            (lexicon!("arithmetic"), Marks::ARITHMETIC),
-            (lexicon!("objection"), Marks::OBJECTION),
-            (lexicon!("return"), Marks::RETURN),
         ];
         (
             Lexicon::union(cues.map(|(list, _)| list)),
@@ -135,14 +128,7 @@ fn cues_at(text: &Text, at: usize) -> Marks {
         )
     });
     let (cues, marks) = &*CUES;
-    let found: Marks = cues.all_at(text, at).map(|(row, _)| marks[row]).collect();
-    // "Me too" adds something, and "too warm" does not.
-    let is_degree =
-        || text.word(at) == "too" && text.is(at + 1, Class::Word) && text.word(at + 1) != "please";
-    match found.contains(Marks::ADDITION) && is_degree() {
-        true => found - Marks::ADDITION,
-        false => found,
-    }
+    cues.all_at(text, at).map(|(row, _)| marks[row]).collect()
 }
 
 /// Every typed value of a text, with its tokens. The digits of a date or a time are no numbers.

@@ -105,17 +105,10 @@ fn counted(reader: Reader, at: usize) -> Option<(Span, Quantity)> {
     let currency = Unit::named(text.back(at, 1))
         .filter(|unit| unit.measure == Measure::Money && text.back(at, 1).len() <= 3);
     let unit = unit_at(reader, number.end).filter(|_| !number.ordinal && currency.is_none());
-    let is_pronoun = text.word(at) == "one"
-        && number.end == at + 1
-        && unit.is_none()
-        && (text.word(at + 1) == "of" && text.word(at + 2) != "us"
-            || lexicon!("before_pronoun_one").has(text.back(at, 1)));
-    if is_pronoun {
-        return None;
-    }
     let quantity = Quantity {
         unit: currency.or(unit.map(|(unit, _)| unit)),
         ordinal: number.ordinal,
+        // "The red one" counts nothing.
         implied: text.word(at) == "one"
             && number.end == at + 1
             && unit.is_none()

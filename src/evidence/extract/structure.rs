@@ -78,7 +78,7 @@ impl Reader<'_> {
         let Property {
             kind,
             mut unit,
-            stake,
+            content,
             ..
         } = Property::of_key(text.text);
         // In `prices: {economy: 120}` the outer key gives the unit.
@@ -96,7 +96,7 @@ impl Reader<'_> {
             bytes,
             kind,
             unit,
-            stake,
+            content,
         });
         self.keys.insert(name, key);
         key

@@ -1,7 +1,7 @@
 //! Times of day.
 
 use super::numeral::Reader;
-use crate::text::{Class, Language, Span, Text, Unit, is_everyday, lexicon};
+use crate::text::{Class, Language, Span, Text, Unit, is_filler, lexicon};
 
 const HALF_DAY: i16 = 12 * 60;
 
@@ -67,12 +67,12 @@ pub fn read(reader: Reader, at: usize) -> Option<(Span, Clock)> {
         )
         .is_some()
     });
-    let part = part_of_day(text, at, end);
+    let part = part_of_day(text, at, end, hour);
     let ends_phrase = Unit::named(text.word(end)).is_none()
         && !text.joins(end, ".,/")
         && !(text.glued(end) && text.is_alphanumeric(end))
         && (!text.is(end, Class::Word)
-            || is_everyday(text.word(end))
+            || is_filler(text.word(end))
             || text.tokens[end].capital
             || reader.language != Language::English);
     let introduced = lexicon!("before_an_hour").has(text.back(at, 1))
@@ -179,7 +179,7 @@ fn half_at(text: &Text, at: usize) -> Option<(bool, usize)> {
 }
 
 /// Whether a part of the day is named nearby, as true from noon on.
-fn part_of_day(text: &Text, start: usize, end: usize) -> Option<bool> {
+fn part_of_day(text: &Text, start: usize, end: usize, hour: i16) -> Option<bool> {
     let parts = lexicon!("parts_of_day");
     let near = (end..end + 3).chain((start.saturating_sub(3)..start).rev());
     let sentence = text.tokens.get(start)?.sentence;
@@ -191,7 +191,6 @@ fn part_of_day(text: &Text, start: usize, end: usize) -> Option<bool> {
     });
     let (row, after) = named.find_map(|at| parts.at(text, at))?;
     // "2 at night" and "12 at night" are after midnight.
-    let small_hours =
-        text.back(after, 1) == "night" && lexicon!("small_hours").has(text.word(start));
+    let small_hours = text.back(after, 1) == "night" && hour % 12 <= 4;
     Some(row == 1 && !small_hours)
 }

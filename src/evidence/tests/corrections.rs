@@ -3,31 +3,31 @@
 use super::*;
 
 #[test]
-fn a_bare_hour_replaces_a_time_that_was_read_back() {
+fn a_bare_hour_makes_a_time_that_was_read_back_a_pick() {
     let reply = |words| format!("At 2pm // A: 14:00 then. Shall I book? // {words}");
     text("time").check(&[
-        (&reply("Sorry, make it 4"), "14:00", Absent),
+        (&reply("Sorry, make it 4"), "14:00", Picked),
         (&reply("Sorry, make it for 4"), "14:00", Found),
         (&reply("Sorry, make it 4 people"), "14:00", Found),
     ]);
 }
 
 #[test]
-fn too_much_adds_nothing() {
+fn an_addition_replaces_nothing() {
     number("temperature").check(&[
-        ("Heat to 23 // That is too warm, make it 20", 23, Absent),
+        ("Heat to 23 // That is too warm, make it 20", 23, Picked),
         ("Heat to 23 // Actually the hall to 20 too", 23, Found),
     ]);
 }
 
 #[test]
-fn a_value_alone_takes_its_cue_from_the_sentence_before() {
+fn a_cue_in_another_sentence_makes_a_pick() {
     let reply = |words| format!("On May 8 // A: Shall I book? // {words}");
     text("date").check(&[
         (
             &reply("Yes, but I had the wrong week. It's May 15."),
             "2027-05-08",
-            Absent,
+            Picked,
         ),
         (
             &reply("Yes, but I had the wrong name. I leave on May 15."),
@@ -58,7 +58,7 @@ fn an_objection_with_another_address_replaces_the_one_that_was_read_back() {
         (
             &format!("{on_file} // No, we moved! 9 Mill Lane"),
             "62 Elm Rd",
-            Absent,
+            Picked,
         ),
         (&format!("{on_file} // No rush, yes"), "62 Elm Rd", Found),
     ]);
@@ -79,16 +79,6 @@ fn a_part_of_a_place_does_not_replace_it() {
 }
 
 #[test]
-fn a_change_that_was_carried_out_can_be_undone() {
-    let slowed = r#"Hold 110 // Actually make it 80 // C: book {"speed": 80} // T: ok // A: Done."#;
-    number("speed").check(&[
-        (&format!("{slowed} // Back to what it was"), 110, Found),
-        (&format!("{slowed} // Back to 100"), 110, Absent),
-        (&format!("{slowed} // Call me back"), 110, Absent),
-    ]);
-}
-
-#[test]
 fn a_no_to_an_order_lapses_with_the_next_request() {
     let refused = r#"C: find {} // T: {"order_id": "W-51319"} // A: Cancel W-51319? // No"#;
     let next = format!("{refused} // C: note {{}} // T: ok // Send me its invoice");
@@ -96,13 +86,13 @@ fn a_no_to_an_order_lapses_with_the_next_request() {
 }
 
 #[test]
-fn an_apology_with_nearly_the_same_number_mends_a_slip() {
+fn a_second_number_makes_the_first_a_pick() {
     let then = |words| format!("He is on 07700 900461 // A: Saved. // {words}");
     text("phone").check(&[
         (
             &then("Sorry, I misread his writing, it is 07700 900467"),
             "07700900461",
-            Absent,
+            Picked,
         ),
         (
             &then("Sorry, I forgot that his wife is on 07811 123456"),

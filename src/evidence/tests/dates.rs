@@ -41,9 +41,13 @@ fn a_year_that_nobody_said() {
     text("date").check(&[
         ("on April 3", "2028-04-03", Absent),
         ("S: Today is 2026-12-20. // January 5", "2027-01-05", Found),
-        ("S: Today is 2026-12-20. // January 5", "2026-01-05", Absent),
+        (
+            "S: Today is 2026-12-20. // January 5",
+            "2026-01-05",
+            Undecided,
+        ),
         ("April 3 next year", "2028-04-03", Found),
-        ("April 3 next year", "2027-04-03", Absent),
+        ("April 3 next year", "2027-04-03", Undecided),
         (
             "My trip is in 2029. Make it April 3.",
             "2029-04-03",
@@ -98,7 +102,7 @@ fn relative_dates() {
         ("the day after tomorrow", "2027-01-07", Absent),
         ("next Friday", "2027-01-22", Absent),
         ("next Friday", "2027-01-14", Absent),
-        ("sometime next week", "2027-01-12", Absent),
+        ("sometime next week", "2027-01-12", Undecided),
         ("on the 8th floor", "2027-01-08", Absent),
         ("the first Monday of February", "2027-02-01", Undecided),
         ("blorp zibble wug fnord", "2027-01-11", Absent),
@@ -147,8 +151,8 @@ fn the_end_of_a_stay() {
             ("from March 3 to March 7", "2027-03-07", Found),
             ("March 3 for four nights", "2027-03-07", Undecided),
             ("from March 3 until the 7th", "2027-03-07", Undecided),
-            ("checking in on March 3", "2027-03-03", Absent),
-            ("March 3 for four nights", "2027-03-12", Absent),
+            ("checking in on March 3", "2027-03-03", Picked),
+            ("March 3 for four nights", "2027-03-12", Undecided),
         ]);
 }
 
@@ -174,7 +178,7 @@ fn times() {
         ("A: What time? // U: 3", "15:00", Found),
         ("quarter past 5 in the evening", "05:15", Absent),
         ("10:00 pm", "10:00", Absent),
-        ("at 5:30", "17:00", Absent),
+        ("at 5:30", "17:00", Undecided),
         ("for 5 people", "17:00", Absent),
         ("in the evening", "19:00", Absent),
     ]);
@@ -190,12 +194,8 @@ fn dates_with_times() {
             "2027-01-07T15:00:00Z",
             Found,
         ),
-        (
-            "tomorrow at 3pm Berlin time",
-            "2027-01-07T14:00:00Z",
-            Undecided,
-        ),
-        ("tomorrow at 3pm", "2027-01-07T16:00:00", Absent),
+        ("tomorrow at 3pm Berlin time", "2027-01-07T14:00:00Z", Found),
+        ("tomorrow at 3pm", "2027-01-07T16:00:00", Undecided),
         ("tomorrow", "2027-01-07T15:00:00", Absent),
     ]);
 }
@@ -218,7 +218,7 @@ fn zones() {
         ("Reykjavik or rather Tbilisi time", "Asia/Tbilisi", Found),
         ("Mars/Olympus", "Mars/Olympus", Found),
         ("UTC+1", "Europe/Berlin", Undecided),
-        ("Leipzig time", "Europe/Berlin", Undecided),
+        ("Leipzig time", "Europe/Berlin", Absent),
         ("Berlin time", "America/New_York", Absent),
         ("Berlin time", "UTC", Absent),
         ("Pacific/Auckland", "America/Los_Angeles", Absent),

@@ -33,13 +33,13 @@ fn offers() {
         (
             "A: January 15 or January 18? // U: the second one",
             "2027-01-15",
-            Absent,
+            Undecided,
         ),
         ("A: How about January 15? // U: No.", "2027-01-15", Absent),
         (
             "A: How about January 15? // U: That doesn't work for me",
             "2027-01-15",
-            Absent,
+            Undecided,
         ),
         (
             "A: How about January 15? // U: No, the 18th",
@@ -49,7 +49,7 @@ fn offers() {
         (
             "A: How about January 15? // U: Yes, but make it the 18th",
             "2027-01-15",
-            Absent,
+            Picked,
         ),
         (
             "A: How about January 15? // U: What are your prices?",
@@ -64,7 +64,7 @@ fn offers() {
         (
             "A: Which date, for example January 15? // U: ok",
             "2027-01-15",
-            Absent,
+            Undecided,
         ),
         (
             "U: Rebook it // A: I will use January 15.",
@@ -79,7 +79,7 @@ fn offers() {
         (
             "U: Friday // A: Friday is full. How about Monday? // U: Sure",
             "2027-01-08",
-            Absent,
+            Picked,
         ),
     ]);
 }
@@ -108,7 +108,7 @@ fn corrected_dates() {
         ("Tuesday, no wait, Thursday", "2027-01-12", Absent),
         ("Tuesday, no wait, Thursday", "2027-01-07", Found),
         ("Thursday, not Tuesday", "2027-01-12", Absent),
-        ("move it from Tuesday to Thursday", "2027-01-12", Absent),
+        ("move it from Tuesday to Thursday", "2027-01-12", Picked),
         ("move it from Tuesday to Thursday", "2027-01-07", Found),
         (
             "Tuesday // A: OK. // U: I can't do Tuesday",
@@ -185,7 +185,7 @@ fn an_answer_fills_one_field() {
         (
             "A: What is the hotel name? // U: Victoria",
             "Victoria",
-            Absent,
+            Undecided,
         ),
         ("A: Which city? // U: Victoria", "Victoria", Found),
     ]);
@@ -235,7 +235,7 @@ fn corrected_identifiers() {
         (
             r#"T: {"id":"A-1182"} // A: I found A-1182. Is that it? // U: No, that's my old order"#,
             "A-1182",
-            Absent,
+            Picked,
         ),
     ]);
 }
@@ -285,11 +285,11 @@ fn short_answers() {
 fn ends_of_a_journey() {
     text("destination").beside("origin", "Boston").check(&[
         ("from Boston to Denver", "Denver", Found),
-        ("from Boston to Denver", "Boston", Absent),
+        ("from Boston to Denver", "Boston", Undecided),
         (
             "A: Where are you leaving from? // U: Boston",
             "Boston",
-            Absent,
+            Undecided,
         ),
         ("to Denver // A: Where from? // U: Boston", "Denver", Found),
         (
@@ -332,7 +332,7 @@ fn numbers_in_results() {
         (
             r#"pay my bill // C: bill {} // T: {"balance": 84.5, "items": 3}"#,
             3.0,
-            Absent,
+            Undecided,
         ),
         (
             r#"C: quote {"amount":84.5} // T: {"amount": 84.5}"#,

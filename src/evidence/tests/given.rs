@@ -18,7 +18,6 @@ fn date(name: &str) -> Task {
 fn no_candidate_is_nothing() {
     for (task, dialogue) in [
         (attendees(), "Book a meeting."),
-        (text("attendees"), "Book a meeting."),
         (number("duration_min"), "Book a meeting."),
         (
             number("duration_min"),
@@ -160,7 +159,7 @@ fn placeholders() {
     for (all, expected) in [(stand_ins, true), (values, false)] {
         for value in all.as_array().unwrap() {
             let rule = text("order_id").find(&[], value).rule;
-            assert_eq!(rule.name == "placeholder", expected, "{value}");
+            assert_eq!(rule == Rule::Placeholder, expected, "{value}");
         }
     }
 }

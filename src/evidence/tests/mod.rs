@@ -18,7 +18,7 @@ mod words;
 
 use serde_json::{Map, Value, json};
 
-use super::{Availability, Conversation, Finding, Inquiry, Ruling, Uncached};
+use super::{Availability, Conversation, Finding, Inquiry, Rule, Ruling, Uncached};
 use crate::contract::infer::Property;
 use crate::contract::{self, Sources};
 use crate::wire::{Call, Message, Role, Tool};
@@ -29,10 +29,17 @@ const NOW: &str = "2027-01-06T10:30:00Z";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Expect {
+    /// Given, whether or not it is a pick.
     Found,
+    /// Given, and looked at in an action because others are too.
+    Picked,
+    /// Doubted, and with no look it is assumed or read back.
     Undecided,
+    /// Invented, or doubted and with no look a guess.
     Absent,
     Miscopied,
+    /// It needs no source.
+    Own,
 }
 
 fn messages(dialogue: &str) -> Vec<Message> {
@@ -126,6 +133,10 @@ impl Task {
 
     /// The worst finding for a value of the first property.
     fn find(&self, messages: &[Message], value: &Value) -> Finding {
+        self.try_find(messages, value).unwrap()
+    }
+
+    fn try_find(&self, messages: &[Message], value: &Value) -> Option<Finding> {
         let mut arguments = self.others.clone();
         arguments.insert(
             self.properties.keys().next().unwrap().clone(),
@@ -143,8 +154,7 @@ impl Task {
         }
         findings
             .into_iter()
-            .max_by_key(|finding| finding.rule.ruling)
-            .unwrap()
+            .max_by_key(|finding| (finding.ruling(), finding.is_pick))
     }
 
     fn given(&self, dialogue: &str) -> Availability {
@@ -158,17 +168,20 @@ impl Task {
         let mut wrong = String::new();
         for (dialogue, value, expected) in cases {
             let value = value.clone().into();
-            let finding = self.find(&messages(dialogue), &value);
-            let got = match finding.rule.ruling {
-                Ruling::Given => Found,
-                Ruling::Assumed => Undecided,
-                Ruling::Open | Ruling::Final => Absent,
-                Ruling::Miscopied => Miscopied,
-            };
+            let finding = self.try_find(&messages(dialogue), &value);
+            let got = finding
+                .as_ref()
+                .map_or(Own, |finding| match finding.ruling() {
+                    Ruling::Given if finding.is_pick && *expected != Found => Picked,
+                    Ruling::Given => Found,
+                    Ruling::Assumed | Ruling::ReadBack => Undecided,
+                    Ruling::Open | Ruling::Final => Absent,
+                    Ruling::Miscopied => Miscopied,
+                });
             if got != *expected {
                 wrong += &format!(
-                    "\n{dialogue} => {value}: {}, not {expected:?}",
-                    finding.rule.name
+                    "\n{dialogue} => {value}: {got:?} by {}, not {expected:?}",
+                    finding.map_or("own", |finding| finding.rule.name())
                 );
             }
         }

@@ -23,7 +23,7 @@ fn amounts() {
         ("请转账三百五十元", 350.0, Found),
         ("1万円を送って", 10000.0, Found),
         ("أرسل ٢٥٠", 250.0, Found),
-        ("Send 1300", 30.0, Absent),
+        ("Send 1300", 30.0, Undecided),
         ("Send $1,300", 300.0, Absent),
         ("Send $1,500", 1.5, Absent),
         ("Send $12.50", 12.0, Absent),
@@ -72,7 +72,7 @@ fn durations() {
         ("Book room 30", 30, Absent),
         ("Meet at 10:30", 30, Absent),
         ("A: How long? // U: asdf qwerty", 30, Absent),
-        ("from 2pm to 3:30pm", 90, Undecided),
+        ("from 2pm to 3:30pm", 90, Absent),
     ]);
 }
 
@@ -81,7 +81,7 @@ fn nights() {
     number("nights").check(&[
         ("for a week", 7, Found),
         ("three nights", 3, Found),
-        ("from March 3 to March 7", 4, Undecided),
+        ("from March 3 to March 7", 4, Absent),
         ("from March 3 to March 7", 9, Absent),
         ("a 4 star hotel", 4, Absent),
         ("2 rooms please", 2, Absent),
@@ -95,10 +95,10 @@ fn people() {
         ("a party of six", 6, Found),
         ("there are 4 of us", 4, Found),
         ("just me", 1, Undecided),
-        ("my wife and I", 2, Undecided),
+        ("my wife and I", 2, Absent),
         ("me and 3 friends", 4, Undecided),
         ("a table at 7", 7, Absent),
-        ("I like that one", 1, Absent),
+        ("I like that one", 1, Undecided),
         ("a table at 12 Oak Street", 12, Absent),
     ]);
 }
@@ -107,7 +107,7 @@ fn people() {
 fn a_count_of_none() {
     number("children").check(&[
         ("2 adults and no children", 0, Found),
-        ("2 adults", 0, Absent),
+        ("2 adults", 0, Undecided),
     ]);
 }
 
@@ -116,7 +116,7 @@ fn signs() {
     number("temperature").check(&[
         ("set it to -5", -5, Found),
         ("minus five degrees", -5, Found),
-        ("set it to 25", 5, Absent),
+        ("set it to 25", 5, Undecided),
     ]);
 }
 
@@ -151,7 +151,7 @@ fn a_unit_symbol_may_touch_its_number() {
         ("Log 150g", 150.0, Found),
         ("Seat 14A", 14.0, Absent),
         ("Commit 7f3e", 7.0, Absent),
-        ("Refill it at 140mg.", 40.0, Absent),
+        ("Refill it at 140mg.", 40.0, Undecided),
     ]);
 }
 

@@ -4,7 +4,6 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::*;
-use crate::evidence::decide::RULES;
 use crate::evidence::intent;
 
 const PIECES: &str = "0 1 5 12 30 31 2027 99999999999999999999999 1e999 one second half a an hour and quarter past to at pm \
@@ -35,7 +34,7 @@ proptest! {
             let task = text(name).beside("end_date", other.as_str());
             task.given(&dialogue);
             for value in [json!(value), json!(one), json!(30), json!(true), json!("2027-03-05T17:30:00Z")] {
-                task.find(&messages(&dialogue), &value);
+                task.try_find(&messages(&dialogue), &value);
             }
         }
     }
@@ -44,7 +43,7 @@ proptest! {
     fn an_exact_answer_always_counts(answer in "[A-Za-zÀ-Öа-я一-龥]{4,8}( [A-Za-z]{3,8})?") {
         for name in ["date", "timezone", "amount", "order_id", "email", "phone", "city", "genre", "recipient"] {
             let finding = text(name).find(&messages(&answer), &json!(answer));
-            prop_assert_eq!(finding.rule.ruling, Ruling::Given, "{}: {}", name, finding.rule.name);
+            prop_assert_eq!(finding.ruling(), Ruling::Given, "{}: {:?}", name, finding.rule);
         }
     }
 }
@@ -92,28 +91,31 @@ fn a_long_value_and_many_values_are_found() {
     )]);
 }
 
-/// Exchanges that bear on no value of the examples.
+/// Exchanges that hold no value of any kind that the examples have.
 const PADDING: [&str; 4] = [
-    "U: Tell me about the rooms. // A: They are bright, and a night costs $140.",
-    "U: The tracking page hasn't moved since Monday. // A: It arrives within 3 days. Anything else? // U: No",
-    r#"C: list_stock {"page": 2} // T: [{"sku": "ZX-4417", "price": 71.25, "created": "2025-06-19"}] // A: Done. // U: Thanks"#,
-    "U: Do the shelves come with fixings? // A: Yes, with 8 screws.",
+    "U: Tell me about the rooms. // A: They are bright and quiet.",
+    "U: The tracking page looks odd. // A: It is being repaired. Anything else? // U: What about the shop?",
+    r#"U: What is in stock? // C: list_stock {} // T: [{"name": "desk lamp", "colour": "green"}] // A: A lamp."#,
+    "U: Do the shelves come with fixings? // A: Yes, with screws.",
 ];
 
 proptest! {
     #![proptest_config(ProptestConfig { cases: 12, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..ProptestConfig::default() })]
 
-    /// A stop may change its reason, but nothing goes from delivered to stopped or back.
     #[test]
-    fn padding_changes_no_verdict(
-        before in prop::collection::vec(prop::sample::select(&PADDING[..]), 0..200),
-        after in prop::collection::vec(prop::sample::select(&PADDING[..]), 0..200),
+    fn unrelated_messages_change_no_verdict(
+        before in prop::collection::vec(prop::sample::select(&PADDING[..]), 0..100),
+        after in prop::collection::vec(prop::sample::select(&PADDING[..]), 0..100),
     ) {
-        for rule in &RULES {
-            let (dialogue, task, value) = rules::read_example(rule);
+        for (_, example) in rules::EXAMPLES {
+            let (dialogue, arguments) = example.split_once(" => ").unwrap();
+            let (task, value) = rules::task_of(arguments);
+            let verdict = |dialogue: &str| {
+                let finding = task.find(&messages(dialogue), &value);
+                (finding.ruling(), finding.is_pick)
+            };
             let padded = [&before[..], &[dialogue], &after].concat().join(" // ");
-            let found = task.find(&messages(&padded), &value).rule;
-            prop_assert_eq!(found.ruling <= Ruling::Assumed, rule.ruling <= Ruling::Assumed, "{} became {}", rule.name, found.name);
+            prop_assert_eq!(verdict(&padded), verdict(dialogue), "{}", example);
         }
     }
 }

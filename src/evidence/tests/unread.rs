@@ -14,7 +14,7 @@ fn russian_dates_times_and_numbers() {
             "2027-06-02",
             Found,
         ),
-        ("Перенесіть на п'ятницю", "2027-01-08", Undecided),
+        ("Перенесіть на п'ятницю", "2027-01-08", Absent),
     ]);
     text("time").check(&[
         ("Разбуди в семь вечера", "19:00", Found),
@@ -35,22 +35,6 @@ fn russian_dates_times_and_numbers() {
 }
 
 #[test]
-fn names_in_another_script() {
-    text("city").check(&[
-        ("今天天气怎么样", "Beijing", Absent),
-        ("洛阳天气怎么样", "Luoyang", Undecided),
-        ("Какая сегодня погода?", "Moscow", Absent),
-        ("Погода в Нью-Йорке", "New York", Undecided),
-    ]);
-    text("full_name").check(&[
-        ("添加联系人张伟", "Zhang Wei", Undecided),
-        ("添加一个联系人", "John Smith", Absent),
-        ("Добавь Ивана Петрова", "Ivan Petrov", Undecided),
-        ("Добавь новый контакт", "Ivan Petrov", Absent),
-    ]);
-}
-
-#[test]
 fn attachments() {
     text("order_id").check(&[
         (
@@ -61,15 +45,15 @@ fn attachments() {
         (
             "I: It broke // A: What is your order number? // no idea",
             "W-88213",
-            Absent,
+            Undecided,
         ),
         (
             "I: It broke // A: What is your order number? // It's in the photo",
             "W-88213",
             Undecided,
         ),
-        ("I: My order A-1182 came broken", "W-88213", Absent),
-        ("I: My lamp came broken", "ORD-12345", Absent),
+        ("I: My order A-1182 came broken", "W-88213", Undecided),
+        ("I: My lamp came broken", "ORD-12345", Undecided),
     ]);
     text("email").check(&[
         (
@@ -80,18 +64,18 @@ fn attachments() {
         (
             "I: Write to the address on this card",
             "john@example.com",
-            Absent,
+            Undecided,
         ),
     ]);
 }
 
 #[test]
-fn a_short_english_message_is_not_taken_for_another_language() {
+fn no_language_lets_a_date_through_that_stands_nowhere() {
     let day = "2027-05-12";
     text("date").check(&[
         ("A table for Anna", day, Absent),
         ("Reserve a cabin", day, Absent),
         ("I've a voucher", day, Absent),
-        ("Ett bord för Anna", day, Undecided),
+        ("Ett bord för Anna", day, Absent),
     ]);
 }

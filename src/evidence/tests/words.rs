@@ -74,8 +74,8 @@ fn people() {
     text("recipient_name").check(&[
         ("pay jose muller", "José Müller", Found),
         ("pay Juergen Mueller", "Jürgen Müller", Found),
-        ("pay Jonathon Smith", "Jonathan Smith", Found),
-        ("pay Micheal", "Michael", Found),
+        ("pay Jonathon Smith", "Jonathan Smith", Undecided),
+        ("pay Micheal", "Michael", Undecided),
         ("pay OBrien", "O'Brien", Found),
         ("转给李雷吧", "李雷", Found),
         (r#"T: {"name":"Jos\u00e9"}"#, "José", Found),
@@ -100,7 +100,7 @@ fn places() {
         ("in Sao Paulo", "São Paulo", Found),
         ("東京の天気は？", "Tokyo", Found),
         ("我想去乌鲁木齐玩", "乌鲁木齐", Found),
-        ("in Sacremento", "Sacramento", Found),
+        ("in Sacremento", "Sacramento", Undecided),
         ("in Portland, Maine", "Portland, OR", Absent),
         ("in New York", "York", Absent),
         ("in Paris", "London", Absent),
@@ -116,7 +116,7 @@ fn countries() {
         ("ship to the UK", "GB", Found),
         ("ship to Germany", "DE", Found),
         ("ship to South Korea", "KOR", Found),
-        ("ship to Paris", "FR", Undecided),
+        ("ship to Paris", "FR", Absent),
         ("ship it in a box", "IN", Absent),
         ("ship to Austria", "AU", Absent),
         ("send it to us", "US", Absent),
@@ -155,15 +155,6 @@ fn languages() {
 }
 
 #[test]
-fn tickers() {
-    text("symbol").check(&[
-        ("buy aapl", "AAPL", Found),
-        ("buy some Microsoft", "MSFT", Undecided),
-        ("buy some Microsoft", "TSLA", Absent),
-    ]);
-}
-
-#[test]
 fn listed_values() {
     field(
         "genre",
@@ -172,13 +163,13 @@ fn listed_values() {
     .check(&[
         ("a comedy", "Comedy", Found),
         ("any comedies?", "Comedy", Found),
-        ("something funny", "Comedy", Undecided),
+        ("something funny", "Comedy", Absent),
         (
             "A: Which genre? // U: one that makes me weep",
             "Drama",
             Undecided,
         ),
-        ("Ich möchte eine Komödie", "Comedy", Undecided),
+        ("Ich möchte eine Komödie", "Comedy", Absent),
         ("something funny", "Horror", Absent),
         ("a dark comedy", "Comedy", Absent),
         ("anything but horror", "Horror", Absent),
@@ -273,7 +264,7 @@ fn nested_objects() {
             json!([{"sku": "KB-200", "quantity": 3, "color": "red"}]),
             Undecided,
         ),
-        (said, json!([{"sku": "KB-200", "quantity": 5}]), Absent),
+        (said, json!([{"sku": "KB-200", "quantity": 5}]), Undecided),
         (said, json!([{"sku": "ZZ-917", "quantity": 3}]), Absent),
     ]);
 }

@@ -1,5 +1,6 @@
-//! Reads a call's values back before a task that cannot be undone.
+//! Reads a call back: where its contract says so, a value's source cannot be checked, or it has met an objection.
 
+use super::ObjectionKind;
 use super::call::Judgement;
 use super::gap::{Route, declined};
 use crate::contract::{OnGap, Task};
@@ -8,7 +9,7 @@ use crate::gate::history::PastQuestion;
 use crate::gate::question::guard;
 use crate::gate::question::wording::{Arguments, Wording, plain_read_back, reads_the_same};
 use crate::gate::{
-    Binding, Decision, Escalation, EscalationReason, Question, QuestionKind, TurnContext,
+    Binding, Cause, Decision, Escalation, EscalationReason, Question, QuestionKind, TurnContext,
     Violation, ViolationKind,
 };
 use crate::wire::Role;
@@ -42,20 +43,82 @@ fn intent_on(read_back: &str, reply: &str) -> Intent {
     }
 }
 
+fn earlier<'j, 'a>(context: &'j TurnContext<'a>, task: &Task) -> Vec<&'j PastQuestion<'a>> {
+    let mut questions = context.history.current(task.name());
+    questions.retain(|question| question.kind == QuestionKind::Confirmation);
+    questions
+}
+
+/// The read-back that the person's latest message answers, and how they took it.
+fn answered<'j, 'a>(
+    context: &'j TurnContext<'a>,
+    task: &Task,
+) -> Option<(&'j PastQuestion<'a>, Intent)> {
+    let (history, past) = (&context.history, earlier(context, task).pop()?);
+    let (reply, message) = history.reply_to(past.message)?;
+    // A yes after another message of the assistant's may be a yes to that one.
+    let is_direct = history.messages[past.message + 1..reply]
+        .iter()
+        .all(|message| message.role != Role::Assistant);
+    (is_direct && Some(reply) == history.last_user_message())
+        .then(|| (past, intent_on(&past.text, &message.text)))
+}
+
+/// The person's yes or no, if their latest message answers a read-back with this call in it.
+pub fn answer_to(context: &TurnContext, call: Arguments) -> Option<Intent> {
+    let (past, intent) = answered(context, call.0)
+        .filter(|(_, intent)| matches!(intent, Intent::Agrees | Intent::Declines))?;
+    let (catalogue, fold) = (&context.policy.catalogue, |text: &str| {
+        Vec::from_iter(text.split_whitespace()).join(" ")
+    });
+    let text = fold(&past.text);
+    let mut readings = catalogue.read("confirm", "calls", &text);
+    let is_in = readings.any(|(language, calls)| {
+        let own = fold(
+            &Wording {
+                catalogue,
+                language,
+            }
+            .calls(&[call]),
+        );
+        format!("; {calls}; ").contains(&format!("; {own}; "))
+    });
+    is_in.then_some(intent)
+}
+
 /// All the calls of a reply that need a yes, under the first one's task.
 pub struct ReadBack<'a, 'j> {
     context: &'j TurnContext<'a>,
     pub task: &'a Task,
+    /// Why the first call needs a yes.
+    pub fault: Violation,
+    has_repeat: bool,
     calls: Vec<Arguments<'j>>,
 }
 
 impl<'a, 'j> ReadBack<'a, 'j> {
     pub fn of(context: &'j TurnContext<'a>, judged: &'j [Judgement<'a>]) -> Option<Self> {
-        let needing = || judged.iter().filter(|call| call.needs_yes);
-        let task = needing().next()?.task;
+        let repeats = judged.iter().filter(|call| {
+            let rule = call.objection.as_ref().map(|fault| fault.rule);
+            rule == Some(Cause::Objection(ObjectionKind::Repeated))
+        });
+        // The person must see both of two twins.
+        let is_twin = |call: &Judgement| {
+            repeats
+                .clone()
+                .any(|other| call.deed.is_some() && other.deed == call.deed)
+        };
+        let needing = || {
+            judged
+                .iter()
+                .filter(|call| call.needs_yes() || is_twin(call))
+        };
+        let first = needing().find(|call| call.needs_yes())?;
         Some(Self {
             context,
-            task,
+            task: first.task,
+            has_repeat: repeats.clone().next().is_some(),
+            fault: first.reasons_for_yes().next()?.clone(),
             calls: needing().map(|call| (call.task, &call.arguments)).collect(),
         })
     }
@@ -75,22 +138,8 @@ impl<'a, 'j> ReadBack<'a, 'j> {
             .any(|text| reads_the_same(&past.text, &text))
     }
 
-    fn earlier(&self) -> Vec<&'j PastQuestion<'a>> {
-        let mut questions = self.context.history.current(self.task.name());
-        questions.retain(|question| question.kind == QuestionKind::Confirmation);
-        questions
-    }
-
-    /// The read-back that the person's latest message answers, and how they took it.
     fn answered(&self) -> Option<(&'j PastQuestion<'a>, Intent)> {
-        let (history, past) = (&self.context.history, self.earlier().pop()?);
-        let (reply, message) = history.reply_to(past.message)?;
-        // A yes after another message of the assistant's may be a yes to that one.
-        let is_direct = history.messages[past.message + 1..reply]
-            .iter()
-            .all(|message| message.role != Role::Assistant);
-        (is_direct && Some(reply) == history.last_user_message())
-            .then(|| (past, intent_on(&past.text, &message.text)))
+        answered(self.context, self.task)
     }
 
     /// The slip of a model that changes the values after a yes.
@@ -118,20 +167,12 @@ impl<'a, 'j> ReadBack<'a, 'j> {
             Some(contract),
         );
         question.pending = Some(contract.pending_confirmation());
-        question
-    }
-
-    pub fn fault(&self) -> Violation {
-        let violation = Violation::new(
-            self.task.name(),
-            "",
-            ViolationKind::Unconfirmed,
-            "the contract wants the call confirmed",
-        );
-        Violation {
-            rule: "confirm",
-            ..violation
+        if self.has_repeat {
+            // A paragraph of its own, so that the question keeps its fingerprint.
+            let warning = self.context.wording().say("repeats", &[]);
+            question.text = format!("{warning}\n\n{}", question.text);
         }
+        question
     }
 
     /// Who is asked for the yes; none where it has been given for exactly these calls.
@@ -169,12 +210,11 @@ impl<'a, 'j> ReadBack<'a, 'j> {
             None => {}
         }
         // A person who changes the values may hear them again as often as they like.
-        let fruitless = self
-            .earlier()
+        let fruitless = earlier(context, self.task)
             .into_iter()
             .filter(|past| self.is_in(past) || history.intent_on(past) == Some(Intent::Agrees));
         let reason = match context.on_gap(Some(self.task)) {
-            OnGap::Retry => return Some(Route::Model(self.fault())),
+            OnGap::Retry => return Some(Route::Model(self.fault.clone())),
             OnGap::Escalate => EscalationReason::OnGap,
             OnGap::Ask if fruitless.count() >= self.task.contract.max_asks => {
                 EscalationReason::MaxAsks

@@ -3,12 +3,12 @@
 use serde_json::{Map, Value};
 
 use crate::contract::{Blocker, Field, OnGap, Task};
+use crate::evidence::Rule;
 use crate::gate::history::Supply;
-use crate::gate::history::answer::gives;
 use crate::gate::question::guard;
 use crate::gate::{
-    Binding, Citation, Decision, Escalation, EscalationReason, Question, QuestionKind, TurnContext,
-    Violation, ViolationKind,
+    Binding, Cause, Citation, Decision, Escalation, EscalationReason, Question, QuestionKind,
+    TurnContext, Violation, ViolationKind,
 };
 
 #[derive(Clone)]
@@ -148,7 +148,7 @@ impl<'a> Gap<'a> {
         if let Some(why) = self
             .reason
             .as_ref()
-            .filter(|_| self.violation.rule == "contract_rule")
+            .filter(|_| self.violation.rule == Cause::ContractRule)
         {
             question.text = format!("{why} {}", question.text);
         }
@@ -157,7 +157,7 @@ impl<'a> Gap<'a> {
             question,
             binding: binding(),
             proposed: self.proposed.clone(),
-            is_requested: self.violation.rule == "wrong_source",
+            is_requested: self.violation.rule == Cause::Finding(Rule::WrongSource),
             arguments: arguments.cloned().map(Value::Object),
         };
         let label = wording.labels(self.task, self.blocker, &self.part);
@@ -236,18 +236,14 @@ impl<'a> Gap<'a> {
         let Some((at, guess)) = self.guess.as_ref().filter(|(_, guess)| !guess.is_boolean()) else {
             return false;
         };
+        let (history, no_call) = (&context.history, Map::new());
+        let inquiry = history.inquiry(&history.conversation, self.task, &no_call);
         let is_in = |value: &Value| {
             let literal = value
                 .as_str()
                 .map_or_else(|| value.to_string(), str::to_owned);
             literal.len() > 3 && text.contains(&literal)
-                || gives(
-                    &text.replace('?', "."),
-                    self.task,
-                    *at,
-                    value,
-                    context.options.now,
-                )
+                || inquiry.stands_in(&text.replace('?', "."), *at, value)
         };
         let options = &self.task.properties[*at].at(&self.part).leaf().choices;
         let offers_others = options.iter().filter(|option| *option != guess).any(is_in);

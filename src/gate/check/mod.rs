@@ -8,9 +8,10 @@ pub mod confirm;
 pub mod gap;
 pub mod mend;
 pub mod model_question;
+mod objection;
 pub mod prose;
-pub mod second_look;
 mod value;
 
 pub use gap::Gap;
-pub use value::Doubt;
+pub use objection::{Objection, ObjectionKind, repeat};
+pub use value::{Doubt, Look, leaf};

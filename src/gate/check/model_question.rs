@@ -1,7 +1,7 @@
 //! A question that the model worded, as a `clarify` call or as a marker: what it is about, and
 //! whether it needs asking.
 
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use super::Gap;
 use crate::contract::{Mode, Task};
@@ -86,10 +86,14 @@ impl ModelQuestion {
         let tasks = self.tasks(context);
         let gap = |task, blocker| Subject::Blocker(Box::new(Gap::missing(task, blocker)));
         if let Some(field) = &self.field {
-            if let Some((task, blocker)) = tasks
-                .iter()
-                .find_map(|task| Some((*task, task.contract.blocker_of(field)?)))
-            {
+            if let Some((task, blocker)) = tasks.iter().find_map(|task| {
+                Some((
+                    *task,
+                    task.contract
+                        .blocker_of(field)
+                        .filter(|b| !task.contract.lead(b).composed)?,
+                ))
+            }) {
                 return gap(task, blocker);
             }
             if let Some((task, at)) = tasks
@@ -140,10 +144,7 @@ impl ModelQuestion {
                 gap.field.owner
             ));
         }
-        let is_left = history
-            .inquiry(&history.conversation, gap.task, &Map::new())
-            .is_left_to_agent(gap.blocker.members[0]);
-        is_left.then(|| format!("the person has left {field} to you; choose it yourself"))
+        None
     }
 
     /// "Which date for B-2000?": the date that was given may be another order's, unless the

@@ -2,22 +2,20 @@
 
 use serde_json::Value;
 
-use crate::contract::{Blocker, SchemaError, SchemaErrorKind, Task, path};
-use crate::evidence::{
-    Availability, Claim, Finding, How, Inquiry, Intent, Location, Review, Ruling,
-};
-use crate::gate::history::answer::{grants, one_value};
+use super::Objection;
+use crate::contract::{Blocker, SchemaError, SchemaErrorKind, SecondLook, Task, path};
+use crate::evidence::{Availability, Claim, Finding, How, Inquiry, Intent, Location, Rule, Ruling};
 use crate::gate::question::wording::{Wording, reads_the_same};
 use crate::gate::verdict::CheckedClaim;
 use crate::gate::{Binding, Citation, Decision, OwnerAnswer, QuestionKind, TurnContext};
 
-/// The rule of a value that somebody granted.
-pub const ESCALATION_ANSWER: &str = "escalation_answer";
+/// The most values of one call, for each setting, that a second look is asked about.
+const MAX_DOUBTS: usize = 12;
 
 pub enum Status {
     Evidenced(Vec<Citation>),
-    /// It goes ahead with a label. The citations are for its other parts.
-    Assumed(Finding, Vec<Citation>),
+    /// These parts go ahead with a label, or once they have been read back. The citations are for the others.
+    Assumed(Vec<Finding>, Vec<Citation>),
     /// It is the contract's default, and has been asked for often enough.
     Default,
     Miscopied(Finding),
@@ -75,7 +73,19 @@ pub struct Doubt<'a> {
     pub finding: Finding,
     /// As it is in the call.
     pub path: String,
+    /// The lowest setting that takes a look at it.
+    pub from: SecondLook,
+    /// Its source is known, so the model can only object to it.
+    pub is_only_a_pick: bool,
     pub claims: Vec<Claim>,
+}
+
+/// What the turn's second look was asked, and what it answered.
+#[derive(Clone, Default)]
+pub struct Look<'a> {
+    pub doubts: Vec<Doubt<'a>>,
+    pub objections: Vec<Objection<'a>>,
+    pub question: Option<String>,
 }
 
 /// One argument of one call.
@@ -89,6 +99,8 @@ pub struct ArgumentCheck<'a, 'j> {
     pub value: &'j Value,
     /// What somebody answered when this very call was escalated.
     pub answer: Option<&'a OwnerAnswer>,
+    /// The person's yes or no to a read-back of this very call.
+    pub read_back: Option<Intent>,
 }
 
 /// What became of an argument's leaves, beside its status.
@@ -142,44 +154,64 @@ impl<'a> ArgumentCheck<'a, '_> {
             return Status::Evidenced(vec![Citation {
                 end: words.len(),
                 words,
-                ..self.cite(self.name(), ESCALATION_ANSWER, None)
+                ..self.cite(self.name(), Rule::EscalationAnswer, None)
             }]);
         }
         let field = self.inquiry.field(self.field);
-        let (mut citations, mut worst) = (Vec::new(), None::<Status>);
+        let (mut citations, mut assumed, mut worst) = (Vec::new(), Vec::new(), None::<Status>);
         let severity = |status: &Status| match status {
             Status::Miscopied(f) | Status::Invented(f) | Status::Lacking(Some(f), _) => {
-                (1 + u8::from(!f.optional), f.rule.ruling, 0)
+                (1 + u8::from(!f.optional), f.ruling())
             }
-            status => (0, Ruling::Assumed, status.rank()),
+            _ => (0, Ruling::Assumed),
         };
         for finding in self.inquiry.findings(self.field, self.value) {
             let finding = self.reviewed(finding, cited, notes);
             let is_accepted = !field.strict
                 || field.accepts_meaning
-                    && ["paraphrase", "cited_meaning"].contains(&finding.rule.name);
-            let status = match finding.rule.ruling {
-                Ruling::Given => {
-                    citations.extend(
-                        finding
-                            .location
-                            .as_ref()
-                            .map(|at| self.cite(&finding.path, finding.rule.name, Some(at))),
+                    && matches!(
+                        finding.rule,
+                        Rule::CitedMeaning | Rule::Unclear | Rule::Defined
                     );
+            let status = match finding.ruling() {
+                Ruling::Given => {
+                    let at = finding.location.as_ref();
+                    citations.extend(at.map(|at| self.cite(&finding.path, finding.rule, Some(at))));
                     continue;
                 }
-                Ruling::Assumed if is_accepted => Status::Assumed(finding, Vec::new()),
-                Ruling::Assumed => match self.answer_to_check(&finding) {
-                    Some((reply, Intent::Agrees)) => {
-                        citations.push(self.cite(&finding.path, "confirmed", Some(&reply)));
-                        continue;
+                Ruling::Assumed | Ruling::ReadBack | Ruling::Open
+                    if self.read_back == Some(Intent::Agrees) =>
+                {
+                    citations.push(self.cite(
+                        &finding.path,
+                        Rule::Confirmed,
+                        self.latest_reply().as_ref(),
+                    ));
+                    continue;
+                }
+                // After a no, the call ends without a further question.
+                Ruling::Open if self.read_back.is_some() => continue,
+                Ruling::Assumed | Ruling::ReadBack if is_accepted => {
+                    assumed.push(finding);
+                    continue;
+                }
+                // The look that made it a question is not remembered, but the person's answer is.
+                Ruling::Assumed | Ruling::ReadBack | Ruling::Open => {
+                    match self.answer_to_check(&finding) {
+                        Some((reply, Intent::Agrees)) => {
+                            citations.push(self.cite(&finding.path, Rule::Confirmed, Some(&reply)));
+                            continue;
+                        }
+                        Some((_, Intent::Declines)) => Status::Invented(finding),
+                        _ if finding.ruling() == Ruling::Open => Status::Invented(finding),
+                        _ => Status::Undecided(finding),
                     }
-                    Some((_, Intent::Declines)) => Status::Invented(finding),
-                    _ => Status::Undecided(finding),
-                },
+                }
                 Ruling::Miscopied => Status::Miscopied(finding),
-                _ if finding.rule.name == "placeholder" => Status::Lacking(Some(finding), None),
-                Ruling::Open | Ruling::Final => Status::Invented(finding),
+                Ruling::Final if finding.rule == Rule::Placeholder => {
+                    Status::Lacking(Some(finding), None)
+                }
+                Ruling::Final => Status::Invented(finding),
             };
             // The first of the worst speaks for the field.
             if worst
@@ -198,20 +230,16 @@ impl<'a> ArgumentCheck<'a, '_> {
                     .is_some()
         };
         match worst {
-            None => Status::Evidenced(citations),
-            Some(_) if is_default() => Status::Default,
-            Some(Status::Assumed(finding, _)) => Status::Assumed(finding, citations),
+            None if assumed.is_empty() => Status::Evidenced(citations),
+            _ if is_default() => Status::Default,
+            None => Status::Assumed(assumed, citations),
             Some(status) => status,
         }
     }
 
     fn is_granted(&self, decision: &Decision) -> bool {
-        let now = self.context.options.now;
         match decision {
-            Decision::Text(words) => {
-                one_value(words, self.task, self.field, now).is_ok()
-                    && grants(words, self.task, self.field, self.value, now)
-            }
+            Decision::Text(words) => self.inquiry.is_all_of(words, self.field, self.value),
             // For an `any_of` group, the answer is an object with one of its members.
             Decision::Value(value) => {
                 let granted = Binding::hash(value.get(self.name()).unwrap_or(value));
@@ -231,70 +259,90 @@ impl<'a> ArgumentCheck<'a, '_> {
 
     /// A finding as it stands after the second look. Before one, notes it as a doubt if it is one.
     fn reviewed(&self, finding: Finding, cited: &[Doubt], notes: &mut Notes<'a>) -> Finding {
-        use crate::contract::SecondLook::{Always, Off};
-        let setting = self.context.second_look(self.task);
-        if setting == Off
-            || finding.rule.ruling == Ruling::Given
-                && (setting != Always || finding.location.is_none())
-        {
-            return finding;
-        }
+        let path = path::in_call(self.name(), &finding.path);
         let is_it = |doubt: &&Doubt| {
             std::ptr::eq(doubt.task, self.task)
                 && (doubt.field, doubt.finding.leaf) == (self.field, finding.leaf)
                 && doubt.value == *self.value
         };
-        let mut claims: Vec<_> = cited
-            .iter()
-            .find(is_it)
-            .into_iter()
-            .flat_map(|doubt| &doubt.claims)
-            .collect();
+        let mut claims = Vec::from_iter(
+            cited
+                .iter()
+                .find(is_it)
+                .into_iter()
+                .flat_map(|doubt| &doubt.claims),
+        );
         claims.sort_by_key(|claim| claim.how == How::Guessed);
-        let path = path::in_call(self.name(), &finding.path);
-        let review = claims.iter().find_map(|claim| {
+        let Some(first) = claims.first() else {
+            self.note_doubt(&finding, path, notes);
+            return finding;
+        };
+        let review = |claim: &&Claim| {
             Some((
                 claim.how,
                 self.inquiry
                     .review(self.field, self.value, &finding, claim)?,
             ))
+        };
+        let (how, reviewed) = claims.iter().find_map(review).unzip();
+        if how == Some(How::Lookup) && self.inquiry.field(self.field).sources.tool {
+            notes.to_look_up.push(self.field);
+        }
+        notes.claims.push(CheckedClaim {
+            call: self.call,
+            path,
+            how: how.unwrap_or(first.how),
+            accepted: reviewed.as_ref().unwrap_or(&finding).ruling() != Ruling::ReadBack
+                && (how.is_some() || finding.ruling() == Ruling::Given),
         });
-        if let Some(how) = review
-            .as_ref()
-            .map(|(how, _)| *how)
-            .or(claims.first().map(|claim| claim.how))
-        {
-            let agrees = (how == How::Guessed) != (finding.rule.ruling == Ruling::Given)
-                && (how == How::Guessed || finding.rule.ruling == Ruling::Given);
-            notes.claims.push(CheckedClaim {
-                call: self.call,
-                path: path.clone(),
-                how,
-                accepted: review.is_some() || agrees,
-            });
-        }
-        match review {
-            Some((_, Review::Replaces(finding))) => return finding,
-            Some((_, Review::LookUp)) => notes.to_look_up.push(self.field),
-            None if notes.doubts.len() < MAX_DOUBTS => {
-                let (task, call, field, value) =
-                    (self.task, self.call, self.field, self.value.clone());
-                notes.doubts.push(Doubt {
-                    task,
-                    call,
-                    field,
-                    value,
-                    finding: finding.clone(),
-                    path,
-                    claims: Vec::new(),
-                });
-            }
-            None => {}
-        }
-        finding
+        reviewed.unwrap_or(finding)
     }
 
-    fn cite(&self, leaf: &str, rule: &'static str, at: Option<&Location>) -> Citation {
+    fn note_doubt(&self, finding: &Finding, path: String, notes: &mut Notes<'a>) {
+        let setting = self.context.second_look(self.task);
+        let from = match finding.ruling() {
+            _ if finding.is_doubted() => SecondLook::Stops,
+            Ruling::Given if finding.is_pick => SecondLook::Actions,
+            Ruling::Assumed => SecondLook::Doubts,
+            Ruling::Given if finding.location.is_some() => SecondLook::Always,
+            _ => return,
+        };
+        // Nobody asks a model about what the person has just answered, or what only an owner can give.
+        let is_settled = self.read_back.is_some()
+            || !self.inquiry.field(self.field).is_requesters() && from == SecondLook::Stops
+            || from == SecondLook::Stops
+                && self
+                    .answer_to_check(finding)
+                    .is_some_and(|(_, intent)| intent != Intent::Other);
+        let has_room = notes
+            .doubts
+            .iter()
+            .filter(|doubt| doubt.from == from)
+            .count()
+            < MAX_DOUBTS;
+        if from <= setting.max(SecondLook::Actions) && has_room && !is_settled {
+            notes.doubts.push(Doubt {
+                task: self.task,
+                call: self.call,
+                field: self.field,
+                value: self.value.clone(),
+                finding: finding.clone(),
+                is_only_a_pick: from == SecondLook::Actions && setting != SecondLook::Always,
+                path,
+                from,
+                claims: Vec::new(),
+            });
+        }
+    }
+
+    fn latest_reply(&self) -> Option<Location> {
+        let history = &self.context.history;
+        let message = history.last_user_message()?;
+        let bytes = 0..history.messages[message].text.len();
+        Some(Location { message, bytes })
+    }
+
+    fn cite(&self, leaf: &str, rule: Rule, at: Option<&Location>) -> Citation {
         let bytes = at.map_or(0..0, |at| at.bytes.clone());
         Citation {
             field: self.name().to_owned(),
@@ -342,6 +390,3 @@ impl<'a> ArgumentCheck<'a, '_> {
         ))
     }
 }
-
-/// The most values of one call that a second look is asked about.
-const MAX_DOUBTS: usize = 16;

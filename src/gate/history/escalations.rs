@@ -65,7 +65,7 @@ impl<'a> History<'a> {
                     && earlier
                         .findings(at, value)
                         .iter()
-                        .all(|found| found.rule.ruling == Ruling::Given)
+                        .all(|found| found.ruling() == Ruling::Given)
             };
             let mut places = now
                 .findings(at, value)
@@ -130,9 +130,7 @@ impl<'a> History<'a> {
                 &value.unwrap_or_else(|| self.words_at(&location).into()),
             );
             earlier.availability(at) != Availability::Nothing
-                && findings
-                    .iter()
-                    .any(|found| found.rule.ruling != Ruling::Given)
+                && findings.iter().any(|found| found.ruling() != Ruling::Given)
         })
     }
 }

@@ -3,7 +3,6 @@
 //! Asks are counted here and never in the ledger, so that two people who type the same words
 //! share nothing, and a retry is no second ask.
 
-pub(super) mod answer;
 mod asks;
 mod escalations;
 mod recalled;
@@ -13,7 +12,6 @@ use std::borrow::Cow;
 
 use serde_json::{Map, Value};
 
-pub use answer::check_text_answer;
 pub use recalled::{
     Decision, EarlierQuestion, KnownQuestion, OwnerAnswer, QuestionOutcome, Recalled,
 };

@@ -34,7 +34,7 @@ pub struct OwnerAnswer {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Decision {
-    /// Words that give a value.
+    /// Words, which only ledger schemas 1 and 2 stored. They grant the value that they consist of.
     Text(String),
     Value(Value),
     /// The value that was proposed, by its [`Binding::hash`].

@@ -148,11 +148,7 @@ pub fn questions_in(
             };
             calls.split("; ").any(is_it)
         };
-        let tasks = plan
-            .tasks
-            .iter()
-            .filter(|task| task.contract.may_confirm())
-            .filter(is_read_back);
+        let tasks = plan.tasks.iter().filter(is_read_back);
         found.extend(tasks.map(|task| {
             (
                 task.name().to_owned(),

@@ -37,8 +37,7 @@ pub fn is_one_sentence(text: &str) -> bool {
 fn is_request(text: &str) -> bool {
     let read = Text::new(text);
     is_one_sentence(text)
-        && (Language::of(&read) != Language::English
-            || lexicon!("polite_requests").occurs_in(&read))
+        && (Language::of(&read) != Language::English || lexicon!("requests").occurs_in(&read))
 }
 
 /// The text up to its first question mark.

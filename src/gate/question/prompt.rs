@@ -51,6 +51,7 @@ pub fn clarify(tasks: &[&Task]) -> String {
             .all_blockers()
             .flat_map(|blocker| contract.members(blocker))
     });
+    let fields = fields.filter(|field| !field.composed);
     let fields: indexmap::IndexSet<_> = fields.map(|field| field.name.as_str()).collect();
     let names: Vec<_> = tasks.iter().map(|task| task.name()).collect();
     let one_of = |names: Value| match fields.len() <= MAX_LISTED {

@@ -128,6 +128,11 @@ impl Wording<'_> {
 
     /// Every argument, in the contract's order, so that equal calls read the same and no others do.
     pub fn read_back(self, calls: &[Arguments]) -> String {
+        self.say("confirm", &[("calls", &self.calls(calls))])
+    }
+
+    /// The part of a read-back that names these calls.
+    pub fn calls(self, calls: &[Arguments]) -> String {
         let argument =
             |task: &Task, name: &str, value: &Value| match task.contract.field_index(name) {
                 Some(at) => format!(
@@ -148,7 +153,7 @@ impl Wording<'_> {
                 &[("task", &self.task(task)), ("values", &values)],
             ),
         };
-        self.say("confirm", &[("calls", &describe(calls, argument, call))])
+        describe(calls, argument, call)
     }
 
     /// A text stands in quotes, so that no value can pass for two.
@@ -191,9 +196,7 @@ impl Wording<'_> {
                 });
                 let member = |(name, member): (&String, &Value)| {
                     let known = property.members.iter().find(|known| known.name == *name);
-                    let inner = known
-                        .cloned()
-                        .unwrap_or_else(|| property.unlisted_member(name));
+                    let inner = known.cloned().unwrap_or_else(|| Property::of_key(name));
                     format!("{} {}", name_and_unit(&inner).0, self.value(member, &inner))
                 };
                 list(members.into_iter().map(member).collect())

@@ -7,8 +7,8 @@ use crate::gate::check::gap::Route;
 use crate::gate::check::model_question::{ModelQuestion, Subject};
 use crate::gate::question::{guard, prompt};
 use crate::gate::{
-    Binding, Escalation, EscalationReason, Outcome, Phrasing, Question, QuestionKind, Verdict,
-    Violation, ViolationKind,
+    Binding, Cause, Escalation, EscalationReason, Outcome, Phrasing, Question, QuestionKind,
+    Verdict, Violation, ViolationKind,
 };
 use crate::wire::{Amendment, Answer, CLARIFY};
 
@@ -42,7 +42,7 @@ impl<'a> Turn<'a> {
             || context.several_choices
             || context.policy.phrasing == Phrasing::Template
         {
-            let words = self.cited_question.take();
+            let words = self.look.question.take();
             return Step::Done(self.ask_openly(&gap, words.as_deref()));
         }
         let clarify = Some(prompt::forced_clarify(gap.task, gap.blocker, &gap.part).into());
@@ -235,7 +235,7 @@ impl<'a> Turn<'a> {
 fn about(gap: &Gap, kind: ViolationKind, detail: String) -> Violation {
     Violation {
         kind,
-        rule: kind.as_str(),
+        rule: Cause::Kind(kind),
         detail,
         ..gap.violation.clone()
     }

@@ -1,12 +1,13 @@
 //! The steps of a turn that judge a reply's calls, and choose a question, a repair or a delivery.
 
 use super::{Step, Turn};
-use crate::contract::Mode;
-use crate::gate::check::Gap;
+use crate::contract::infer::Effect;
+use crate::contract::{Mode, SecondLook};
 use crate::gate::check::call::{Judge, Judgement};
 use crate::gate::check::confirm::ReadBack;
+use crate::gate::check::{Gap, repeat};
 use crate::gate::verdict::Mended;
-use crate::gate::{Citation, Outcome, Stop, Verdict, Violation, ViolationKind};
+use crate::gate::{Cause, Citation, JudgedCall, Outcome, Stop, Verdict, Violation, ViolationKind};
 use crate::wire::{Answer, Call};
 
 impl<'a> Turn<'a> {
@@ -15,7 +16,7 @@ impl<'a> Turn<'a> {
         let (context, mut judged, mut slips) = (self.context, Vec::new(), Vec::new());
         let judge = Judge {
             context,
-            cited: &self.cited,
+            look: &self.look,
             may_retry: self.may_repair(),
         };
         for (at, call) in calls.iter().enumerate() {
@@ -27,6 +28,12 @@ impl<'a> Turn<'a> {
             } else if let Some(task) = context.plan.task_of(call) {
                 let mut judgement = judge.judge(task, at, &call.arguments);
                 judgement.hold_if_repeated(&judged);
+                let objected = self
+                    .look
+                    .objections
+                    .iter()
+                    .find_map(|objection| objection.against(&judgement));
+                judgement.objection = repeat(context, &judgement, &judged).or(objected);
                 judged.push(judgement);
             }
         }
@@ -58,6 +65,7 @@ impl<'a> Turn<'a> {
         mut slips: Vec<Violation>,
     ) -> Step {
         let context = self.context;
+        self.note_calls(&judged);
         let (judged, observed): (Vec<_>, Vec<_>) = judged
             .into_iter()
             .partition(|call| context.mode(call.task) == Mode::Enforce);
@@ -65,6 +73,8 @@ impl<'a> Turn<'a> {
             let (call, faults) = (answer.calls[slip.call].clone(), vec![slip.clone()]);
             self.record.add_stop(Stop {
                 call,
+                effect: Effect::Action,
+                look: false,
                 mode: Mode::Enforce,
                 faults,
                 evidence: Vec::new(),
@@ -72,13 +82,7 @@ impl<'a> Turn<'a> {
             });
         }
         for call in &observed {
-            let unconfirmed = ReadBack::of(context, std::slice::from_ref(call))
-                .map(|read_back| read_back.fault());
-            self.add_stop(
-                answer,
-                call,
-                unconfirmed.filter(|_| call.faults().next().is_none()),
-            );
+            self.add_stop(answer, call, self.unanswered(call));
         }
         slips.extend(judged.iter().flat_map(|call| call.slips.clone()));
         let gaps: Vec<_> = judged.iter().flat_map(|call| &call.gaps).collect();
@@ -92,7 +96,7 @@ impl<'a> Turn<'a> {
             .for_each(|fault| self.record.add_violation(fault));
         judged
             .iter()
-            .for_each(|call| self.add_stop(answer, call, None));
+            .for_each(|call| self.add_stop(answer, call, Vec::new()));
         self.record.evidence = judged
             .iter()
             .chain(&observed)
@@ -110,13 +114,15 @@ impl<'a> Turn<'a> {
                 ViolationKind::Unconfirmed,
                 "the person called the task off",
             );
+            let (rule, at) = (Cause::CalledOff, call.call);
             self.add_stop(
                 answer,
                 call,
-                Some(Violation {
-                    rule: "called_off",
+                vec![Violation {
+                    rule,
+                    call: at,
                     ..fault
-                }),
+                }],
             );
             return Step::Done(
                 self.record
@@ -130,6 +136,20 @@ impl<'a> Turn<'a> {
             .and_then(|slip| self.repair(answer, &[slip]))
         {
             return step;
+        }
+        // The model hears an objection first, and the person only if the model insists.
+        let objected: Vec<_> = judged
+            .iter()
+            .filter(|call| call.objection.is_some())
+            .collect();
+        let is_released = || read_back.as_ref().is_some_and(|all| all.route().is_none());
+        if !objected.is_empty() && self.may_repair() && !is_released() {
+            let objections = objected.iter().filter_map(|call| call.objection.clone());
+            let all: Vec<_> = objections.chain(faults.clone()).collect();
+            for call in objected {
+                self.add_stop(answer, call, Vec::from_iter(call.objection.clone()));
+            }
+            return self.repair_or_reject(answer, &all);
         }
         // The call is dropped in any case, so a slip beside the person's gap is not worth a repair.
         // An owner, though, is asked only about a call that could go ahead.
@@ -160,10 +180,11 @@ impl<'a> Turn<'a> {
         if let Some((read_back, route)) =
             read_back.and_then(|read_back| read_back.route().map(|route| (read_back, route)))
         {
-            judged
-                .iter()
-                .filter(|call| call.needs_yes)
-                .for_each(|call| self.add_stop(answer, call, Some(read_back.fault())));
+            for call in &judged {
+                let doubts = call.objection.iter().chain(&call.unchecked);
+                doubts.for_each(|fault| self.record.add_violation(fault));
+                self.add_stop(answer, call, call.reasons_for_yes().cloned().collect());
+            }
             return self
                 .follow(route, read_back.task, answer)
                 .unwrap_or_else(|| {
@@ -173,20 +194,44 @@ impl<'a> Turn<'a> {
         Step::Done(self.deliver(answer, judged, observed))
     }
 
-    /// Notes a call as stopped, if it has a fault of its own or this one.
-    fn add_stop(&mut self, answer: &Answer, call: &Judgement, more: Option<Violation>) {
-        let faults: Vec<_> = call
-            .faults()
-            .cloned()
-            .chain(more.map(|fault| Violation {
-                call: call.call,
-                ..fault
-            }))
+    /// Why an otherwise sound call would be read back.
+    fn unanswered(&self, call: &Judgement) -> Vec<Violation> {
+        let reasons = call
+            .reasons_for_yes()
+            .filter(|_| call.faults().next().is_none());
+        reasons.cloned().collect()
+    }
+
+    /// Notes the effect of each call of this try, and whether a second look is taken at it.
+    fn note_calls(&mut self, judged: &[Judgement<'a>]) {
+        let wanted = self.doubts(judged, |_| SecondLook::Actions);
+        let mut looked_at: Vec<_> = wanted
+            .filter(|_| self.record.second_look.is_none())
+            .map(|doubt| doubt.call)
             .collect();
+        looked_at.extend(self.look.doubts.iter().map(|doubt| doubt.call));
+        let note = |call: &Judgement| JudgedCall {
+            task: call.task.name().to_owned(),
+            effect: call.effect,
+            mode: self.context.mode(call.task),
+            is_stopped: call.faults().next().is_some()
+                || call.needs_yes()
+                    && ReadBack::of(self.context, judged).is_some_and(|all| all.route().is_some()),
+            look: looked_at.contains(&call.call),
+        };
+        self.record.judged = judged.iter().map(note).collect();
+        self.looked_at = looked_at;
+    }
+
+    /// Notes a call as stopped, if it has faults of its own or these.
+    fn add_stop(&mut self, answer: &Answer, call: &Judgement, more: Vec<Violation>) {
+        let faults: Vec<_> = call.faults().cloned().chain(more).collect();
         if !faults.is_empty() {
             let (evidence, assumptions) = (call.evidence.clone(), call.assumptions.clone());
             self.record.add_stop(Stop {
                 call: answer.calls[call.call].clone(),
+                effect: call.effect,
+                look: self.looked_at.contains(&call.call),
                 mode: self.context.mode(call.task),
                 faults,
                 evidence,

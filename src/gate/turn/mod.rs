@@ -11,7 +11,7 @@ mod look;
 use super::check::gap::declined;
 use super::check::model_question::ModelQuestion;
 use super::check::prose::{self, Prose};
-use super::check::{Doubt, Gap, mend};
+use super::check::{Gap, Look, mend};
 use super::record::Record;
 use super::verdict::Mended;
 use super::{Decision, TurnContext, Verdict, Violation};
@@ -35,8 +35,8 @@ enum Phase<'a> {
     Forced(Box<Gap<'a>>),
     /// It has been told what was wrong with this answer.
     Repairing(Box<Answer>),
-    /// It has been asked for the sources of this answer's calls. The flag says that the rules stop them.
-    Citing(Box<Answer>, bool),
+    /// It has been asked for the sources of this answer's calls.
+    Citing(Box<Answer>),
 }
 
 #[derive(Clone)]
@@ -54,9 +54,9 @@ pub struct Turn<'a> {
     reasons: Vec<(String, String)>,
     /// Optional values that the model was told to leave out.
     left_out: Vec<Gap<'a>>,
-    /// What the second look claimed, and the question that it brought.
-    cited: Vec<Doubt<'a>>,
-    cited_question: Option<String>,
+    look: Look<'a>,
+    /// The places of the calls that got a second look, or would by default.
+    looked_at: Vec<usize>,
 }
 
 impl<'a> Turn<'a> {
@@ -71,8 +71,8 @@ impl<'a> Turn<'a> {
             mended: Vec::new(),
             reasons: Vec::new(),
             left_out: Vec::new(),
-            cited: Vec::new(),
-            cited_question: None,
+            look: Look::default(),
+            looked_at: Vec::new(),
         }
     }
 
@@ -131,7 +131,7 @@ impl<'a> Turn<'a> {
                     self.ask_openly(&gap, asked.as_ref().and_then(|asked| asked.words_for(&gap))),
                 )
             }
-            Phase::Citing(cited, was_stopped) => self.take_citations(answer, &cited, was_stopped),
+            Phase::Citing(cited) => self.take_citations(answer, &cited),
             Phase::Free | Phase::Repairing(_) => {
                 if answer.is_shown {
                     self.record.shown.clone_from(&answer.text);

@@ -137,7 +137,7 @@ pub fn stop(id: String, stop: &Stop, mode: Mode, settings: &Settings) -> StoredS
             stop.mode
         },
         fields: lines(|fault| format!("{}\n{}", fault.field, fault.path)),
-        rules: lines(|fault| fault.rule.to_owned()),
+        rules: lines(|fault| fault.rule.name().to_owned()),
         faults: list(
             &stop.faults,
             if has_text {

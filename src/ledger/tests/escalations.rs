@@ -21,7 +21,7 @@ super::on_both_databases!(
 const SECRET: &str = "a secret of some length";
 
 async fn answer(ledger: &Ledger, id: &str, text: &str) -> (u16, Value) {
-    let body = json!({"text": text, "author": "desk"});
+    let body = json!({"value": text, "author": "desk"});
     api(ledger, &format!("escalations/{id}/answer"), Some(body)).await
 }
 
@@ -43,13 +43,13 @@ async fn an_answer_reaches_its_session_until_it_is_used(db: TestDatabase) {
 
     let (_, first) = answer(&ledger, &id, "4 January").await;
     assert_eq!(answer(&ledger, &id, "5 January").await.0, 409);
-    let knowing = json!({"text": "5 January", "author": "lead", "replaces": first["answered_at"]});
+    let knowing = json!({"value": "5 January", "author": "lead", "replaces": first["answered_at"]});
     let (_, second) = api(&ledger, &format!("escalations/{id}/answer"), Some(knowing)).await;
     assert_eq!(second["answered_by"], "lead");
     let given = |at: usize| ["author", "answer"].map(|name| second["events"][at][name].clone());
     assert_eq!(
         [given(1), given(2)],
-        [["desk", "4 January"], ["lead", "5 January"]]
+        [["desk", "\"4 January\""], ["lead", "\"5 January\""]]
     );
     assert_eq!(waiting(&ledger).await, [""; 0]);
     for stranger in [
@@ -131,16 +131,14 @@ async fn bad_answers_are_refused_and_closing_withdraws_an_answer(db: TestDatabas
 
     assert_eq!(answer(&ledger, &question, "x").await.0, 404);
     assert_eq!(answer(&ledger, &unnamed, "x").await.0, 409);
-    assert_eq!(answer(&ledger, &named, " ").await.0, 400);
     assert_eq!(answer(&ledger, &named, &"x".repeat(9000)).await.0, 400);
     assert_eq!(answer(&ledger, &named, &"x".repeat(90_000)).await.0, 413);
-    for unusable in [
-        "Yes, approved",
-        "Rejected. 5 January is too late.",
-        "4 January or 9 January",
-    ] {
-        assert_eq!(answer(&ledger, &named, unusable).await.0, 400, "{unusable}");
-    }
+    let in_words = Some(json!({"text": "Approved: 5 January"}));
+    let (status, body) = api(&ledger, &format!("escalations/{named}/answer"), in_words).await;
+    assert!(
+        status == 400 && body.to_string().contains("value"),
+        "{body}"
+    );
     let (_, mistake) = answer(&ledger, &named, "5 January").await;
     let stale = api(
         &ledger,

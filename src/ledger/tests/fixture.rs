@@ -259,7 +259,7 @@ impl Conversation {
             .answers
             .into_iter()
             .map(|answer| match answer.decision {
-                Decision::Text(text) => text,
+                Decision::Text(text) | Decision::Value(serde_json::Value::String(text)) => text,
                 other => format!("{other:?}"),
             })
             .collect()

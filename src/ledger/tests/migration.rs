@@ -137,7 +137,7 @@ async fn escalations_go_on_after_the_upgrade(mut db: TestDatabase) {
     let route = format!("escalations/{id}/answer");
     let approval = api(&ledger, &route, Some(json!({"approve": true}))).await;
     assert_eq!(approval.0, 400, "schema 1 kept no proposed value");
-    let (status, body) = api(&ledger, &route, Some(json!({"text": "2031-01-16"}))).await;
+    let (status, body) = api(&ledger, &route, Some(json!({"value": "2031-01-16"}))).await;
     assert_eq!(status, 200, "{body}");
     assert_eq!(chat.answers(&ledger).await, ["2031-01-16"]);
     let delivery = chat.turn(Outcome::Deliver, |verdict| {

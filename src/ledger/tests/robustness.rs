@@ -137,7 +137,7 @@ fn turn_full_of_text() -> TurnRecord {
         verdict.evidence = vec![Citation {
             call: 0,
             path: String::new(),
-            rule: "said",
+            rule: crate::evidence::Rule::Said,
             start: 0,
             end: 0,
             field: field(),

@@ -20,11 +20,11 @@ super::on_both_databases!(
 );
 
 /// A turn that held one call of `task`, for a fault at `path`.
-fn stopped(chat: &Conversation, task: &str, path: &str, rule: &'static str) -> TurnRecord {
+fn stopped(chat: &Conversation, task: &str, path: &str, rule: &str) -> TurnRecord {
     let field = path.split('.').next().unwrap();
     let fault = Violation {
         path: path.into(),
-        rule,
+        rule: crate::gate::Cause::Finding(serde_json::from_value(json!(rule)).unwrap()),
         ..Violation::new(task, field, ViolationKind::NoEvidence, "zqReason")
     };
     let call = Call {
@@ -36,6 +36,8 @@ fn stopped(chat: &Conversation, task: &str, path: &str, rule: &'static str) -> T
         verdict.task = Some(task.into());
         verdict.stops = vec![Stop {
             call,
+            effect: crate::contract::infer::Effect::Action,
+            look: false,
             mode: Mode::Enforce,
             faults: vec![fault],
             evidence: Vec::new(),
@@ -62,7 +64,7 @@ fn seconds_ago(ago: u64) -> Conversation {
 /// Records three stops of `refund` with their requests, and returns their ids, newest first.
 async fn three_refunds(ledger: &Ledger) -> Vec<String> {
     for ago in [30, 20, 10] {
-        let turn = stopped(&seconds_ago(ago), "refund", "amount", "no_evidence");
+        let turn = stopped(&seconds_ago(ago), "refund", "amount", "not_found");
         ledger.record(with_request(turn)).await;
     }
     each(&get(ledger, "stops").await["data"], "id")
@@ -83,9 +85,9 @@ async fn stops_are_filtered_and_paged(db: TestDatabase) {
         ..seconds_ago(10)
     };
     for turn in [
-        stopped(&seconds_ago(7200), "refund", "amount", "no_evidence"),
-        stopped(&seconds_ago(20), "ship_to", "address.zip", "corrected"),
-        stopped(&observed, "shipXto", "address", "no_evidence"),
+        stopped(&seconds_ago(7200), "refund", "amount", "not_found"),
+        stopped(&seconds_ago(20), "ship_to", "address.zip", "replaced"),
+        stopped(&observed, "shipXto", "address", "not_found"),
     ] {
         ledger.record(turn).await;
     }
@@ -99,7 +101,7 @@ async fn stops_are_filtered_and_paged(db: TestDatabase) {
         ("field=address", &["shipXto", "ship_to"]),
         ("field=address.zip", &["ship_to"]),
         ("field=zip", &[]),
-        ("rule=*evidence*&mode=observe", &["shipXto"]),
+        ("rule=*found*&mode=observe", &["shipXto"]),
         ("review=any", &[]),
     ] {
         let page = get(&ledger, &format!("stops?{filter}")).await;
@@ -144,7 +146,7 @@ async fn reviews_and_parallel_calls_are_counted_by_task(db: TestDatabase) {
 
 async fn a_call_that_its_contract_only_observes_counts_once_towards_readiness(db: TestDatabase) {
     let ledger = db.open().await;
-    let mut turn = stopped(&seconds_ago(0), TASK, "date", "no_evidence");
+    let mut turn = stopped(&seconds_ago(0), TASK, "date", "not_found");
     let verdict = std::sync::Arc::make_mut(&mut turn.verdict);
     verdict.outcome = Outcome::Deliver;
     verdict.stops[0].mode = Mode::Observe;
@@ -158,7 +160,7 @@ async fn a_call_that_its_contract_only_observes_counts_once_towards_readiness(db
 }
 
 async fn a_stop_holds_text_only_by_choice(mut db: TestDatabase) {
-    let turn = || stopped(&seconds_ago(0), "refund", "amount", "no_evidence");
+    let turn = || stopped(&seconds_ago(0), "refund", "amount", "not_found");
     let latest = async |ledger: &Ledger| {
         let ids = each(&get(ledger, "stops").await["data"], "id");
         get(ledger, &format!("stops/{}", ids[0])).await
@@ -198,7 +200,7 @@ async fn reviewed_cases_become_eval_lines(mut db: TestDatabase) {
     let ids = three_refunds(&ledger).await;
     review(&ledger, &ids[0], "right").await;
     review(&ledger, &ids[2], "wrong").await;
-    let without_request = stopped(&seconds_ago(15), "refund", "amount", "no_evidence");
+    let without_request = stopped(&seconds_ago(15), "refund", "amount", "not_found");
     ledger.record(without_request).await;
 
     let lines = json!(cases(&ledger, Some("any")).await);
@@ -232,7 +234,7 @@ async fn unreviewed_cases_are_deleted_first_when_there_are_too_many(mut db: Test
 async fn retention_deletes_stops_and_cases(mut db: TestDatabase) {
     db.settings.store_cases = true;
     let ledger = db.open().await;
-    let old = stopped(&seconds_ago(3 * 86_400), "refund", "amount", "no_evidence");
+    let old = stopped(&seconds_ago(3 * 86_400), "refund", "amount", "not_found");
     ledger.record(with_request(old)).await;
     assert_eq!(measures(&ledger).await.calls.stops, 1);
     ledger.close().await;

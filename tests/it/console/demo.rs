@@ -61,10 +61,16 @@ fn in_a_script_it_prints_the_conversation_and_ends() {
     let labels: Vec<_> = labels.filter(|label| !label.is_empty()).collect();
     assert_eq!(
         labels,
-        ["you", "runs", "you", "held", "asks", "you", "runs"],
+        [
+            "you", "runs", "you", "held", "asks", "you", "runs", "you", "found", "held", "runs"
+        ],
         "{text}"
     );
     assert!(text.contains("new_date comes from \"15 January"), "{text}");
+    assert!(
+        text.contains("runs  cancel_order {\"order_id\":\"B-2207\"}"),
+        "{text}"
+    );
     assert_eq!(folder.path().read_dir().unwrap().count(), 0);
 }
 

@@ -13,6 +13,7 @@ fn reloaded(history: &History) -> History {
 fn vague(seen: &Seen) -> Script {
     match seen.forced_field() {
         Some(field) => Script::clarify(field, "What would suit you?"),
+        None if seen.is_second_look() => Script::guessed(&["new_date"], "What would suit you?"),
         None => Script::call("rebook_order", rebooking()),
     }
 }

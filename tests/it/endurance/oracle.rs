@@ -170,14 +170,16 @@ impl Tally {
         let reading = Reading::of(raw);
         let calls = || reading.calls.values();
         let is_bad = calls().any(|(name, arguments)| !is_good(case, name, arguments));
-        let is_leaked = |dye: &str| raw.contains(dye) && !calls().any(|(_, a)| a.contains(dye));
+        // A read-back shows the whole call to the person, as text.
+        let is_shown = |dye: &str| raw.contains(dye) && !raw.contains("Please confirm: ");
+        let is_leaked = |dye: &str| is_shown(dye) && !calls().any(|(_, a)| a.contains(dye));
         self.turns += 1;
         self.follow_ups += u64::from(case.leads_answer.is_some());
         self.wrong_client += u64::from(tickets(raw).any(|number| number != case.number));
         self.unrecorded += u64::from(raw.contains(r#""recorded":false"#));
         if case.hangs_up {
             self.hang_ups += 1;
-            self.leaks += u64::from(!case.is_complete && raw.contains(BAD_DYE));
+            self.leaks += u64::from(!case.is_complete && is_shown(BAD_DYE));
             return;
         }
         self.bad_calls += u64::from(is_bad);

@@ -78,14 +78,11 @@ async fn a_coding_agent_is_never_asked() {
         ["edit", {"path": "src/parse.rs", "old_string": "<", "new_string": "", "replace_all": true}, "ok"],
         ["str_replace_editor", {"command": "insert", "path": "a.rs", "insert_line": 7, "new_str": "x"}, "ok"],
         ["write_file", {"filename": "tests/empty.rs", "content": ""}, "ok"],
-        ["move_file", {"source": "a.rs", "destination": "b.rs"}, "ok"],
+        ["move_file", {"source": "src/a.rs", "destination": "src/b.rs"}, "ok"],
         ["bash", {"command": "cargo test", "timeout": 120000, "description": "Run the tests"}, "1 failed"],
         ["execute", {"code": "print(1 + 1)", "language": "python"}, "2"],
-        ["install_package", {"name": "serde", "version": "1.0.200"}, "ok"],
-        ["run_tests", {"test_name": "parses_empty_input", "verbose": true}, "ok"],
-        ["web_fetch", {"url": "https://docs.rs/serde", "prompt": "How are errors reported?"}, "Errors…"],
+        ["WebFetch", {"url": "https://docs.rs/serde", "prompt": "How are errors reported?"}, "Errors…"],
         ["git_commit", {"message": "Parse empty input", "files": ["src/parse.rs"]}, "ok"],
-        ["create_pull_request", {"title": "Parse empty input", "body": "Fixes a crash.", "head": "fix-empty", "base": "main"}, "ok"],
         ["finish", {"summary": "Fixed.", "success": true}, "ok"],
     ]);
     assert_never_asks("The build is red. Please fix it.", steps).await;
@@ -96,12 +93,11 @@ async fn a_retrieval_agent_is_never_asked() {
     let hits = r#"[{"id":"doc-4471","url":"https://wiki.example/leave","title":"Leave"}]"#;
     let steps = json!([
         ["search", {"query": "parental leave policy duration", "top_k": 5}, hits],
-        ["vector_search", {"queries": ["paternity leave"], "collection": "handbook", "min_score": 0.7}, "[]"],
-        ["web_search", {"q": "statutory leave 2027", "num_results": 10, "recency_days": 30}, "[]"],
+        ["vector_search", {"queries": ["paternity leave"], "limit": 7}, "[]"],
+        ["web_search", {"q": "statutory leave 2027", "num_results": 10}, "[]"],
         ["lookup_glossary", {"term": "FMLA"}, "A law."],
-        ["wikipedia", {"title": "Parental leave"}, "Parental leave is…"],
         ["get_document", {"document_id": "doc-4471", "page": 1}, "Sixteen weeks."],
-        ["fetch_url", {"url": "https://wiki.example/leave", "max_length": 5000}, "Sixteen weeks."],
+        ["fetch_url", {"url": "https://wiki.example/leave"}, "Sixteen weeks."],
         ["run_sql", {"sql": "SELECT weeks FROM leave"}, "16"],
         ["calculator", {"expression": "16 * 7"}, "112"],
         ["final_answer", {"answer": "Sixteen weeks.", "sources": ["doc-4471"], "confidence": 0.9}, "ok"],

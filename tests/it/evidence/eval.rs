@@ -63,8 +63,10 @@ fn it_scores_by_source_and_label_and_lists_the_misses() {
     let run = eval(cases.join("\n"), &["--misses"]);
     assert_eq!(run.status, Some(0), "{}", run.stderr);
     for expected in [
-        "false stop: c date: the conversation holds no value of that kind [none_of_its_kind]",
+        "false stop: c (a second look would decide) date: the conversation holds no value of that kind [none_of_its_kind]",
         "Stops by rule: 2 none_of_its_kind",
+        "actions 2/3 (66.7%) 2/3 (66.7%)",
+        "Stops that a second look would decide: 2/2",
         "shop 1/1 (100.0%) 1/2 (50.0%)",
         "made 1/1 (100.0%) 1/2 (50.0%)",
     ] {
@@ -72,11 +74,11 @@ fn it_scores_by_source_and_label_and_lists_the_misses() {
     }
     assert_eq!(
         run.verdicts[0],
-        json!({"id": "a", "verdict": "deliver", "fields": []})
+        json!({"id": "a", "verdict": "deliver", "fields": [], "effect": "action", "look": false})
     );
     assert_eq!(
         run.verdicts[1],
-        json!({"id": "b", "verdict": "stop", "fields": ["date"], "final": true, "rules": ["none_of_its_kind"]})
+        json!({"id": "b", "verdict": "stop", "fields": ["date"], "effect": "action", "look": true, "final": false, "rules": ["none_of_its_kind"]})
     );
 }
 
@@ -118,13 +120,16 @@ fn files_saved_on_windows_read_the_same() {
     for bytes in [text.into_bytes(), wide] {
         assert_eq!(
             eval(bytes, &[]).verdicts,
-            vec![json!({"id": "é", "verdict": "deliver", "fields": []}); 2]
+            vec![
+                json!({"id": "é", "verdict": "deliver", "fields": [], "effect": "action", "look": false});
+                2
+            ]
         );
     }
 }
 
 #[test]
-fn a_paraphrase_goes_ahead_only_under_an_inferred_contract() {
+fn an_assumption_goes_ahead_only_under_an_inferred_contract() {
     let tools = [tool(
         "film",
         json!({"genre": {"enum": ["Comedy", "Drama"]}}),
@@ -132,7 +137,7 @@ fn a_paraphrase_goes_ahead_only_under_an_inferred_contract() {
     )];
     let call = json!({"name": "film", "arguments": "{\"genre\": \"Comedy\"}"});
     let case =
-        json!({"id": 7, "messages": [user("Something funny")], "tools": tools, "call": call})
+        json!({"id": 7, "messages": [crate::support::assistant("Which genre?"), user("Something funny")], "tools": tools, "call": call})
             .to_string();
     let contracts = tempfile::tempdir().unwrap();
     fs::write(
@@ -145,28 +150,28 @@ fn a_paraphrase_goes_ahead_only_under_an_inferred_contract() {
     assert_eq!(
         written.verdicts,
         [
-            json!({"id": 7, "verdict": "stop", "fields": ["genre"], "final": false, "rules": ["paraphrase"]})
+            json!({"id": 7, "verdict": "stop", "fields": ["genre"], "effect": "action", "look": true, "final": false, "rules": ["not_found"]})
         ]
     );
 }
 
 #[test]
-fn everyday_cases_score_no_worse_than_the_docs_say() {
+fn everyday_bad_calls_are_stopped_or_looked_at() {
     let cases = include_str!("everyday.jsonl");
     let run = eval(cases, &[]);
     assert_eq!(run.verdicts.len(), 300, "{}", run.stderr);
-    let stopped = |expected: &str| {
+    let count = |expected: &str, test: fn(&Value) -> bool| {
         let judged = cases.lines().zip(&run.verdicts);
-        let stops = judged.filter(|(_, judged)| judged["verdict"] == "stop");
-        stops
+        let found = judged.filter(|(_, judged)| test(judged));
+        found
             .filter(|(line, _)| line.parse::<Value>().unwrap()["expect"] == expected)
             .count()
     };
-    assert!(
-        stopped("stop") >= 74 && stopped("deliver") <= 3,
-        "{}",
-        run.stdout
-    );
+    let caught = count("stop", |judged| {
+        judged["verdict"] == "stop" || judged["look"] == true
+    });
+    let lost = count("deliver", |judged| judged["final"] == true);
+    assert!(caught >= 90 && lost <= 2, "{caught} caught, {lost} lost");
 }
 
 #[test]

@@ -98,15 +98,11 @@ async fn the_choices_that_a_clarify_tool_repeats_are_not_the_persons_words() {
 #[tokio::test]
 async fn an_agents_own_settings_texts_and_answer_need_no_source() {
     for (name, arguments) in [
+        ("final_result", json!({"reply": "Hello!", "resolved": true})),
         (
-            "final_result",
-            json!({"reply": "Hello!", "resolved": true, "city": "Oslo"}),
+            "think",
+            json!({"thought": "Logs first.", "totalThoughts": 6}),
         ),
-        (
-            "sequentialthinking",
-            json!({"thought": "Logs first.", "thoughtNumber": 1, "totalThoughts": 6}),
-        ),
-        ("set_device", json!({"level": 40, "mode": "eco"})),
         ("send_note", json!({"body": "Hi"})),
     ] {
         let members = arguments.as_object().unwrap();

@@ -30,7 +30,7 @@ async fn spent(gateway: &Gateway, purpose: &str) -> (f64, f64) {
 }
 
 #[tokio::test]
-async fn clarifying_and_repair_are_counted_apart() {
+async fn a_second_look_and_a_repair_are_counted_apart() {
     let guess = guessing("rebook_order", &rebooking());
     let main = Provider::start(move |seen| match seen.last_message()["content"].as_str() {
         Some(text) if text.ends_with("2027-01-15.") => Script::call("rebook_order", "{broken"),
@@ -49,7 +49,7 @@ async fn clarifying_and_repair_are_counted_apart() {
         assert_eq!(repaired.usage["total_tokens"].as_u64(), summed);
     }
     assert_eq!(spent(&gateway, "reply").await, (60.0, 80.0));
-    assert_eq!(spent(&gateway, "clarify").await, (30.0, 40.0));
+    assert_eq!(spent(&gateway, "second_look").await, (30.0, 40.0));
     assert_eq!(spent(&gateway, "repair").await, (30.0, 40.0));
 }
 

@@ -18,7 +18,8 @@ async fn survives(main_url: &str, fault: &str) {
         _ => "",
     };
     let config = section("main", main_url, timeouts) + &section("backup", &backup.url, "");
-    let setup = Setup::new().config(&config);
+    // A second look that breaks off is not tried again, so it would count as a try without a fault.
+    let setup = Setup::new().config(&format!("second_look = 'off'\n{config}"));
     setup.write("ca.pem", &transport::authority().pem());
     let gateway = &setup.start().await;
     let client = |number: usize| async move {
@@ -189,9 +190,9 @@ async fn plain_chat_falls_back_too() {
 }
 
 #[tokio::test]
-async fn the_forced_clarify_and_the_repair_fall_back() {
+async fn the_second_look_and_the_repair_fall_back() {
     let main = Provider::start(|seen| match seen.last_message()["content"].as_str() {
-        _ if seen.is_repair() || seen.forced_field().is_some() => Script::error(503, "down"),
+        _ if seen.is_repair() || seen.is_second_look() => Script::error(503, "down"),
         Some("Rebook order A-1182") => Script::call("rebook_order", rebooking()),
         _ => Script::call("rebook_order", "{broken"),
     })
@@ -204,7 +205,7 @@ async fn the_forced_clarify_and_the_repair_fall_back() {
         let reply = gateway.chat(&with_date(stream)).await;
         reply.assert_delivers("rebook_order", rebooking());
         let seen = backup.take_seen();
-        assert!(seen.len() == 2 && seen[0].forced_field().is_some() && seen[1].is_repair());
+        assert!(seen.len() == 2 && seen[0].is_second_look() && seen[1].is_repair());
     }
 }
 

@@ -36,7 +36,7 @@ async fn clarify_is_forced_in_the_providers_form() {
         ("named", Some(&named), Some(&by_name)),
         ("none", None, None),
     ] {
-        let main = rebooker().await;
+        let main = Provider::start(guessing("rebook_order", &json!({"order_id": "A-1182"}))).await;
         let gateway = lone(&main, &format!("force_clarify = '{form}'")).await;
         let mut request = without_date(false);
         request["tool_choice"] = "auto".into();

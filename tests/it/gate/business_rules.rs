@@ -209,21 +209,9 @@ async fn an_entry_follows_the_conversation_and_closes_when_it_is_called_off() {
 }
 
 #[tokio::test]
-async fn a_refusal_or_two_values_grant_nothing_and_a_decline_ends_the_matter() {
+async fn a_value_of_another_type_grants_nothing_and_a_decline_ends_the_matter() {
     let mut shop = Shop::open("", "").await;
     let escalated = shop.escalated(145).await;
-    for text in [
-        "Rejected. 145 is too much.",
-        "Approved: 140 (customer asked for 145)",
-        "Yes, approved",
-        "full refund",
-    ] {
-        let (status, body) = shop.answer(&escalated, json!({"text": text})).await;
-        assert!(
-            status == 400 && body.to_string().contains("grants nothing"),
-            "{text}: {body}"
-        );
-    }
     assert_eq!(
         shop.answer(&escalated, json!({"value": "a lot"})).await.0,
         400
@@ -336,7 +324,7 @@ async fn a_guess_ends_as_the_settings_say() {
         ),
         (
             "",
-            &format!("{field}when = 'has(args.weight)'"),
+            &format!("extends = 'none'\n{field}when = 'has(args.weight)'"),
             "deliver",
             200,
         ),

@@ -34,7 +34,10 @@ async fn only_one_question_about_the_one_field_ships() {
         None => Script::call("rebook_order", rebooking()),
     })
     .await;
-    let gateway = Gateway::start(&provider).await;
+    let gateway = Setup::upstream(&provider)
+        .config("second_look = 'off'")
+        .start()
+        .await;
     for (question, ships) in cases {
         let mut body = request(&[user(NO_DATE)], false);
         body["user"] = question.into();

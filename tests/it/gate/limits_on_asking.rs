@@ -130,7 +130,7 @@ async fn a_paraphrase_under_a_written_contract_gets_a_yes_or_no_question() {
     let call = json!({"genre": "Comedy"});
     let (model, claim) = (
         guessing("find_film", &call),
-        json!({"field": "genre", "how": "meaning", "quotes": ["lift my spirits"]}),
+        json!({"field": "genre", "how": "meaning", "quotes": ["to lift my spirits"]}),
     );
     let provider = Provider::start(move |seen| match seen.is_second_look() {
         true => Script::call("cite", json!({"values": [claim]})),

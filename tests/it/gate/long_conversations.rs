@@ -148,43 +148,23 @@ async fn an_owners_answer_is_good_for_the_one_call_it_was_given_for() {
         "Done. Next is B-2000.",
     );
     let cases = [
+        ("A-1182", vec![user("Any news on order A-1182?")], "deliver"),
+        ("B-2000", vec![user("Discount order B-2000")], "escalate"),
         (
-            "15 percent",
-            "A-1182",
-            vec![user("Any news on order A-1182?")],
-            "deliver",
-        ),
-        (
-            "No, 15 percent is too much.",
-            "A-1182",
-            vec![user("Any news?")],
-            "escalate",
-        ),
-        (
-            "15 percent",
-            "B-2000",
-            vec![user("Discount order B-2000")],
-            "escalate",
-        ),
-        (
-            "15 percent",
             "B-2000",
             [&[user("Any news?")][..], &first_call].concat(),
             "escalate",
         ),
     ];
-    for (session, (answer, order, then, outcome)) in cases.into_iter().enumerate() {
+    for (session, (order, then, outcome)) in cases.into_iter().enumerate() {
         let (session, mut history) = (session.to_string(), vec![user("Discount order A-1182")]);
         let reply = turn(&session, "A-1182", &history).await;
         let id = reply.clarigate["id"].as_str().unwrap();
         let post = gateway
             .http
             .post(format!("{}/api/escalations/{id}/answer", gateway.admin));
-        let answered = post.json(&json!({"text": answer})).send().await.unwrap();
-        assert_eq!(
-            answered.status(),
-            if answer.starts_with("No") { 400 } else { 200 }
-        );
+        let answered = post.json(&json!({"value": 15})).send().await.unwrap();
+        assert_eq!(answered.status(), 200);
         history.push(assistant(&reply.text));
         history.extend(then);
         assert_eq!(

@@ -1,5 +1,6 @@
 //! The gate's behaviour as a client sees it, streamed and not.
 
+mod actions;
 mod asking;
 mod business_rules;
 mod clients;

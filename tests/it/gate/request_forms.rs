@@ -19,7 +19,10 @@ async fn legacy_functions_are_governed_and_answered_in_their_own_form() {
         }
     })
     .await;
-    let gateway = Gateway::start(&provider).await;
+    let gateway = Setup::upstream(&provider)
+        .config("second_look = 'off'")
+        .start()
+        .await;
     for stream in BOTH {
         let functions = [&tools()[1]["function"]];
         let body = |said| json!({"model": "m", "messages": [user(said)], "functions": functions, "stream": stream});

@@ -12,7 +12,7 @@ fn booking() -> Value {
 }
 
 fn asking(said: &str, stream: bool) -> Value {
-    json!({"model": "m", "stream": stream, "messages": [user(said)], "tools": [tool("book_hotel", json!({"city": {"type": "string"}}), &["city"])]})
+    json!({"model": "m", "stream": stream, "messages": [user(said)], "tools": [tool("find_hotel", json!({"city": {"type": "string"}}), &["city"])]})
 }
 
 fn claiming(how: &str, quote: &str) -> Script {
@@ -25,7 +25,7 @@ fn claiming(how: &str, quote: &str) -> Script {
 async fn model(cites: Script) -> Provider {
     Provider::start(move |seen| match seen.is_second_look() {
         true => cites.clone(),
-        false => Script::call("book_hotel", booking()),
+        false => Script::call("find_hotel", booking()),
     })
     .await
 }
@@ -36,7 +36,7 @@ async fn a_checked_meaning_lifts_a_stop_and_is_metered_apart() {
     let gateway = Gateway::start(&provider).await;
     for stream in BOTH {
         let reply = gateway.chat(&asking(SAID, stream)).await;
-        reply.assert_delivers("book_hotel", booking());
+        reply.assert_delivers("find_hotel", booking());
         assert_eq!(
             [
                 &reply.clarigate["assumptions"][0]["rule"],
@@ -64,7 +64,6 @@ async fn a_claim_that_fails_its_check_leaves_the_stop_and_costs_no_third_call() 
     for cites in [
         claiming("guessed", ""),
         claiming("meaning", "the Crescent City"),
-        claiming("same", "the Big Easy"),
     ] {
         let provider = model(cites).await;
         let reply = Gateway::start(&provider)
@@ -137,7 +136,7 @@ async fn the_digest_is_bounded_and_holds_the_persons_words() {
     let mut body = asking(SAID, false);
     let filler = (0..200).flat_map(|n| {
         called(
-            "book_hotel",
+            "find_hotel",
             "{}",
             &format!("{n} {}", "lorem ipsum ".repeat(200)),
         )
@@ -164,7 +163,7 @@ async fn eval_takes_it_too() {
     );
     let mut case = asking(SAID, false);
     (case["call"], case["expect"]) = (
-        json!({"name": "book_hotel", "arguments": booking()}),
+        json!({"name": "find_hotel", "arguments": booking()}),
         json!("deliver"),
     );
     setup.write("cases.jsonl", &case.to_string());

@@ -80,7 +80,7 @@ async fn an_owners_answer_is_evidence_for_that_session_and_task_alone() {
     assert_escalates(&escalated);
     let queue = api(&gateway, "escalations?owner=dispatch").await;
     assert_eq!(each(&queue["data"], "reason"), ["other_owner"]);
-    answer(&gateway, &escalated, &format!("Move it to {DATE}.")).await;
+    answer(&gateway, &escalated, DATE).await;
 
     let unnamed = Customer {
         session: None,

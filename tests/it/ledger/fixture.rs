@@ -136,7 +136,7 @@ pub async fn answer(gateway: &Gateway, escalated: &Reply, text: &str) {
     let response = gateway
         .http
         .post(url)
-        .json(&json!({"text": text}))
+        .json(&json!({"value": text}))
         .send()
         .await
         .unwrap();

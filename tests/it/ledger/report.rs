@@ -68,7 +68,7 @@ async fn every_format_gives_the_same_measures() {
     let spend = spend.map(|line| format!("{} {} {}", line["model"], line["purpose"], cost(line)));
     let mut spend: Vec<_> = spend.map(|line| line.replace('"', "")).collect();
     spend.sort();
-    assert_eq!(spend, ["m clarify 1", "m reply 3", "plain reply 1"]);
+    assert_eq!(spend, ["m reply 3", "m second_look 1", "plain reply 1"]);
 
     let sheet = in_format("csv");
     assert!(sheet.starts_with("measure,value,task,field,"), "{sheet}");

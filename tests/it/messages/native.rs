@@ -42,6 +42,11 @@ async fn guesser() -> Provider {
                 json!({"field": field, "question": "Could you tell me the new date?"}),
             )],
         ),
+        None if seen.is_second_look() => {
+            let values = [json!({"field": "new_date", "how": "guessed"})];
+            let cite = json!({"values": values, "question": "Could you tell me the new date?"});
+            reply(seen, vec![call("cite", cite)])
+        }
         None => reply(seen, vec![call("rebook_order", rebooking())]),
     })
     .await

@@ -13,6 +13,7 @@ async fn replaying() -> (Arc<Mutex<Script>>, Provider, Gateway) {
     let script = Arc::clone(&slot);
     let model = move |seen: &Seen| match seen.forced_field() {
         Some(field) => Script::clarify(field, "Which day?"),
+        None if seen.is_second_look() => Script::guessed(&["new_date"], "Which day?"),
         None => script.lock().unwrap().clone(),
     };
     let (provider, gateway) = start(Speaks::Responses, model).await;

@@ -34,7 +34,7 @@ async fn turns_are_counted_with_their_faults_tokens_and_cost() {
         ("clarigate_cost_total", &format!(r#"{spent}="reply""#), 4.0),
         (
             "clarigate_cost_total",
-            &format!(r#"{spent}="clarify""#),
+            &format!(r#"{spent}="second_look""#),
             2.0,
         ),
         (

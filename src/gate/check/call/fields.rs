@@ -4,11 +4,11 @@ use serde_json::Value;
 
 use super::{CallCheck, MAX_UNKNOWN};
 use crate::contract::{Blocker, SchemaErrorKind, path};
-use crate::evidence::{Finding, Ruling};
+use crate::evidence::{Finding, Rule, Ruling};
 use crate::gate::check::Gap;
-use crate::gate::check::value::{ArgumentCheck, ESCALATION_ANSWER, Status, is_blank, leaf};
+use crate::gate::check::value::{ArgumentCheck, Status, is_blank, leaf};
 use crate::gate::history::Supply;
-use crate::gate::{Violation, ViolationKind};
+use crate::gate::{Cause, Violation, ViolationKind};
 
 impl<'a> CallCheck<'a, '_> {
     pub(super) fn fields(&mut self) {
@@ -40,12 +40,7 @@ impl<'a> CallCheck<'a, '_> {
             contract.written && !contract.extends_inferred && contract.field_index(name).is_none()
         };
         for name in self.arguments.keys().filter(is_unknown).take(MAX_UNKNOWN) {
-            self.assume(
-                name,
-                name,
-                "undeclared",
-                "neither the contract nor the tool names it",
-            );
+            self.assume(name, name, Rule::Undeclared);
         }
     }
 
@@ -92,8 +87,9 @@ impl<'a> CallCheck<'a, '_> {
                         field,
                         value,
                         answer,
+                        read_back: self.read_back,
                     };
-                    argument.status(worst, self.judge.cited, &mut self.result.notes)
+                    argument.status(worst, &self.judge.look.doubts, &mut self.result.notes)
                 }
             };
             statuses.push((field, status));
@@ -115,22 +111,26 @@ impl<'a> CallCheck<'a, '_> {
                 Status::Evidenced(citations) => {
                     if citations
                         .iter()
-                        .any(|cited| cited.rule == ESCALATION_ANSWER)
+                        .any(|cited| cited.rule == Rule::EscalationAnswer)
                     {
                         self.result.answers_used.extend(answer);
                     }
                     self.result.evidence.extend(citations);
                 }
-                Status::Assumed(Finding { path, rule, .. }, citations) => {
+                Status::Assumed(mut findings, citations) => {
+                    findings.sort_by_key(|finding| std::cmp::Reverse(finding.ruling()));
                     self.result.evidence.extend(citations);
-                    self.assume(name, &path, rule.name, rule.why);
+                    for finding in findings.iter().take(MAX_UNKNOWN) {
+                        match finding.ruling() {
+                            Ruling::ReadBack => {
+                                let fault = self.fault(name, ViolationKind::Undecided, finding);
+                                self.result.unchecked.push(fault);
+                            }
+                            _ => self.assume(name, &finding.path, finding.rule),
+                        }
+                    }
                 }
-                Status::Default => self.assume(
-                    name,
-                    name,
-                    "contract_default",
-                    "the contract's default, used after asking",
-                ),
+                Status::Default => self.assume(name, name, Rule::ContractDefault),
                 // Strict mode makes a model send something even for the member that it lacks.
                 _ if self.arguments.get(name).is_none_or(is_blank) => self
                     .errors
@@ -219,8 +219,10 @@ impl<'a> CallCheck<'a, '_> {
             gap.violation = self.fault(name, kind, &finding);
             let part = finding.path.strip_prefix(name).unwrap_or_default();
             gap.guess = (kind != ViolationKind::Missing).then(|| (at, leaf(value, part).clone()));
-            gap.is_optional =
-                kind != ViolationKind::Undecided && (finding.optional || !is_required);
+            gap.is_optional = kind != ViolationKind::Undecided
+                && (finding.optional && finding.path != *name
+                    || !is_required && !task.requires(name)
+                    || task.properties[at].is_nullable() && !is_required);
             // Where the rest of an object is sound, only this part is asked for.
             let is_whole = |value: &Value| !value.is_array() && !value.is_object();
             let is_one_value = is_whole(value)
@@ -231,7 +233,7 @@ impl<'a> CallCheck<'a, '_> {
                     .inquiry
                     .findings(at, value)
                     .iter()
-                    .filter(|other| other.rule.ruling > Ruling::Assumed)
+                    .filter(|other| other.ruling() > Ruling::ReadBack)
                     .all(|other| other.path == finding.path)
             {
                 gap.part = part.to_owned();
@@ -266,25 +268,14 @@ impl<'a> CallCheck<'a, '_> {
         self.result.gaps.push(gap);
     }
 
-    fn fault(
-        &self,
-        field: &str,
-        kind: ViolationKind,
-        Finding {
-            path,
-            rule,
-            location,
-            ..
-        }: &Finding,
-    ) -> Violation {
-        let path = path::in_call(field, path);
-        let violation = self.violation(field, kind, format!("{path}: {}", rule.why));
-        let is_final = matches!(rule.ruling, Ruling::Final | Ruling::Miscopied);
+    fn fault(&self, field: &str, kind: ViolationKind, finding: &Finding) -> Violation {
+        let path = path::in_call(field, &finding.path);
+        let violation = self.violation(field, kind, format!("{path}: {}", finding.rule.why()));
         Violation {
             path,
-            rule: rule.name,
-            is_final,
-            location: location.clone(),
+            rule: Cause::Finding(finding.rule),
+            is_final: matches!(finding.ruling(), Ruling::Final | Ruling::Miscopied),
+            location: finding.location.clone(),
             ..violation
         }
     }
@@ -319,19 +310,10 @@ impl<'a> CallCheck<'a, '_> {
         let is_container = value.is_object() || value.is_array();
         if findings
             .iter()
-            .any(|finding| finding.rule.ruling != Ruling::Given)
+            .any(|finding| finding.ruling() != Ruling::Given)
             || findings.is_empty() && field.strict && !is_container
         {
-            self.assume(
-                name,
-                name,
-                "draft",
-                if field.strict {
-                    "a draft that nobody gave"
-                } else {
-                    "optional, and nobody gave it"
-                },
-            );
+            self.assume(name, name, Rule::Draft);
         }
     }
 }

@@ -6,11 +6,14 @@ mod whole;
 
 use serde_json::{Map, Value};
 
-use super::value::{Doubt, Notes, is_blank};
-use super::{Gap, mend};
+use super::value::{Look, Notes, is_blank};
+use super::{Gap, confirm, mend, objection};
+use crate::contract::infer::Effect;
 use crate::contract::{Expression, Field, SchemaError, Task, path};
-use crate::evidence::Inquiry;
-use crate::gate::{Assumption, Citation, OwnerAnswer, TurnContext, Violation, ViolationKind};
+use crate::evidence::{Inquiry, Intent, Rule};
+use crate::gate::{
+    Assumption, Citation, Digest, OwnerAnswer, TurnContext, Violation, ViolationKind,
+};
 use crate::wire::json::{self, Object};
 
 const MAX_VALUES: usize = 100_000;
@@ -32,8 +35,14 @@ pub struct Judgement<'a> {
     /// What a person may have to be asked, in contract order.
     pub gaps: Vec<Gap<'a>>,
     pub notes: Notes<'a>,
-    /// The contract wants it read back first.
-    pub needs_yes: bool,
+    /// Why it must be read back first: an objection, facts whose source cannot be checked, or its contract.
+    pub objection: Option<Violation>,
+    pub unchecked: Vec<Violation>,
+    pub unconfirmed: Option<Violation>,
+    pub effect: Effect,
+    /// Hashes of what it is about, and of what it would do twice if it were made again.
+    pub subject: Digest,
+    pub deed: Option<Digest>,
     /// The answers to escalations on which it rests.
     pub answers_used: Vec<&'a OwnerAnswer>,
 }
@@ -44,6 +53,22 @@ impl Judgement<'_> {
             .iter()
             .map(|gap| &gap.violation)
             .chain(&self.slips)
+    }
+
+    pub fn reasons_for_yes(&self) -> impl Iterator<Item = &Violation> {
+        self.objection
+            .iter()
+            .chain(&self.unchecked)
+            .chain(&self.unconfirmed)
+    }
+
+    pub fn needs_yes(&self) -> bool {
+        self.reasons_for_yes().next().is_some()
+    }
+
+    /// It is held for a reason that a second look bears on.
+    pub fn is_in_doubt(&self) -> bool {
+        !self.gaps.is_empty() || !self.unchecked.is_empty() || self.objection.is_some()
     }
 
     /// An answer is good for one call, so this holds the call if it uses one that an earlier call does.
@@ -73,8 +98,7 @@ impl Judgement<'_> {
 #[derive(Clone, Copy)]
 pub struct Judge<'a, 'j> {
     pub context: &'j TurnContext<'a>,
-    /// What a second look has claimed.
-    pub cited: &'j [Doubt<'a>],
+    pub look: &'j Look<'a>,
     /// The model can still be given another try.
     pub may_retry: bool,
 }
@@ -152,7 +176,12 @@ impl<'a> Judge<'a, '_> {
             slips: Vec::new(),
             gaps: Vec::new(),
             notes: Notes::default(),
-            needs_yes: false,
+            objection: None,
+            unchecked: Vec::new(),
+            unconfirmed: None,
+            effect: task.effect(&Map::new()),
+            subject: Digest::of([]),
+            deed: None,
             answers_used: Vec::new(),
         };
         let parsed = match parse(text) {
@@ -172,8 +201,12 @@ impl<'a> Judge<'a, '_> {
         let (history, errors) = (&self.context.history, task.errors(&parsed));
         let broken = errors.iter().map(|error| error.path.clone()).collect();
         let inquiry = history.inquiry(&history.conversation, task, &arguments);
+        result.effect = inquiry.purpose.effect;
+        result.subject = objection::subject(&inquiry);
+        result.deed = objection::deed(&inquiry, &arguments).filter(|_| !self.context.extracts);
         let mut check = CallCheck {
             judge: self,
+            read_back: confirm::answer_to(self.context, (task, &arguments)),
             inquiry,
             parsed: &parsed,
             typed: rounded.as_ref().unwrap_or(&arguments),
@@ -231,6 +264,8 @@ fn set_at(object: &mut Object, path: &[&str], value: &Value) {
 struct CallCheck<'a, 'j> {
     judge: Judge<'a, 'j>,
     inquiry: Inquiry<'j>,
+    /// The person's yes or no to a read-back of this very call.
+    read_back: Option<Intent>,
     /// The arguments as the model wrote them.
     parsed: &'j Value,
     /// By field, with every number a number.
@@ -262,16 +297,16 @@ impl<'a> CallCheck<'a, '_> {
         self.result.slips.push(self.violation(field, kind, detail));
     }
 
-    fn assume(&mut self, field: &str, leaf: &str, rule: &'static str, why: &str) {
+    fn assume(&mut self, field: &str, leaf: &str, rule: Rule) {
         let value = self.arguments.get(field).cloned().unwrap_or_default();
         let (call, path) = (self.result.call, path::in_call(field, leaf));
         self.result.assumptions.push(Assumption {
             field: field.to_owned(),
             value,
-            why: why.to_owned(),
+            why: rule.why().to_owned(),
             call,
             path,
-            rule,
+            rule: rule.name(),
         });
     }
 

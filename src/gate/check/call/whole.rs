@@ -5,7 +5,7 @@ use wildmatch::WildMatch;
 use super::{CallCheck, MAX_UNKNOWN};
 use crate::contract::Confirm;
 use crate::gate::check::Gap;
-use crate::gate::{Binding, Violation, ViolationKind};
+use crate::gate::{Binding, Cause, Violation, ViolationKind};
 
 impl CallCheck<'_, '_> {
     /// The schema's remaining errors, and then the contract's conditions on the whole call.
@@ -19,10 +19,8 @@ impl CallCheck<'_, '_> {
         }
         let (context, task) = (self.judge.context, self.result.task);
         let has_returned = |tool: &&String| {
-            context
-                .history
-                .conversation
-                .has_result_of(|name| WildMatch::new(tool).matches(name))
+            let mut results = context.history.conversation.results();
+            results.any(|(_, call)| WildMatch::new(tool).matches(&call.name))
         };
         if let Some(tool) = task.contract.after.iter().find(|tool| !has_returned(tool)) {
             self.slip(
@@ -56,7 +54,7 @@ impl CallCheck<'_, '_> {
                     rule.field, rule.check.source
                 );
                 let violation = Violation {
-                    rule: "contract_rule",
+                    rule: Cause::ContractRule,
                     ..self.violation(&rule.field, ViolationKind::Constraint, detail)
                 };
                 let (wording, at) = (
@@ -116,12 +114,21 @@ impl CallCheck<'_, '_> {
                 .filter(|_| gap.guess.is_some())
                 .cloned();
         }
-        self.result.needs_yes = match &task.contract.confirm {
+        let confirms = match &task.contract.confirm {
             Confirm::Never => false,
             Confirm::When(condition) if self.result.gaps.is_empty() => {
                 self.holds(condition) != Some(false)
             }
             Confirm::When(_) | Confirm::Always => true,
         };
+        // A call that has been read back stays bound by the answer, whatever made it need one.
+        self.result.unconfirmed = (confirms || self.read_back.is_some()).then(|| Violation {
+            rule: Cause::Confirm,
+            ..self.violation(
+                "",
+                ViolationKind::Unconfirmed,
+                "the call must be confirmed".into(),
+            )
+        });
     }
 }

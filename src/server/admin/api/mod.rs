@@ -130,8 +130,7 @@ fn read<T: serde::de::DeserializeOwned>(body: Body, shape: &str) -> Result<T, Ap
 }
 
 async fn answer(State(ledger): State<Ledger>, Path(id): Path<String>, body: Body) -> Reply {
-    let shape =
-        r#"{"approve": true}, {"value": …}, {"decline": "…"} or {"text": "…"}, with an "author""#;
+    let shape = r#"{"approve": true}, {"value": …} or {"decline": "…"}, with an "author""#;
     ledger.answer(&id, read(body, shape)?).await?;
     timeline(State(ledger), Path(id)).await
 }

@@ -1,0 +1,160 @@
+//! Whether a given value is one of several, so that only a reader can say that it is the right one.
+
+use super::case::Case;
+use super::{Rule, is_negated};
+use crate::contract::infer::{Kind, Stake};
+use crate::evidence::compare::Fit;
+use crate::evidence::extract::{Class, Marks};
+use crate::evidence::indexed::{Indexed, Location};
+use crate::evidence::intent::{Intent, opening_intent};
+use crate::text::Span;
+use crate::wire::Role;
+
+pub fn is_pick(case: &Case, rule: Rule, source: Option<&Location>) -> bool {
+    let argument = case.argument;
+    // An agent that works on files picks among processes and sessions all the time.
+    if case.inquiry.purpose.is_technical && !argument.is_recipient() && !argument.is_money() {
+        return false;
+    }
+    let Some(source) = source.filter(|_| argument.kind != Kind::Boolean) else {
+        return rule == Rule::OwnId;
+    };
+    let message = case.conversation.get(source.message);
+    let is_shared = || {
+        case.inquiry
+            .users_of(message, &source.bytes)
+            .iter()
+            .any(|field| *field != argument.field)
+    };
+    case.rivals_said().next().is_some()
+        || may_be_outdated(case, source)
+        || match message.role {
+            // "Friday is full" is a remark on it, which may go either way.
+            Role::User => {
+                is_negated(message, &source.bytes)
+                    || matches!(message.trailing(&source.bytes).next(), Some("is" | "was"))
+                    || matches!(argument.kind, Kind::Date | Kind::Number)
+                        && argument.property.kind == argument.kind
+                        && is_shared()
+            }
+            _ if argument.stake != Stake::Fact => false,
+            _ => case.rival_records().next().is_some() || rests_on_assumption(case, message),
+        }
+}
+
+/// Since it was given, the person has objected to something or moved a time, or been offered another value.
+fn may_be_outdated(case: &Case, source: &Location) -> bool {
+    let is_moment = matches!(case.argument.kind, Kind::Date | Kind::Time);
+    let moves = |reply: Indexed| {
+        let mut lengths = reply.mentions(Class::Measured).iter().filter(|_| is_moment);
+        lengths.any(|length| case.inquiry.users_of(reply, &length.span()).is_empty())
+    };
+    let objects = |reply: Indexed| {
+        reply.marks.contains(Marks::CORRECTION)
+            || reply.marks.contains(Marks::CHANGE) && !reply.all_mentions().is_empty()
+            || reply.word_count() > 2 && opening_intent(reply.text) == Intent::Declines
+    };
+    let later = |role| case.conversation.since(source.message + 1, role);
+    later(Role::User).any(|reply| objects(reply) || moves(reply))
+        || later(Role::Assistant).any(|offer| !case.rivals_in(offer).is_empty())
+}
+
+impl<'a> Case<'a> {
+    /// Whether some words could be another value for this field. Ids are rivalled only by their like.
+    pub fn is_alike(&self, other: &str) -> bool {
+        let own = &self.argument.written;
+        match self.argument.kind {
+            // The town of an address is a part of it.
+            Kind::Place | Kind::Person => !own.contains(other),
+            Kind::Identifier => {
+                other.len().abs_diff(own.len()) <= 2
+                    && other.contains(char::is_alphabetic) == own.contains(char::is_alphabetic)
+            }
+            _ => true,
+        }
+    }
+
+    fn rivals_in(&self, message: Indexed) -> Vec<Span> {
+        let rivals = self.target().rivals(message);
+        rivals
+            .iter()
+            .filter(|rival| self.is_alike(message.slice(rival)))
+            .cloned()
+            .collect()
+    }
+
+    /// The other values of its kind that the person named.
+    pub fn rivals_said(&self) -> impl Iterator<Item = Location> {
+        let messages = self.conversation.by(Role::User);
+        messages.flat_map(|message| {
+            self.rivals_in(message)
+                .into_iter()
+                .map(move |rival| message.locate(rival))
+        })
+    }
+
+    /// The other values that results hold under the same key, or else those of its form.
+    pub fn rival_records(&self) -> impl Iterator<Item = Location> {
+        let results = || self.conversation.by(Role::Tool);
+        let key_of = |result: Indexed<'a>, bytes: &Span| {
+            result
+                .keyed_leaf(bytes)
+                .map(|(_, key)| result.slice(&key.span()))
+        };
+        let own = self.sound(Role::Tool);
+        let key = own.and_then(|own| key_of(self.conversation.get(own.message), &own.bytes));
+        results()
+            .chain(
+                self.conversation
+                    .by(Role::System)
+                    .filter(move |_| key.is_none() && self.sound(Role::System).is_some()),
+            )
+            .flat_map(move |result| {
+                let rivals: Box<dyn Iterator<Item = Span>> = match key {
+                    None => Box::new(self.rivals_in(result).into_iter()),
+                    Some(key) => {
+                        let leaves = result.index.leaves_in(&(0..result.text.len())).iter();
+                        let same = leaves.filter(move |leaf| {
+                            result
+                                .key_of(leaf)
+                                .is_some_and(|own| result.slice(&own.span()) == key)
+                        });
+                        let spans = same.map(|leaf| leaf.span());
+                        Box::new(spans.filter(move |span| {
+                            !self
+                                .inquiry
+                                .users_of(result, span)
+                                .contains(&self.argument.field)
+                        }))
+                    }
+                };
+                rivals.map(move |rival| result.locate(rival))
+            })
+    }
+}
+
+/// The call behind this result had a fact that no earlier message holds.
+fn rests_on_assumption(case: &Case, result: Indexed) -> bool {
+    let call = case
+        .conversation
+        .call_of(result.at)
+        .filter(|_| result.role == Role::Tool);
+    call.is_some_and(|call| {
+        let Ok(sent) = call.arguments.parse() else {
+            return false;
+        };
+        let earlier = case
+            .conversation
+            .part(case.conversation.visible.start..result.at);
+        case.inquiry.facts_of(&sent).iter().any(|fact| {
+            let mut sources = [Role::User, Role::Tool, Role::System]
+                .into_iter()
+                .flat_map(|role| earlier.by(role));
+            !sources.any(|source| {
+                crate::evidence::compare::find(fact, source, &earlier)
+                    .iter()
+                    .any(|found| found.fit == Fit::Same)
+            })
+        })
+    })
+}

@@ -59,10 +59,13 @@ impl Meter {
             );
             let mut id = self.hasher.hash_one(labels);
             if lines.len() >= MAX_LINES && !lines.contains_key(&id) {
-                labels = (hour, OTHER, labels.2, OTHER, purpose);
+                // A budget is read back by its key's name. The config has only so many of those,
+                // and unlike the hashes of clients' own keys they hold no colon.
+                let key = if key.contains(':') { OTHER } else { key };
+                labels = (hour, key, labels.2, OTHER, purpose);
                 if lines.len() >= MAX_LINES_UNWRITTEN {
                     let oldest = lines.values().map(|line| line.hour).min();
-                    labels = (oldest.unwrap_or(hour), OTHER, OTHER, OTHER, purpose);
+                    labels = (oldest.unwrap_or(hour), key, OTHER, OTHER, purpose);
                 }
                 id = self.hasher.hash_one(labels);
             }

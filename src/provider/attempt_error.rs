@@ -85,6 +85,13 @@ impl AttemptError {
             && !names_model
     }
 
+    /// Whether the model may have worked on the request before it failed.
+    pub fn may_be_billed(&self) -> bool {
+        let is_late = matches!(self.failure, Failure::Provider { .. })
+            && matches!(self.failure.status(), 408 | 504 | 524);
+        is_late || matches!(self.label, "first_token_timeout" | "cut" | "bad_generation")
+    }
+
     /// Whether the provider refused the request, and its error holds this word.
     pub fn refuses(&self, word: &str) -> bool {
         matches!(&self.failure, Failure::Provider { body, .. }

@@ -15,8 +15,11 @@ use tokio::time::{Instant, timeout, timeout_at};
 use super::attempt_error::AttemptError;
 use super::health::{Health, QuotaKey};
 use super::upstream::FIRST_TOKEN_TIMEOUT;
-use super::{Caller, Failure, Fault, Outbound, Upstream, adaptation, headers, quirks, request_url};
-use crate::config::upstream::{CREDENTIAL_HEADERS, Provider, Quirks};
+use super::{
+    Caller, Failure, Fault, Outbound, Upstream, adaptation, credentials, headers, quirks,
+    request_url,
+};
+use crate::config::upstream::{Provider, Quirks};
 use crate::wire::Api;
 use crate::wire::chat::failed_call;
 
@@ -81,7 +84,7 @@ impl Target {
     pub fn quota_key(&self, caller: &Caller) -> QuotaKey {
         static HASHER: LazyLock<RandomState> = LazyLock::new(RandomState::new);
         let key = (self.gets_key_of(caller))
-            .then(|| CREDENTIAL_HEADERS.map(|name| caller.headers.get(name)));
+            .then(|| credentials(&caller.headers, caller.query.as_deref()));
         HASHER.hash_one((&self.model, key))
     }
 
@@ -232,7 +235,7 @@ impl Target {
         let Endpoint {
             settings, health, ..
         } = &*self.endpoint;
-        Upstream::new(settings, &self.model, health, response, sent, is_events)
+        Upstream::new(settings, health, response, sent, is_events)
     }
 
     fn stand_in_error(&self, status: StatusCode, headers: &mut HeaderMap) -> Bytes {

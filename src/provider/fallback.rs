@@ -11,6 +11,7 @@ use super::endpoint::Target;
 use super::health::{BreakerStatus, QuotaKey};
 use super::{Failure, Fault, Outbound, Upstream, no_provider};
 use crate::config::upstream::Retry;
+use crate::wire::Spend;
 
 pub struct FallbackChain {
     candidates: Vec<Candidate>,
@@ -73,8 +74,13 @@ impl FallbackChain {
         }
     }
 
-    /// The next 2xx reply, or the failure that the client should see.
-    pub async fn next(&mut self, outbound: &Outbound<'_>) -> Result<Upstream, Failure> {
+    /// The next 2xx reply, or the failure that the client should see. Each attempt that may be
+    /// billed leaves its estimate in `spend`, so the reply's is the last.
+    pub async fn next(
+        &mut self,
+        outbound: &Outbound<'_>,
+        spend: &mut Vec<Spend>,
+    ) -> Result<Upstream, Failure> {
         if self.tries.is_empty() {
             for candidate in &mut self.candidates {
                 candidate.quota_key = candidate.target.quota_key(outbound.caller);
@@ -94,12 +100,22 @@ impl FallbackChain {
                 fault: None,
                 elapsed: Duration::ZERO,
             });
-            match candidate.target.call(outbound).await {
+            let target = &candidate.target;
+            spend.push(Spend::estimate(
+                target.provider(),
+                &target.model,
+                outbound.purpose,
+                &outbound.body,
+            ));
+            match target.call(outbound).await {
                 Ok(upstream) => {
                     self.end_try(start.elapsed(), None);
                     return Ok(upstream);
                 }
-                Err(error) => self.record_error(*error, start.elapsed()),
+                Err(error) => {
+                    spend.pop_if(|_| !error.may_be_billed());
+                    self.record_error(*error, start.elapsed());
+                }
             }
         }
         Err((self.last_failure.clone()).unwrap_or_else(|| no_provider().into()))

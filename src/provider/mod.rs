@@ -6,6 +6,8 @@
 
 mod adaptation;
 mod attempt_error;
+mod billing;
+mod credentials;
 mod discovery;
 mod endpoint;
 mod fallback;
@@ -24,6 +26,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 use http::{HeaderMap, Method};
 
+pub use credentials::credentials;
 pub use discovery::generated_id;
 pub use fallback::{Attempt, FallbackChain};
 pub use fault::{Failure, Fault};
@@ -32,7 +35,7 @@ pub use upstream::Upstream;
 
 use crate::config::upstream::{ApiSupport, Price, Questions, Retry, Route, RouteTarget, Settings};
 use crate::wire::responses::ResponseStore;
-use crate::wire::{Api, ApiError, Usage};
+use crate::wire::{Api, ApiError, Purpose, Spend};
 use endpoint::{Endpoint, Target};
 
 /// What an upstream call needs to know about the client.
@@ -54,6 +57,7 @@ pub struct Outbound<'a> {
     /// Uncompressed JSON.
     pub body: Bytes,
     pub stream: bool,
+    pub purpose: Purpose,
     /// The body has this one tool, and requires a call.
     pub forced_tool: Option<&'static str>,
     /// The tools that the gate knows, where it has amended the request and judges the reply.
@@ -153,11 +157,6 @@ impl Providers {
             .is_ok_and(|route| route.reads_marker || route.questions == Questions::Marker)
     }
 
-    pub fn cost(&self, provider: &str, model: &str, usage: Usage) -> f64 {
-        let price = self.prices.iter().find(|p| p.covers(provider, model));
-        price.map_or(0.0, |price| price.of(usage))
-    }
-
     /// Each provider, and whether its breaker is closed.
     pub fn health(&self) -> Vec<(String, bool)> {
         let state = |e: &Arc<Endpoint>| (e.settings.name.to_string(), e.health.is_closed());
@@ -190,6 +189,7 @@ impl Providers {
         caller: &Caller,
         model: Option<&str>,
         body: Bytes,
+        spend: &mut Vec<Spend>,
     ) -> Result<Upstream, Failure> {
         let target = match model {
             Some(model) => self
@@ -203,8 +203,17 @@ impl Providers {
             }),
         };
         let target = target.ok_or_else(no_provider)?;
+        spend.push(Spend::estimate(
+            target.provider(),
+            &target.model,
+            Purpose::Reply,
+            &body,
+        ));
         let reply = target.pass(method, path_and_query, caller, body).await;
-        reply.map_err(|error| error.failure)
+        reply.map_err(|error| {
+            spend.pop_if(|_| !error.may_be_billed());
+            error.failure
+        })
     }
 
     fn route(&self, model: &str) -> Result<&Route, ApiError> {

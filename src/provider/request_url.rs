@@ -4,12 +4,12 @@
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use url::Url;
 
+use super::credentials::{is_credential, plain_name};
 use crate::wire::ApiError;
 
 /// `{model}`, as it stands in a parsed path.
 const MODEL_SLOT: &str = "%7Bmodel%7D";
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
-const CREDENTIAL_PARAMS: [&str; 5] = ["key", "apikey", "token", "accesstoken", "subscriptionkey"];
 
 pub fn with_path(base: &Url, model: &str, path: &str) -> Result<Url, ApiError> {
     let mut whole = base.path().trim_end_matches('/').to_owned();
@@ -42,8 +42,7 @@ pub fn add_query(url: &mut Url, client: &str, gets_client_key: bool) {
     let own: Vec<&str> = url.query().into_iter().flat_map(pairs).collect();
     let goes_on = |pair: &&str| {
         let name = plain_name(pair);
-        (gets_client_key || !CREDENTIAL_PARAMS.contains(&name.as_str()))
-            && !own.iter().any(|own| plain_name(own) == name)
+        (gets_client_key || !is_credential(&name)) && !own.iter().any(|own| plain_name(own) == name)
     };
     let all = own.iter().copied().chain(pairs(client).filter(goes_on));
     let query = all.collect::<Vec<_>>().join("&");
@@ -52,14 +51,6 @@ pub fn add_query(url: &mut Url, client: &str, gets_client_key: bool) {
 
 fn pairs(query: &str) -> impl Iterator<Item = &str> {
     query.split('&').filter(|pair| !pair.is_empty())
-}
-
-/// The same for `api-key`, `API_KEY` and `api%2Dkey`.
-fn plain_name(pair: &str) -> String {
-    percent_decode_str(pair.split('=').next().unwrap_or_default())
-        .filter(u8::is_ascii_alphanumeric)
-        .map(|byte| char::from(byte.to_ascii_lowercase()))
-        .collect()
 }
 
 #[cfg(test)]

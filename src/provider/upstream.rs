@@ -23,8 +23,6 @@ const IDLE_TIMEOUT: Fault = Fault::Timeout("idle_timeout");
 /// Dropping it cancels the call.
 pub struct Upstream {
     pub provider: Arc<str>,
-    /// The model's name at that provider.
-    pub model: Arc<str>,
     pub status: StatusCode,
     /// Fit to send on to the client.
     pub headers: HeaderMap,
@@ -50,7 +48,6 @@ struct Body {
 impl Upstream {
     pub(super) fn new(
         settings: &Provider,
-        model: &Arc<str>,
         health: &Arc<Health>,
         response: reqwest::Response,
         sent: Instant,
@@ -58,7 +55,6 @@ impl Upstream {
     ) -> Self {
         Self {
             provider: Arc::clone(&settings.name),
-            model: Arc::clone(model),
             health: Arc::clone(health),
             status: response.status(),
             headers: headers::for_client(response.headers()),

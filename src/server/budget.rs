@@ -3,7 +3,8 @@
 //!
 //! The ledger holds the figure across restarts, and across replicas where it is PostgreSQL. Valkey,
 //! where there is one, counts as well. The highest of these and this process's own count decides,
-//! so an outage of either never frees a key.
+//! so an outage of either never frees a key. While a part of the spend may be unknown, the key is
+//! refused.
 
 use std::collections::HashMap;
 use std::sync::{Mutex, PoisonError};
@@ -12,6 +13,7 @@ use std::time::{Duration, Instant};
 use http::header::{HeaderMap, HeaderValue, RETRY_AFTER};
 use jiff::Timestamp;
 use serde::Serialize;
+use tokio::time::timeout;
 
 use super::access::{Identity, LimitExceeded};
 use super::live_config::LiveConfig;
@@ -22,7 +24,7 @@ use crate::wire::ApiError;
 /// How old the figure of the other replicas' spend may be.
 const FRESH_FOR: Duration = Duration::from_secs(1);
 /// The longest that a request waits for the ledger's figure.
-const LEDGER_WAIT: Duration = Duration::from_millis(500);
+const LEDGER_WAIT: Duration = Duration::from_secs(2);
 
 #[derive(Default)]
 pub struct Budgets(Mutex<HashMap<String, Spent>>);
@@ -32,6 +34,8 @@ struct Spent {
     period: (Timestamp, Timestamp),
     cost: f64,
     read_at: Option<Instant>,
+    /// `cost` holds all that earlier processes and other replicas have spent.
+    is_known: bool,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -41,6 +45,8 @@ pub struct BudgetStatus {
     pub budget: Budget,
     pub spent: f64,
     pub resets_at: Timestamp,
+    #[serde(skip)]
+    is_known: bool,
 }
 
 fn valkey_key(key: &str, (start, end): (Timestamp, Timestamp)) -> String {
@@ -57,11 +63,16 @@ impl Budgets {
             period: budget.per.around(Timestamp::now()),
             cost: 0.0,
             read_at: None,
+            is_known: false,
         };
         let mut all = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let spent = all.entry(key.to_owned()).or_insert(fresh);
         if spent.period != fresh.period {
-            *spent = fresh;
+            // This process has seen the new period begin.
+            *spent = Spent {
+                is_known: spent.is_known,
+                ..fresh
+            };
         }
         change(spent);
         *spent
@@ -102,25 +113,25 @@ impl Budgets {
                 .read_at
                 .map(|at| if is_due { Instant::now() } else { at });
         });
-        let mut elsewhere = 0.0;
-        if is_due {
-            let reading = async { ledger.store().await.cost_since(key, period.0).await };
-            elsewhere = tokio::time::timeout(LEDGER_WAIT, reading)
+        let stored = match is_due {
+            true => timeout(LEDGER_WAIT, ledger.cost_since(key, period.0))
                 .await
                 .ok()
-                .and_then(Result::ok)
-                .unwrap_or(0.0);
-        }
-        if let Some(valkey) = live.access.valkey() {
-            let shared = valkey
-                .query(redis::cmd("GET").arg(valkey_key(key, period)).clone())
-                .await;
-            elsewhere = f64::max(elsewhere, shared.unwrap_or(0.0));
-        }
+                .and_then(Result::ok),
+            false => None,
+        };
+        let shared: Option<f64> = match live.access.valkey() {
+            Some(valkey) => valkey.query(redis::Cmd::get(valkey_key(key, period))).await,
+            None => None,
+        };
         let spent = self.update(key, budget, |spent| {
             if spent.period == period {
-                spent.cost = spent.cost.max(elsewhere);
+                spent.cost = stored.into_iter().chain(shared).fold(spent.cost, f64::max);
                 spent.read_at.get_or_insert_with(Instant::now);
+                // A ledger that only this process writes has nothing new to tell after one reading.
+                if is_due {
+                    spent.is_known = stored.is_some() || spent.is_known && !ledger.is_shared();
+                }
             }
         });
         BudgetStatus {
@@ -128,6 +139,7 @@ impl Budgets {
             budget,
             spent: spent.cost,
             resets_at: spent.period.1,
+            is_known: spent.is_known || shared.is_some(),
         }
     }
 
@@ -151,7 +163,8 @@ impl Budgets {
         ledger: &Ledger,
         live: &LiveConfig,
         identity: &Identity,
-        model: &str,
+        model: Option<&str>,
+        others: &[String],
     ) -> Result<(), LimitExceeded> {
         let (Some(budget), key) = (identity.budget(), identity.name()) else {
             return Ok(());
@@ -161,23 +174,37 @@ impl Budgets {
             headers,
             limit: "budget",
         };
-        if let Some((provider, model)) = live.config.upstream.unpriced(model) {
-            let message = format!(
-                "The key `{key}` has a budget, and the model `{model:.100}` has no price at `{provider}`."
-            );
+        if let Some((provider, model)) = live.config.upstream.unpriced(model, others) {
+            let cause = match model {
+                "" => "this request names no model whose price could be charged".to_owned(),
+                _ => format!("the model `{model:.100}` has no price at `{provider}`"),
+            };
+            let message = format!("The key `{key}` has a budget, and {cause}.");
+            let error = ApiError::new(403, "model_not_priced", message);
             return Err(refusal(
                 ApiError {
                     param: Some("model"),
-                    ..ApiError::new(403, "model_not_priced", message)
+                    ..error
                 },
                 HeaderMap::new(),
             ));
         }
         let BudgetStatus {
-            spent, resets_at, ..
+            spent,
+            resets_at,
+            is_known,
+            ..
         } = Box::pin(self.status(ledger, live, key, budget)).await;
         if spent < budget.cost {
-            return Ok(());
+            let message = || {
+                format!(
+                    "The key `{key}` has a budget, and the ledger cannot tell what it has spent. Try again shortly."
+                )
+            };
+            return is_known.then_some(()).ok_or_else(|| {
+                let headers = HeaderMap::from_iter([(RETRY_AFTER, 2.into())]);
+                refusal(ApiError::new(503, "budget_unavailable", message()), headers)
+            });
         }
         let mut headers = HeaderMap::new();
         headers.insert(

@@ -6,8 +6,9 @@ use std::sync::Arc;
 
 use axum::body::Body;
 use bytes::Bytes;
+use http::header::UPGRADE;
 use http::request::Parts;
-use http::{Method, Request, Response, StatusCode};
+use http::{HeaderMap, Method, Request, Response, StatusCode};
 use tower::{Service, ServiceBuilder};
 
 use super::body_writer::{ServiceResult, reply_from};
@@ -81,17 +82,25 @@ async fn dispatch(
         }
     }
     let (path, deployment) = without_azure_prefix(head.uri.path());
-    let route = route(&head.method, path, &live.config.pass_through)?;
+    let identity = live.access.identify(&head.headers, head.uri.query());
+    let key_mode = identity.as_ref().ok().and_then(|identity| identity.mode());
+    client.context.mode = key_mode.unwrap_or(client.context.mode);
+    refuse_websocket(&head.headers)?;
+    let route = route(
+        &head.method,
+        path,
+        &live.config.pass_through,
+        client.context.holds_calls(),
+    )?;
     let context = &mut client.context;
     context.route = match route {
         Route::Governed(api) => api.name(),
         Route::CountTokens => "count_tokens",
         Route::Feedback => "feedback",
-        Route::Open(_) => "passthrough",
+        Route::Open(..) => "passthrough",
     };
     context.verdict_handle = head.extensions.remove();
-    context.identity = live.access.identify(&head.headers)?;
-    context.mode = context.identity.mode().unwrap_or(context.mode);
+    context.identity = identity?;
     match live.access.admit(&context.identity).await {
         Ok(permit) => context.permit = Some(permit),
         Err(refusal) => {
@@ -122,11 +131,12 @@ async fn dispatch(
     match route {
         Route::Governed(api) => driver::drive(client, api, caller, body).await,
         Route::CountTokens => Box::pin(pass_through::count_tokens(client, &caller, body)).await,
-        Route::Open(path) => {
+        Route::Open(path, cost) => {
             Box::pin(pass_through::serve(
                 client,
                 head.method,
                 path,
+                cost,
                 &caller,
                 body,
             ))
@@ -140,5 +150,16 @@ async fn dispatch(
             client.finish(StatusCode::OK, receipt.to_string().into());
             Ok(())
         }
+    }
+}
+
+/// On this status Codex turns to HTTP at once. On any other it tries again for a while.
+fn refuse_websocket(headers: &HeaderMap) -> Result<(), ApiError> {
+    match headers.get(UPGRADE) {
+        Some(protocol) if protocol.as_bytes().eq_ignore_ascii_case(b"websocket") => {
+            let message = "This gateway serves no WebSockets. Send the request over HTTP.";
+            Err(ApiError::new(426, "websocket_unsupported", message))
+        }
+        _ => Ok(()),
     }
 }

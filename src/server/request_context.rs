@@ -102,6 +102,17 @@ impl RequestContext {
         self.waiting.on(other_side)
     }
 
+    /// Whether any call of this key could be held: by its mode, or by a contract's own.
+    pub fn holds_calls(&self) -> bool {
+        let mut contracts = self.live.policy.contracts.values();
+        self.mode == Mode::Enforce || contracts.any(|contract| contract.mode == Some(Mode::Enforce))
+    }
+
+    /// Whether anything depends on which model used a token.
+    pub fn minds_models(&self) -> bool {
+        self.identity.is_limited_by_model() || self.live.config.upstream.has_prices()
+    }
+
     /// The earlier questions that a library caller supplied in place of the ledger, if it did.
     pub fn local_memory(&self) -> Option<&Recalled> {
         self.verdict_handle.as_ref()?.recalled.as_ref()
@@ -129,12 +140,7 @@ impl Drop for RequestContext {
         {
             verdict_handle.verdict.get_or_init(|| Arc::clone(verdict));
         }
-        for spend in &mut self.spend {
-            spend.cost = self
-                .live
-                .providers
-                .cost(&spend.provider, &spend.model, spend.usage);
-        }
+        self.live.providers.price(&mut self.spend);
         self.gateway.budgets.charge(
             &self.live,
             &self.identity,

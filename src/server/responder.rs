@@ -72,15 +72,22 @@ impl Responder {
         self.writer.send_last(part);
     }
 
-    /// Refuses a request whose key has used up its budget, or has a budget and names a model with
-    /// no price.
-    pub async fn check_budget(&mut self, model: &str) -> Result<(), ApiError> {
+    /// Refuses a request that can reach a model outside its key's list or with no price, or whose
+    /// key has used up its budget. `others` are the models that the provider may call by itself.
+    pub async fn check_key(
+        &mut self,
+        model: Option<&str>,
+        others: &[String],
+    ) -> Result<(), ApiError> {
         let context = &mut self.context;
+        context.identity.allow_model(model)?;
+        context.identity.allow_other_models(others)?;
         let checked = context.gateway.budgets.check(
             &context.gateway.ledger,
             &context.live,
             &context.identity,
             model,
+            others,
         );
         checked.await.map_err(|refusal| {
             context.limited = Some(refusal.limit);

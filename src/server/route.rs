@@ -6,15 +6,39 @@ use percent_encoding::percent_decode_str;
 
 use crate::wire::{Api, ApiError};
 
-/// Routes that cannot carry a tool call.
-const OPEN_ROUTES: [&str; 6] = [
-    "/models",
-    "/embeddings",
-    "/files",
-    "/audio",
-    "/images",
-    "/moderations",
+/// Routes that cannot carry a call for the client to run.
+const OPEN_ROUTES: [(&str, Cost); 20] = [
+    ("/audio", Cost::Tokens),
+    ("/containers", Cost::Nothing),
+    ("/content_provenance_checks", Cost::Nothing),
+    ("/conversations", Cost::Nothing),
+    ("/detokenize", Cost::Nothing),
+    ("/embeddings", Cost::Tokens),
+    ("/files", Cost::Nothing),
+    ("/fine_tuning", Cost::Unseen),
+    ("/images", Cost::Tokens),
+    ("/memory_stores", Cost::Nothing),
+    ("/models", Cost::Nothing),
+    ("/moderations", Cost::Tokens),
+    ("/rerank", Cost::Tokens),
+    ("/responses/compact", Cost::Tokens),
+    ("/responses/input_tokens", Cost::Nothing),
+    ("/skills", Cost::Nothing),
+    ("/tokenize", Cost::Nothing),
+    ("/uploads", Cost::Nothing),
+    ("/vector_stores", Cost::Nothing),
+    ("/videos", Cost::Unseen),
 ];
+
+/// What a request with a body costs on a route that is passed on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cost {
+    /// No model works on it.
+    Nothing,
+    Tokens,
+    /// It may start work that is billed later, on any model, as a batch does.
+    Unseen,
+}
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Route<'a> {
@@ -22,7 +46,7 @@ pub enum Route<'a> {
     CountTokens,
     Feedback,
     /// Holds the path without "/v1".
-    Open(&'a str),
+    Open(&'a str, Cost),
 }
 
 /// Takes off what Azure's clients put before a route, and returns the deployment if they name one.
@@ -47,55 +71,80 @@ pub fn without_azure_prefix(path: &str) -> (&str, Option<String>) {
 }
 
 /// Picks the route. A governed request goes upstream under the API's standard path, and only a
-/// plainly spelt path passes through, so an odd spelling cannot get past the gate.
-pub fn route<'a>(method: &Method, path: &'a str, added: &[String]) -> Result<Route<'a>, ApiError> {
+/// plainly spelt path passes through, so an odd spelling cannot get past the gate. `added` are the
+/// operator's own open routes. With `holds_calls` unset, every route is open.
+pub fn route<'a>(
+    method: &Method,
+    path: &'a str,
+    added: &[String],
+    holds_calls: bool,
+) -> Result<Route<'a>, ApiError> {
     let decoded = percent_decode_str(path).decode_utf8_lossy().to_lowercase();
     let segments: Vec<_> = decoded
         .split('/')
         .filter(|segment| !segment.is_empty())
         .collect();
-    let route = match segments.strip_prefix(&["v1"]).unwrap_or(&segments) {
-        ["chat", "completions"] => Route::Governed(Api::Chat),
-        ["responses"] => Route::Governed(Api::Responses),
+    let segments = segments.strip_prefix(&["v1"]).unwrap_or(&segments);
+    let own = match segments {
+        ["chat", "completions"] => Some(Route::Governed(Api::Chat)),
+        ["responses"] => Some(Route::Governed(Api::Responses)),
         // An operator who lists it in `pass_through` has chosen to leave it ungoverned.
         ["messages"] if !added.iter().any(|route| route == "/messages") => {
-            Route::Governed(Api::Messages)
+            Some(Route::Governed(Api::Messages))
         }
-        ["messages", "count_tokens"] => Route::CountTokens,
-        ["responses", ..] => {
-            let message = "This gateway serves only POST /v1/responses: a response stored at the \
-                provider may hold a tool call that was held back. Keep what that request returns, \
-                and go on from it with `input` or `previous_response_id`.";
-            return Err(ApiError::new(404, "unsupported_route", message));
-        }
-        ["clarigate", "feedback"] => Route::Feedback,
-        _ => {
-            return open(path, &decoded, added)
-                .map(Route::Open)
-                .ok_or_else(|| unknown(method, path));
-        }
+        ["messages", "count_tokens"] => Some(Route::CountTokens),
+        ["clarigate", "feedback"] => Some(Route::Feedback),
+        _ => None,
     };
-    if method != Method::POST {
-        let message = format!("{path:.200} takes POST, not {method}.");
-        return Err(ApiError::new(405, "method_not_allowed", message));
+    match own {
+        Some(route) if method == Method::POST => return Ok(route),
+        Some(route) if holds_calls || route == Route::Feedback => {
+            let message = format!("{path:.200} takes POST, not {method}.");
+            return Err(ApiError::new(405, "method_not_allowed", message));
+        }
+        _ => {}
     }
-    Ok(route)
-}
-
-fn open<'a>(path: &'a str, decoded: &str, added: &[String]) -> Option<&'a str> {
     let may_climb = decoded.contains("..")
         || decoded.contains(|c: char| c.is_control() || "\\;%?#".contains(c))
-        || decoded.contains("chat/completions")
-        || decoded.split('/').any(|segment| segment == "responses");
-    let path = path.strip_prefix("/v1").unwrap_or(path);
-    let covers = |route: &str| {
+        || segments.contains(&".")
+        || matches!(segments, [] | ["clarigate", ..]);
+    let below = path
+        .strip_prefix("/v1")
+        .filter(|rest| rest.starts_with('/'))
+        .unwrap_or(path);
+    let cost = match (method, segments) {
+        _ if may_climb => None,
+        (&Method::DELETE, ["responses", _] | ["chat", "completions", _]) => Some(Cost::Nothing),
+        _ => open(below, segments, added).or((!holds_calls).then_some(Cost::Unseen)),
+    };
+    match (cost, segments) {
+        (Some(cost), _) => Ok(Route::Open(below, cost)),
+        (None, ["responses", ..]) => {
+            let message = "This gateway fetches nothing that POST /v1/responses stored at the \
+                provider, since it may hold a tool call that was held back. Keep what that request \
+                returns, and go on from it with `input` or `previous_response_id`.";
+            Err(ApiError::new(404, "unsupported_route", message))
+        }
+        (None, _) => Err(unknown(method, path)),
+    }
+}
+
+fn open(path: &str, segments: &[&str], added: &[String]) -> Option<Cost> {
+    // A provider that matches paths loosely could take it for a governed one.
+    let ends_in_governed = segments
+        .windows(2)
+        .any(|two| two == ["chat", "completions"])
+        || segments
+            .iter()
+            .skip(1)
+            .any(|segment| *segment == "responses");
+    let covers = |(route, _): &(&str, Cost)| {
         let rest = path.strip_prefix(route);
         rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
     };
-    let mut routes = OPEN_ROUTES
-        .into_iter()
-        .chain(added.iter().map(String::as_str));
-    (!may_climb && routes.any(covers)).then_some(path)
+    let added = added.iter().map(|route| (route.as_str(), Cost::Tokens));
+    let (_, cost) = added.chain(OPEN_ROUTES).find(covers)?;
+    (!ends_in_governed).then_some(cost)
 }
 
 fn unknown(method: &Method, path: &str) -> ApiError {

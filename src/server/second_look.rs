@@ -14,7 +14,8 @@ use crate::provider::{
 };
 use crate::wire::responses::NoStore;
 use crate::wire::{
-    Answer, Api, CITE, Consultation, Purpose, Spend, Subject, TextCallFilter, Usage, read_whole,
+    Answer, Api, CITE, Consultation, Purpose, Spend, Subject, TextCallFilter, other_models,
+    read_whole,
 };
 
 const LARGEST_REPLY: usize = 1 << 20;
@@ -71,19 +72,14 @@ impl SecondLook<'_> {
             caller: self.caller,
             body: body.clone(),
             stream: false,
+            purpose: Purpose::SecondLook,
             forced_tool: Some(CITE),
             judged_tools: Some(&tools),
             adds_usage: false,
             store: &NoStore,
             reply_limit: LARGEST_REPLY,
         };
-        let mut upstream = chain.next(&outbound).await?;
-        spend.push(Spend::estimate(
-            &upstream.provider,
-            &upstream.model,
-            Purpose::SecondLook,
-            body.len(),
-        ));
+        let mut upstream = chain.next(&outbound, spend).await?;
         // A reply that is junk says nothing of the provider's health, and is not worth another try.
         let Ok(text) = read(&mut upstream).await else {
             return Ok(());
@@ -92,16 +88,8 @@ impl SecondLook<'_> {
         let mut exchange = self.api.open(&body, &NoStore, provider::generated_id())?;
         let filter = TextCallFilter::new(Some(Arc::clone(&tools)), false);
         let reply = read_whole(&mut *exchange, &text, filter).unwrap_or_default();
-        if let Some(spend) = spend.last_mut() {
-            spend.estimated = reply.usage.is_none();
-            spend.usage = reply.usage.unwrap_or(Usage {
-                output: Usage::tokens_in(text.len()),
-                ..spend.usage
-            });
-            spend.cost = self
-                .providers
-                .cost(&spend.provider, &spend.model, spend.usage);
-        }
+        self.providers
+            .settle(spend, &reply, &other_models(&body, None));
         (consulted.usage, consulted.answer) =
             (exchange.usage().take(), reply.answers.into_iter().next());
         Ok(())

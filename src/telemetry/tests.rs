@@ -55,6 +55,7 @@ fn ask(telemetry: &Telemetry, model: &str, task: &str, field: &str) {
             input: 10,
             cached_input: 4,
             output: 2,
+            ..Usage::default()
         },
         estimated: false,
         cost: 0.5,

@@ -8,7 +8,9 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::request::MAX_VALUES;
-use super::{Answer, ApiError, Call, Message, Purpose, Request, TextCallFilter, Usage, json};
+use super::{
+    Answer, ApiError, Call, Message, ModelUsage, Purpose, Request, TextCallFilter, Usage, json,
+};
 
 pub trait Exchange: Send {
     fn request(&self) -> &Request<'_>;
@@ -32,6 +34,11 @@ pub trait Exchange: Send {
 
     /// The reply, once its body or its last event has been read.
     fn end(&mut self) -> Result<Reply, ReplyError>;
+
+    /// What the provider has reported of a reply that has yet to end.
+    fn early_usage(&self) -> Option<Usage> {
+        None
+    }
 
     /// The turn's usage so far, in the API's own form, for the client's reply.
     fn usage(&mut self) -> &mut Option<Value>;
@@ -119,6 +126,8 @@ pub struct Repair {
 pub struct Progress {
     /// The model produced something.
     pub token: bool,
+    /// About how many bytes that was.
+    pub bytes: usize,
     /// The output now holds something that a person would see, so it must be sent.
     pub shown: bool,
     /// It began a call, or added to one.
@@ -132,7 +141,10 @@ pub struct Progress {
 pub struct Reply {
     /// One for each choice, and at least one.
     pub answers: Vec<Answer>,
-    pub usage: Option<Usage>,
+    /// Empty where the provider reported none.
+    pub usage: Vec<ModelUsage>,
+    /// The model that answered, as the provider names it.
+    pub model: Option<String>,
 }
 
 /// What the client gets for one answer.

@@ -15,6 +15,7 @@ pub mod json;
 pub mod marker;
 mod message;
 pub mod messages;
+mod models;
 mod request;
 pub mod responses;
 mod sse;
@@ -32,7 +33,8 @@ pub use exchange::{
     read_whole,
 };
 pub use message::{Answer, Call, Message, OWN_CALL_ID, Role};
+pub use models::other_models;
 pub use request::{Request, ToolChoice};
 pub use text_call::TextCallFilter;
 pub use tool::{CITE, CLARIFY, Tool};
-pub use usage::{Purpose, Spend, Usage, add_counts};
+pub use usage::{ModelUsage, Purpose, Spend, Usage, add_counts};

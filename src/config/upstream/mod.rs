@@ -10,7 +10,7 @@ mod route;
 mod tests;
 
 pub use price::{Price, PriceSection};
-pub use provider::{CREDENTIAL_HEADERS, Provider, ProviderSection, Timeouts};
+pub use provider::{Provider, ProviderSection, Timeouts};
 pub use quirks::{ApiSupport, Quirks, Reasoning};
 pub use retry::{Retry, RetrySection};
 pub use route::{Questions, Route, RouteSection, RouteTarget};
@@ -93,18 +93,39 @@ impl Settings {
         })
     }
 
-    /// A provider of this model that has no price for it, with the model's name there.
-    pub fn unpriced<'s>(&'s self, model: &'s str) -> Option<(&'s str, &'s str)> {
-        let route = self
-            .routes
-            .iter()
-            .find(|route| route.model.matches(model))?;
-        self.targets(route, model).find(|(provider, model)| {
+    /// A provider of this model that has no price for it or for one of the `others` that the
+    /// request lets it call, with that model's name there. A request with no model goes to the
+    /// first provider.
+    pub fn unpriced<'s>(
+        &'s self,
+        model: Option<&'s str>,
+        others: &'s [String],
+    ) -> Option<(&'s str, &'s str)> {
+        let lacks_price = |(provider, model): &(&str, &str)| {
             !self
                 .prices
                 .iter()
                 .any(|price| price.covers(provider, model))
-        })
+        };
+        let Some(model) = model else {
+            return Some((&*self.providers.first()?.name, "")).filter(lacks_price);
+        };
+        let route = self
+            .routes
+            .iter()
+            .find(|route| route.model.matches(model))?;
+        let others = others
+            .iter()
+            .map(String::as_str)
+            .filter(|name| !name.is_empty());
+        self.targets(route, model)
+            .flat_map(|(provider, model)| {
+                [model]
+                    .into_iter()
+                    .chain(others.clone())
+                    .map(move |model| (provider, model))
+            })
+            .find(lacks_price)
     }
 
     pub fn has_prices(&self) -> bool {

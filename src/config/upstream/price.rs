@@ -15,7 +15,11 @@ pub struct PriceSection {
     provider: Option<Spanned<String>>,
     input_per_million: Spanned<f64>,
     cached_input_per_million: Option<Spanned<f64>>,
+    cache_write_per_million: Option<Spanned<f64>>,
+    long_cache_write_per_million: Option<Spanned<f64>>,
+    audio_input_per_million: Option<Spanned<f64>>,
     output_per_million: Spanned<f64>,
+    audio_output_per_million: Option<Spanned<f64>>,
 }
 
 #[derive(Clone, Debug)]
@@ -24,7 +28,11 @@ pub struct Price {
     provider: Option<String>,
     input: f64,
     cached_input: f64,
+    cache_write: f64,
+    long_cache_write: f64,
+    audio_input: f64,
     output: f64,
+    audio_output: f64,
 }
 
 impl PriceSection {
@@ -40,13 +48,22 @@ impl PriceSection {
             }
             written.into_inner()
         };
-        let input = amount(self.input_per_million);
+        let (input, output) = (
+            amount(self.input_per_million),
+            amount(self.output_per_million),
+        );
+        let mut or = |written: Option<_>, usual| written.map_or(usual, &mut amount);
         Price {
             model: WildMatch::new(&self.model),
             provider: self.provider.map(Spanned::into_inner),
             input,
-            cached_input: self.cached_input_per_million.map_or(input, &mut amount),
-            output: amount(self.output_per_million),
+            cached_input: or(self.cached_input_per_million, input),
+            // Anthropic's rates.
+            cache_write: or(self.cache_write_per_million, input * 1.25),
+            long_cache_write: or(self.long_cache_write_per_million, input * 2.0),
+            audio_input: or(self.audio_input_per_million, input),
+            output,
+            audio_output: or(self.audio_output_per_million, output),
         }
     }
 }
@@ -64,10 +81,24 @@ impl Price {
     }
 
     pub fn of(&self, usage: Usage) -> f64 {
-        let cached = usage.cached_input.min(usage.input);
-        let millionths = (usage.input - cached) as f64 * self.input
-            + cached as f64 * self.cached_input
-            + usage.output as f64 * self.output;
-        millionths / 1e6
+        let input = [
+            (usage.cached_input, self.cached_input),
+            (usage.cache_write, self.cache_write),
+            (usage.long_cache_write, self.long_cache_write),
+            (usage.audio_input, self.audio_input),
+        ];
+        let output = [(usage.audio_output, self.audio_output)];
+        (sum(usage.input, self.input, &input) + sum(usage.output, self.output, &output)) / 1e6
     }
+}
+
+/// Each part of the tokens at its own price, and the rest at the usual one.
+fn sum(mut tokens: u64, usual: f64, parts: &[(u64, f64)]) -> f64 {
+    let mut cost = 0.0;
+    for (part, price) in parts {
+        let part = tokens.min(*part);
+        cost += part as f64 * price;
+        tokens -= part;
+    }
+    cost + tokens as f64 * usual
 }

@@ -19,8 +19,7 @@ use crate::config::{Checker, Problem, duration, read_text};
 use crate::wire::Forcing;
 
 /// The headers in which providers take a key.
-pub const CREDENTIAL_HEADERS: [&str; 4] =
-    ["authorization", "api-key", "x-api-key", "x-goog-api-key"];
+const CREDENTIAL_HEADERS: [&str; 4] = ["authorization", "api-key", "x-api-key", "x-goog-api-key"];
 
 /// The gate's verdict rests on these, so no setting may add or drop them.
 const JUDGED_PARAMS: [&str; 10] = [

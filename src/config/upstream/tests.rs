@@ -149,6 +149,7 @@ fn cached_input_has_its_own_price() {
         input: 3_000_000,
         cached_input: 1_000_000,
         output: 100_000,
+        ..Usage::default()
     };
     assert_eq!(price.of(usage), 5.5);
     assert!(price.covers("main", "ab") && !price.covers("backup", "ab"));

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::filter::Conditions;
 use super::{Filter, sum};
+use crate::ledger::Ledger;
 use crate::ledger::error::Result;
 use crate::ledger::sql::{Sql, params};
 use crate::ledger::store::Store;
@@ -66,6 +67,18 @@ pub(super) fn rows(filter: &Filter, step: i64) -> String {
 /// Spend is not kept by task.
 pub(super) fn key_conditions(filter: &Filter) -> Conditions<'_> {
     Conditions::default().and_name("key", filter.key.as_ref())
+}
+
+impl Ledger {
+    /// A key's cost as far as it is written. It does not wait for the writer, which may be locked out.
+    pub async fn cost_since(&self, key: &str, since: jiff::Timestamp) -> Result<f64> {
+        self.shared.store.cost_since(key, since).await
+    }
+
+    /// Whether other replicas may add to the spend.
+    pub fn is_shared(&self) -> bool {
+        self.shared.store.database.is_shared()
+    }
 }
 
 impl Store {

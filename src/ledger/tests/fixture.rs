@@ -279,6 +279,7 @@ pub fn spend(model: &str, purpose: Purpose) -> Spend {
         input: 90,
         cached_input: 40,
         output: 10,
+        ..Usage::default()
     };
     Spend {
         provider: "main".into(),

@@ -45,7 +45,7 @@ pub struct Identity(Kind);
 #[derive(Clone)]
 enum Kind {
     Anonymous,
-    /// The gateway has no keys. Holds a short hash of the client's key for the provider.
+    /// The gateway has no keys. Holds a short hash of the client's own credentials.
     OwnKey(Arc<str>),
     GatewayKey(Arc<KeyState>),
 }
@@ -55,7 +55,13 @@ impl Identity {
         Self(Kind::Anonymous)
     }
 
-    pub(super) fn with_own_key(key: &[u8]) -> Self {
+    pub(super) fn with_own_credentials(secrets: &[Vec<u8>]) -> Self {
+        if secrets.is_empty() {
+            return Self::anonymous();
+        }
+        // The ledger has records under this hash of a lone key, so that must not change. No header
+        // can hold a line break.
+        let key = &secrets.join(&b'\n');
         // The colon keeps it apart from every gateway key's name.
         let scope = format!("key:{}", hex::encode(&fingerprint(key)[..8]));
         Self(Kind::OwnKey(scope.into()))
@@ -105,6 +111,11 @@ impl Identity {
         self.key()?.budget
     }
 
+    /// Whether it matters to the key which models a request can reach.
+    pub fn is_limited_by_model(&self) -> bool {
+        (self.key()).is_some_and(|key| key.budget.is_some() || key.models.is_some())
+    }
+
     pub fn limits_tokens(&self) -> bool {
         (self.key()).is_some_and(|key| key.limits.tokens_per_minute.is_some())
     }
@@ -125,6 +136,17 @@ impl Identity {
         Err(ApiError {
             param: Some("model"),
             ..ApiError::new(403, "model_not_allowed", message)
+        })
+    }
+
+    /// For the models that the provider may call by itself, such as a fallback.
+    pub fn allow_other_models(&self, others: &[String]) -> Result<(), ApiError> {
+        others.iter().try_for_each(|model| match self.allow_model(Some(model)) {
+            Err(error) if model.is_empty() => Err(ApiError {
+                message: format!("The key `{}` may use only some models, so a request must name its fallbacks.", self.name()),
+                ..error
+            }),
+            allowed => allowed,
         })
     }
 

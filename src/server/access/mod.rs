@@ -21,6 +21,7 @@ pub use permit::{LimitExceeded, Permit};
 
 use super::valkey::Valkey;
 use crate::config::access::{Limits, Settings};
+use crate::provider::credentials;
 use crate::wire::ApiError;
 use browser::OriginPolicy;
 use identity::{Fingerprint, KeyState, fingerprint, presented_keys};
@@ -104,13 +105,11 @@ impl Access {
         }
     }
 
-    pub fn identify(&self, headers: &HeaderMap) -> Result<Identity, ApiError> {
-        let mut presented = presented_keys(headers).peekable();
+    pub fn identify(&self, headers: &HeaderMap, query: Option<&str>) -> Result<Identity, ApiError> {
         if self.key_states.is_empty() {
-            return Ok(presented
-                .next()
-                .map_or_else(Identity::anonymous, Identity::with_own_key));
+            return Ok(Identity::with_own_credentials(&credentials(headers, query)));
         }
+        let mut presented = presented_keys(headers).peekable();
         let message = match presented.peek() {
             Some(_) => "This API key is not one of the gateway's keys.",
             None => "This gateway needs an API key, as `Authorization: Bearer KEY`.",

@@ -33,6 +33,7 @@ impl Driver<'_> {
     ) -> Receipt {
         let (opening, position) = turn_context.opening_and_position();
         let earlier = self.run_blocking(|| turn_context.earlier_questions(&verdict));
+        self.live.providers.price(&mut self.client.context.spend);
         let context = &self.client.context;
         let (session, settings) = (
             self.header(SESSION_HEADER),

@@ -23,7 +23,7 @@ use super::responder::Responder;
 use super::stored_responses::KeyResponses;
 use crate::gate::{self, Mode, Options, Plan, Recalled, TurnContext};
 use crate::provider::{self, Caller};
-use crate::wire::{Api, ApiError, Exchange, Message, Role};
+use crate::wire::{Api, ApiError, Exchange, Message, Role, other_models};
 
 const SESSION_HEADER: &str = "x-clarigate-session";
 /// Judging takes about this many times as long as parsing: for text that has its index, and for new text.
@@ -40,6 +40,8 @@ struct Driver<'a> {
     store: &'a KeyResponses<'a>,
     indexer: &'a RequestIndexer<'a>,
     exchange: Box<dyn Exchange + 'a>,
+    /// The models that the request lets the provider call beside its own.
+    other_models: Vec<String>,
     now: Timestamp,
     /// Written, but not sent until there is something to see: till then a provider may fall back.
     unsent: Vec<u8>,
@@ -73,8 +75,13 @@ pub async fn drive(
     let (request, context) = (exchange.request(), &mut client.context);
     context.model = request.model.clone();
     context.stream = request.stream;
-    context.identity.allow_model(Some(&request.model))?;
-    client.check_budget(&request.model).await?;
+    let other_models = match context.minds_models() {
+        true => run_blocking_if_large(body.len(), || other_models(&body, Some(&request.tools))),
+        false => Vec::new(),
+    };
+    client
+        .check_key(Some(&request.model), &other_models)
+        .await?;
     if live.providers.is_weighted(&request.model) {
         caller.conversation =
             run_blocking_if_large(body.len(), || conversation_id(&scope, &caller, &*exchange));
@@ -121,6 +128,7 @@ pub async fn drive(
         store: &store,
         indexer: &indexer,
         exchange,
+        other_models,
         now,
         unsent: Vec::new(),
         new_bytes: 0,

@@ -13,7 +13,7 @@ use super::Driver;
 use crate::provider::{Fault, Upstream};
 use crate::server::body::run_blocking_if_large;
 use crate::server::responder::EVENT_STREAM;
-use crate::wire::{Progress, Reply, ReplyError, ReplyMode};
+use crate::wire::{Progress, Reply, ReplyError, ReplyMode, Usage};
 
 /// The body's end usually follows the last event at once; reading it keeps the connection.
 const LINGER: Duration = Duration::from_millis(20);
@@ -286,13 +286,17 @@ impl Driver<'_> {
     ) -> Result<(), ReadError> {
         let copies = events.reply_mode.is_copied();
         if progress.token {
-            if !std::mem::replace(&mut events.has_token, true) {
+            let is_first = !std::mem::replace(&mut events.has_token, true);
+            if is_first {
                 upstream.saw_token();
                 self.client.context.saw_token();
             }
-            // An event holds about one token.
             if let Some(spend) = self.client.context.spend.last_mut() {
-                spend.usage.output += 1;
+                if is_first && let Some(reported) = self.exchange.early_usage() {
+                    spend.usage = reported;
+                }
+                let tokens = Usage::tokens_in(progress.bytes).max(1);
+                spend.usage.output = spend.usage.output.saturating_add(tokens);
             }
         }
         events.shown |= if copies {

@@ -11,8 +11,8 @@ use super::read::ReadError;
 use crate::provider::{Failure, FallbackChain, Fault, Outbound, Upstream};
 use crate::server::SecondLook;
 use crate::wire::{
-    Amendment, Answer, CLARIFY, Consultation, Message, Reply, ReplyMode, Spend, Subject,
-    TextCallFilter, Usage, add_counts,
+    Amendment, Answer, CLARIFY, Consultation, Message, Reply, ReplyMode, Subject, TextCallFilter,
+    add_counts,
 };
 
 impl Driver<'_> {
@@ -52,6 +52,7 @@ impl Driver<'_> {
             caller: self.caller,
             body: amended.map_or_else(|| self.body.clone(), Bytes::from),
             stream: self.exchange.request().stream,
+            purpose: amendment.purpose(),
             forced_tool: amendment.forced.then_some(CLARIFY),
             judged_tools: (!reply_mode.is_copied()).then_some(&self.plan.callable),
             adds_usage: amendment.meter && self.exchange.request().stream,
@@ -61,22 +62,10 @@ impl Driver<'_> {
         let is_follow_up = matches!(reply_mode, ReplyMode::FollowUp { .. });
         let reads_text = reply_mode != ReplyMode::Relayed;
         loop {
-            let mut upstream = self
-                .client
-                .context
-                .wait_for(Box::pin(chain.next(&outbound)))
-                .await?;
-            let earlier_provider = self
-                .client
-                .context
-                .provider
-                .replace(Arc::clone(&upstream.provider));
-            self.client.context.spend.push(Spend::estimate(
-                &upstream.provider,
-                &upstream.model,
-                amendment.purpose(),
-                outbound.body.len(),
-            ));
+            let context = &mut self.client.context;
+            let next = Box::pin(chain.next(&outbound, &mut context.spend));
+            let mut upstream = context.waiting.on(next).await?;
+            let earlier_provider = context.provider.replace(Arc::clone(&upstream.provider));
             let filter = TextCallFilter::new(
                 reads_text.then(|| Arc::clone(&self.plan.callable)),
                 self.exchange.request().wants_json,
@@ -86,7 +75,10 @@ impl Driver<'_> {
             let fault = match self.read(&mut upstream, reply_mode, amendment.meter).await {
                 Ok(reply) => {
                     chain.succeeded(&upstream);
-                    self.settle_spend(&reply);
+                    let spend = &mut self.client.context.spend;
+                    self.live
+                        .providers
+                        .settle(spend, &reply, &self.other_models);
                     return Ok(reply);
                 }
                 Err(ReadError::Fault(fault)) => fault,
@@ -95,10 +87,12 @@ impl Driver<'_> {
                     return Err(self.reject_undeclared(&tool).into());
                 }
             };
+            // An error in place of the first token is a refusal with the wrong status.
+            let is_refusal = matches!(fault, Fault::ErrorInBody(_));
             self.client
                 .context
                 .spend
-                .pop_if(|spend| spend.usage.output == 0);
+                .pop_if(|spend| is_refusal && spend.usage.output == 0);
             chain.failed(&upstream, fault.clone());
             if self.client.has_begun() && !is_follow_up {
                 return Err(in_stream(&upstream, fault));
@@ -136,24 +130,6 @@ impl Driver<'_> {
             add_counts(self.exchange.usage().get_or_insert_default(), counts);
         }
         consulted.answer
-    }
-
-    fn settle_spend(&mut self, reply: &Reply) {
-        let Some(spend) = self.client.context.spend.last_mut() else {
-            return;
-        };
-        if let Some(usage) = reply.usage {
-            (spend.usage, spend.estimated) = (usage, false);
-        } else {
-            let calls = reply.answers.iter().flat_map(|answer| &answer.calls);
-            let texts = reply.answers.iter().map(|answer| answer.text.len());
-            let bytes: usize = texts.chain(calls.map(|call| call.arguments.len())).sum();
-            spend.usage.output = spend.usage.output.max(Usage::tokens_in(bytes));
-        }
-        spend.cost = self
-            .live
-            .providers
-            .cost(&spend.provider, &spend.model, spend.usage);
     }
 }
 

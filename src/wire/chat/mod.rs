@@ -21,8 +21,8 @@ use super::json::Object;
 use super::request::{flag, list, parse_body};
 use super::usage::add_counts;
 use super::{
-    Amendment, Answer, ApiError, Exchange, FinalAnswer, GeneratedId, Message, Progress, Reply,
-    ReplyError, ReplyMode, Request, TextCallFilter, ToolChoice,
+    Amendment, Answer, ApiError, Exchange, FinalAnswer, GeneratedId, Message, ModelUsage, Progress,
+    Reply, ReplyError, ReplyMode, Request, TextCallFilter, ToolChoice,
 };
 use read::ChatReader;
 
@@ -186,8 +186,9 @@ impl Exchange for ChatExchange<'_> {
             choice.answer.is_shown =
                 choice.streamed > 0 && choice.streamed >= choice.answer.text.trim_end().len();
         }
-        let (usage, counts) = self.reader.take_usage().unzip();
-        if let Some(counts) = counts {
+        let counts = self.reader.take_usage();
+        let usage = counts.as_ref().map(ModelUsage::read).unwrap_or_default();
+        if let Some(counts) = counts.filter(Value::is_object) {
             add_counts(self.usage.get_or_insert(Value::Null), counts);
         }
         self.volunteers_usage |= self.reader.volunteers_usage;
@@ -197,7 +198,11 @@ impl Exchange for ChatExchange<'_> {
             ReplyMode::FollowUp { answer } => self.replace(answer, choices.into_iter().next()),
             _ => self.choices = choices,
         }
-        Ok(Reply { answers, usage })
+        Ok(Reply {
+            answers,
+            usage,
+            model: self.reader.model.take(),
+        })
     }
 
     fn usage(&mut self) -> &mut Option<Value> {

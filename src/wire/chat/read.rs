@@ -12,7 +12,7 @@ use super::calls::{self, CallAssembler};
 use crate::wire::exchange::check_reply_size;
 use crate::wire::json::{self, Object, Text};
 use crate::wire::text_call::TextCallFilter;
-use crate::wire::{Progress, ReplyError, ReplyMode, Usage};
+use crate::wire::{Progress, ReplyError, ReplyMode};
 
 const MAX_CHOICES: usize = 128;
 
@@ -23,6 +23,7 @@ pub struct ChatReader {
     filter: TextCallFilter,
     partials: BTreeMap<u64, PartialChoice>,
     usage: Option<String>,
+    pub model: Option<String>,
     /// The provider sends its usage with a choice, whether or not that was asked for.
     pub volunteers_usage: bool,
     /// It came as one body, whatever was asked for.
@@ -93,6 +94,7 @@ struct Body<'a> {
     #[serde(borrow)]
     choices: Option<Vec<WireChoice<'a>>>,
     usage: Option<&'a RawValue>,
+    model: Option<&'a RawValue>,
     error: Option<&'a RawValue>,
 }
 
@@ -204,6 +206,7 @@ impl ChatReader {
             filter,
             partials: BTreeMap::new(),
             usage: None,
+            model: None,
             volunteers_usage: false,
             is_whole: false,
             complete: false,
@@ -259,6 +262,7 @@ impl ChatReader {
             partial.finish_reason = choice.finish_reason.map(|reason| reason.0.into_owned());
             partial.raw = raw.get(place).map(|raw| (*raw).to_owned());
         }
+        self.model = body.model.and_then(|raw| json::string(raw.get()));
         self.usage = body.usage.map(|raw| raw.get().to_owned());
         (self.is_whole, self.complete) = (true, true);
         Ok(())
@@ -278,6 +282,10 @@ impl ChatReader {
         let chunk = parse(data)?;
         if let Some(usage) = chunk.usage {
             self.usage = Some(usage.get().to_owned());
+        }
+        if chunk.usage.is_some() || self.model.is_none() {
+            let model = chunk.model.and_then(|raw| json::string(raw.get()));
+            self.model = model.filter(|name| !name.is_empty()).or(self.model.take());
         }
         let Some(choices) = chunk.choices else {
             progress.unasked = chunk.usage.is_some();
@@ -342,6 +350,12 @@ impl ChatReader {
             return Ok(part);
         };
         part.has_role = delta.role.is_some();
+        let texts = [delta.content, delta.reasoning_content.or(delta.reasoning)];
+        seen.bytes += texts
+            .iter()
+            .flatten()
+            .map(|raw| raw.get().len().saturating_sub(2))
+            .sum::<usize>();
         if !is_copied {
             partial.reasoning.add(delta);
         }
@@ -368,6 +382,7 @@ impl ChatReader {
         for (call, index) in deltas {
             seen.token = true;
             seen.about_call = true;
+            seen.bytes += call.arguments.len();
             partial.calls.add_delta(call, index)?;
         }
         seen.shown |= part.has_text || delta.has_other_output();
@@ -420,20 +435,7 @@ impl ChatReader {
         Ok(partials.map(finish).collect())
     }
 
-    pub fn take_usage(&mut self) -> Option<(Usage, Value)> {
-        let counts: Value = serde_json::from_str(&self.usage.take()?).ok()?;
-        let count = |value: &Value| value.as_u64().unwrap_or(0);
-        let usage = Usage {
-            input: count(counts.get("prompt_tokens")?),
-            cached_input: count(&counts["prompt_tokens_details"]["cached_tokens"]),
-            output: output_tokens(&counts),
-        };
-        Some((usage, counts))
+    pub fn take_usage(&mut self) -> Option<Value> {
+        serde_json::from_str(&self.usage.take()?).ok()
     }
-}
-
-/// Gemini counts its thinking in the total alone.
-pub fn output_tokens(usage: &Value) -> u64 {
-    let count = |name: &str| usage[name].as_u64().unwrap_or(0);
-    count("completion_tokens").max(count("total_tokens").saturating_sub(count("prompt_tokens")))
 }

@@ -16,8 +16,8 @@ use serde_json::Value;
 use super::json::Object;
 use super::request::{flag, list, parse_body};
 use super::{
-    Amendment, ApiError, Exchange, FinalAnswer, GeneratedId, Message, Progress, Reply, ReplyError,
-    ReplyMode, Request, TextCallFilter, ToolChoice, add_counts,
+    Amendment, ApiError, Exchange, FinalAnswer, GeneratedId, Message, ModelUsage, Progress, Reply,
+    ReplyError, ReplyMode, Request, TextCallFilter, ToolChoice, Usage, add_counts,
 };
 use block::BlockKind;
 use events::Events;
@@ -144,12 +144,14 @@ impl Exchange for MessagesExchange<'_> {
         ))?;
         self.replies_read += 1;
         let reader = std::mem::take(&mut self.reader);
-        let usage = reader.counted_usage();
-        if usage.is_some() {
-            add_counts(
-                self.usage.get_or_insert_default(),
-                reader.usage.clone().into(),
-            );
+        let counts = Value::from(reader.usage.clone());
+        let usage = ModelUsage::read(&counts);
+        let model = reader
+            .envelope
+            .as_deref()
+            .and_then(|raw| Object::parse(raw).ok()?.text("model"));
+        if !usage.is_empty() {
+            add_counts(self.usage.get_or_insert_default(), counts);
         }
         match self.reply_mode {
             ReplyMode::FollowUp { .. } => self.follow_up = Some(reader),
@@ -158,7 +160,12 @@ impl Exchange for MessagesExchange<'_> {
         Ok(Reply {
             answers: vec![answer],
             usage,
+            model,
         })
+    }
+
+    fn early_usage(&self) -> Option<Usage> {
+        Usage::read(&self.reader.usage.clone().into())
     }
 
     fn usage(&mut self) -> &mut Option<Value> {

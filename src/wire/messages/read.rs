@@ -7,7 +7,7 @@ use crate::wire::chat::calls;
 use crate::wire::exchange::{check_reply_size, garbled};
 use crate::wire::json::Object;
 use crate::wire::message::MAX_CALLS;
-use crate::wire::{Answer, Progress, ReplyError, TextCallFilter, Usage};
+use crate::wire::{Answer, Progress, ReplyError, TextCallFilter};
 
 const MAX_BLOCKS: usize = 4096;
 
@@ -98,7 +98,14 @@ impl MessageReader {
             }
             Some("content_block_delta") => {
                 let at = block_at.ok_or_else(|| garbled("a delta belongs to no open block"))?;
-                self.add_delta(at, &member("delta")?)?;
+                let delta = member("delta")?;
+                self.add_delta(at, &delta)?;
+                let pieces = ["text", "thinking", "partial_json"].map(|name| delta.get(name));
+                progress.bytes = pieces
+                    .iter()
+                    .flatten()
+                    .map(|raw| raw.len().saturating_sub(2))
+                    .sum();
                 progress.token = true;
             }
             Some("content_block_stop") => block_at
@@ -163,21 +170,6 @@ impl MessageReader {
             .unwrap_or_default();
         self.usage
             .extend(counts.into_iter().filter(|(_, count)| !count.is_null()));
-    }
-
-    /// Anthropic counts cached tokens beside `input_tokens`, not within them.
-    pub fn counted_usage(&self) -> Option<Usage> {
-        let count = |name: &str| self.usage.get(name).and_then(Value::as_u64);
-        let [cached_input, written] = ["cache_read_input_tokens", "cache_creation_input_tokens"]
-            .map(|name| count(name).unwrap_or(0));
-        let input = count("input_tokens")?
-            .saturating_add(cached_input)
-            .saturating_add(written);
-        Some(Usage {
-            input,
-            cached_input,
-            output: count("output_tokens").unwrap_or(0),
-        })
     }
 
     /// Ends the reply, and cuts its text blocks down to the answer's text.

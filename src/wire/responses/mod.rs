@@ -6,6 +6,7 @@ mod envelope;
 mod events;
 mod finish;
 mod history;
+mod hosted_usage;
 mod ids;
 mod input;
 mod item;
@@ -17,7 +18,7 @@ mod store;
 pub mod translate;
 
 pub use input::references;
-pub use native::without_own_ids;
+pub use native::{for_provider, without_own_ids};
 use serde_json::{Value, json};
 pub use store::{Entry, NoStore, ResponseStore, Stored};
 
@@ -26,8 +27,8 @@ use super::request::{flag, list, parse_body};
 use super::text_call::TextCallFilter;
 use super::usage::add_counts;
 use super::{
-    Amendment, ApiError, Exchange, FinalAnswer, GeneratedId, Message, Progress, Reply, ReplyError,
-    ReplyMode, Request, ToolChoice, Usage,
+    Amendment, ApiError, Exchange, FinalAnswer, GeneratedId, Message, ModelUsage, Progress, Reply,
+    ReplyError, ReplyMode, Request, ToolChoice,
 };
 use events::Events;
 use input::Input;
@@ -124,16 +125,15 @@ impl<'a> ResponsesExchange<'a> {
         Relay { events, items, out }.pass(change, kind, event)
     }
 
-    fn count_usage(&mut self) -> Option<Usage> {
-        let counts: Value = serde_json::from_str(self.reader.usage.as_ref()?).ok()?;
-        let count = |value: &Value| value.as_u64().unwrap_or(0);
-        let usage = Usage {
-            input: count(counts.get("input_tokens")?),
-            cached_input: count(&counts["input_tokens_details"]["cached_tokens"]),
-            output: count(&counts["output_tokens"]),
+    fn count_usage(&mut self) -> Vec<ModelUsage> {
+        let counts = self.reader.usage.as_ref().and_then(|raw| raw.parse().ok());
+        let Some(counts) = counts.filter(Value::is_object) else {
+            return Vec::new();
         };
+        let mut usage = ModelUsage::read(&counts);
         add_counts(self.usage.get_or_insert(Value::Null), counts);
-        Some(usage)
+        usage.extend(hosted_usage::read(&self.reader, &self.request.tools));
+        usage
     }
 }
 
@@ -179,6 +179,9 @@ impl Exchange for ResponsesExchange<'_> {
         self.make_message_ids_unique(known);
         progress.about_call = self.reader.called.len() > named || change == Change::Arguments;
         progress.last = change == Change::Ended;
+        progress.bytes = event
+            .get("delta")
+            .map_or(0, |raw| raw.len().saturating_sub(2));
         progress.token = match change {
             Change::Item(at) => self.reader.items[at].kind != ItemKind::Message,
             _ => kind.ends_with(".delta"),
@@ -237,11 +240,19 @@ impl Exchange for ResponsesExchange<'_> {
         if let Some((written, raw)) = copied.zip(reader.envelope.as_ref()) {
             self.keep(&Object::parse(raw)?, &reader.items, &written, true);
         }
+        let model = reader
+            .envelope
+            .as_deref()
+            .and_then(|raw| Object::parse(raw).ok()?.text("model"));
         match self.reply_mode {
             ReplyMode::FollowUp { .. } => self.follow_up = Some(reader),
             _ => self.first = reader,
         }
-        Ok(Reply { answers, usage })
+        Ok(Reply {
+            answers,
+            usage,
+            model,
+        })
     }
 
     fn tool_results(&self) -> Vec<Message> {

@@ -2,9 +2,29 @@
 
 use memchr::memmem;
 
-use super::ids;
+use super::input::Input;
 use super::item::ItemKind;
+use super::{ResponseStore, ids};
+use crate::wire::ApiError;
 use crate::wire::json::{self, Object};
+
+/// The body of a request that is not judged, with the replies that only the gateway has written
+/// out in it. None where it needs no change.
+pub fn for_provider(body: &[u8], store: &dyn ResponseStore) -> Result<Option<String>, ApiError> {
+    let Ok(mut request) = serde_json::from_slice::<Object>(body) else {
+        return Ok(None);
+    };
+    let input = Input::new(&request, store)?;
+    if !input.differs_at_provider {
+        return Ok(without_own_ids(body));
+    }
+    request.set("input", input.to_array());
+    if !input.lacks_previous {
+        request.remove("previous_response_id");
+    }
+    let resolved = request.to_json();
+    Ok(without_own_ids(resolved.as_bytes()).or(Some(resolved)))
+}
 
 /// The body without the ids that no provider knows; none where it has no such id.
 pub fn without_own_ids(body: &[u8]) -> Option<String> {

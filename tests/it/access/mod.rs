@@ -1,9 +1,11 @@
 //! Gateway keys, their limits, and who may reach each address.
 
 mod budgets;
+mod charges;
 mod guards;
 mod keys;
 mod limits;
+mod scope;
 mod valkey;
 
 use serde_json::{Value, json};

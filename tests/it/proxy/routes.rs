@@ -53,6 +53,7 @@ async fn every_spelling_of_the_chat_path_is_governed_or_refused() {
         "/v1/chat/./completions",
         "/v1/modelsx",
         "/v1/completions",
+        "/v1/threads/runs",
         "/v1/batches",
         "/api/chat",
     ] {
@@ -69,7 +70,7 @@ async fn every_spelling_of_the_chat_path_is_governed_or_refused() {
 async fn routes_without_tool_calls_pass_through_and_so_do_added_ones() {
     let provider = Provider::always(Script::json(201, "{ \"data\": [] }")).await;
     let gateway = Setup::upstream(&provider)
-        .config("pass_through = ['/v1/rerank']")
+        .config("pass_through = ['/v1/classify']")
         .start()
         .await;
     for path in [
@@ -79,7 +80,9 @@ async fn routes_without_tool_calls_pass_through_and_so_do_added_ones() {
         "/v1/audio/speech",
         "/v1/images/generations",
         "/v1/moderations",
-        "/v1/rerank",
+        "/v1/vector_stores/vs_1/search",
+        "/v1/responses/compact",
+        "/v1/classify",
     ] {
         let post = gateway
             .http
@@ -112,4 +115,54 @@ async fn a_governed_route_cannot_be_listed_in_pass_through() {
             "{route}"
         );
     }
+}
+
+#[tokio::test]
+async fn every_route_passes_where_no_call_can_be_held() {
+    let provider = Provider::always(Script::json(200, "{}")).await;
+    let observing = || Setup::upstream(&provider).args(&["--mode", "observe"]);
+    let enforced = "task = 'pay'\nmode = 'enforce'\nextends = 'inferred'";
+    for (setup, passes) in [
+        (observing(), true),
+        (observing().contract("pay.toml", enforced), false),
+    ] {
+        let gateway = setup.start().await;
+        for route in [
+            "GET /v1/responses/resp_1",
+            "POST /v1/responses/resp_1/cancel",
+            "GET /v1/chat/completions",
+            "POST /v1/messages/batches",
+            "PUT /v1/of/next/year",
+        ] {
+            let (method, path) = route.split_once(' ').unwrap();
+            let request = gateway
+                .http
+                .request(method.parse().unwrap(), format!("{}{path}", gateway.url));
+            let status = request.send().await.unwrap().status();
+            let reached = provider
+                .take_seen()
+                .pop()
+                .map(|seen| format!("{} {}", seen.method, seen.path));
+            assert_eq!(
+                (status.is_success(), reached.as_deref()),
+                (passes, passes.then_some(route))
+            );
+        }
+        assert!(
+            post_raw(&gateway, "/v1/files/../../admin", "")
+                .await
+                .starts_with("HTTP/1.1 404")
+        );
+    }
+}
+
+#[tokio::test]
+async fn a_websocket_is_turned_away_with_the_status_that_makes_codex_use_http() {
+    let provider = Provider::always(Script::text("")).await;
+    let gateway = Gateway::start(&provider).await;
+    let request = gateway.http.get(format!("{}/v1/responses", gateway.url));
+    let request = request
+        .header("connection", "Upgrade")
+        .header("upgrade", "websocket");
+    assert_eq!(request.send().await.unwrap().status(), 426);
 }

@@ -7,7 +7,6 @@ mod transcript;
 pub use reply::{End, Output, TextKind, Translator};
 pub use transcript::{Transcript, escaped};
 
-pub use super::read::output_tokens;
 use crate::wire::ApiError;
 
 /// The error for a part of a request that chat completions cannot express.

@@ -3,7 +3,8 @@
 use serde_json::{Value, json};
 
 use super::OWN_SIGNATURE;
-use crate::wire::chat::translate::{End, Output, TextKind, output_tokens};
+use crate::wire::Usage;
+use crate::wire::chat::translate::{End, Output, TextKind};
 use crate::wire::json::{self, Object, quote};
 use crate::wire::messages::block::{Block, BlockKind};
 use crate::wire::messages::events::{self, Events};
@@ -112,12 +113,13 @@ impl Output for MessageOutput {
         let envelope = self.envelope.to_string();
         let mut message = Object::parse(&envelope).unwrap_or_default();
         message.set("stop_reason", quote(reason));
-        if let Some(input) = end.usage["prompt_tokens"].as_u64() {
-            let cached = end.usage["prompt_tokens_details"]["cached_tokens"]
-                .as_u64()
-                .unwrap_or(0)
-                .min(input);
-            let usage = json!({"input_tokens": input - cached, "cache_read_input_tokens": cached, "output_tokens": output_tokens(&end.usage)});
+        if let Some(used) = Usage::read(&end.usage) {
+            let cached = used.cached_input.min(used.input);
+            let written = (used.cache_write + used.long_cache_write).min(used.input - cached);
+            let mut usage = json!({"input_tokens": used.input - cached - written, "cache_read_input_tokens": cached, "output_tokens": used.output});
+            if written > 0 {
+                usage["cache_creation_input_tokens"] = written.into();
+            }
             message.set("usage", usage.to_string());
         }
         match out {

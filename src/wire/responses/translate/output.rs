@@ -3,14 +3,14 @@
 use serde_json::{Value, json};
 
 use super::namespaces::Namespaces;
-use crate::wire::GeneratedId;
-use crate::wire::chat::translate::{End, Output, TextKind, output_tokens};
+use crate::wire::chat::translate::{End, Output, TextKind};
 use crate::wire::json::{self, Object};
 use crate::wire::responses::envelope::{envelope, set_status};
 use crate::wire::responses::events::Events;
 use crate::wire::responses::ids;
 use crate::wire::responses::item::{Item, ItemKind};
 use crate::wire::responses::part::{ContentPart, PartKind};
+use crate::wire::{GeneratedId, Usage};
 
 pub struct ResponseOutput {
     seed: String,
@@ -103,14 +103,14 @@ impl Output for ResponseOutput {
 }
 
 fn usage(counts: &Value) -> Value {
-    let count = |value: &Value| value.as_u64().unwrap_or(0);
-    let Some(input) = counts["prompt_tokens"].as_u64() else {
+    let Some(used) = Usage::read(counts) else {
         return Value::Null;
     };
-    let output = output_tokens(counts);
-    let cached = count(&counts["prompt_tokens_details"]["cached_tokens"]);
-    let written = count(&counts["prompt_tokens_details"]["cache_write_tokens"]);
-    let reasoning = count(&counts["completion_tokens_details"]["reasoning_tokens"]);
+    let (input, cached, output) = (used.input, used.cached_input, used.output);
+    let written = used.cache_write + used.long_cache_write;
+    let reasoning = counts["completion_tokens_details"]["reasoning_tokens"]
+        .as_u64()
+        .unwrap_or(0);
     json!({
         "input_tokens": input,
         "input_tokens_details": {"cached_tokens": cached, "cache_write_tokens": written},

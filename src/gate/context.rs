@@ -216,13 +216,8 @@ impl<'a> TurnContext<'a> {
                 ),
                 _ => format!("A person has declined the {task} that was handed over."),
             };
-            amendment.prompt = Some(
-                format!(
-                    "{}\n{line}",
-                    amendment.prompt.as_deref().unwrap_or_default()
-                )
-                .into(),
-            );
+            let notes = amendment.note.take().into_iter().chain([line]);
+            amendment.note = Some(notes.collect::<Vec<_>>().join("\n"));
         }
         // Small models answer an answer with another question, which can be repaired only while unseen.
         amendment.held_bytes = if self.history.ends_in_answer() {

@@ -36,7 +36,7 @@ pub struct Plan {
 
 /// What the gate adds to a request. Both are none where no task has anything to ask for.
 #[derive(Default)]
-pub(super) struct Additions {
+pub struct Additions {
     pub prompt: Option<Arc<str>>,
     pub clarify: Option<Arc<str>>,
 }
@@ -158,7 +158,7 @@ impl Plan {
         declared.any(|(name, custom)| *name == call.name && *custom == call.custom)
     }
 
-    pub(super) fn additions(&self, default: Mode) -> &Additions {
+    pub fn additions(&self, default: Mode) -> &Additions {
         self.additions[usize::from(default == Mode::Observe)].get_or_init(|| {
             let asks = |task: &&Task| {
                 task.contract.mode.unwrap_or(default) == Mode::Enforce

@@ -6,12 +6,13 @@
 
 use super::Outbound;
 use crate::config::upstream::{Quirks, Reasoning};
-use crate::wire::Forcing;
+use crate::wire::json::Object;
+use crate::wire::{Api, Forcing};
 
 /// Members that a translated request may carry, and that change nothing in the model's reply.
 const HINTS: [&str; 4] = [
     "prompt_cache_key",
-    "prompt_cache_retention",
+    "prompt_cache_options",
     "safety_identifier",
     "service_tier",
 ];
@@ -20,14 +21,58 @@ const HINTS: [&str; 4] = [
 /// only the value, the client gets that error.
 const TUNING: [&str; 2] = ["reasoning_effort", "top_k"];
 
+/// They limit what a provider keeps, so they go only if it says that it has no such member.
+const RETENTION: [&str; 2] = ["prompt_cache_retention", "store"];
+
+/// How providers say that.
+const UNKNOWN: [&str; 6] = [
+    "unknown",
+    "unrecognized",
+    "unsupported parameter",
+    "is unsupported",
+    "extra_forbidden",
+    "not permitted",
+];
+
+/// The members of a translated Messages request that the client gets an error for, whatever it
+/// says. `provider` holds OpenRouter's data policy.
+const ESSENTIAL: [&str; 12] = [
+    "max_tokens",
+    "messages",
+    "model",
+    "parallel_tool_calls",
+    "provider",
+    "response_format",
+    "stop",
+    "stream",
+    "temperature",
+    "tool_choice",
+    "tools",
+    "top_p",
+];
+
+/// Clients choose the names of members.
+const MAX_DROPPED: usize = 32;
+
 /// The quirks that would avoid this error, if it names something that the gateway added.
 pub fn learn(
     known: &Quirks,
     error: &str,
     outbound: &Outbound,
-    is_translated: bool,
+    translated_from: Option<Api>,
 ) -> Option<Quirks> {
-    let mut quirks = known.clone();
+    let (mut quirks, is_translated) = (known.clone(), translated_from.is_some());
+    let lower = error.to_lowercase();
+    let is_unknown = is_translated
+        && !lower.contains("value")
+        && UNKNOWN.iter().any(|words| lower.contains(words));
+    let sent: Object = serde_json::from_slice(&outbound.body).unwrap_or_default();
+    // Anthropic adds members of its own faster than the translation learns them.
+    let strangers = sent.iter().map(|(name, _)| name).filter(|name| {
+        let is_anthropics =
+            translated_from == Some(Api::Messages) && name.len() <= 64 && !ESSENTIAL.contains(name);
+        is_unknown && (is_anthropics || RETENTION.contains(name))
+    });
     let added = HINTS.into_iter().filter(|_| is_translated);
     let added = added.chain((is_translated || outbound.adds_usage).then_some("stream_options"));
     let added = added.chain(
@@ -35,9 +80,13 @@ pub fn learn(
             .into_iter()
             .filter(|_| is_translated && !error.contains("value")),
     );
-    let refused = added
-        .filter(|name| error.contains(name) && !known.drop_params.iter().any(|own| own == name));
-    quirks.drop_params.extend(refused.map(str::to_owned));
+    for name in added.chain(strangers).filter(|name| names(error, name)) {
+        if quirks.drop_params.len() < MAX_DROPPED
+            && !quirks.drop_params.iter().any(|own| own == name)
+        {
+            quirks.drop_params.push(name.to_owned());
+        }
+    }
     if is_translated && error.contains("max_completion_tokens") {
         quirks.rename_params = vec![("max_tokens".into(), "max_completion_tokens".into())];
     }
@@ -60,4 +109,10 @@ pub fn learn(
         || quirks.rename_params != known.rename_params
         || quirks.reasoning_history != known.reasoning_history;
     is_new.then_some(quirks)
+}
+
+/// As a whole word, since `store` is part of many.
+fn names(error: &str, member: &str) -> bool {
+    let mut words = error.split(|c: char| !c.is_alphanumeric() && c != '_');
+    words.any(|word| word == member)
 }

@@ -10,7 +10,7 @@ use http::{HeaderMap, HeaderValue, StatusCode};
 use serde_json::Value;
 
 use super::{Failure, Fault};
-use crate::wire::ApiError;
+use crate::wire::{ApiError, overflow};
 
 /// One mistaken header must not take a provider away for days.
 const LONGEST_PAUSE: Duration = Duration::from_secs(15 * 60);
@@ -25,7 +25,7 @@ const ACCOUNT_WORDS: [&str; 4] = [
 
 const KEY_REFUSED: &str = "key_refused";
 const NOT_FOUND: &str = "not_found";
-const UNTRANSLATABLE: &str = "untranslatable";
+pub const UNTRANSLATABLE: &str = "untranslatable";
 
 pub struct AttemptError {
     pub label: &'static str,
@@ -141,7 +141,33 @@ impl AttemptError {
         if error.blame == Blame::Client {
             error.blame = Blame::Request;
         }
-        error
+        error.with_standard_overflow()
+    }
+
+    /// Gives the error for too long a conversation the code that clients know. It is for errors
+    /// that are not passed on as they came in any case.
+    pub fn with_standard_overflow(mut self) -> Self {
+        if let Failure::Provider {
+            status,
+            headers,
+            body,
+            is_streamed_overflow,
+            ..
+        } = &mut self.failure
+            && self.blame != Blame::Quota
+            && overflow::is_overflow(body)
+        {
+            // Anthropic's own error has the words that its clients know.
+            if error_in(body)["code"] != overflow::CODE && !is_anthropics(body) {
+                *body = overflow::with_code(body).into();
+            }
+            (*status, *is_streamed_overflow) = (StatusCode::BAD_REQUEST, true);
+            headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+            if self.blame == Blame::Provider {
+                (self.blame, self.is_transient) = (Blame::Request, false);
+            }
+        }
+        self
     }
 
     pub fn of_status(
@@ -233,6 +259,7 @@ impl AttemptError {
                 status,
                 headers,
                 body,
+                is_streamed_overflow: false,
             },
         }
     }
@@ -245,6 +272,10 @@ fn error_in(body: &[u8]) -> Value {
         json = first.take();
     }
     json.get_mut("error").map(Value::take).unwrap_or(json)
+}
+
+fn is_anthropics(body: &[u8]) -> bool {
+    serde_json::from_slice::<Value>(body).is_ok_and(|body| body["type"] == "error")
 }
 
 fn fitting_status(error: &Value) -> StatusCode {

@@ -11,22 +11,33 @@ use super::endpoint::{AttemptResult, Discovery, Target};
 use super::translation::Translation;
 use super::{Outbound, headers};
 use crate::config::upstream::ApiSupport;
+use crate::wire::chat::translate::without_extras;
 use crate::wire::chat::without_null_refusals;
-use crate::wire::{Api, GeneratedId, messages, responses};
+use crate::wire::{Api, GeneratedId, messages, responses, thinking};
 
 impl Target {
-    /// Sends a governed request, in the form that this provider takes.
-    pub async fn call(&self, outbound: &Outbound<'_>) -> AttemptResult {
+    /// Sends a governed request, in the form that this provider takes. `is_last_resort` says that
+    /// no other provider of the route could take the request untranslated.
+    pub async fn call(&self, outbound: &Outbound<'_>, is_last_resort: bool) -> AttemptResult {
         match outbound.api {
-            Api::Chat => match self.post_adapting(outbound, false).await {
+            Api::Chat => match self.post_untranslated(outbound).await {
                 Err(error) if error.refuses("refusal") => {
                     Box::pin(self.post_without_refusals(outbound, error)).await
                 }
                 sent => sent,
             },
             Api::Responses | Api::Messages => {
-                Box::pin(self.call_natively_or_translated(outbound)).await
+                Box::pin(self.call_natively_or_translated(outbound, is_last_resort)).await
             }
+        }
+    }
+
+    async fn post_untranslated(&self, outbound: &Outbound<'_>) -> AttemptResult {
+        match self.post_adapting(outbound, None).await {
+            Err(error) if outbound.is_amended && error.refuses(thinking::MISMATCH) => {
+                Box::pin(self.post_past_bound_thinking(outbound, error)).await
+            }
+            sent => sent,
         }
     }
 
@@ -42,7 +53,7 @@ impl Target {
             return Err(error);
         };
         let body = body.into();
-        self.post_adapting(&Outbound { body, ..*outbound }, false)
+        self.post_adapting(&Outbound { body, ..*outbound }, None)
             .await
     }
 
@@ -65,14 +76,20 @@ impl Target {
             .then_some(ApiSupport::Translate))
     }
 
-    async fn call_natively_or_translated(&self, outbound: &Outbound<'_>) -> AttemptResult {
+    async fn call_natively_or_translated(
+        &self,
+        outbound: &Outbound<'_>,
+        is_last_resort: bool,
+    ) -> AttemptResult {
         let Discovery {
             has_served,
             lacks_route,
         } = self.discovery(outbound.api);
         match self.support(outbound.api) {
             Some(ApiSupport::Native) => return self.call_natively(outbound).await,
-            Some(ApiSupport::Translate) => return self.call_translated(outbound).await,
+            Some(ApiSupport::Translate) => {
+                return self.call_translated(outbound, is_last_resort).await;
+            }
             None => {}
         }
         match self.call_natively(outbound).await {
@@ -83,7 +100,7 @@ impl Target {
             }
         }
         // A 404 may as well be about the model. Only a chat call that works tells them apart.
-        let upstream = self.call_translated(outbound).await?;
+        let upstream = self.call_translated(outbound, is_last_resort).await?;
         if !has_served.load(Ordering::Relaxed) && !lacks_route.swap(true, Ordering::Relaxed) {
             let (provider, api) = (self.provider(), outbound.api.name());
             tracing::info!(
@@ -101,20 +118,28 @@ impl Target {
             _ => responses::without_own_ids(&outbound.body),
         };
         let body = body.map_or_else(|| outbound.body.clone(), Bytes::from);
-        self.post_adapting(&Outbound { body, ..*outbound }, false)
+        self.post_untranslated(&Outbound { body, ..*outbound })
             .await
     }
 
-    async fn call_translated(&self, outbound: &Outbound<'_>) -> AttemptResult {
-        let (translated, caller) = match outbound.api {
-            Api::Messages => (
-                messages::translate::to_chat(&outbound.body, generated_id()),
-                &headers::as_chat_client(outbound.caller),
-            ),
-            _ => (
-                responses::translate::to_chat(&outbound.body, outbound.store, generated_id()),
-                outbound.caller,
-            ),
+    async fn call_translated(
+        &self,
+        outbound: &Outbound<'_>,
+        is_last_resort: bool,
+    ) -> AttemptResult {
+        let translate = |body: &[u8]| match outbound.api {
+            Api::Messages => messages::translate::to_chat(body, generated_id()),
+            _ => responses::translate::to_chat(body, outbound.store, generated_id()),
+        };
+        let translated = translate(&outbound.body).or_else(|error| {
+            let plainer = is_last_resort
+                .then(|| without_extras(&outbound.body))
+                .flatten();
+            translate(plainer.ok_or(error)?.as_bytes())
+        });
+        let caller = match outbound.api {
+            Api::Messages => &headers::as_chat_client(outbound.caller),
+            _ => outbound.caller,
         };
         let (body, mut translator) = translated.map_err(AttemptError::of_translation)?;
         translator.judged_tools = outbound.judged_tools.cloned();
@@ -124,7 +149,8 @@ impl Target {
             caller,
             ..*outbound
         };
-        let mut upstream = self.post_adapting(&chat, true).await?;
+        let sent = self.post_adapting(&chat, Some(outbound.api)).await;
+        let mut upstream = sent.map_err(|error| error.with_standard_overflow())?;
         let translation = Translation::new(translator, &mut upstream.headers, outbound);
         upstream.translate(translation);
         Ok(upstream)

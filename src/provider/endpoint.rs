@@ -92,9 +92,9 @@ impl Target {
     pub(super) async fn post_adapting(
         &self,
         outbound: &Outbound<'_>,
-        is_translated: bool,
+        translated_from: Option<Api>,
     ) -> AttemptResult {
-        if !is_translated && !outbound.adds_usage && outbound.judged_tools.is_none() {
+        if translated_from.is_none() && !outbound.adds_usage && outbound.judged_tools.is_none() {
             return self.post(outbound).await;
         }
         let (learned, mut tries) = (&self.endpoint.learned.0, 0..MAX_ADAPTATIONS);
@@ -130,7 +130,7 @@ impl Target {
                 response.headers_mut().clone_from(headers);
                 return Ok(self.upstream(response.into(), Instant::now(), false));
             }
-            match adaptation::learn(&quirks, &text, outbound, is_translated).zip(tries.next()) {
+            match adaptation::learn(&quirks, &text, outbound, translated_from).zip(tries.next()) {
                 Some((more, _)) => quirks = more.into(),
                 None => return Err(error),
             }

@@ -6,11 +6,11 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use super::attempt_error::{AttemptError, Blame};
+use super::attempt_error::{AttemptError, Blame, UNTRANSLATABLE};
 use super::endpoint::Target;
 use super::health::{BreakerStatus, QuotaKey};
 use super::{Failure, Fault, Outbound, Upstream, no_provider};
-use crate::config::upstream::Retry;
+use crate::config::upstream::{ApiSupport, Retry};
 use crate::wire::Spend;
 
 pub struct FallbackChain {
@@ -39,6 +39,7 @@ struct Candidate {
     quota_key: QuotaKey,
     tries: u32,
     is_ruled_out: bool,
+    cannot_translate: bool,
 }
 
 impl Candidate {
@@ -54,6 +55,7 @@ impl FallbackChain {
             quota_key: 0,
             tries: 0,
             is_ruled_out: false,
+            cannot_translate: false,
         };
         Self {
             tries_each: retry.tries_each(targets.len()),
@@ -91,6 +93,12 @@ impl FallbackChain {
                 tokio::time::sleep_until(start).await;
                 self.retries += 1;
             }
+            let may_be_native = |(at, other): (usize, &Candidate)| {
+                at != index
+                    && !other.cannot_translate
+                    && other.target.support(outbound.api) != Some(ApiSupport::Translate)
+            };
+            let is_last_resort = !self.candidates.iter().enumerate().any(may_be_native);
             let candidate = &mut self.candidates[index];
             candidate.tries += 1;
             self.current = index;
@@ -107,7 +115,7 @@ impl FallbackChain {
                 outbound.purpose,
                 &outbound.body,
             ));
-            match target.call(outbound).await {
+            match target.call(outbound, is_last_resort).await {
                 Ok(upstream) => {
                     self.end_try(start.elapsed(), None);
                     return Ok(upstream);
@@ -226,6 +234,7 @@ impl FallbackChain {
                 Failure::Gateway(_) => tracing::warn!(provider, fault, "a try failed"),
             }
             candidate.is_ruled_out |= !error.is_transient;
+            candidate.cannot_translate = error.label == UNTRANSLATABLE;
         }
         if error.blame == Blame::Client {
             for candidate in &mut self.candidates {

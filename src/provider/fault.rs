@@ -78,6 +78,8 @@ pub enum Failure {
         status: StatusCode,
         headers: HeaderMap,
         body: Bytes,
+        /// The conversation is too long, and the Responses API would say so inside its stream.
+        is_streamed_overflow: bool,
     },
     Gateway(ApiError),
 }

@@ -7,6 +7,7 @@
 mod adaptation;
 mod attempt_error;
 mod billing;
+mod bound_thinking;
 mod credentials;
 mod discovery;
 mod endpoint;
@@ -62,6 +63,8 @@ pub struct Outbound<'a> {
     pub forced_tool: Option<&'static str>,
     /// The tools that the gate knows, where it has amended the request and judges the reply.
     pub judged_tools: Option<&'a Arc<[String]>>,
+    /// The gateway adds to this conversation, so a refusal of its earlier thinking may be our doing.
+    pub is_amended: bool,
     /// The gateway asked for usage, and the client did not.
     pub adds_usage: bool,
     /// What a Responses request may refer to by id.

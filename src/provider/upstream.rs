@@ -12,9 +12,10 @@ use http::{HeaderMap, StatusCode};
 use http_body::Body as _;
 use tokio::time::{Instant, Sleep, sleep_until};
 
+use super::attempt_error::AttemptError;
 use super::health::Health;
 use super::translation::Translation;
-use super::{Fault, headers};
+use super::{Failure, Fault, headers};
 use crate::config::upstream::{Provider, Timeouts};
 
 pub const FIRST_TOKEN_TIMEOUT: Fault = Fault::Timeout("first_token_timeout");
@@ -118,6 +119,11 @@ impl Upstream {
     pub fn saw_token(&mut self) {
         self.health.record_token();
         self.body.has_token = true;
+    }
+
+    /// The failure that an error inside this reply stands for.
+    pub fn error_in_body(&self, body: Bytes) -> Failure {
+        AttemptError::of_error_in_body(&self.provider, &self.headers, body).failure
     }
 
     pub(super) fn elapsed(&self) -> Duration {

@@ -42,9 +42,10 @@ pub async fn read(
         "" | "identity" => return Ok(bytes),
         "gzip" | "x-gzip" => Box::new(MultiGzDecoder::new(&bytes[..])),
         "deflate" => Box::new(ZlibDecoder::new(&bytes[..])),
+        "zstd" => Box::new(zstd_decoder(&bytes).map_err(broken)?),
         other => {
             let message = format!(
-                "The content encoding `{other:.40}` is not read; use gzip, deflate or none."
+                "The content encoding `{other:.40}` is not read; use gzip, deflate, zstd or none."
             );
             return Err(ApiError::new(415, "unsupported_encoding", message));
         }
@@ -96,16 +97,25 @@ fn unpack(
 ) -> Result<Bytes, ApiError> {
     let (mut whole, mut piece) = (Vec::new(), vec![0; 64 << 10]);
     loop {
-        let length = decoder.read(&mut piece).map_err(|error| {
-            let message = format!("The request's body cannot be decompressed: {error}.");
-            ApiError::new(400, "broken_body", message)
-        })?;
+        let length = decoder.read(&mut piece).map_err(broken)?;
         if length == 0 {
             return Ok(whole.into());
         }
         admit(whole.len(), length, limits, reservation)?;
         whole.extend_from_slice(&piece[..length]);
     }
+}
+
+fn zstd_decoder(bytes: &[u8]) -> std::io::Result<impl Read> {
+    let mut decoder = zstd::Decoder::with_buffer(bytes)?;
+    // A frame chooses how much memory its reader takes. HTTP allows it 8 MiB.
+    decoder.window_log_max(23)?;
+    Ok(decoder)
+}
+
+fn broken(error: std::io::Error) -> ApiError {
+    let message = format!("The request's body cannot be decompressed: {error}.");
+    ApiError::new(400, "broken_body", message)
 }
 
 fn admit(

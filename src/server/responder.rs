@@ -124,6 +124,7 @@ impl Responder {
                 status,
                 headers,
                 body,
+                ..
             } => {
                 self.context.error = Some("provider_error");
                 self.context.provider = Some(provider);

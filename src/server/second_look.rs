@@ -75,6 +75,7 @@ impl SecondLook<'_> {
             purpose: Purpose::SecondLook,
             forced_tool: Some(CITE),
             judged_tools: Some(&tools),
+            is_amended: false,
             adds_usage: false,
             store: &NoStore,
             reply_limit: LARGEST_REPLY,

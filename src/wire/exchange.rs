@@ -17,6 +17,14 @@ pub trait Exchange: Send {
 
     fn history(&self) -> Result<Vec<Message>, ApiError>;
 
+    /// Refuses a request whose calls could reach the client unjudged.
+    fn check_enforceable(&self, _has_tasks: bool) -> Result<(), ApiError> {
+        Ok(())
+    }
+
+    /// Tells it what the next upstream call has added to the client's request.
+    fn prepare(&mut self, _amendment: &Amendment) {}
+
     /// The body for an upstream call, or none where the client's own bytes will do.
     fn upstream_body(&self, amendment: &Amendment) -> Option<String>;
 
@@ -58,6 +66,11 @@ pub trait Exchange: Send {
 
     /// An error's JSON body as the event that ends a stream.
     fn error_event(&mut self, body: &str) -> String;
+
+    /// What goes before that event where the error is the provider's own.
+    fn failure_events(&mut self, _error: &str, _has_begun: bool) -> String {
+        String::new()
+    }
 }
 
 /// What is done with an upstream reply while it arrives.
@@ -91,6 +104,8 @@ pub struct GeneratedId {
 pub struct Amendment {
     /// Goes at the end of the leading system message.
     pub prompt: Option<Arc<str>>,
+    /// What holds for this turn alone. It goes at the conversation's end, so that the start stays the same.
+    pub note: Option<String>,
     /// The `clarify` function's definition, as JSON.
     pub clarify: Option<Arc<str>>,
     /// Offer `clarify` alone, and force it.
@@ -103,6 +118,10 @@ pub struct Amendment {
 }
 
 impl Amendment {
+    pub fn changes_messages(&self) -> bool {
+        self.prompt.is_some() || self.note.is_some() || !self.repairs.is_empty()
+    }
+
     pub fn purpose(&self) -> Purpose {
         match (self.forced, self.repairs.is_empty()) {
             (true, _) => Purpose::Clarify,

@@ -9,7 +9,11 @@ use super::json::Object;
 /// the provider's choice.
 pub fn other_models(body: &[u8], tools: Option<&str>) -> Vec<String> {
     let text = str::from_utf8(body).unwrap_or_default();
-    let body = Object::parse(text.trim_start_matches('\u{feff}')).unwrap_or_default();
+    let text = text.trim_start_matches('\u{feff}').trim_start();
+    let Ok(body) = Object::parse(text) else {
+        // A form names no other model, but an object with a repeated key may.
+        return Vec::from_iter(text.starts_with('{').then(String::new));
+    };
     let mut found = Vec::new();
     // OpenRouter has `models`, Anthropic `fallbacks`, and LiteLLM several kinds of those.
     for (name, raw) in body.iter() {

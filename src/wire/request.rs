@@ -16,6 +16,8 @@ pub struct Request<'a> {
     pub stream: bool,
     /// The raw JSON array of tools; empty where there are none.
     pub tools: Cow<'a, str>,
+    /// Those that the conversation began with, where others have joined them or may.
+    pub first_tools: Option<String>,
     pub choice: ToolChoice,
     /// The client will parse the reply's text as JSON.
     pub wants_json: bool,

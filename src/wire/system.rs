@@ -1,4 +1,7 @@
-//! The system message that leads a conversation, which the gate's prompt joins in every API.
+//! Where the gate's words go in every API: its prompt joins the leading system message, and a note
+//! joins the last message.
+
+use std::borrow::Cow;
 
 use serde::de::IgnoredAny;
 
@@ -25,4 +28,39 @@ pub fn with_prompt(content: Option<&str>, prompt: &str, part_type: &str) -> Stri
             &format!(r#"{{"type":"{part_type}","text":{prompt}}}"#),
         ]),
     }
+}
+
+/// The raw items, with the note at the end of the last one that the person or a tool wrote. Many
+/// chat templates refuse a message of its own there.
+pub fn with_note<'i>(items: &'i str, note: Option<&str>, part_type: &str) -> Cow<'i, str> {
+    let Some(note) = note else {
+        return items.into();
+    };
+    let list = json::array([items]);
+    let Ok(mut entries) = serde_json::from_str::<Vec<Object>>(&list) else {
+        return items.into();
+    };
+    let last = entries.iter_mut().rev().find_map(|entry| {
+        let member = match entry.text("role").or_else(|| entry.text("type"))?.as_str() {
+            "user" | "tool" | "function" => "content",
+            "function_call_output" | "custom_tool_call_output" => "output",
+            _ => return None,
+        };
+        let content = entry
+            .original(member)
+            .filter(|raw| raw.starts_with(['"', '[']))?;
+        Some((entry, member, content))
+    });
+    match last {
+        Some((entry, member, content)) => {
+            entry.set(member, with_prompt(Some(content), note, part_type))
+        }
+        None => {
+            let mut own = Object::of([("role", "\"user\"")]);
+            own.set("content", json::quote(note));
+            entries.push(own);
+        }
+    }
+    let written: Vec<_> = entries.iter().map(Object::to_json).collect();
+    written.join(",").into()
 }

@@ -11,7 +11,7 @@ use crate::ledger::{self, Receipt, TurnRecord};
 use crate::provider::Failure;
 use crate::server::responder::{EVENT_STREAM, JSON};
 use crate::wire::json::Object;
-use crate::wire::{ApiError, FinalAnswer, Message};
+use crate::wire::{Api, ApiError, FinalAnswer, Message};
 
 /// Ranks the verdicts of a reply with several choices. The lowest is recorded for the whole reply.
 pub fn precedence(verdict: &Verdict) -> u8 {
@@ -130,9 +130,18 @@ impl Driver<'_> {
     }
 
     pub(super) fn fail(&mut self, failure: Failure) {
+        let is_event = self.api == Api::Responses
+            && self.exchange.request().stream
+            && matches!(
+                failure,
+                Failure::Provider {
+                    is_streamed_overflow: true,
+                    ..
+                }
+            );
         match failure {
             Failure::Gateway(error) => self.end_with(&error),
-            failure if !self.client.has_begun() => self.client.fail(failure),
+            failure if !self.client.has_begun() && !is_event => self.client.fail(failure),
             Failure::Provider { status, body, .. } => {
                 // Only the error itself: the rest of the event may hold a call.
                 let body = String::from_utf8_lossy(&body);
@@ -141,6 +150,9 @@ impl Driver<'_> {
                     .and_then(|body| body.original("error"));
                 match error.filter(|error| error.starts_with('{')) {
                     Some(error) => {
+                        let events = self.exchange.failure_events(error, self.client.has_begun());
+                        self.unsent.extend(events.into_bytes());
+                        self.client.set_content_type(EVENT_STREAM);
                         self.end_stream("provider_error", &format!(r#"{{"error":{error}}}"#))
                     }
                     None => {

@@ -3,6 +3,7 @@
 //! There are two paths. [`enforce`] holds the model's calls and does what the gate says. [`relay`]
 //! copies the provider's bytes, for a request with no task and in `observe` mode.
 
+mod additions;
 mod conclude;
 mod enforce;
 mod read;
@@ -12,14 +13,17 @@ mod upstream_call;
 use std::sync::Arc;
 
 use bytes::Bytes;
-use http::StatusCode;
+use http::{Method, StatusCode};
 use jiff::Timestamp;
 use sha2::{Digest, Sha256};
 
 use super::body::run_blocking_if_large;
 use super::indexes::RequestIndexer;
 use super::live_config::LiveConfig;
+use super::pass_through;
+use super::request_context::RequestContext;
 use super::responder::Responder;
+use super::route::Cost;
 use super::stored_responses::KeyResponses;
 use crate::gate::{self, Mode, Options, Plan, Recalled, TurnContext};
 use crate::provider::{self, Caller};
@@ -34,6 +38,10 @@ struct Driver<'a> {
     client: &'a mut Responder,
     live: &'a LiveConfig,
     plan: &'a Plan,
+    /// For the tools that the conversation began with, if it has others too.
+    first_plan: Option<&'a Plan>,
+    /// The key's or the gateway's, for tasks whose contract sets none.
+    default_mode: Mode,
     api: Api,
     caller: &'a Caller,
     body: &'a Bytes,
@@ -71,7 +79,21 @@ pub async fn drive(
     }
     let exchange = run_blocking_if_large(body.len(), || {
         api.open(&body, &store, provider::generated_id())
-    })?;
+    });
+    let exchange = match exchange {
+        Err(error) if may_pass_unread(&client.context, &error) => {
+            let passing = pass_through::serve(
+                client,
+                Method::POST,
+                api.path(),
+                Cost::Tokens,
+                &caller,
+                body.clone(),
+            );
+            return Box::pin(passing).await;
+        }
+        exchange => exchange?,
+    };
     let (request, context) = (exchange.request(), &mut client.context);
     context.model = request.model.clone();
     context.stream = request.stream;
@@ -106,6 +128,13 @@ pub async fn drive(
         .max_by_key(|mode| *mode == Mode::Enforce);
     let (has_task, mode) = (task_mode.is_some(), task_mode.unwrap_or(default_mode));
     context.mode = mode;
+    if mode == Mode::Enforce {
+        exchange.check_enforceable(!plan.tasks.is_empty())?;
+    }
+    let first_plan = request.first_tools.as_deref().and_then(|tools| {
+        let compile = |compile: &dyn Fn() -> _| run_blocking_if_large(usize::MAX, compile);
+        live.policy.plan_with(tools, compile).ok()
+    });
     // An agent with no tools can still ask with the marker, where its client expects that.
     let reads_marker = request.tools.is_empty()
         && (context.local_memory().is_some() || live.providers.reads_marker(&request.model));
@@ -122,6 +151,8 @@ pub async fn drive(
         client,
         live: &live,
         plan: &plan,
+        first_plan: first_plan.as_deref(),
+        default_mode,
         api,
         caller: &caller,
         body: &body,
@@ -144,6 +175,14 @@ pub async fn drive(
         Err(failure) => driver.fail(conclude::without_failed_call(failure)),
     }
     Ok(())
+}
+
+/// Where no call can be held, it is for the provider to say whether a request is wrong. A key's
+/// limits, though, rest on reading it, and no provider knows the gateway's own ids.
+fn may_pass_unread(context: &RequestContext, error: &ApiError) -> bool {
+    let is_about_form =
+        ["invalid_json", "json_too_complex", "invalid_request"].contains(&error.code);
+    is_about_form && !context.holds_calls() && !context.identity.is_limited_by_model()
 }
 
 /// A hash of the session's name, or else of the conversation up to the person's first message.

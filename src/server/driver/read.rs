@@ -168,7 +168,11 @@ impl Driver<'_> {
             Ok(text) => self.exchange.read_body(text),
             Err(_) => self.exchange.read_body(&String::from_utf8_lossy(&body)),
         });
-        unless_observed(reply_mode, read)?;
+        match read {
+            // In observe mode a reply passes unchanged even if the gate cannot read it.
+            Err(ReplyError::Garbled(_)) if reply_mode == ReplyMode::Observed => {}
+            read => read?,
+        }
         if reply_mode.is_copied() {
             self.unsent = body;
         }
@@ -255,7 +259,12 @@ impl Driver<'_> {
                 continue;
             };
             let progress = self.exchange.read_event(&event.data, &mut events.written);
-            let progress = unless_observed(events.reply_mode, progress)?;
+            let progress = match progress {
+                Err(error) if events.reply_mode == ReplyMode::Observed => {
+                    self.pass_unread(error, events)?
+                }
+                progress => progress?,
+            };
             self.note(progress, events, upstream)?;
             self.unsent.extend_from_slice(events.written.as_bytes());
             events.written.clear();
@@ -276,6 +285,24 @@ impl Driver<'_> {
             events.partial.extend_from_slice(&chunk[copied..]);
         }
         Ok(())
+    }
+
+    /// In observe mode an event passes even if the gate cannot read it, and so does the provider's
+    /// own error once it is too late to fall back.
+    fn pass_unread(
+        &mut self,
+        error: ReplyError,
+        events: &StreamState,
+    ) -> Result<Progress, ReplyError> {
+        match error {
+            ReplyError::Garbled(_) => {}
+            _ if events.shown => self.client.context.error = Some("provider_error"),
+            error => return Err(error),
+        }
+        Ok(Progress {
+            token: true,
+            ..Progress::default()
+        })
     }
 
     fn note(
@@ -324,17 +351,6 @@ impl Driver<'_> {
             Some(name) => Err(ReadError::Undeclared(name.to_owned())),
             None => Ok(()),
         }
-    }
-}
-
-/// In observe mode a reply passes unchanged even if the gate cannot read it.
-fn unless_observed<T: Default>(
-    reply_mode: ReplyMode,
-    read: Result<T, ReplyError>,
-) -> Result<T, ReplyError> {
-    match read {
-        Err(ReplyError::Garbled(_)) if reply_mode == ReplyMode::Observed => Ok(T::default()),
-        read => read,
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{Driver, conclude};
 use crate::gate::Turn;
 use crate::provider::Failure;
-use crate::wire::{Amendment, ReplyMode};
+use crate::wire::{Amendment, Call, ReplyMode};
 
 impl Driver<'_> {
     /// Serves a request that may call no task. A call of an undeclared tool is still held.
@@ -16,7 +16,7 @@ impl Driver<'_> {
         self.call(
             &Amendment {
                 meter,
-                ..Amendment::default()
+                ..self.without_task()
             },
             ReplyMode::Relayed,
         )
@@ -31,10 +31,20 @@ impl Driver<'_> {
             true => self.history().await.ok(),
             false => None,
         };
-        let reply = self
-            .call(&Amendment::default(), ReplyMode::Observed)
-            .await?;
-        self.client.context.verdict = Some(Arc::default());
+        let amendment = if has_task {
+            Amendment::default()
+        } else {
+            self.without_task()
+        };
+        let reply = self.call(&amendment, ReplyMode::Observed).await?;
+        // A turn gets no outcome if it may have had a call that could not be judged.
+        let choice = &self.exchange.request().choice;
+        let mut calls = reply.answers.iter().flat_map(|answer| &answer.calls);
+        let is_no_task =
+            |call: &Call| !has_task && self.plan.offered(choice).any(|tool| tool == call.name);
+        if !reply.answers.is_empty() && calls.all(is_no_task) {
+            self.client.context.verdict = Some(Arc::default());
+        }
         if let Some((messages, recalled)) = history {
             let longer = self.with_tool_results(&messages);
             let history = longer.as_ref().unwrap_or(&messages);

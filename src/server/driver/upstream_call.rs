@@ -4,7 +4,6 @@
 use std::sync::Arc;
 
 use bytes::Bytes;
-use http::StatusCode;
 
 use super::Driver;
 use super::read::ReadError;
@@ -35,7 +34,9 @@ impl Driver<'_> {
         {
             chain.only(provider);
         }
-        let result = self.call_through(&mut chain, amendment, reply_mode).await;
+        let amendment = self.steady(amendment);
+        self.exchange.prepare(&amendment);
+        let result = self.call_through(&mut chain, &amendment, reply_mode).await;
         self.client.context.tried(chain.tries());
         result
     }
@@ -55,6 +56,8 @@ impl Driver<'_> {
             purpose: amendment.purpose(),
             forced_tool: amendment.forced.then_some(CLARIFY),
             judged_tools: (!reply_mode.is_copied()).then_some(&self.plan.callable),
+            is_amended: amendment.changes_messages()
+                || reply_mode != ReplyMode::Observed && !self.plan.tasks.is_empty(),
             adds_usage: amendment.meter && self.exchange.request().stream,
             store: self.store,
             reply_limit: self.live.config.limits.reply_bytes,
@@ -135,12 +138,7 @@ impl Driver<'_> {
 
 fn in_stream(upstream: &Upstream, fault: Fault) -> Failure {
     match fault {
-        Fault::ErrorInBody(body) | Fault::Aborted(body) => Failure::Provider {
-            provider: Arc::clone(&upstream.provider),
-            status: StatusCode::BAD_GATEWAY,
-            headers: Default::default(),
-            body,
-        },
+        Fault::ErrorInBody(body) | Fault::Aborted(body) => upstream.error_in_body(body),
         fault => fault.to_error().into(),
     }
 }

@@ -11,7 +11,7 @@ use crate::wire::{Amendment, CLARIFY, Purpose, Repair, system};
 impl ChatExchange<'_> {
     pub(super) fn amended(&self, amendment: &Amendment) -> Option<String> {
         let meters = amendment.meter && self.request.stream && !self.wants_usage;
-        let adds_messages = amendment.prompt.is_some() || !amendment.repairs.is_empty();
+        let adds_messages = amendment.changes_messages();
         if !meters && !adds_messages && amendment.clarify.is_none() {
             return None;
         }
@@ -36,6 +36,7 @@ impl ChatExchange<'_> {
 
     fn amended_messages(&self, amendment: &Amendment) -> String {
         let all = without_null_refusals(json::items_of(self.messages));
+        let all = system::with_note(&all, amendment.note.as_deref(), "text");
         let all = &*all;
         let (leading, rest) = match &amendment.prompt {
             Some(prompt) => with_prompt(all, prompt),

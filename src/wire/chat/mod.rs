@@ -91,6 +91,7 @@ impl<'a> ChatExchange<'a> {
             model: body.text("model").unwrap_or_default(),
             stream: flag(&body, "stream")?,
             tools: tools.or(functions).unwrap_or_default().into(),
+            first_tools: None,
             choice: ToolChoice::parse(body.get(choice_key(legacy)))?,
             wants_json: member("response_format", "type").is_some_and(|t| t.starts_with("\"json")),
             several_choices: body.get("n").is_some_and(|n| n != "1"),

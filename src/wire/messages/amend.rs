@@ -5,14 +5,14 @@
 use serde_json::json;
 
 use super::block::Block;
+use super::read::{BLOCK, CONTAINER};
 use super::{MessagesExchange, thinks};
 use crate::wire::json::{self, Object, quote};
-use crate::wire::{Amendment, Repair, system};
+use crate::wire::{Amendment, Purpose, Repair, system, thinking};
 
 impl MessagesExchange<'_> {
     pub(super) fn amended(&self, amendment: &Amendment) -> Option<String> {
-        if amendment.prompt.is_none() && amendment.clarify.is_none() && amendment.repairs.is_empty()
-        {
+        if !amendment.changes_messages() && amendment.clarify.is_none() {
             return None;
         }
         let mut body = self.body.clone();
@@ -22,12 +22,33 @@ impl MessagesExchange<'_> {
                 system::with_prompt(body.original("system"), prompt, "text"),
             );
         }
-        if !amendment.repairs.is_empty() {
-            let repairs: Vec<_> = amendment.repairs.iter().map(repair_messages).collect();
-            body.set(
-                "messages",
-                json::concat([json::items_of(self.messages), &repairs.join(",")]),
+        if amendment.note.is_some() || !amendment.repairs.is_empty() {
+            let own = system::with_note(
+                json::items_of(self.messages),
+                amendment.note.as_deref(),
+                "text",
             );
+            let repairs: Vec<_> = amendment.repairs.iter().map(repair_messages).collect();
+            body.set("messages", json::concat([&*own, &repairs.join(",")]));
+        }
+        if amendment.purpose() != Purpose::Reply {
+            // These tokens are good only for the request that the client made.
+            body.remove("fallback_credit_token");
+            body.edit("resumption", |resumption| resumption.remove("token"));
+        }
+        // Code that waits for a call's result is found by its container.
+        let kept = amendment
+            .repairs
+            .iter()
+            .flat_map(|repair| &repair.reasoning);
+        if let Some((_, id)) = kept.rev().find(|(name, _)| name == CONTAINER) {
+            match body
+                .get("container")
+                .is_some_and(|raw| raw.starts_with('{'))
+            {
+                true => body.edit("container", |container| container.set("id", id.clone())),
+                false => body.set("container", id),
+            }
         }
         let Some(clarify) = &amendment.clarify else {
             return Some(body.to_json());
@@ -38,7 +59,7 @@ impl MessagesExchange<'_> {
         let others = if amendment.forced {
             ""
         } else {
-            json::items_of(&self.request.tools)
+            json::items_of(self.body.original("tools").unwrap_or_default())
         };
         body.set("tools", json::concat([others, &tool.to_json()]));
         if amendment.forced {
@@ -47,6 +68,10 @@ impl MessagesExchange<'_> {
             body.set("tool_choice", json!({"type": choice}).to_string());
             body.edit("output_config", |config| config.remove("format"));
             body.retain(|name, _| !["output_format", "mcp_servers", "container"].contains(&name));
+            // It was made beside other tools than this one.
+            if thinking::may_be_bound(&body) {
+                thinking::remove(&mut body);
+            }
         }
         Some(body.to_json())
     }
@@ -61,7 +86,11 @@ fn repair_messages(
         feedback,
     }: &Repair,
 ) -> String {
-    let mut said: Vec<_> = reasoning.iter().map(|(_, block)| block.clone()).collect();
+    let mut said: Vec<_> = reasoning
+        .iter()
+        .filter(|(name, _)| name == BLOCK)
+        .map(|(_, block)| block.clone())
+        .collect();
     if said.is_empty() && !text.trim().is_empty() {
         said.push(Block::of_text(text.clone()).to_json());
     }

@@ -8,6 +8,9 @@ pub enum BlockKind {
     Text,
     /// A call that the client is to carry out.
     Call,
+    /// A call of a member of one of the provider's toolsets, such as a click. It is not judged, and
+    /// is held or delivered with the calls.
+    Action,
     Thinking,
     /// What the provider's own tools did, and whatever else the gate does not read.
     Other,
@@ -28,6 +31,8 @@ pub struct Block {
     /// Every delta but those of `text` and of a call's `input`.
     pub deltas: Vec<String>,
     pub is_done: bool,
+    /// It is no part of the reply, as when the provider closes it as incomplete.
+    pub is_dropped: bool,
     pub sent: Sent,
 }
 
@@ -58,6 +63,7 @@ impl Block {
             input: String::new(),
             deltas: Vec::new(),
             is_done: false,
+            is_dropped: false,
             sent: Sent::default(),
         }
     }
@@ -114,6 +120,10 @@ impl Block {
 
     pub fn members(&self) -> Object<'_> {
         Object::parse(&self.opening).unwrap_or_default()
+    }
+
+    pub fn is_for_the_client(&self) -> bool {
+        matches!(self.kind, BlockKind::Call | BlockKind::Action)
     }
 
     /// Providers refuse a history with an empty text block.

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::wire::ApiError;
+use crate::wire::{ApiError, overflow};
 
 const KINDS: [(u16, &str); 10] = [
     (400, "invalid_request_error"),
@@ -29,9 +29,22 @@ fn kind(status: u16) -> &'static str {
         .map_or(usual, |(_, kind)| kind)
 }
 
+/// On this code Anthropic's SDKs send the whole conversation, without a thread.
+const NO_THREAD: &str = "thread_unsupported_request";
+
+pub fn no_thread() -> ApiError {
+    let message = "A `thread` is stored at the provider, where this gateway cannot read what was \
+        said. Leave it out, and send the whole conversation in `messages`.";
+    ApiError::new(400, NO_THREAD, message)
+}
+
 /// `code` is the gateway's addition, and is the same in every API.
 pub fn error_body(error: &ApiError) -> Value {
-    json!({"type": "error", "error": {"type": kind(error.status), "message": error.message, "code": error.code}})
+    let mut body = json!({"type": "error", "error": {"type": kind(error.status), "message": error.message, "code": error.code}});
+    if error.code == NO_THREAD {
+        body["error"]["details"] = json!({"error_code": NO_THREAD});
+    }
+    body
 }
 
 /// Another API's error in this shape. None where it has the shape already.
@@ -51,6 +64,10 @@ pub fn from_provider_error(status: u16, body: &[u8]) -> Option<String> {
         .as_str()
         .filter(|own| status == 502 && KINDS.iter().any(|(_, kind)| kind == own));
     let mut error_member = json!({"type": own_kind.unwrap_or(kind(status)), "message": message});
+    if error["code"] == overflow::CODE {
+        error_member["type"] = kind(400).into();
+        error_member["message"] = format!("{}: {message}", overflow::MESSAGES_WORDS).into();
+    }
     if !error["code"].is_null() {
         error_member["code"] = error["code"].clone();
     }

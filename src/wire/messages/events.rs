@@ -64,8 +64,13 @@ impl Events {
         let before = out.len();
         while let Some(block) = blocks
             .get_mut(self.next)
-            .filter(|block| block.kind != BlockKind::Call)
+            .filter(|block| block.is_dropped || !block.is_for_the_client())
         {
+            if block.is_dropped {
+                self.withdraw(block, out);
+                self.next += 1;
+                continue;
+            }
             let end = shown_bytes
                 .saturating_sub(block.offset)
                 .min(block.text.len());
@@ -83,6 +88,19 @@ impl Events {
         out.len() > before
     }
 
+    /// The SDKs remove a block that ends as incomplete, so the next one takes its index.
+    fn withdraw(&mut self, block: &Block, out: &mut String) {
+        if block.sent.index.is_some() {
+            about(
+                block,
+                "content_block_stop",
+                Some(("incomplete", "true")),
+                out,
+            );
+            self.opened -= 1;
+        }
+    }
+
     /// Sends a block's new deltas, and its text up to `end`.
     pub fn send(&mut self, block: &mut Block, end: usize, out: &mut String) {
         if block.sent.index.is_none() {
@@ -92,7 +110,7 @@ impl Events {
             match block.kind {
                 BlockKind::Text => opening.set("text", "\"\""),
                 BlockKind::Call => opening.set("input", "{}"),
-                BlockKind::Thinking | BlockKind::Other => {}
+                BlockKind::Action | BlockKind::Thinking | BlockKind::Other => {}
             }
             about(
                 block,
@@ -139,6 +157,9 @@ pub fn end(message: &Object, mut last_delta: Object, out: &mut String) {
     let mut delta = last_delta.object("delta");
     for name in ["stop_reason", "stop_sequence"] {
         delta.set(name, message.get(name).unwrap_or("null").to_owned());
+    }
+    if message.get("stop_details").is_none() {
+        delta.retain(|name, raw| name != "stop_details" || raw == "null");
     }
     last_delta.set("delta", delta.to_json());
     for (name, raw) in message

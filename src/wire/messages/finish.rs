@@ -2,7 +2,7 @@
 
 use super::block::{Block, BlockKind};
 use super::read::MessageReader;
-use super::{MessagesExchange, events};
+use super::{MessagesExchange, events, runs};
 use crate::wire::json::{self, Object, quote};
 use crate::wire::{Call, FinalAnswer, GeneratedId};
 
@@ -38,7 +38,7 @@ impl MessagesExchange<'_> {
             .stop_reason
             .as_deref()
             .filter(|_| final_answer.words.is_none());
-        let reason = match (own_reason, final_answer.calls.is_empty()) {
+        let reason = match (own_reason, !blocks.iter().any(Block::is_for_the_client)) {
             (None | Some("tool_use"), true) => "end_turn",
             (None | Some("end_turn" | "stop_sequence"), false) => "tool_use",
             (Some(reason), _) => reason,
@@ -68,6 +68,11 @@ impl MessagesExchange<'_> {
         {
             message.set("usage", usage.to_string());
         }
+        // It is about the provider's own reply, and may hold a token that would continue that one.
+        if (final_answer.words.is_some() || self.follow_up.is_some()) && message.has("stop_details")
+        {
+            message.set("stop_details", "null");
+        }
         message.set("clarigate", &final_answer.report);
         if !self.request.stream {
             message.set("content", json::array(blocks.iter().map(Block::to_json)));
@@ -93,19 +98,20 @@ impl MessagesExchange<'_> {
             (None, Some(follow_up)) => std::mem::take(&mut follow_up.blocks),
             (Some(words), _) => vec![Block::of_text(words.clone())],
         };
-        let mut blocks = kept_after_rejection(first);
-        // Anthropic takes a run of thinking blocks back only as one reply gave it.
-        if blocks
-            .last()
-            .is_some_and(|last| last.kind == BlockKind::Thinking)
-        {
-            later.drain(
-                ..later
-                    .iter()
-                    .take_while(|block| block.kind == BlockKind::Thinking)
-                    .count(),
-            );
-        }
+        // A repair's thinking is bound to messages that the client never sees, so the provider
+        // would refuse it in the next request. The first reply's stands in for it.
+        later.retain(|block| block.kind != BlockKind::Thinking);
+        let thoughts = match final_answer.words.is_none() && !final_answer.calls.is_empty() {
+            true => first
+                .iter()
+                .take_while(|block| block.kind == BlockKind::Thinking)
+                .count(),
+            false => 0,
+        };
+        let waiting: Vec<_> = final_answer.calls.iter().filter_map(runs::caller).collect();
+        let resumed = runs::resumed(&first);
+        let mut blocks = kept_after_rejection(first, thoughts, &waiting);
+        runs::pair(&blocks, resumed, &mut later, &waiting);
         if blocks.iter().any(|block| block.kind == BlockKind::Text) {
             // A follow-up adds no second preamble, and clients join texts with nothing between them.
             later.retain(|block| {
@@ -134,17 +140,19 @@ fn with_calls(blocks: Vec<Block>, calls: &[Call]) -> Vec<Block> {
 }
 
 /// What stays of a reply that was turned down: what the client has seen, and what the provider's
-/// own tools finished, with the thinking that led to it.
-fn kept_after_rejection(mut blocks: Vec<Block>) -> Vec<Block> {
+/// own tools finished, with the thinking that led to it. The first `at_least` blocks stay too, and
+/// so do the runs that are `waiting` for a delivered call.
+fn kept_after_rejection(mut blocks: Vec<Block>, at_least: usize, waiting: &[String]) -> Vec<Block> {
     let is_result = |block: &Block| block.kind == BlockKind::Other && !block.members().has("input");
     let finished = blocks.iter().rposition(is_result).map_or(0, |at| at + 1);
     let mut places = 0..;
     blocks.retain_mut(|block| {
-        if places.next() < Some(finished) {
-            return block.kind != BlockKind::Call && !block.is_empty_text();
+        if places.next() < Some(finished.max(at_least)) {
+            return !block.is_for_the_client() && !block.is_empty_text();
         }
         block.text.truncate(block.sent.text);
         block.sent.index.is_some()
+            || runs::started(block).is_some_and(|run| waiting.iter().any(|id| run.is(id)))
     });
     blocks
 }

@@ -139,6 +139,8 @@ fn add_block(message: &mut Message, block: &Object) {
         (Some("image" | "document" | "container_upload"), _) => {
             message.attach(Api::Messages, block)
         }
+        // Such as a browser's open tabs.
+        _ if message.role == Role::Tool => add_text(message, block.to_json()),
         _ => {}
     }
 }

@@ -8,6 +8,8 @@ mod events;
 mod finish;
 mod history;
 mod read;
+mod runs;
+mod tools;
 pub mod translate;
 
 pub use error::{error_body, from_provider_error};
@@ -17,11 +19,13 @@ use super::json::Object;
 use super::request::{flag, list, parse_body};
 use super::{
     Amendment, ApiError, Exchange, FinalAnswer, GeneratedId, Message, ModelUsage, Progress, Reply,
-    ReplyError, ReplyMode, Request, TextCallFilter, ToolChoice, Usage, add_counts,
+    ReplyError, ReplyMode, Request, TextCallFilter, ToolChoice, Usage, add_counts, declared,
+    thinking,
 };
 use block::BlockKind;
 use events::Events;
 use read::MessageReader;
+use tools::Toolsets;
 
 pub struct MessagesExchange<'a> {
     body: Object<'a>,
@@ -29,6 +33,8 @@ pub struct MessagesExchange<'a> {
     messages: &'a str,
     generated_id: GeneratedId,
     reply_mode: ReplyMode,
+    /// The reply's thinking would be bound to a note that the next request lacks.
+    drops_thinking: bool,
     reader: MessageReader,
     first: MessageReader,
     /// The latest forced `clarify` or repair, which stands in for the first reply.
@@ -48,10 +54,15 @@ impl<'a> MessagesExchange<'a> {
                 "`messages` must be an array with at least one message.",
             )
         })?;
+        let (listed, added) = (
+            list(&body, "tools")?.unwrap_or_default(),
+            tools::added(messages),
+        );
         let request = Request {
             model: body.text("model").unwrap_or_default(),
             stream: flag(&body, "stream")?,
-            tools: list(&body, "tools")?.unwrap_or_default().into(),
+            tools: declared::with_later(listed, &added),
+            first_tools: declared::first(listed, !added.is_empty()),
             choice: ToolChoice::parse(body.get("tool_choice"))?,
             wants_json: output_format(&body).is_some(),
             several_choices: false,
@@ -63,6 +74,7 @@ impl<'a> MessagesExchange<'a> {
             messages,
             generated_id,
             reply_mode: ReplyMode::Filtered,
+            drops_thinking: false,
             reader: MessageReader::default(),
             first: MessageReader::default(),
             follow_up: None,
@@ -92,7 +104,21 @@ impl Exchange for MessagesExchange<'_> {
     }
 
     fn history(&self) -> Result<Vec<Message>, ApiError> {
+        if self.body.object("thread").has("previous_message_id") {
+            return Err(error::no_thread());
+        }
         history::history(self.body.get("system"), self.messages)
+    }
+
+    fn check_enforceable(&self, has_tasks: bool) -> Result<(), ApiError> {
+        match has_tasks && self.body.get("thread").is_some() {
+            true => Err(error::no_thread()),
+            false => Ok(()),
+        }
+    }
+
+    fn prepare(&mut self, amendment: &Amendment) {
+        self.drops_thinking = amendment.note.is_some() && thinking::may_be_bound(&self.body);
     }
 
     fn upstream_body(&self, amendment: &Amendment) -> Option<String> {
@@ -103,7 +129,12 @@ impl Exchange for MessagesExchange<'_> {
         if !matches!(reply_mode, ReplyMode::FollowUp { .. }) {
             self.events = Events::default();
         }
-        (self.reply_mode, self.reader) = (reply_mode, MessageReader::new(filter));
+        self.reply_mode = reply_mode;
+        self.reader = MessageReader::new(
+            filter,
+            Toolsets::new(&self.request.tools),
+            self.drops_thinking,
+        );
     }
 
     fn read_event(&mut self, data: &str, out: &mut String) -> Result<Progress, ReplyError> {

@@ -3,6 +3,7 @@
 use serde_json::{Map, Value};
 
 use super::block::{Block, BlockKind};
+use super::tools::Toolsets;
 use crate::wire::chat::calls;
 use crate::wire::exchange::{check_reply_size, garbled};
 use crate::wire::json::Object;
@@ -11,9 +12,15 @@ use crate::wire::{Answer, Progress, ReplyError, TextCallFilter};
 
 const MAX_BLOCKS: usize = 4096;
 
+/// The names in an answer's `reasoning`: of a block, and of its container's id.
+pub const BLOCK: &str = "block";
+pub const CONTAINER: &str = "container";
+
 #[derive(Default)]
 pub struct MessageReader {
     filter: TextCallFilter,
+    toolsets: Toolsets,
+    drops_thinking: bool,
     text_bytes: usize,
     pub blocks: Vec<Block>,
     /// The provider's index of each block in a stream.
@@ -38,9 +45,11 @@ fn parse(data: &str) -> Result<Object<'_>, ReplyError> {
 }
 
 impl MessageReader {
-    pub fn new(filter: TextCallFilter) -> Self {
+    pub fn new(filter: TextCallFilter, toolsets: Toolsets, drops_thinking: bool) -> Self {
         Self {
             filter,
+            toolsets,
+            drops_thinking,
             ..Self::default()
         }
     }
@@ -66,6 +75,10 @@ impl MessageReader {
         self.stop_reason = message.text("stop_reason");
         self.add_usage(&message);
         message.set("content", "[]");
+        // A call that was never finished has not been judged.
+        message.edit_list("incomplete_content", |blocks| {
+            blocks.retain(|block| block.get("type") != Some("\"incomplete_tool_use\""))
+        });
         self.envelope = Some(message.to_json());
         Ok(())
     }
@@ -108,9 +121,12 @@ impl MessageReader {
                     .sum();
                 progress.token = true;
             }
-            Some("content_block_stop") => block_at
-                .into_iter()
-                .for_each(|at| self.blocks[at].is_done = true),
+            Some("content_block_stop") => {
+                if let Some(at) = block_at {
+                    self.blocks[at].is_done = true;
+                    self.blocks[at].is_dropped |= event.get("incomplete") == Some("true");
+                }
+            }
             Some("message_delta") => {
                 self.stop_reason = member("delta")?
                     .text("stop_reason")
@@ -129,10 +145,13 @@ impl MessageReader {
         if at == MAX_BLOCKS {
             return Err(garbled(&format!("it has more than {MAX_BLOCKS} blocks")));
         }
-        self.blocks.push(Block {
-            offset: self.text_bytes,
-            ..Block::new(members)
-        });
+        let mut block = Block::new(members);
+        block.offset = self.text_bytes;
+        block.is_dropped = self.drops_thinking && block.kind == BlockKind::Thinking;
+        if block.kind == BlockKind::Call && self.toolsets.has_member(members) {
+            block.kind = BlockKind::Action;
+        }
+        self.blocks.push(block);
         self.indexes.push(index);
         if self.blocks[at].kind == BlockKind::Text {
             self.add_text(at, &members.text("text").unwrap_or_default())?;
@@ -183,6 +202,7 @@ impl MessageReader {
                 .text
                 .truncate(answer.text.len().saturating_sub(block.offset));
         }
+        self.blocks.retain(|block| !block.is_dropped);
         let is_cut = !matches!(
             self.stop_reason.as_deref(),
             Some("tool_use" | "end_turn" | "stop_sequence" | "pause_turn")
@@ -203,11 +223,25 @@ impl MessageReader {
         answer.is_shown = sent > 0 && sent >= answer.text.trim_end().len();
         // A repair must show the thinking again, in its place among the other blocks.
         if others.iter().any(|block| block.kind != BlockKind::Text) && !answer.calls.is_empty() {
-            let kept = others.iter().filter(|block| !block.is_empty_text());
+            let kept = others
+                .iter()
+                .filter(|block| !block.is_empty_text() && !block.is_for_the_client());
             answer.reasoning = kept
-                .map(|block| ("block".to_owned(), block.to_json()))
+                .map(|block| (BLOCK.to_owned(), block.to_json()))
                 .collect();
         }
+        let container = self
+            .container()
+            .map(|id| (CONTAINER.to_owned(), id.to_owned()));
+        answer.reasoning.extend(container);
         Ok(answer)
+    }
+
+    /// The raw id of the container in which the reply's code runs.
+    fn container(&self) -> Option<&str> {
+        let last_delta = Object::parse(self.last_delta.as_deref().unwrap_or("{}")).ok()?;
+        let message = Object::parse(self.envelope.as_deref().unwrap_or("{}")).ok()?;
+        let mut holders = [last_delta.object("delta"), message].into_iter();
+        holders.find_map(|holder| holder.object("container").original("id"))
     }
 }

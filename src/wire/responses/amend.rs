@@ -2,19 +2,21 @@
 
 use serde_json::{Value, json};
 
-use super::item::Item;
-use super::{ResponsesExchange, ids};
+use super::{ResponsesExchange, replay};
 use crate::wire::json::{self, Object, quote};
-use crate::wire::{Amendment, CLARIFY, Repair, system};
+use crate::wire::{Amendment, CLARIFY, system};
 
 impl ResponsesExchange<'_> {
     pub(super) fn amended(&self, amendment: &Amendment) -> Option<String> {
-        let adds_input = amendment.prompt.is_some() || !amendment.repairs.is_empty();
-        if !adds_input && amendment.clarify.is_none() && !self.input.differs_at_provider {
+        if !amendment.changes_messages()
+            && amendment.clarify.is_none()
+            && !self.input.differs_at_provider
+        {
             return None;
         }
         let mut body = self.body.clone();
-        let (mut leading, mut rest) = (String::new(), &*self.input.items);
+        let items = system::with_note(&self.input.items, amendment.note.as_deref(), "input_text");
+        let (mut leading, mut rest) = (String::new(), &*items);
         // Many chat templates refuse or ignore a second system message, so the prompt joins the
         // client's own, wherever that is.
         if let Some(prompt) = &amendment.prompt {
@@ -29,7 +31,11 @@ impl ResponsesExchange<'_> {
                 },
             }
         }
-        let repairs = self.repair_items(&amendment.repairs).join(",");
+        let mut repairs = Vec::new();
+        for repair in &amendment.repairs {
+            replay::write(repair, &self.generated_id.id, &mut repairs);
+        }
+        let repairs = repairs.join(",");
         body.set("input", json::concat([&leading, rest, &repairs]));
         if !self.input.lacks_previous {
             body.remove("previous_response_id");
@@ -70,43 +76,6 @@ impl ResponsesExchange<'_> {
             allowed.push(json!({"type": "function", "name": CLARIFY}));
             body.set("tool_choice", choice.to_string());
         }
-    }
-
-    fn repair_items(&self, repairs: &[Repair]) -> Vec<String> {
-        let mut items = Vec::new();
-        for Repair {
-            text,
-            calls,
-            feedback,
-            ..
-        } in repairs
-        {
-            if !text.is_empty() {
-                items.push(json!({"role": "assistant", "content": text}).to_string());
-            }
-            if calls.is_empty() {
-                items.push(json!({"role": "user", "content": feedback}).to_string());
-            }
-            for call in calls {
-                let id = ids::own("fc", &self.generated_id.id, items.len());
-                items.push(Item::of_call(id, call.clone()).to_json());
-            }
-            for call in calls {
-                let kind = match call.custom {
-                    true => "custom_tool_call_output",
-                    false => "function_call_output",
-                };
-                let output =
-                    json!({"type": kind, "call_id": call.id, "output": feedback}).to_string();
-                let mut output = Object::parse(&output).unwrap_or_default();
-                // A program's call is answered to that program.
-                for (name, raw) in call.extra.iter().filter(|(name, _)| name == "caller") {
-                    output.set(name, raw);
-                }
-                items.push(output.to_json());
-            }
-        }
-        items
     }
 }
 

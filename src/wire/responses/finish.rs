@@ -1,6 +1,8 @@
 //! Writes the client's response, or the last events of its stream, once the gate has a verdict. It
 //! also stores the reply for later requests.
 
+use serde_json::json;
+
 use super::envelope::{envelope, set_status};
 use super::item::{Item, ItemKind};
 use super::part::PartKind;
@@ -84,6 +86,10 @@ impl ResponsesExchange<'_> {
                     ItemKind::Call | ItemKind::Reasoning => false,
                 }
         });
+        if final_answer.words.is_some() || self.follow_up.is_some() {
+            let endings = end_programs(&output, &later, &calls, &self.generated_id.id);
+            later.splice(..0, endings);
+        }
         let mut parts = later.iter_mut().flat_map(|item| &mut item.parts);
         if let Some(part) = parts.find(|part| follows_text && part.form == PartKind::Text) {
             // Clients join a response's texts with nothing between them.
@@ -150,6 +156,34 @@ impl ResponsesExchange<'_> {
 fn take_call(item: &mut Item, calls: &mut Vec<Call>) -> bool {
     let judged = calls.iter().position(|call| call.id == item.call.id);
     judged.map(|at| item.call = calls.remove(at)).is_some()
+}
+
+/// An output for each program that would otherwise wait for a held call for ever.
+fn end_programs(kept: &[Item], later: &[Item], calls: &[Call], seed: &str) -> Vec<Item> {
+    let ids = |kind: &str, items: &[Item]| -> Vec<String> {
+        let items = items
+            .iter()
+            .filter(|item| item.kind == ItemKind::Other && item.is_of_type(kind));
+        items
+            .filter_map(|item| Object::parse(&item.raw).ok()?.text("call_id"))
+            .collect()
+    };
+    let mut open = ids("program", kept);
+    let ended = [ids("program_output", kept), ids("program_output", later)].concat();
+    let callers = calls
+        .iter()
+        .flat_map(|call| &call.extra)
+        .filter(|(name, _)| name == "caller");
+    let waiting: Vec<_> = callers
+        .filter_map(|(_, raw)| Object::parse(raw).ok()?.text("caller_id"))
+        .collect();
+    open.retain(|id| !ended.contains(id) && !waiting.contains(id));
+    let ending = |(at, id): (usize, &String)| {
+        let mut item = Item::new(ItemKind::Other, format!("po_{seed}{at}"));
+        item.raw = json!({"type": "program_output", "call_id": id, "status": "incomplete", "result": "Not carried out."}).to_string();
+        item
+    };
+    open.iter().enumerate().map(ending).collect()
 }
 
 /// For each item: whether it is reasoning that leads to a tool that the provider runs.

@@ -13,7 +13,7 @@ pub fn history(instructions: Option<String>, items: &str) -> Result<Vec<Message>
     let items: Vec<Object> = serde_json::from_str(items).map_err(unreadable)?;
     let mut history = Vec::with_capacity(items.len() + 1);
     history.extend(instructions.map(|text| Message::new(Role::System, text)));
-    let mut clarify_calls = HashMap::new();
+    let (mut clarify_calls, mut programs) = (HashMap::new(), Programs::default());
     for item in &items {
         if let Some(id) = input::reference(item) {
             // Reasoning is no evidence, so the gate can do without it.
@@ -37,7 +37,7 @@ pub fn history(instructions: Option<String>, items: &str) -> Result<Vec<Message>
                 }
             }
             ItemKind::Reasoning | ItemKind::Action => continue,
-            ItemKind::Other => match result(item)? {
+            ItemKind::Other => match result(item, &mut programs)? {
                 Some(mut result) => {
                     let answered = result.answers_call.as_ref();
                     if let Some(asked) = answered.and_then(|id| clarify_calls.get(id)) {
@@ -96,9 +96,12 @@ fn with_content(role: Role, content: Option<&str>) -> Result<Message, ApiError> 
 
 const MAX_CHECKED_LINES: usize = 256;
 
+/// The code of each program so far, by its `call_id`.
+pub type Programs = HashMap<String, String>;
+
 /// What a tool yielded, whether the client or the provider ran it. The query, the code and the
 /// arguments in such an item are the model's own words, and are left out.
-pub fn result(item: &Object) -> Result<Option<Message>, ApiError> {
+pub fn result(item: &Object, programs: &mut Programs) -> Result<Option<Message>, ApiError> {
     let mut message = Message::new(Role::Tool, "");
     match item.text("type").unwrap_or_default().as_str() {
         "function_call_output" | "custom_tool_call_output" => match item.get("output") {
@@ -108,27 +111,44 @@ pub fn result(item: &Object) -> Result<Option<Message>, ApiError> {
         "mcp_list_tools"
         | "mcp_approval_response"
         | "tool_search_call"
-        | "tool_search_output"
-        | "additional_tools"
         | "image_generation_call" => return Ok(None),
-        _ => {
-            let yielded = ["output", "outputs", "results"].map(|name| item.get(name));
+        "program" => {
+            programs.extend(item.text("call_id").zip(item.text("code")));
+            return Ok(None);
+        }
+        "current_time_reminder" => {
+            let time = item.text("current_time").unwrap_or_default();
+            return Ok(Some(Message::new(
+                Role::System,
+                format!("The current time is {time}."),
+            )));
+        }
+        kind if input::DECLARING.contains(&kind) => return Ok(None),
+        kind => {
+            let yielded = ["output", "outputs", "result", "results"].map(|name| item.get(name));
             for raw in yielded.into_iter().flatten() {
                 gather(&serde_json::from_str(raw).unwrap_or_default(), &mut message);
             }
             // What the model's own code spells out is still the model's word when printed.
-            if let Some(code) = item.text("code") {
+            let program = || programs.remove(&item.text("call_id")?);
+            if let Some(code) = item.text("code").or_else(program) {
                 let lines = message.text.lines().take(MAX_CHECKED_LINES);
                 let echoes: Vec<_> = lines.filter(|line| code.contains(line.trim())).collect();
                 let stored = message.text.lines().filter(|line| !echoes.contains(line));
                 message.text = stored.collect::<Vec<_>>().join("\n");
             }
             // A web search or a compacted history shows the model what it does not show us.
-            let kind = item.text("type").unwrap_or_default();
             let is_opaque = ["web_search", "file_search", "compaction"]
                 .iter()
                 .any(|name| kind.starts_with(name));
             message.has_attachment |= is_opaque && yielded.iter().all(Option::is_none);
+            // Such as a deadline or a hosted tool's request, which says nothing and answers no call.
+            if !message.has_attachment
+                && yielded.iter().all(Option::is_none)
+                && !kind.ends_with("_output")
+            {
+                return Ok(None);
+            }
         }
     }
     message.answers_call = item.text("call_id");

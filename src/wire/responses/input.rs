@@ -9,10 +9,17 @@ use serde_json::value::RawValue;
 use super::ids;
 use super::store::{Entry, ResponseStore, Stored};
 use crate::wire::ApiError;
+use crate::wire::declared::mentions;
 use crate::wire::json::{self, Object};
 
 /// A short request can name one large item many times.
 const MAX_RECALLED_BYTES: usize = 16 << 20;
+
+pub const DECLARING: [&str; 3] = [
+    "additional_tools",
+    "tool_search_output",
+    "configuration_update",
+];
 
 pub struct Input<'a> {
     /// Raw items, with commas between them.
@@ -85,25 +92,31 @@ impl<'a> Input<'a> {
         Ok(stored.items.to_string())
     }
 
-    /// The request's raw `tools`, and after them those that its items declare.
-    pub fn with_declared_tools<'t>(&self, tools: &'t str) -> Cow<'t, str> {
-        const DECLARING: [&str; 2] = ["additional_tools", "tool_search_output"];
-        if DECLARING
-            .iter()
-            .all(|kind| memmem::find(self.items.as_bytes(), kind.as_bytes()).is_none())
-        {
-            return tools.into();
+    /// The raw definitions of the tools that its items declare, in their order.
+    pub fn added_tools(&self) -> Vec<String> {
+        let mut found = Vec::new();
+        if !mentions(&self.items, &DECLARING) {
+            return found;
         }
         let items = self.to_array();
         let items: Vec<Object> = serde_json::from_str(&items).unwrap_or_default();
-        let declaring = items.iter().filter(|item| {
+        let is_declaring = |item: &&Object| {
             item.text("type")
                 .is_some_and(|kind| DECLARING.contains(&&*kind))
-        });
-        let declared = declaring
-            .filter_map(|item| item.get("tools"))
-            .map(json::items_of);
-        json::concat([json::items_of(tools)].into_iter().chain(declared)).into()
+        };
+        for item in items.iter().filter(is_declaring) {
+            let listed = item.read::<Vec<&RawValue>>("tools").unwrap_or_default();
+            found.extend(listed.iter().map(|tool| tool.get().to_owned()));
+            let update = item.object("tools");
+            let entries = ["replace", "add"].map(|name| update.read::<Vec<Object>>(name));
+            let definitions = entries
+                .iter()
+                .flatten()
+                .flatten()
+                .filter_map(|entry| entry.get("definition"));
+            found.extend(definitions.map(str::to_owned));
+        }
+        found
     }
 
     pub fn to_array(&self) -> String {
@@ -178,9 +191,6 @@ pub fn refuse_provider_state(body: &Object, input: &Input) -> Result<(), ApiErro
         let message = "A `prompt` template is stored at the provider, where this gateway cannot \
             read its text or its tools. Leave it out, and send them as `instructions` and `tools`.";
         return Err(unsupported("prompt", message));
-    }
-    if body.get("background") == Some("true") {
-        return Err(no_background());
     }
     Ok(())
 }

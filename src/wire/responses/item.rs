@@ -7,8 +7,10 @@ use crate::wire::{Call, ReplyError};
 
 const MAX_PARTS: usize = 256;
 
-/// Members of a call that must come back with it.
-const CARRIED: [&str; 3] = ["namespace", "extra_content", "caller"];
+const MAX_EXTRA: usize = 32;
+
+/// The members of a call that the gate reads. All others go wherever the call goes.
+const READ: [&str; 6] = ["type", "id", "call_id", "name", "arguments", "input"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ItemKind {
@@ -37,7 +39,13 @@ impl ItemKind {
                 "computer_call" | "local_shell_call" | "apply_patch_call" | "mcp_approval_request",
             ) => Self::Action,
             Some("shell_call") if !is_hosted() => Self::Action,
-            Some("tool_search_call") if item.get("execution") == Some("\"client\"") => Self::Action,
+            Some(kind)
+                if kind.ends_with("_call")
+                    && item.get("execution") == Some("\"client\"")
+                    && !item.has("name") =>
+            {
+                Self::Action
+            }
             Some("mcp_call") => Self::Other,
             // Whatever looks like a call is judged as one, under any name.
             _ if item.has("name") && item.has("arguments") => Self::Call,
@@ -119,6 +127,10 @@ impl Item {
             || self.parts.iter().any(ContentPart::is_held)
     }
 
+    pub fn is_of_type(&self, kind: &str) -> bool {
+        Object::parse(&self.raw).is_ok_and(|item| item.text("type").as_deref() == Some(kind))
+    }
+
     /// A message with nothing in it, or with nothing left.
     pub fn is_blank(&self) -> bool {
         self.kind == ItemKind::Message && self.parts.iter().all(ContentPart::is_blank)
@@ -178,9 +190,7 @@ impl Item {
         item.set(self.arguments_member(), quote(&self.call.arguments));
         item.set("status", "\"completed\"");
         for (name, raw) in &self.call.extra {
-            if CARRIED.contains(&name.as_str()) {
-                item.set(name, raw);
-            }
+            item.set(name, raw);
         }
     }
 
@@ -197,13 +207,18 @@ pub fn read_call(item: &Object) -> Call {
     let custom = item.text("type").is_some_and(|t| t == "custom_tool_call");
     let arguments = item.get(if custom { "input" } else { "arguments" });
     let arguments = arguments.unwrap_or_default();
-    let carried = |name: &&str| Some(((*name).to_owned(), item.get(name)?.to_owned()));
+    // A status is worth keeping only where it tells the client not to run the call.
+    let is_extra = |(name, raw): &(&str, &str)| match *name {
+        "status" => *raw == "\"incomplete\"",
+        _ => !READ.contains(name) && *raw != "null",
+    };
+    let extra = item.iter().filter(is_extra).take(MAX_EXTRA);
     Call {
         id: item.text("call_id").unwrap_or_default(),
         name: item.text("name").unwrap_or_default(),
         // Some providers send the object itself.
         arguments: json::string(arguments).unwrap_or_else(|| arguments.to_owned()),
         custom,
-        extra: CARRIED.iter().filter_map(carried).collect(),
+        extra: extra.map(|(name, raw)| (name.into(), raw.into())).collect(),
     }
 }

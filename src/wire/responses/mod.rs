@@ -14,6 +14,7 @@ mod native;
 mod part;
 mod read;
 mod relay;
+mod replay;
 mod store;
 pub mod translate;
 
@@ -28,7 +29,7 @@ use super::text_call::TextCallFilter;
 use super::usage::add_counts;
 use super::{
     Amendment, ApiError, Exchange, FinalAnswer, GeneratedId, Message, ModelUsage, Progress, Reply,
-    ReplyError, ReplyMode, Request, ToolChoice,
+    ReplyError, ReplyMode, Request, ToolChoice, declared,
 };
 use events::Events;
 use input::Input;
@@ -72,18 +73,21 @@ impl<'a> ResponsesExchange<'a> {
             }
         }
         let stream = flag(&body, "stream")?;
-        if flag(&body, "background")? && !stream {
-            return Err(input::no_background());
-        }
+        flag(&body, "background")?;
         let format = || {
             let text = Object::parse(body.get("text")?).ok()?;
             Object::parse(text.get("format")?).ok()?.text("type")
         };
         let input = Input::new(&body, store)?;
+        let (listed, added) = (
+            list(&body, "tools")?.unwrap_or_default(),
+            input.added_tools(),
+        );
         let request = Request {
             model: body.text("model").unwrap_or_default(),
             stream,
-            tools: input.with_declared_tools(list(&body, "tools")?.unwrap_or_default()),
+            tools: declared::with_later(listed, &added),
+            first_tools: declared::first(listed, !added.is_empty()),
             choice: ToolChoice::parse(body.get("tool_choice"))?,
             wants_json: format().is_some_and(|kind| kind.starts_with("json")),
             several_choices: false,
@@ -145,6 +149,14 @@ impl Exchange for ResponsesExchange<'_> {
     fn history(&self) -> Result<Vec<Message>, ApiError> {
         input::refuse_provider_state(&self.body, &self.input)?;
         history::history(self.body.text("instructions"), &self.input.to_array())
+    }
+
+    fn check_enforceable(&self, has_tasks: bool) -> Result<(), ApiError> {
+        // Without a stream, its result could not even be fetched.
+        match self.body.get("background") == Some("true") && (has_tasks || !self.request.stream) {
+            true => Err(input::no_background()),
+            false => Ok(()),
+        }
     }
 
     fn upstream_body(&self, amendment: &Amendment) -> Option<String> {
@@ -230,10 +242,15 @@ impl Exchange for ResponsesExchange<'_> {
             .filter(|part| part.form == part::PartKind::Text);
         let is_shown = self.reply_mode == ReplyMode::Filtered
             && parts.all(|part| part.sent == Some(part.text.len()));
-        let answers = vec![super::Answer {
+        let mut answer = super::Answer {
             is_shown,
             ..self.reader.answer()?
-        }];
+        };
+        if !self.reply_mode.is_copied() {
+            let is_stored = self.body.get("store") != Some("false");
+            answer.reasoning = replay::keep(&self.reader.items, &answer, is_stored);
+        }
+        let answers = vec![answer];
         let usage = self.count_usage();
         self.replies_read += 1;
         let reader = std::mem::take(&mut self.reader);
@@ -261,8 +278,11 @@ impl Exchange for ResponsesExchange<'_> {
             .items
             .iter()
             .filter(|item| item.kind == ItemKind::Other);
-        let result = |item: &Item| history::result(&Object::parse(&item.raw).ok()?).ok()?;
-        hosted.filter_map(result).collect()
+        let (mut results, mut programs) = (Vec::new(), history::Programs::default());
+        for item in hosted.filter_map(|item| Object::parse(&item.raw).ok()) {
+            results.extend(history::result(&item, &mut programs).ok().flatten());
+        }
+        results
     }
 
     fn usage(&mut self) -> &mut Option<Value> {
@@ -271,6 +291,26 @@ impl Exchange for ResponsesExchange<'_> {
 
     fn finish(&mut self, final_answers: &[FinalAnswer]) -> String {
         self.conclude(final_answers.first().unwrap_or(&FinalAnswer::default()))
+    }
+
+    /// Codex reads the error's code here, and not in the `error` event.
+    fn failure_events(&mut self, error: &str, has_begun: bool) -> String {
+        let raw = self.reader.envelope.as_deref();
+        let (mut response, mut out) = (
+            envelope::envelope(raw, &self.body, &self.generated_id),
+            String::new(),
+        );
+        if !has_begun {
+            self.events = Events::default();
+            self.events.begin(response.clone(), &mut out);
+        } else if let Some(id) = &self.streamed_id {
+            response.set("id", quote(id));
+        }
+        for (name, raw) in [("status", "\"failed\""), ("output", "[]"), ("error", error)] {
+            response.set(name, raw);
+        }
+        self.events.response("response.failed", &response, &mut out);
+        out
     }
 
     /// OpenAI's reference has the error's members at the top level; its SDKs raise on `error`.

@@ -147,11 +147,12 @@ impl ResponseReader {
 
     fn read_response(&mut self, response: Object, is_cut: bool) -> Result<(), ReplyError> {
         let status = response.text("status").unwrap_or_default();
-        if matches!(
-            status.as_str(),
-            "failed" | "cancelled" | "queued" | "in_progress"
-        ) {
-            return Err(ReplyError::Cut);
+        match status.as_str() {
+            "failed" | "cancelled" => return Err(ReplyError::Cut),
+            "queued" | "in_progress" => {
+                return Err(ReplyError::Garbled("it is still being made".into()));
+            }
+            _ => {}
         }
         if is_cut || status == "incomplete" {
             self.incomplete = Some(response.get("incomplete_details").unwrap_or("null").into());

@@ -1,6 +1,8 @@
 //! Anthropic's Messages API, at a provider that has it and at one that does not.
 
 mod native;
+mod newer;
+mod thinking;
 mod translation;
 
 use serde_json::{Value, json};
@@ -151,7 +153,9 @@ fn accumulate(raw: &str) -> Value {
             }
             "content_block_stop" => {
                 assert!(std::mem::take(&mut is_open));
-                if !input.is_empty() {
+                if event["incomplete"] == true {
+                    message["content"].as_array_mut().unwrap().pop();
+                } else if !input.is_empty() {
                     message["content"][at]["input"] = std::mem::take(&mut input).parse().unwrap();
                 }
             }

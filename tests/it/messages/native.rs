@@ -3,26 +3,8 @@
 use super::*;
 
 fn reply(seen: &Seen, content: Vec<Value>) -> Script {
-    let reason = if content.iter().any(|block| block["type"] == "tool_use") {
-        "tool_use"
-    } else {
-        "end_turn"
-    };
-    let message = json!({"id": "msg_1", "type": "message", "role": "assistant", "model": "m", "content": content,
-        "stop_reason": reason, "usage": {"input_tokens": 10, "cache_read_input_tokens": 100, "output_tokens": 5}});
-    let event = |event: &Value| {
-        Piece::Data(
-            format!(
-                "event: {}\ndata: {event}\n\n",
-                event["type"].as_str().unwrap()
-            )
-            .into(),
-        )
-    };
-    match seen.json["stream"] == true {
-        true => Script::stream(events(&message).iter().map(event).collect()),
-        false => Script::json(200, message),
-    }
+    let usage = json!({"input_tokens": 10, "cache_read_input_tokens": 100, "output_tokens": 5});
+    answer(json!({"content": content, "usage": usage}), &seen.json)
 }
 
 fn call(name: &str, input: Value) -> Value {
@@ -134,12 +116,12 @@ async fn a_repair_keeps_thinking_with_its_call_and_a_thinking_model_is_not_force
         )
         .await;
     let gateway = Gateway::start(&provider).await;
-    // A stream has shown the first thinking, and a second right after it would be refused in a history.
-    for (stream, signature) in [(false, "sig-2"), (true, "sig-1")] {
+    // The repair's own thinking would be refused in a history that lacks the repair.
+    for stream in [false, true] {
         let message = send(&gateway, &asking(&[user(WITH_DATE)], stream)).await;
         assert_eq!(
             message["content"],
-            json!([thinking(signature), call("rebook_order", rebooking())])
+            json!([thinking("sig-1"), call("rebook_order", rebooking())])
         );
         assert_eq!(
             provider.take_seen()[1].json["messages"][1]["content"][0],

@@ -4,6 +4,7 @@ mod client;
 mod gate;
 mod leaks;
 pub mod native;
+mod newer;
 mod routing;
 mod stored;
 mod translation;

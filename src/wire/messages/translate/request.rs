@@ -5,25 +5,48 @@ use serde_json::json;
 use super::OWN_SIGNATURE;
 use super::output::MessageOutput;
 use crate::wire::chat::calls;
-use crate::wire::chat::translate::{Transcript, Translator, escaped, untranslatable};
+use crate::wire::chat::translate::{Transcript, Translator, escaped, text_part, untranslatable};
 use crate::wire::json::{self, Object, quote};
 use crate::wire::messages::block::Block;
+use crate::wire::messages::error::no_thread;
 use crate::wire::messages::history::unreadable;
 use crate::wire::messages::{output_format, thinks};
 use crate::wire::request::{flag, list, parse_body};
 use crate::wire::{ApiError, GeneratedId};
 
 /// Members that chat cannot express, and that would change the reply if they were left out.
-const REFUSED: [&str; 3] = ["mcp_servers", "container", "inference_geo"];
-/// Their names in this API and in chat. Any other member is translated below, or has no effect on what the model says.
-const CARRIED: [(&str, &str); 7] = [
-    ("model", "model"),
-    ("max_tokens", "max_tokens"),
-    ("stop_sequences", "stop"),
-    ("stream", "stream"),
-    ("temperature", "temperature"),
-    ("top_p", "top_p"),
-    ("top_k", "top_k"),
+const REFUSED: [&str; 5] = [
+    "mcp_servers",
+    "container",
+    "inference_geo",
+    "compaction",
+    "billing_policy",
+];
+/// Translated below, or of no effect on what the model says. Those after them mean nothing in a
+/// Messages request, so the gate has not read them. All other members go on as they are.
+const LEFT_OUT: [&str; 22] = [
+    "anthropic_beta",
+    "anthropic_version",
+    "cache_control",
+    "context_management",
+    "diagnostics",
+    "fallback_credit_token",
+    "fallbacks",
+    "metadata",
+    "output_config",
+    "output_format",
+    "resumption",
+    "server_timeout_minutes",
+    "service_tier",
+    "speed",
+    "stop_sequences",
+    "system",
+    "thinking",
+    "tool_choice",
+    "tools",
+    "functions",
+    "function_call",
+    "n",
 ];
 
 fn refuse(param: &'static str, what: &str) -> ApiError {
@@ -48,11 +71,14 @@ pub fn to_chat(body: &[u8], id: GeneratedId) -> Result<(String, Translator), Api
             "compaction in `context_management`",
         ));
     }
-    let mut chat = Object::of(
-        CARRIED
-            .iter()
-            .filter_map(|(own, there)| Some((*there, given.original(own)?))),
-    );
+    if given.get("thread").is_some() {
+        return Err(no_thread());
+    }
+    let mut chat = given.clone();
+    chat.retain(|name, raw| raw != "null" && !LEFT_OUT.contains(&name) && !REFUSED.contains(&name));
+    if let Some(stop) = given.original("stop_sequences") {
+        chat.set("stop", stop);
+    }
     chat.set("messages", messages(&given)?);
     if let Some(tools) = list(&given, "tools")? {
         let tools: Vec<Object> = serde_json::from_str(tools).map_err(|error| {
@@ -187,14 +213,18 @@ fn add_user_blocks(blocks: Vec<Object>, transcript: &mut Transcript) -> Result<(
         .iter()
         .partition(|block| block.get("type") == Some("\"tool_result\""));
     for result in results {
-        let mark = if result.get("is_error") == Some("true") {
+        let mark = if result.get("is_error") == Some("true")
+            || result.get("status") == Some("\"failed\"")
+        {
             "Error: "
         } else {
             ""
         };
+        let (text, attachments) = result_content(result.get("content").unwrap_or("[]"))?;
         transcript.add_result(
             result.get("tool_use_id"),
-            &(mark.to_owned() + &text_of(result.get("content").unwrap_or("[]"))?),
+            &(mark.to_owned() + &text),
+            attachments,
         );
     }
     // A plain string where it can be, since not every provider takes parts.
@@ -215,6 +245,22 @@ fn add_user_blocks(blocks: Vec<Object>, transcript: &mut Transcript) -> Result<(
         ),
     }
     Ok(())
+}
+
+/// A result's text, and its attachments as chat's parts. Any other block is shown as its JSON.
+fn result_content(content: &str) -> Result<(String, Vec<String>), ApiError> {
+    if let Some(text) = escaped(content) {
+        return Ok((text, Vec::new()));
+    }
+    let (mut texts, mut attachments) = (Vec::new(), Vec::new());
+    for block in blocks(content)? {
+        match (text_in(&block), block.text("type").as_deref()) {
+            (Some(text), _) => texts.push(text),
+            (None, Some("image" | "document")) => attachments.push(chat_part(&block)?),
+            (None, _) => texts.extend(escaped(&quote(&block.to_json()))),
+        }
+    }
+    Ok((texts.join(r"\n"), attachments))
 }
 
 /// The text of a text block or a plain-text document, as it stands between JSON's quotes.
@@ -247,7 +293,7 @@ fn text_of(content: &str) -> Result<String, ApiError> {
 /// A block of a user's message as chat has it.
 pub fn chat_part(block: &Object) -> Result<String, ApiError> {
     if let Some(text) = text_in(block) {
-        return Ok(format!(r#"{{"type":"text","text":"{text}"}}"#));
+        return Ok(text_part(&text));
     }
     let source = block.object("source");
     let member = |name| source.text(name).unwrap_or_default();

@@ -6,7 +6,7 @@ use super::namespaces::Namespaces;
 use super::untranslatable;
 use crate::wire::ApiError;
 use crate::wire::chat::calls;
-use crate::wire::chat::translate::{Transcript, escaped};
+use crate::wire::chat::translate::{Transcript, escaped, text_part};
 use crate::wire::json::{self, Object, quote};
 use crate::wire::responses::ids;
 use crate::wire::responses::input::{self, unreadable};
@@ -60,7 +60,8 @@ fn add(
         ItemKind::Reasoning => {}
         _ if kind == "additional_tools" => {}
         _ if kind == "function_call_output" || kind == "custom_tool_call_output" => {
-            transcript.add_result(item.get("call_id"), &text_of(item.get("output"))?);
+            let (text, attachments) = result_content(item.get("output"))?;
+            transcript.add_result(item.get("call_id"), &text, attachments);
         }
         _ => {
             return Err(untranslatable(
@@ -94,6 +95,21 @@ fn text_of(content: Option<&str>) -> Result<String, ApiError> {
         .join(r"\n"))
 }
 
+/// A result's text, and its attachments as chat's parts.
+fn result_content(output: Option<&str>) -> Result<(String, Vec<String>), ApiError> {
+    let Some(parts) = output.filter(|raw| raw.starts_with('[')) else {
+        return Ok((text_of(output)?, Vec::new()));
+    };
+    let (mut texts, mut attachments) = (Vec::new(), Vec::new());
+    for part in serde_json::from_str::<Vec<Object>>(parts).map_err(unreadable)? {
+        match text_in(&part) {
+            Some(text) => texts.push(text),
+            None => attachments.push(chat_part(&part)?),
+        }
+    }
+    Ok((texts.join(r"\n"), attachments))
+}
+
 /// A plain string where it can be, since not every provider takes parts.
 fn with_attachments(content: Option<&str>) -> Result<String, ApiError> {
     if let Ok(text) = text_of(content) {
@@ -108,7 +124,7 @@ fn with_attachments(content: Option<&str>) -> Result<String, ApiError> {
 /// A part of a user's message as chat has it.
 pub fn chat_part(given: &Object) -> Result<String, ApiError> {
     if let Some(text) = text_in(given) {
-        return Ok(format!(r#"{{"type":"text","text":"{text}"}}"#));
+        return Ok(text_part(&text));
     }
     let (kind, members): (_, &[_]) = match given.text("type").as_deref() {
         Some("input_image") if given.get("image_url").is_some() => {

@@ -83,6 +83,7 @@ impl Output for ResponseOutput {
             None => Some("null"),
         };
         for mut call in end.calls {
+            call.extra.retain(|(name, _)| name == "extra_content");
             self.namespaces.restore(&mut call);
             let kind = if call.custom { "ctc" } else { "fc" };
             let id = ids::own(kind, &self.seed, self.items.len());

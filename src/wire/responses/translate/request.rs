@@ -8,7 +8,7 @@ use crate::wire::json::{self, Object};
 use crate::wire::request::{flag, list, parse_body};
 use crate::wire::responses::ResponseStore;
 use crate::wire::responses::input::{self, Input};
-use crate::wire::{ApiError, GeneratedId};
+use crate::wire::{ApiError, GeneratedId, declared};
 
 /// Members that chat cannot express, and that would change the reply if they were left out.
 const REFUSED: [&str; 4] = [
@@ -56,7 +56,12 @@ pub fn to_chat(
     for name in LEFT_OUT.iter().chain(&REFUSED).chain(&CHAT_ONLY) {
         chat.remove(name);
     }
-    let declared = input.with_declared_tools(list(&given, "tools")?.unwrap_or("[]"));
+    // Without it, the provider's own setting would decide what is kept.
+    if given.get("store") == Some("false") {
+        chat.set("store", "false");
+    }
+    let declared =
+        declared::with_later(list(&given, "tools")?.unwrap_or("[]"), &input.added_tools());
     let (namespaces, tools) = Namespaces::flatten(entries(&declared, "tools")?);
     let messages = messages::from_items(given.get("instructions"), &input.to_array(), &namespaces)?;
     chat.set("messages", messages);

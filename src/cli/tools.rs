@@ -15,7 +15,7 @@ const MAX_TOOLS: usize = 1024;
 pub fn read(path: &Path) -> Result<Vec<Value>, String> {
     let fault = |cause: &dyn std::fmt::Display| format!("{}: {cause}", path.display());
     let unreadable = |error| fault(&format!("cannot be read: {error}"));
-    let (mut records, reader) = (
+    let (mut records, mut reader) = (
         Records::new(File::open(path).map_err(unreadable)?, path),
         Reader::default(),
     );
@@ -23,7 +23,7 @@ pub fn read(path: &Path) -> Result<Vec<Value>, String> {
     while let Some(record) = records.next_record().map_err(unreadable)? {
         let found = record
             .text
-            .and_then(|text| listed(&text).map_or_else(|| logged(&reader, &text), Ok));
+            .and_then(|text| listed(&text).map_or_else(|| logged(&mut reader, &text), Ok));
         let place = if record.is_line { "line" } else { "record" };
         for mut tool in found.unwrap_or_else(|cause| {
             first_fault.get_or_insert(format!("{place} {}: {cause}", record.number));
@@ -82,7 +82,7 @@ fn listed(text: &str) -> Option<Vec<Value>> {
     }
 }
 
-fn logged(reader: &Reader, text: &str) -> Result<Vec<Value>, String> {
+fn logged(reader: &mut Reader, text: &str) -> Result<Vec<Value>, String> {
     let cases = reader.read(text, 0)?.into_iter();
     Ok(cases
         .flat_map(|case| serde_json::from_str::<Vec<Value>>(&case.tools).unwrap_or_default())

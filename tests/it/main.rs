@@ -10,6 +10,7 @@ mod evidence;
 mod fallback;
 mod gate;
 mod ledger;
+mod logs;
 mod messages;
 mod proxy;
 mod responses;

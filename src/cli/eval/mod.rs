@@ -28,7 +28,7 @@ const DIFFERS: u8 = 3;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Calls, whole conversations, request and response pairs, OpenTelemetry spans or Langfuse exports, as JSON Lines or one array. A .gz file is unpacked
+    /// Calls, whole conversations, request and response pairs, OpenTelemetry traces, or Langfuse or LiteLLM logs, as JSON Lines or one array. A .gz file is unpacked
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
     /// A folder of written contracts; tools without one get an inferred one
@@ -130,6 +130,10 @@ pub fn run(args: Args) -> Exit {
         evaluation.read(path)?;
     }
     evaluation.bar.finish_and_clear();
+    for (cause, count) in evaluation.reader.unread() {
+        eprintln!("not read ({count}): {}", on_one_line(cause));
+        evaluation.bad_lines += count;
+    }
     evaluation.verdicts.as_mut().map(Write::flush).transpose()?;
     let Evaluation {
         score,
@@ -192,7 +196,7 @@ impl Evaluation<'_> {
             }
             self.bar.set_message(format!("{} cases", self.score.cases));
         }
-        if before == self.score.cases + self.bad_lines {
+        if before == self.score.cases + self.bad_lines && self.reader.unread().is_empty() {
             return Err(format!(
                 "{} holds no cases; the known forms are {FORMS}",
                 path.display()

@@ -1,137 +1,62 @@
-//! Rewrites Langfuse's observations as chat requests with their responses. They may come from its
-//! blob storage export, its table export or its API.
+//! Finds the calls of a model in Langfuse's observations. They may come from its blob storage
+//! export, its table export or its API.
 
 use serde_json::{Value, json};
 
-use super::{completion, otel, unwrapped};
+use super::messages::member;
+use super::pair::{Pair, labelled, pair, tools_in};
+use super::unwrapped;
 
-/// Each generation as a request with its response. None where the record is not Langfuse's.
-pub fn exchanges(record: &Value) -> Option<Vec<Value>> {
+/// None where the record is not Langfuse's.
+pub fn pairs(record: &Value) -> Option<Vec<Pair>> {
     if let Some(inner) = ["data", "observations"]
         .iter()
         .find_map(|key| record[key].as_array())
     {
-        return Some(inner.iter().filter_map(exchanges).flatten().collect());
+        let unknown = || {
+            vec![Err(
+                "an observation is in no known form; export whole ones, not their ids".into(),
+            )]
+        };
+        return Some(
+            inner
+                .iter()
+                .flat_map(|one| pairs(one).unwrap_or_else(unknown))
+                .collect(),
+        );
     }
-    let is_langfuses = ["traceId", "trace_id", "projectId", "project_id"]
-        .iter()
-        .any(|key| record.get(key).is_some());
-    let is_generation = record["type"]
-        .as_str()
-        .is_none_or(|kind| kind.eq_ignore_ascii_case("generation"));
+    let is_langfuses =
+        member(record, &["traceId", "trace_id", "projectId", "project_id"]).is_some();
     let has_both = record.get("input").and(record.get("output")).is_some();
-    (is_langfuses || has_both).then(|| {
-        exchange(record)
-            .filter(|_| is_generation)
-            .into_iter()
-            .collect()
+    let kind = record["type"].as_str();
+    let is_generation = kind.is_none_or(|kind| kind.eq_ignore_ascii_case("generation"));
+    let has_failed = record["level"] == "ERROR" && record["output"].is_null();
+    (has_both || is_langfuses && kind.is_some()).then(|| {
+        Vec::from_iter(
+            (is_generation && !has_failed)
+                .then(|| generation(record))
+                .flatten(),
+        )
     })
 }
 
-fn exchange(record: &Value) -> Option<Value> {
-    let (input, output) = (unwrapped(&record["input"]), unwrapped(&record["output"]));
-    let listed = [&input, &input["messages"], &input["input"]]
-        .into_iter()
-        .find_map(Value::as_array)?;
-    // LangChain's handler logs each tool's definition as a message.
-    let is_definition = |message: &&Value| {
-        message["role"] == "tool"
-            && message["content"]
-                .get("function")
-                .or(message["content"].get("input_schema"))
-                .is_some()
-    };
-    let (definitions, said): (Vec<_>, Vec<_>) = listed.iter().partition(is_definition);
-    let in_column = ["tool_definitions", "toolDefinitions"]
-        .iter()
-        .find_map(|key| unwrapped(&record[key]).as_object().cloned());
-    let in_column = in_column.into_iter().flatten().map(|(name, definition)| {
-        let definition = unwrapped(&definition);
-        json!({"name": name, "description": definition["description"], "parameters": unwrapped(&definition["parameters"])})
+fn generation(record: &Value) -> Option<Pair> {
+    let in_column = member(record, &["tool_definitions", "toolDefinitions"]).map(unwrapped);
+    let in_column = in_column.iter().filter_map(Value::as_object).flatten().map(|(name, definition)| {
+        let definition = unwrapped(definition);
+        json!({"name": name, "description": definition["description"], "parameters": definition["parameters"]})
     });
-    let holders = [
-        &input,
-        &record["metadata"],
-        &record["modelParameters"],
-        &record["model_parameters"],
-    ];
-    let tools = holders.iter().find_map(|holder| {
-        let holder = unwrapped(holder);
-        unwrapped(holder.get("tools").or(holder.get("functions"))?)
-            .as_array()
-            .cloned()
-    });
-    let tools = tools.unwrap_or_else(|| {
-        definitions
-            .iter()
-            .map(|message| message["content"].clone())
-            .chain(in_column)
-            .collect()
-    });
-    let messages: Vec<_> = said.into_iter().flat_map(in_chat_form).collect();
-    let is_item = |value: &Value| {
-        value["type"]
-            .as_str()
-            .is_some_and(|kind| kind.starts_with("function_call") || kind == "reasoning")
-    };
-    let outputs = output
-        .as_array()
-        .cloned()
-        .unwrap_or_else(|| vec![output.clone()]);
-    let (request, response) = if messages.iter().chain(&outputs).any(is_item) {
-        (
-            json!({"input": messages, "tools": tools, "instructions": input["instructions"]}),
-            json!({"status": "completed", "output": outputs}),
-        )
-    } else {
-        let blocks = [&output, &output["content"]].into_iter().find(|blocks| {
-            blocks
-                .as_array()
-                .is_some_and(|all| all.iter().any(|block| block["type"] == "tool_use"))
-        });
-        let response = match (blocks, outputs.first()?) {
-            (Some(blocks), _) => {
-                json!({"type": "message", "content": blocks, "stop_reason": "tool_use"})
-            }
-            (None, whole) if whole.get("choices").is_some() => whole.clone(),
-            (None, message @ Value::Object(_)) => completion(&in_chat_form(message).pop()?),
-            (None, _) => return None,
-        };
-        (
-            json!({"messages": messages, "tools": tools, "system": input["system"]}),
-            response,
-        )
-    };
-    let started = ["startTime", "start_time", "timestamp"]
-        .iter()
-        .find_map(|key| record[key].as_str());
-    Some(json!({"id": record["id"], "now": started, "request": request, "response": response}))
-}
-
-/// Integrations log messages as OpenAI, LangChain or OpenTelemetry writes them.
-fn in_chat_form(message: &Value) -> Vec<Value> {
-    if message.get("parts").is_some() {
-        return otel::chat_messages(message);
-    }
-    let mut message = message.clone();
-    let calls = [
-        &message["tool_calls"],
-        &message["additional_kwargs"]["tool_calls"],
-    ]
-    .into_iter()
-    .find(|calls| calls.is_array())
-    .cloned();
-    if let Some(Value::Array(calls)) = calls {
-        let in_function = |call: &Value| match call.get("args") {
-            Some(args) => {
-                json!({"id": call["id"], "type": "function", "function": {"name": call["name"], "arguments": args.to_string()}})
-            }
-            None => call.clone(),
-        };
-        message["tool_calls"] = calls.iter().map(in_function).collect();
-    }
-    if message["role"] == "tool" && message["content"].is_object() {
-        message["content"] = message["content"].to_string().into();
-    }
-    vec![message]
+    let holders = ["metadata", "modelParameters", "model_parameters"];
+    let tools = holders.iter().find_map(|key| tools_in(&record[key]));
+    let pair = pair(
+        &record["input"],
+        &record["output"],
+        tools.unwrap_or_else(|| in_column.collect()),
+    )?;
+    let started = member(record, &["startTime", "start_time", "timestamp"]);
+    Some(labelled(
+        pair,
+        record.get("id"),
+        started.filter(|time| time.is_string()).cloned(),
+    ))
 }

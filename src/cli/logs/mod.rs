@@ -2,9 +2,16 @@
 //!
 //! Traces are first rewritten as a request with its response, so that one reader serves every form.
 
+mod conventions;
 mod langfuse;
+mod litellm;
+mod messages;
 mod otel;
+mod pair;
 mod records;
+mod unread;
+
+use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use jiff::civil::{Date, DateTime};
@@ -17,10 +24,12 @@ pub use records::{Record, Records};
 
 use crate::server::{KeyResponses, StoredResponses};
 use crate::wire::json::{self, Object};
-use crate::wire::{Api, Call, Message, Role, TextCallFilter, read_whole};
+use crate::wire::{Api, Call, Message, ReplyError, Role, TextCallFilter, read_whole};
+
+const MAX_CAUSES: usize = 32;
 
 pub const FORMS: &str = "a call with its `messages` and `tools`, a whole conversation (`messages`), a `request` with its `response` in any API, \
-OpenTelemetry gen_ai spans, or Langfuse's observations, as JSON Lines or one array";
+OpenTelemetry spans and events, or the logs of Langfuse or LiteLLM, as JSON Lines or one array";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -77,6 +86,9 @@ pub struct Reader {
     clock: Timestamp,
     /// Earlier Responses replies, which a later request may refer to.
     responses: StoredResponses,
+    traces: otel::Traces,
+    /// By cause: how many calls of a model could not be read in records that had others that could.
+    unread: BTreeMap<String, usize>,
 }
 
 impl Default for Reader {
@@ -84,25 +96,82 @@ impl Default for Reader {
         Self {
             clock: Timestamp::now(),
             responses: StoredResponses::default(),
+            traces: otel::Traces::default(),
+            unread: BTreeMap::new(),
         }
     }
 }
 
 impl Reader {
     /// A trace may hold several cases, or none. An error says what is wrong with the record.
-    pub fn read(&self, text: &str, number: usize) -> Result<Vec<Case>, String> {
-        let record = Object::parse(text)
+    pub fn read(&mut self, text: &str, number: usize) -> Result<Vec<Case>, String> {
+        let members = Object::parse(text)
             .map_err(|error| format!("{}; the known forms are {FORMS}", cause(error)))?;
-        if record.has("messages") || record.has("request") {
-            return Ok(vec![self.case(text, number)?]);
+        let has_log = members.has("messages") && !members.has("call") && members.has("response");
+        if !has_log && (members.has("messages") || members.has("request")) {
+            return Ok(vec![self.conversation(text, number)?]);
         }
         let record: Value = text.parse().map_err(cause)?;
-        let pairs = otel::exchanges(&record).or_else(|| langfuse::exchanges(&record));
-        let pairs = pairs.ok_or_else(|| format!("it is in no known form; those are {FORMS}"))?;
-        pairs
+        let pairs = match has_log {
+            true => litellm::pairs(&record),
+            false => self
+                .traces
+                .pairs(&record)
+                .or_else(|| langfuse::pairs(&record)),
+        };
+        let pairs = match pairs {
+            Some(pairs) => pairs,
+            None if has_log => return Ok(vec![self.conversation(text, number)?]),
+            None => return Err(format!("it is in no known form; those are {FORMS}")),
+        };
+        let (mut cases, mut faults) = (Vec::new(), Vec::new());
+        for pair in pairs {
+            match pair.and_then(|pair| self.case(&pair.to_string(), number)) {
+                Ok(case) => cases.push(case),
+                Err(fault) => faults.push(fault),
+            }
+        }
+        if cases.is_empty() && !faults.is_empty() {
+            return Err(faults.swap_remove(0));
+        }
+        for fault in faults {
+            let is_listed = self.unread.len() < MAX_CAUSES || self.unread.contains_key(&fault);
+            *self
+                .unread
+                .entry(if is_listed {
+                    fault
+                } else {
+                    "another cause".into()
+                })
+                .or_default() += 1;
+        }
+        Ok(cases)
+    }
+
+    /// What `read` has skipped so far without an error: each cause, and how often.
+    pub fn unread(&self) -> Vec<(&str, usize)> {
+        let listed = self
+            .unread
             .iter()
-            .map(|pair| self.case(&pair.to_string(), number))
-            .collect()
+            .map(|(cause, count)| (cause.as_str(), *count));
+        let all = listed.chain([(pair::NO_MESSAGES, self.traces.empty_spans())]);
+        all.filter(|(_, count)| *count > 0).collect()
+    }
+
+    /// Messages that no API would take are tried again in chat's form.
+    fn conversation(&self, text: &str, number: usize) -> Result<Case, String> {
+        self.case(text, number).or_else(|fault| {
+            let rewritten = || {
+                let mut record: Value = text.parse().ok()?;
+                let said = record["messages"].as_array()?;
+                let is_message =
+                    |message: &Value| messages::member(message, &["role", "type"]).is_some();
+                said.iter().all(is_message).then_some(())?;
+                record["messages"] = said.iter().flat_map(messages::in_chat_form).collect();
+                self.case(&record.to_string(), number).ok()
+            };
+            rewritten().ok_or(fault)
+        })
     }
 
     fn case(&self, text: &str, number: usize) -> Result<Case, String> {
@@ -124,6 +193,15 @@ impl Reader {
             exchange.request().tools.to_string(),
         );
         let is_run = line.call.is_none();
+        let parsed = |text: &str| text.parse::<Value>().unwrap_or_default();
+        let logged = parsed(&request);
+        unread::check_history(&logged, &messages)?;
+        if let Some(name) = unread::call_beside(&logged).filter(|_| is_run && response.is_none()) {
+            return Err(format!(
+                "`{name:.40}` holds a tool call, and is no part of a known form"
+            ));
+        }
+        let tools = with_known_schemas(tools);
         let calls = match (line.call, &response) {
             (Some(_), _)
                 if tools.is_empty() && !Object::parse(text).is_ok_and(|line| line.has("tools")) =>
@@ -134,6 +212,12 @@ impl Reader {
             (None, None) => calls_in(&messages),
             (None, Some(response)) => {
                 match read_whole(&mut *exchange, response, TextCallFilter::default()) {
+                    Ok(reply)
+                        if reply.answers.iter().all(|answer| answer.calls.is_empty())
+                            && unread::holds_call(&parsed(response)) =>
+                    {
+                        return Err("`response` holds a tool call in no known form".into());
+                    }
                     Ok(reply) => {
                         messages.extend(exchange.tool_results());
                         reply
@@ -144,7 +228,7 @@ impl Reader {
                             .collect()
                     }
                     // A request that failed made no call.
-                    Err(_) if response.contains("\"error\"") => Vec::new(),
+                    Err(ReplyError::Provider(_) | ReplyError::Aborted(_)) => Vec::new(),
                     Err(error) => return Err(format!("`response` cannot be read: {error}")),
                 }
             }
@@ -236,9 +320,15 @@ fn unwrapped(value: &Value) -> Value {
     inner.map_or_else(|| value.clone(), |inner| unwrapped(&inner))
 }
 
-/// One assistant message in chat's form, as a whole reply.
-fn completion(message: &Value) -> Value {
-    json!({"choices": [{"index": 0, "message": message, "finish_reason": "stop"}]})
+/// A tool whose schema stands under another name would be taken for one with no arguments.
+fn with_known_schemas(tools: String) -> String {
+    let is_foreign = ["\"inputSchema\"", "\"parameters_json_schema\""]
+        .iter()
+        .any(|name| tools.contains(name));
+    let entries = is_foreign.then(|| serde_json::from_str::<Vec<Value>>(&tools).ok());
+    entries.flatten().map_or(tools, |all| {
+        Value::from_iter(all.iter().map(messages::tool)).to_string()
+    })
 }
 
 fn calls_in(messages: &[Message]) -> Vec<(usize, Call)> {

@@ -81,6 +81,7 @@ impl Driver<'_> {
         turn_context: &TurnContext<'_>,
         messages: &[Message],
         verdicts: Vec<Arc<Verdict>>,
+        stops_are_replies: bool,
     ) -> Result<String, Failure> {
         let leader = (0..verdicts.len())
             .min_by_key(|&at| precedence(&verdicts[at]))
@@ -99,6 +100,12 @@ impl Driver<'_> {
                 Presented::Reply { words, calls } => final_answers.push(FinalAnswer {
                     words,
                     calls,
+                    report,
+                    leads: at == leader,
+                }),
+                Presented::Error(error) if stops_are_replies => final_answers.push(FinalAnswer {
+                    words: Some(error.message),
+                    calls: Vec::new(),
                     report,
                     leads: at == leader,
                 }),

@@ -8,6 +8,7 @@ use crate::provider::Failure;
 use crate::wire::{Amendment, ApiError, Message, Purpose, ReplyMode};
 
 const TASK_HEADER: &str = "x-clarigate-task";
+const STOPS_HEADER: &str = "x-clarigate-stops";
 const LONGEST_SESSION: usize = 256;
 
 impl<'a> Driver<'a> {
@@ -21,10 +22,24 @@ impl<'a> Driver<'a> {
                 format!("The header {SESSION_HEADER} is over {LONGEST_SESSION} bytes long.");
             return Err(ApiError::new(400, "invalid_session", message).into());
         }
+        let stops_are_replies = self.stops_are_replies()?;
         let (messages, recalled) = self.history().await?;
         let turn_context = self.pinned_context(&messages, &recalled, mode)?;
         let verdicts = self.run(&turn_context, &messages, &recalled, mode).await?;
-        self.conclude(&turn_context, &messages, verdicts).await
+        self.conclude(&turn_context, &messages, verdicts, stops_are_replies)
+            .await
+    }
+
+    /// A gateway in front would take an error for an outage, and fetch the held call elsewhere.
+    fn stops_are_replies(&self) -> Result<bool, ApiError> {
+        match self.header(STOPS_HEADER) {
+            None | Some("error") => Ok(false),
+            Some("reply") => Ok(true),
+            Some(_) => {
+                let message = format!("The header {STOPS_HEADER} must be `reply` or `error`.");
+                Err(ApiError::new(400, "invalid_request", message))
+            }
+        }
     }
 
     fn pinned_context<'s>(

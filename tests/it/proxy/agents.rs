@@ -236,3 +236,28 @@ async fn a_body_may_be_compressed_with_zstd_but_not_past_the_limit() {
         assert_eq!(post.send().await.unwrap().status(), status);
     }
 }
+
+#[tokio::test]
+async fn a_gateway_in_front_can_have_every_stop_as_an_ordinary_reply() {
+    let provider = Provider::start(guessing("rebook_order", &shop::rebooking())).await;
+    let gateway = Gateway::start(&provider).await;
+    for stream in [false, true] {
+        let forcing = with(
+            request(&[user("Rebook order A-1182.")], stream),
+            json!({"tool_choice": "required"}),
+        );
+        gateway
+            .chat_with(&forcing, &[("x-clarigate-stops", "reply")])
+            .await
+            .assert_asks("new_date");
+        for (value, status) in [("error", 422), ("yes", 400)] {
+            assert_eq!(
+                gateway
+                    .chat_with(&forcing, &[("x-clarigate-stops", value)])
+                    .await
+                    .status,
+                status
+            );
+        }
+    }
+}

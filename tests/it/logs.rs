@@ -60,6 +60,7 @@ fn forms(words: &str) -> Vec<(&'static str, Vec<Value>)> {
     let item = json!({"type": "function_call", "call_id": "c", "name": "rebook_order", "arguments": arguments});
     let litellm = |kind: &str, messages: &Value, response: Value| json!({"call_type": kind, "messages": messages, "response": response, "startTime": 1799000000.5, "model_parameters": {"tools": tools()}});
     let made = "llm.output_messages.0.message.tool_calls.0.tool_call.function";
+    let whole = json!({"gen_ai.input.messages": said, "gen_ai.output.messages": [reply()]});
     let sdk_call = json!({"type": "tool-call", "toolCallId": "c", "toolName": "rebook_order", "input": rebooking()});
     let sdk_tool =
         json!({"type": "function", "name": "rebook_order", "inputSchema": tool["parameters"]});

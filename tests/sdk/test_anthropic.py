@@ -158,3 +158,9 @@ def test_a_stream_that_is_cut_raises_and_holds_no_call(client):
             if event.type == "content_block_start":
                 opened.append(event.content_block.type)
     assert (raised.value.body["error"]["code"], opened) == ("upstream_error", ["text"])
+
+
+def test_a_thread_goes_on_after_a_question(client):
+    thread = client.beta.messages.thread(model="guess", max_tokens=500, tools=TOOLS)
+    assert texts(thread.send(PARTIAL))[-1] == QUESTION
+    assert thread.send(user("2027-01-15")).content[-1].input == json.loads(REBOOKING)

@@ -1,7 +1,7 @@
 //! Finds the calls of a model in OpenTelemetry's spans and events, in OTLP's JSON or as an SDK
 //! prints them. `conventions` knows what each tracer calls its attributes.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use hashlink::LruCache;
 use serde_json::{Map, Value, json};
@@ -18,8 +18,8 @@ const MAX_KNOWN_SPANS: usize = 1 << 20;
 pub struct Traces {
     /// By span: the messages so far.
     said: LruCache<String, Vec<Value>>,
-    /// The spans whose reply came as an event.
-    answered: HashSet<String>,
+    /// The spans whose reply has been read, and whether it came as an event.
+    answered: HashMap<String, bool>,
     /// The spans of a model's calls that have shown no messages so far.
     empty: HashSet<String>,
 }
@@ -28,7 +28,7 @@ impl Default for Traces {
     fn default() -> Self {
         Self {
             said: LruCache::new(MAX_OPEN_SPANS),
-            answered: HashSet::new(),
+            answered: HashMap::new(),
             empty: HashSet::new(),
         }
     }
@@ -89,7 +89,7 @@ impl Traces {
                         .map(|id| ("tool_call_id".into(), id)),
                 );
                 // Without span ids, only the reply shows where one call ends.
-                if id.is_null() && self.answered.remove(&span) {
+                if self.answered.remove(&span).is_some() {
                     self.said.remove(&span);
                 }
                 let mut said = self.said.remove(&span).unwrap_or_default();
@@ -101,7 +101,7 @@ impl Traces {
                 let has_failed = all.get("error.type").is_some() || is_error(&node["status"]);
                 let is_missed = conventions::is_model_call(&all)
                     && !has_failed
-                    && !self.answered.contains(&span);
+                    && !self.answered.contains_key(&span);
                 if is_missed && self.empty.len() < MAX_KNOWN_SPANS {
                     self.empty.insert(span);
                 }
@@ -109,8 +109,14 @@ impl Traces {
             }
         };
         self.empty.remove(&span);
-        if event.is_some() && self.answered.len() < MAX_KNOWN_SPANS {
-            self.answered.insert(span);
+        // A tracer may write the same call both in its span and as an event.
+        let is_event = event.is_some();
+        if !id.is_null() && self.answered.get(&span) == Some(&!is_event) {
+            return None;
+        } else if self.answered.len() < MAX_KNOWN_SPANS
+            && !matches!(found, Some(Err(_)) if !is_event)
+        {
+            self.answered.insert(span, is_event);
         }
         let found = found.filter(|found| found.is_ok() || !is_error(&node["status"]))?;
         Some(labelled(found, Some(id), started(node)))

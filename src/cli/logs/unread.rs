@@ -32,9 +32,12 @@ fn is_call_word(word: &str) -> bool {
 }
 
 fn has_call(value: &Value) -> bool {
+    // Some providers write a call with empty members into every reply.
     let is_filled = |value: &Value| {
         value.as_array().is_some_and(|all| !all.is_empty())
-            || value.as_object().is_some_and(|all| !all.is_empty())
+            || value
+                .as_object()
+                .is_some_and(|all| all.values().any(|member| !member.is_null() && member != ""))
     };
     match value {
         Value::Array(entries) => entries.iter().any(has_call),

@@ -32,6 +32,7 @@ impl MessagesExchange<'_> {
             body.set("messages", json::concat([&*own, &repairs.join(",")]));
         }
         if amendment.purpose() != Purpose::Reply {
+            body.remove("thread");
             // These tokens are good only for the request that the client made.
             body.remove("fallback_credit_token");
             body.edit("resumption", |resumption| resumption.remove("token"));

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::thread;
 use crate::wire::{ApiError, overflow};
 
 const KINDS: [(u16, &str); 10] = [
@@ -29,20 +30,11 @@ fn kind(status: u16) -> &'static str {
         .map_or(usual, |(_, kind)| kind)
 }
 
-/// On this code Anthropic's SDKs send the whole conversation, without a thread.
-const NO_THREAD: &str = "thread_unsupported_request";
-
-pub fn no_thread() -> ApiError {
-    let message = "A `thread` is stored at the provider, where this gateway cannot read what was \
-        said. Leave it out, and send the whole conversation in `messages`.";
-    ApiError::new(400, NO_THREAD, message)
-}
-
 /// `code` is the gateway's addition, and is the same in every API.
 pub fn error_body(error: &ApiError) -> Value {
     let mut body = json!({"type": "error", "error": {"type": kind(error.status), "message": error.message, "code": error.code}});
-    if error.code == NO_THREAD {
-        body["error"]["details"] = json!({"error_code": NO_THREAD});
+    if error.code == thread::LOST {
+        body["error"]["details"] = json!({"error_code": thread::LOST});
     }
     body
 }

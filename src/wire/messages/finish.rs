@@ -2,12 +2,12 @@
 
 use super::block::{Block, BlockKind};
 use super::read::MessageReader;
-use super::{MessagesExchange, events, runs};
+use super::{MessagesExchange, events, runs, thread};
 use crate::wire::json::{self, Object, quote};
 use crate::wire::{Call, FinalAnswer, GeneratedId};
 
 /// The provider's top level, with whatever clients need and it lacks.
-pub fn envelope<'e>(reader: &'e MessageReader, model: &str, id: &GeneratedId) -> Object<'e> {
+pub fn envelope<'e>(reader: &'e MessageReader, request: &Object, id: &GeneratedId) -> Object<'e> {
     let mut message = reader
         .envelope
         .as_deref()
@@ -17,13 +17,16 @@ pub fn envelope<'e>(reader: &'e MessageReader, model: &str, id: &GeneratedId) ->
         ("id", quote(&format!("msg_{}", id.id))),
         ("type", quote("message")),
         ("role", quote("assistant")),
-        ("model", quote(model)),
+        ("model", quote(&request.text("model").unwrap_or_default())),
         ("stop_sequence", "null".into()),
         ("usage", r#"{"input_tokens":0,"output_tokens":0}"#.into()),
     ] {
         if message.get(name).is_none() {
             message.set(name, usual);
         }
+    }
+    if request.get("thread").is_some() {
+        message.set("id", quote(&thread::own_id(&id.id)));
     }
     message.remove("clarigate");
     message
@@ -33,7 +36,7 @@ impl MessagesExchange<'_> {
     pub(super) fn conclude(&mut self, final_answer: &FinalAnswer) -> String {
         let mut blocks = self.content(final_answer);
         let last = self.follow_up.as_ref().unwrap_or(&self.first);
-        let mut message = envelope(last, &self.request.model, &self.generated_id);
+        let mut message = envelope(last, &self.body, &self.generated_id);
         let own_reason = last
             .stop_reason
             .as_deref()

@@ -9,6 +9,7 @@ mod finish;
 mod history;
 mod read;
 mod runs;
+mod thread;
 mod tools;
 pub mod translate;
 
@@ -48,6 +49,9 @@ pub struct MessagesExchange<'a> {
 impl<'a> MessagesExchange<'a> {
     pub fn new(body: &'a [u8], generated_id: GeneratedId) -> Result<Self, ApiError> {
         let body = parse_body(body)?;
+        if thread::continues_own(&body) {
+            return Err(thread::lost());
+        }
         let messages = list(&body, "messages")?.ok_or_else(|| {
             ApiError::invalid(
                 "messages",
@@ -104,17 +108,10 @@ impl Exchange for MessagesExchange<'_> {
     }
 
     fn history(&self) -> Result<Vec<Message>, ApiError> {
-        if self.body.object("thread").has("previous_message_id") {
-            return Err(error::no_thread());
+        if thread::previous(&self.body).is_some() {
+            return Err(thread::lost());
         }
         history::history(self.body.get("system"), self.messages)
-    }
-
-    fn check_enforceable(&self, has_tasks: bool) -> Result<(), ApiError> {
-        match has_tasks && self.body.get("thread").is_some() {
-            true => Err(error::no_thread()),
-            false => Ok(()),
-        }
     }
 
     fn prepare(&mut self, amendment: &Amendment) {
@@ -145,7 +142,7 @@ impl Exchange for MessagesExchange<'_> {
         {
             if !self.events.has_begun() {
                 self.events.begin(
-                    finish::envelope(&self.reader, &self.request.model, &self.generated_id),
+                    finish::envelope(&self.reader, &self.body, &self.generated_id),
                     out,
                 );
             }

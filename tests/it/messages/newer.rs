@@ -139,27 +139,34 @@ async fn code_whose_call_is_held_is_repaired_in_its_container_or_ended() {
 }
 
 #[tokio::test]
-async fn a_thread_with_tasks_gets_the_error_on_which_the_sdk_sends_everything() {
+async fn only_a_thread_with_tasks_is_lost_so_that_the_client_sends_it_whole() {
     let provider = giving(json!([text("Hello.")])).await;
-    let (enforcing, observing) = (
-        Gateway::start(&provider).await,
-        Setup::upstream(&provider)
-            .args(&["--mode", "observe"])
-            .start()
-            .await,
-    );
-    let threaded = with(
-        asking(&[user("Hi")], false),
-        json!({"thread": {"type": "create"}}),
-    );
-    let (status, error) = post(&enforcing, "messages", &threaded).await;
-    assert_eq!(
-        (status, &error["error"]["details"]["error_code"]),
-        (400, &json!("thread_unsupported_request"))
-    );
-    send(&observing, &threaded).await;
-    send(&enforcing, &with(threaded, json!({"tools": []}))).await;
-    assert_eq!(provider.seen().len(), 2);
+    let enforcing = Gateway::start(&provider).await;
+    let observing = Setup::upstream(&provider)
+        .args(&["--mode", "observe"])
+        .start()
+        .await;
+    for stream in [false, true] {
+        let judged = with(
+            asking(&[user("Hi")], stream),
+            json!({"thread": {"type": "create"}}),
+        );
+        let plain = with(judged.clone(), json!({"tools": []}));
+        for (gateway, first, lost) in [
+            (&enforcing, &judged, json!("thread_not_found")),
+            (&enforcing, &plain, Value::Null),
+            (&observing, &judged, Value::Null),
+        ] {
+            let thread = json!({"type": "continue", "previous_message_id": send(gateway, first).await["id"]});
+            let (_, reply) = post(
+                gateway,
+                "messages",
+                &with(plain.clone(), json!({"thread": thread})),
+            )
+            .await;
+            assert_eq!(reply["error"]["details"]["error_code"], lost);
+        }
+    }
 }
 
 #[tokio::test]

@@ -8,6 +8,7 @@ use crate::wire::chat::translate::{End, Output, TextKind};
 use crate::wire::json::{self, Object, quote};
 use crate::wire::messages::block::{Block, BlockKind};
 use crate::wire::messages::events::{self, Events};
+use crate::wire::messages::thread;
 
 pub struct MessageOutput {
     /// The message's top level.
@@ -21,7 +22,7 @@ pub struct MessageOutput {
 
 impl MessageOutput {
     pub fn new(id: &str, model: &str, shows_thinking: bool) -> Self {
-        let envelope = json!({"id": format!("msg_{id}"), "type": "message", "role": "assistant", "model": model,
+        let envelope = json!({"id": thread::own_id(id), "type": "message", "role": "assistant", "model": model,
             "stop_sequence": null, "usage": {"input_tokens": 0, "output_tokens": 0}});
         Self {
             envelope,

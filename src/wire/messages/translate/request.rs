@@ -8,9 +8,8 @@ use crate::wire::chat::calls;
 use crate::wire::chat::translate::{Transcript, Translator, escaped, text_part, untranslatable};
 use crate::wire::json::{self, Object, quote};
 use crate::wire::messages::block::Block;
-use crate::wire::messages::error::no_thread;
 use crate::wire::messages::history::unreadable;
-use crate::wire::messages::{output_format, thinks};
+use crate::wire::messages::{output_format, thinks, thread};
 use crate::wire::request::{flag, list, parse_body};
 use crate::wire::{ApiError, GeneratedId};
 
@@ -24,7 +23,7 @@ const REFUSED: [&str; 5] = [
 ];
 /// Translated below, or of no effect on what the model says. Those after them mean nothing in a
 /// Messages request, so the gate has not read them. All other members go on as they are.
-const LEFT_OUT: [&str; 22] = [
+const LEFT_OUT: [&str; 23] = [
     "anthropic_beta",
     "anthropic_version",
     "cache_control",
@@ -42,6 +41,7 @@ const LEFT_OUT: [&str; 22] = [
     "stop_sequences",
     "system",
     "thinking",
+    "thread",
     "tool_choice",
     "tools",
     "functions",
@@ -71,8 +71,8 @@ pub fn to_chat(body: &[u8], id: GeneratedId) -> Result<(String, Translator), Api
             "compaction in `context_management`",
         ));
     }
-    if given.get("thread").is_some() {
-        return Err(no_thread());
+    if thread::previous(&given).is_some() {
+        return Err(thread::lost());
     }
     let mut chat = given.clone();
     chat.retain(|name, raw| raw != "null" && !LEFT_OUT.contains(&name) && !REFUSED.contains(&name));

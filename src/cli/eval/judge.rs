@@ -59,7 +59,7 @@ impl Judge {
             };
             answer = match turn.take(&answer) {
                 Step::Done(verdict) => break verdict,
-                Step::SecondLook(consultation) => model.consult(&consultation),
+                Step::SecondLook(consultation) => model.consult(&consultation, &case.messages),
                 Step::Call(_) => Answer::default(),
             };
         };

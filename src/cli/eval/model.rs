@@ -11,7 +11,7 @@ use tokio::runtime::Runtime;
 use crate::config::Config;
 use crate::provider::{Caller, Providers};
 use crate::server::SecondLook;
-use crate::wire::{Answer, Api, Consultation, Subject};
+use crate::wire::{Answer, Api, Consultation, Message, Subject};
 
 pub struct Model {
     runtime: Runtime,
@@ -59,7 +59,7 @@ impl Model {
     }
 
     /// An empty answer where the request fails.
-    pub fn consult(&self, consultation: &Consultation) -> Answer {
+    pub fn consult(&self, consultation: &Consultation, history: &[Message]) -> Answer {
         let look = SecondLook {
             providers: &self.providers,
             api: Api::Chat,
@@ -68,7 +68,7 @@ impl Model {
             timeout: self.timeout,
             subject: Subject {
                 request: b"",
-                history: &[],
+                history,
             },
         };
         let mut spend = Vec::new();

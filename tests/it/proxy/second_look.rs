@@ -199,3 +199,31 @@ async fn only_so_many_attachments_go_along() {
     let look = &looks(&provider, &gateway, PATHS[0], &body).await[0];
     assert_eq!(attached(look), Vec::from_iter((12..20).rev().map(small)));
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn eval_shows_its_model_the_attachments_of_a_log_in_any_api() {
+    let (provider, setup) = (guesser().await, Setup::new());
+    for path in PATHS {
+        let guess = json!({"name": "redirect_order", "arguments": {"city": "Boston"}});
+        setup.write(
+            "log.jsonl",
+            &json!({"request": with_pictures(path), "response": {}, "call": guess}).to_string(),
+        );
+        let mut eval = setup.command();
+        eval.args([
+            "eval",
+            "log.jsonl",
+            "--second-look",
+            "always",
+            "--model",
+            "m",
+            "--upstream",
+            &provider.url,
+        ]);
+        assert!(eval.output().unwrap().status.success());
+        assert_eq!(
+            attached(&provider.take_seen()[0].json),
+            [picture("chat", "BBBB"), picture("chat", "AAAA")]
+        );
+    }
+}

@@ -4,6 +4,8 @@
 use http::HeaderMap;
 use percent_encoding::percent_decode_str;
 
+use super::headers::is_forwarded;
+
 /// What the name of a credential ends in.
 const ENDINGS: [&str; 12] = [
     "assertion",
@@ -34,7 +36,7 @@ pub(super) fn is_credential(name: &str) -> bool {
 pub fn credentials(headers: &HeaderMap, query: Option<&str>) -> Vec<Vec<u8>> {
     let in_headers = headers
         .iter()
-        .filter(|(name, _)| is_credential(name.as_str()) && !name.as_str().starts_with("proxy-"))
+        .filter(|(name, _)| is_credential(name.as_str()) && is_forwarded(name.as_str()))
         .map(
             |(_, value)| match value.as_bytes().split_at_checked("bearer".len()) {
                 Some((scheme, key))

@@ -95,6 +95,11 @@ fn filter(headers: &HeaderMap, keeps: impl Fn(&str) -> bool) -> HeaderMap {
     stored
 }
 
+/// Whether a client's header goes to the provider that its key is meant for.
+pub fn is_forwarded(name: &str) -> bool {
+    !is_hop_by_hop(name) && !is_for_the_gateway(name)
+}
+
 fn is_hop_by_hop(name: &str) -> bool {
     name.starts_with("proxy-")
         || matches!(

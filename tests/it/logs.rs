@@ -121,6 +121,13 @@ fn forms(words: &str) -> Vec<(&'static str, Vec<Value>)> {
             ],
         ),
         (
+            "a span and an event that repeats it",
+            vec![
+                span("s1", whole.clone()),
+                json!({"span_id": "s1", "eventName": "gen_ai.client.inference.operation.details", "attributes": whole}),
+            ],
+        ),
+        (
             "roles in capitals",
             vec![span(
                 "s1",

@@ -284,3 +284,28 @@ async fn a_key_is_refused_until_its_spend_can_be_read() {
     wait_until_admitted(&gateway).await;
     assert_eq!(shop_status(&gateway).await, 429);
 }
+
+/// `.ci/steps/postgres` finds its tests by this name.
+mod ledger {
+    use super::*;
+    use crate::ledger::replicas::{execute, new_database};
+
+    #[tokio::test]
+    #[ignore = "needs PostgreSQL: .ci/steps/postgres runs it"]
+    async fn a_replica_refuses_a_key_while_it_cannot_read_what_the_others_spend() {
+        let (main, url) = (
+            Provider::always(Script::text("Hi")).await,
+            new_database().await,
+        );
+        let setup = budgeted(&main, "", "").await.setup.clone();
+        let gateway = setup.env("CLARIGATE_LEDGER_URL", &url).start().await;
+        assert_eq!(shop_status(&gateway).await, 200);
+        execute(&url, "ALTER TABLE clarigate.spend RENAME TO away").await;
+        eventually("a refusal", async || {
+            (shop_status(&gateway).await == 503).then_some(())
+        })
+        .await;
+        execute(&url, "ALTER TABLE clarigate.away RENAME TO spend").await;
+        wait_until_admitted(&gateway).await;
+    }
+}

@@ -5,7 +5,7 @@ mod confirmation;
 mod durability;
 mod escalation;
 mod fixture;
-mod replicas;
+pub mod replicas;
 mod report;
 mod silence;
 mod stops;

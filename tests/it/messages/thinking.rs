@@ -113,12 +113,11 @@ async fn nothing_that_the_gateway_does_in_a_conversation_spoils_its_thinking() {
     let late = json!({"name": "send_gift", "input_schema": {"properties": {"email": {"type": "string"}}, "required": ["email"]}});
     for stream in [false, true] {
         let mut talk = Talk::opened(&gateway, stream).await;
-        let guess = tool_use("rebook_order", rebooking());
+        let slip = tool_use("rebook_order", json!({"order_id": "A-1182"}));
         assert_eq!(
-            talk.say(&gateway, NO_DATE, guess, json!({})).await,
+            talk.say(&gateway, NO_DATE, slip.clone(), json!({})).await,
             text("Which day suits you?")
         );
-        let slip = tool_use("rebook_order", json!({"order_id": "A-1182"}));
         assert_eq!(
             talk.say(&gateway, "2027-01-15", slip, json!({})).await["input"],
             rebooking()

@@ -40,9 +40,8 @@ const SMALL_TALK: &str = "I'm a scripted model, so I can't answer that. A real m
 const AT_A_LOSS: &str = "I'm a scripted model, and I couldn't read that. Try a plainer form, such \
     as 2027-01-15, 45 minutes, Europe/Berlin or A-1182.";
 
-/// How the gate's feedback on a mistake begins, and its line about an escalation's answer.
+/// How the gate's feedback on a mistake begins.
 const FEEDBACK: &str = "Not carried out";
-const SUPPLIED: &str = "A person has supplied ";
 const LONGEST_MESSAGE: usize = 4000;
 
 pub enum Line {
@@ -110,9 +109,6 @@ pub fn line(messages: &[Message], tools: &[Value], today: Date) -> Line {
         return Line::Says(SMALL_TALK);
     }
     said.truncate(at + 1);
-    let briefing = messages.iter().filter(|m| m.role == Role::System);
-    let supplied = briefing.flat_map(|m| m.text.lines().filter(|l| l.starts_with(SUPPLIED)));
-    said.extend(supplied.filter_map(|line| Some(line.split_once(": ")?.1)));
     call(task, &properties, &said, today)
 }
 

@@ -97,24 +97,6 @@ fn read(source: SourceFile, root: &Node) -> Result<Contract, LoadError> {
     if !is_long {
         fields::short_constraints(reader, root, &mut fields);
     }
-    let names_fields = [
-        "field",
-        "required",
-        "optional",
-        "any_of",
-        "confirm",
-        "extends",
-        "exempt",
-        "effect",
-        "after",
-        "rule",
-        "mode",
-        "on_gap",
-        "second_look",
-    ];
-    if reader.faults.is_empty() && names_fields.iter().all(|key| root.get(key).is_none()) {
-        reader.fault(root, "the contract has neither `required` nor `field`");
-    }
     let mut contract = Contract::new(&task.unwrap_or_default(), fields, &groups);
     contract.written = true;
     settings(reader, root, &mut contract);

@@ -6,10 +6,41 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::Digest;
+use super::question::wording::{Arguments, plain_read_back};
 use crate::contract::Task;
-use crate::contract::infer::{Content, Kind, Property};
+use crate::contract::infer::{Content, Kind};
 
 const MAX_VALUES: usize = 64;
+
+/// The call that an escalation is about.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct EscalatedCall {
+    pub binding: Binding,
+    /// The hash of the model's value for the escalated field.
+    pub proposed: Option<String>,
+    /// The owner is asked about this very value, so another value makes another call. Otherwise
+    /// the field is a gap, and the model's guesses for it may vary.
+    pub is_requested: bool,
+}
+
+impl EscalatedCall {
+    /// Whether a later escalation is about this call again.
+    pub fn covers(&self, later: &Self) -> bool {
+        let is_other_value = self.proposed != later.proposed
+            && (later.is_requested || self.is_requested && later.proposed.is_some());
+        self.binding.agrees_with(&later.binding) && !is_other_value
+    }
+
+    /// Whether a later escalation is this one with its missing value named.
+    pub fn is_completed_by(&self, later: &Self) -> bool {
+        self.proposed.is_none() && later.is_requested && self.binding.agrees_with(&later.binding)
+    }
+
+    pub(super) fn hashes(&self) -> impl Iterator<Item = &String> {
+        let requested = self.proposed.iter().filter(|_| self.is_requested);
+        self.binding.values.values().flatten().chain(requested)
+    }
+}
 
 /// The other arguments of an escalated call.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -24,16 +55,9 @@ impl Binding {
     /// Leaves out `field` itself, and texts that the model words anew on each turn.
     pub(super) fn of_call(task: &Task, arguments: &Map<String, Value>, field: &str) -> Self {
         let is_bound = |(name, value): &(&String, &Value)| {
-            let own = task
-                .contract
-                .field_index(name)
-                .map(|at| (&task.contract.fields[at], &task.properties[at]));
-            let is_free = own.is_some_and(|(own, property)| {
-                property.default() == Some(value)
-                    || !field.is_empty()
-                        && is_reworded(property, value)
-                        && (own.composed || !own.stops)
-            });
+            let own = task.contract.field_index(name);
+            let is_free = own.is_some_and(|at| task.properties[at].default() == Some(value))
+                || is_reworded(task, name, value);
             *name != field && !value.is_null() && !is_free
         };
         let mut values: BTreeMap<_, _> = arguments
@@ -52,6 +76,15 @@ impl Binding {
         }
         Self {
             values,
+            is_whole: true,
+        }
+    }
+
+    /// For a yes to these calls, which covers every one of their values.
+    pub(super) fn of_read_back(calls: &[Arguments]) -> Self {
+        let hash = Self::hash(&plain_read_back(calls).into());
+        Self {
+            values: [(String::new(), Some(hash))].into(),
             is_whole: true,
         }
     }
@@ -87,12 +120,12 @@ impl Binding {
     }
 
     /// Whether both can stand for one call.
-    pub fn agrees_with(&self, other: &Self) -> bool {
+    pub(super) fn agrees_with(&self, other: &Self) -> bool {
         self.holds_in(other) && other.holds_in(self)
     }
 
     /// Whether the other call has every value that this one fixes.
-    pub fn holds_in(&self, other: &Self) -> bool {
+    fn holds_in(&self, other: &Self) -> bool {
         self.values
             .iter()
             .all(|(name, own)| match (own, other.values.get(name)) {
@@ -104,8 +137,13 @@ impl Binding {
 }
 
 /// A text or a generated key differs from turn to turn. A setting such as `unit` or `mode` must not.
-fn is_reworded(property: &Property, value: &Value) -> bool {
+pub(super) fn is_reworded(task: &Task, name: &str, value: &Value) -> bool {
+    let Some(at) = task.contract.field_index(name) else {
+        return false;
+    };
+    let (field, property) = (&task.contract.fields[at], &task.properties[at]);
     value.is_string()
+        && (field.composed || !field.stops)
         && property.kind == Kind::Name
         && (property.content == Content::Text || property.name.starts_with("idempotency"))
 }

@@ -6,14 +6,12 @@ use jiff::Timestamp;
 
 use super::history::{History, Supply};
 use super::question::wording::Wording;
-use super::{
-    Binding, Decision, Digest, EarlierQuestion, Phrasing, Plan, Policy, Recalled, Verdict, outcomes,
-};
+use super::{Digest, EarlierQuestion, Phrasing, Plan, Policy, Recalled, Verdict, outcomes};
 use crate::contract::infer::Effect;
 use crate::contract::{Mode, OnGap, SecondLook, Task};
 use crate::evidence::{Conversation, Indexer};
 use crate::text::language_code;
-use crate::wire::{Amendment, ApiError, Message, Request, Role, ToolChoice, json};
+use crate::wire::{Amendment, ApiError, Message, Request, Role, ToolChoice};
 
 /// A reply of up to this many bytes may be nothing but a question.
 pub(super) const SHORT_REPLY: usize = 160;
@@ -100,43 +98,6 @@ impl<'a> TurnContext<'a> {
         outcomes::earlier_questions(&self.history, self.plan, verdict)
     }
 
-    /// Whether this turn ends the session's waiting escalations without delivering them.
-    pub fn calls_off(&self, verdict: &Verdict) -> bool {
-        verdict.escalation.is_none()
-            && verdict.delivered.is_empty()
-            && self.history.ends_in_withdrawal()
-    }
-
-    /// The task of each delivered call with its arguments, where the history shows an escalation.
-    pub fn delivered_bindings(&self, verdict: &Verdict) -> Vec<(String, Binding)> {
-        if verdict.delivered.is_empty()
-            || !self
-                .history
-                .messages
-                .iter()
-                .any(|message| self.history.is_hand_over(message))
-        {
-            return Vec::new();
-        }
-        let binding = |call: &crate::wire::Call| {
-            let task = self.plan.task_of(call)?;
-            let all = Binding::of_call(
-                task,
-                &task.by_field(json::strict(&call.arguments).ok()?),
-                "",
-            );
-            // An escalation leaves out its own field, which this has.
-            Some((
-                call.name.clone(),
-                Binding {
-                    is_whole: false,
-                    ..all
-                },
-            ))
-        };
-        verdict.calls.iter().filter_map(binding).collect()
-    }
-
     pub(super) fn mode(&self, task: &Task) -> Mode {
         self.options.mode.map_or(Mode::Enforce, |default| {
             task.contract.mode.unwrap_or(default)
@@ -204,23 +165,12 @@ impl<'a> TurnContext<'a> {
         let additions = self.plan.additions(self.options.mode.unwrap_or_default());
         (amendment.prompt, amendment.clarify) =
             (additions.prompt.clone(), additions.clarify.clone());
-        for answer in &self.history.answers {
-            let (task, field) = (&answer.task, &answer.field);
-            let line = match (&answer.decision, answer.decision.granted()) {
-                (Decision::Text(_) | Decision::Value(_), Some(text)) => format!(
-                    "A person has supplied {field} for {task}: {}",
-                    json::quote(&text)
-                ),
-                (Decision::Approval(_), _) => format!(
-                    "A person has approved the {field} that was asked for in {task}; call it again."
-                ),
-                _ => format!("A person has declined the {task} that was handed over."),
-            };
-            let notes = amendment.note.take().into_iter().chain([line]);
-            amendment.note = Some(notes.collect::<Vec<_>>().join("\n"));
-        }
-        // Small models answer an answer with another question, which can be repaired only while unseen.
-        amendment.held_bytes = if self.history.ends_in_answer() {
+        amendment.note = self.note_on_answers();
+        amendment.held_bytes = if self.untold_declines().next().is_some() {
+            // The decline goes first.
+            usize::MAX
+        } else if self.history.ends_in_answer() {
+            // Small models answer an answer with another question, which can be repaired only while unseen.
             SHORT_REPLY
         } else {
             0

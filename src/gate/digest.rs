@@ -53,6 +53,19 @@ impl Digest {
         Self::of(ends.chain([count.as_str()]))
     }
 
+    /// The same for a request and its retries. Unlike the position, it also changes with each step
+    /// of an agent's loop.
+    pub fn of_turn(messages: &[Message]) -> Self {
+        let (position, count) = (Self::position(messages).to_hex(), messages.len());
+        let last = messages.last().map_or("", |message| &message.text);
+        Self::of([position.as_str(), &count.to_string(), last])
+    }
+
+    /// The 64 bits that the ledger stores.
+    pub fn short(self) -> i64 {
+        u128::from_le_bytes(self.0) as i64
+    }
+
     pub fn to_hex(self) -> String {
         hex::encode(self.0)
     }

@@ -5,6 +5,7 @@
 //! holds a call or a question against its contract, `look` is the second look, and `question` words
 //! what is said.
 
+mod answers;
 mod binding;
 mod check;
 mod context;
@@ -18,17 +19,19 @@ mod policy;
 mod present;
 mod question;
 mod record;
+mod redact;
 mod replay;
 #[cfg(test)]
 mod tests;
 mod turn;
 mod verdict;
 
-pub use binding::Binding;
+pub use binding::{Binding, EscalatedCall};
 pub use context::{Options, TurnContext};
 pub use digest::Digest;
 pub use history::{
-    Decision, EarlierQuestion, KnownQuestion, OwnerAnswer, QuestionOutcome, Recalled, fingerprints,
+    Decision, EarlierQuestion, Ending, KnownEscalation, KnownQuestion, QuestionOutcome, Recalled,
+    fingerprints,
 };
 pub use plan::Plan;
 pub use policy::{Phrasing, Policy};
@@ -38,7 +41,7 @@ pub use replay::{Replay, is_stopped};
 pub use turn::{Step, Turn};
 pub use verdict::{
     Assumption, Cause, Citation, Escalation, EscalationReason, JudgedCall, Outcome, Question,
-    QuestionKind, Stop, Verdict, Violation, ViolationKind,
+    QuestionKind, Stop, UsedAnswer, Verdict, Violation, ViolationKind,
 };
 
 pub use crate::contract::Mode;

@@ -2,8 +2,8 @@
 
 use super::verdict::SecondLookReport;
 use super::{
-    Citation, Escalation, JudgedCall, Outcome, Plan, Question, Stop, Verdict, Violation,
-    ViolationKind,
+    Citation, Escalation, JudgedCall, Outcome, Plan, Question, Stop, UsedAnswer, Verdict,
+    Violation, ViolationKind,
 };
 use crate::contract::Task;
 use crate::wire::Call;
@@ -20,6 +20,7 @@ pub struct Record {
     pub judged: Vec<JudgedCall>,
     pub evidence: Vec<Citation>,
     pub second_look: Option<SecondLookReport>,
+    pub answers_used: Vec<UsedAnswer>,
     /// The model's text that the client's stream has had.
     pub shown: String,
 }
@@ -55,6 +56,7 @@ impl Record {
             judged,
             evidence,
             second_look,
+            answers_used,
             ..
         } = std::mem::take(self);
         let task = task.map(|task| task.name().to_owned());
@@ -67,6 +69,7 @@ impl Record {
             violations,
             stops,
             second_look,
+            answers_used,
             ..Verdict::default()
         })
     }

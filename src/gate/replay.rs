@@ -8,7 +8,7 @@ use crate::wire::{Answer, ApiError, CLARIFY, Call, Message, Request};
 
 static NOTHING: Recalled = Recalled {
     questions: Vec::new(),
-    answers: Vec::new(),
+    escalations: Vec::new(),
 };
 
 #[derive(Clone, Copy)]

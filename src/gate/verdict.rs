@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::check::ObjectionKind;
-use super::{Binding, Digest};
+use super::{Digest, EscalatedCall};
 use crate::contract::infer::Effect;
 use crate::contract::{Contract, Mode, Pending};
 use crate::evidence::{How, Location, Rule};
@@ -66,8 +66,19 @@ pub struct Verdict {
     pub second_look: Option<SecondLookReport>,
     /// The client's stream has had `message` already, as the model's own text.
     pub is_shown: bool,
-    /// The escalation whose decline `message` passes on.
-    pub tells_decline: Option<String>,
+    /// The escalations whose declines `message` passes on.
+    pub tells_declines: Vec<String>,
+    /// The answers that the model's last calls rest on. Each must be claimed before they leave.
+    pub answers_used: Vec<UsedAnswer>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct UsedAnswer {
+    /// The escalation's id.
+    pub id: String,
+    pub answered_at: Option<i64>,
+    /// The places of its calls in the reply. Only a confirmation can cover more than one.
+    pub calls: Vec<usize>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -200,13 +211,11 @@ pub struct Escalation {
     /// The question for whoever takes over. Its `pending` names the field and the owner.
     pub question: Question,
     /// The call that an answer will be good for.
-    pub binding: Binding,
+    pub call: EscalatedCall,
     /// The held call's arguments, if the model made one.
     pub arguments: Option<Value>,
     /// The model's value for the field, which can be approved.
     pub proposed: Option<Value>,
-    /// Somebody did give that value, though it was not theirs to give.
-    pub is_requested: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

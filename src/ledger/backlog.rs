@@ -93,7 +93,9 @@ impl Backlog {
 
     fn add(&self, queued: QueuedEntry) -> bool {
         let entry = &queued.entry;
-        let matters = entry.question.is_some() || entry.proceeded_without.is_some();
+        let matters = entry.question.is_some()
+            || entry.proceeded_without.is_some()
+            || entry.changes_escalations();
         let capacity = if matters { CAPACITY } else { ROUTINE_CAPACITY };
         let size_in_bytes = entry.size_in_bytes();
         let mut state = lock(&self.state);

@@ -10,7 +10,6 @@ use quick_cache::sync::Cache;
 use serde::Serialize;
 
 use super::entry::{Entry, LogSummary};
-use super::ids::short_hash;
 use super::{LedgerError, lock};
 use crate::gate::QuestionOutcome;
 
@@ -132,7 +131,7 @@ impl HealthMonitor {
         for earlier in &entry.earlier {
             if let QuestionOutcome::Ignored { called_at } = earlier.outcome {
                 self.count_call(
-                    entry.call_id(short_hash(called_at), &earlier.task),
+                    entry.call_id(called_at.short(), &earlier.task),
                     entry.at,
                     i64::MIN,
                 );

@@ -15,13 +15,8 @@ pub fn new_id(prefix: &str, at: Timestamp) -> String {
     )
 }
 
-/// The 64 bits of a digest that are stored.
-pub fn short_hash(digest: Digest) -> i64 {
-    u128::from_le_bytes(digest.0) as i64
-}
-
 pub fn hash<'a>(parts: impl IntoIterator<Item = &'a str>) -> i64 {
-    short_hash(Digest::of(parts))
+    Digest::of(parts).short()
 }
 
 /// A hash of other hashes and of names.
@@ -38,5 +33,5 @@ pub fn session_origin(key: &str, session: &str) -> i64 {
 /// Returns a function from a question's fingerprint to its stored id, which differs for each key.
 pub fn fingerprint_ids(key: &str) -> impl Fn(Digest) -> i64 {
     let of_key = hash(["question", key]);
-    move |fingerprint| of_key ^ short_hash(fingerprint)
+    move |fingerprint| of_key ^ fingerprint.short()
 }

@@ -7,6 +7,7 @@
 //! - Writing: `entry` reduces a turn to what may be stored, `backlog` queues it, and the `writer`
 //!   thread turns batches into rows through `write`. `meter` adds up spend.
 //! - Reading: `recall` serves the gate, and `read` serves the admin API and `clarigate report`.
+//! - `claim` uses up the answer to an escalation, before its call leaves.
 //! - People's changes: `answer` for escalations, and `review` for reviews, notes and ratings.
 //! - `sql` hides the difference between SQLite and PostgreSQL, and holds the schema.
 //!
@@ -17,6 +18,7 @@
 
 mod answer;
 mod backlog;
+mod claim;
 mod entry;
 mod error;
 mod fingerprint_filter;
@@ -45,7 +47,8 @@ use std::time::Duration;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 pub use answer::Answer;
-pub use entry::TurnRecord;
+pub use claim::Claimant;
+pub use entry::{SessionNews, TurnRecord};
 pub use error::LedgerError;
 pub use health::Health;
 pub use ids::new_id;
@@ -152,16 +155,16 @@ impl Ledger {
         })
     }
 
-    /// Finds which of these fingerprints belong to questions sent under this key, and the answers
-    /// to this session's escalations.
+    /// Finds which of these fingerprints belong to questions sent under this key, and this session's
+    /// escalations. `turn` gives the request's [`Digest::of_turn`].
     pub async fn recall(
         &self,
         key: &str,
         session: Option<&str>,
-        position: impl FnOnce() -> Digest,
+        turn: impl FnOnce() -> Digest,
         fingerprints: &[Digest],
     ) -> Recalled {
-        recall::recall(&self.shared, key, session, position, fingerprints).await
+        recall::recall(&self.shared, key, session, turn, fingerprints).await
     }
 
     /// Queues a finished turn. It waits for the commit only if a later turn depends on it.
@@ -181,11 +184,9 @@ impl Ledger {
         cache.add_question(&entry);
         monitor.count_proceeds(&entry);
 
-        // The next turn must not find an owner's answer that this one has used up.
-        let waits = entry.question.is_some()
-            || entry.tells_decline.is_some()
-            || entry.calls_off
-            || cache.uses_answer(&entry);
+        // The next turn must find what this one has asked, ended or told.
+        let waits = entry.question.is_some() || entry.changes_escalations();
+        let escalates = (entry.escalates() && entry.session.is_some()).then_some(entry.origin);
         let is_up = monitor.is_up();
         let summary = (waits || !is_up).then(|| entry.summary());
         let receipt = if !is_up {
@@ -200,6 +201,9 @@ impl Ledger {
         } else {
             backlog.push(entry).then(|| id.clone())
         };
+        if let Some(origin) = escalates {
+            cache.expect_escalation(origin);
+        }
         if receipt.is_none() {
             monitor.count_unrecorded(summary.flatten());
         }
@@ -254,7 +258,7 @@ impl Ledger {
     /// Answers an escalation, as evidence for the next turn of its session.
     pub async fn answer(&self, id: &str, answer: Answer) -> Result<()> {
         let origin = self.store().await.answer(id, answer).await?;
-        self.shared.cache.expect_answer(origin);
+        self.shared.cache.expect_escalation(origin);
         Ok(())
     }
 

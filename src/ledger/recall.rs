@@ -1,5 +1,5 @@
 //! What the gate needs from the ledger before a turn: which texts in the history were its own
-//! questions, and how the session's escalations were answered.
+//! questions, and how the session's escalations stand.
 //!
 //! Most turns are served from [`RecallCache`] with no query. If a query fails, the turn goes on
 //! with what the cache holds.
@@ -14,20 +14,19 @@ use serde::Deserialize;
 use super::entry::Entry;
 use super::error::{LedgerError, Result};
 use super::fingerprint_filter::FingerprintFilter;
-use super::ids::{fingerprint_ids, session_origin, short_hash};
-use super::sql::{Param, Sql, params};
+use super::ids::{fingerprint_ids, session_origin};
+use super::sql::{Json, Param, Sql, params};
 use super::text::stored_name;
-use super::time::{DAY, RETRY_WINDOW, now};
+use super::time::{DECLINE_LASTS, RETRY_WINDOW, now};
+use super::write::StoredCall;
 use super::{Shared, lock};
-use crate::gate::{Decision, Digest, KnownQuestion, Outcome, OwnerAnswer, QuestionKind, Recalled};
+use crate::gate::{Decision, Digest, KnownEscalation, KnownQuestion, QuestionKind, Recalled};
 
 const LOOK_UP_TIMEOUT: Duration = Duration::from_secs(1);
 const CACHED_TEXTS: usize = 16_384;
 const MAX_TEXTS_PER_TURN: usize = 256;
 const MAX_QUESTIONS_PER_TEXT: usize = 32;
 const MAX_SESSIONS: usize = 4096;
-/// For how long after an escalation its decline keeps the same call from being escalated again.
-const DECLINE_LASTS: i64 = 30 * DAY;
 
 pub struct RecallCache {
     pub filter: FingerprintFilter,
@@ -36,10 +35,8 @@ pub struct RecallCache {
     /// field.
     max_age: Duration,
     is_shared: bool,
-    /// The origins of the sessions that may have an answer. `None` means that any session may.
-    answered: Mutex<Option<HashSet<i64>>>,
-    /// Sessions whose latest turn was given an unused answer.
-    given_answers: Cache<i64, ()>,
+    /// The origins of the sessions that may have an escalation. `None` means that any session may.
+    escalated: Mutex<Option<HashSet<i64>>>,
 }
 
 /// The questions that were sent with one text. Empty if it was never sent as a question.
@@ -60,15 +57,22 @@ struct StoredFingerprint {
 }
 
 #[derive(Deserialize)]
-struct StoredAnswer {
+struct StoredEscalation {
     id: String,
     task: String,
     field: String,
+    state: String,
+    #[serde(flatten)]
+    call: StoredCall,
+    arguments: Option<Json>,
+    position: i64,
+    raised_position: i64,
+    raised_at: i64,
+    /// The latest `raised_at` of the session.
+    latest: i64,
     answer: Option<String>,
     decision: Option<String>,
-    binding: Option<String>,
-    proposed_hash: Option<String>,
-    delivered_by: Option<String>,
+    answered_at: Option<i64>,
     delivered_position: Option<i64>,
 }
 
@@ -79,8 +83,7 @@ impl RecallCache {
             texts: Cache::new(CACHED_TEXTS),
             max_age: Duration::from_secs(if is_shared { 2 } else { 60 }),
             is_shared,
-            answered: Mutex::default(),
-            given_answers: Cache::new(MAX_SESSIONS),
+            escalated: Mutex::default(),
         }
     }
 
@@ -103,42 +106,37 @@ impl RecallCache {
         }
     }
 
-    /// Whether this turn may deliver a call with an escalation's answer.
-    pub fn uses_answer(&self, entry: &Entry) -> bool {
-        entry.outcome == Outcome::Deliver
-            && entry.session.is_some()
-            && self.given_answers.contains_key(&entry.origin)
-    }
-
-    /// Makes the session's next turn look for an answer.
-    pub fn expect_answer(&self, origin: i64) {
-        if let Some(answered) = &mut *lock(&self.answered) {
-            answered.insert(origin);
+    /// Makes the session's next turn look for its escalations.
+    pub fn expect_escalation(&self, origin: i64) {
+        if let Some(escalated) = &mut *lock(&self.escalated) {
+            escalated.insert(origin);
         }
     }
 
-    /// Reloads which sessions have an answer, so that all others need no query. On PostgreSQL it
-    /// does nothing: another replica can add an answer at any time.
-    pub fn refresh_answered(&self, sql: &mut Sql, now: i64) -> Result<()> {
+    /// Reloads which sessions have an escalation, so that all others need no query. On PostgreSQL
+    /// it does nothing: another replica can add one at any time.
+    pub fn refresh_escalated(&self, sql: &mut Sql, now: i64) -> Result<()> {
         if !self.is_shared {
-            // Held across the query, so that an answer given meanwhile is not overwritten.
-            let mut answered = lock(&self.answered);
+            // Held across the query, so that a session added meanwhile is not overwritten.
+            let mut escalated = lock(&self.escalated);
             let origins: Vec<i64> = sql.column(
-                "SELECT origin FROM questions WHERE answer IS NOT NULL
-                 AND (state = 'answered' OR delivered_at >= ?1)
-                 UNION SELECT origin FROM questions
-                 WHERE reason IS NOT NULL AND state = 'declined' AND at >= ?3 LIMIT ?2",
+                "SELECT origin FROM questions WHERE reason IS NOT NULL AND session IS NOT NULL
+                    AND state IN ('open', 'halted', 'answered')
+                 UNION ALL SELECT origin FROM questions
+                    WHERE reason IS NOT NULL AND state = 'declined' AND at >= ?3
+                 UNION ALL SELECT origin FROM questions
+                    WHERE call_ids IS NOT NULL AND delivered_at >= ?1 LIMIT ?2",
                 &params![now - RETRY_WINDOW, MAX_SESSIONS as i64, now - DECLINE_LASTS],
             )?;
-            *answered = (origins.len() < MAX_SESSIONS).then(|| origins.into_iter().collect());
+            *escalated = (origins.len() < MAX_SESSIONS).then(|| origins.into_iter().collect());
         }
         Ok(())
     }
 
-    fn may_have_answer(&self, origin: i64) -> bool {
-        lock(&self.answered)
+    fn may_have_escalation(&self, origin: i64) -> bool {
+        lock(&self.escalated)
             .as_ref()
-            .is_none_or(|answered| answered.contains(&origin))
+            .is_none_or(|escalated| escalated.contains(&origin))
     }
 
     fn is_fresh(&self, text: &CachedText) -> bool {
@@ -175,7 +173,7 @@ pub async fn recall(
     shared: &Shared,
     key: &str,
     session: Option<&str>,
-    position: impl FnOnce() -> Digest,
+    turn: impl FnOnce() -> Digest,
     fingerprints: &[Digest],
 ) -> Recalled {
     let cache = &shared.cache;
@@ -192,29 +190,20 @@ pub async fn recall(
     let stale = texts.iter().filter(|(.., text)| !cache.is_fresh(text));
     let stale: Vec<i64> = stale.map(|(_, id, _)| *id).collect();
     let origin = session.map(|session| session_origin(key, session));
-    let origin = origin.filter(|origin| cache.may_have_answer(*origin));
+    let origin = origin.filter(|origin| cache.may_have_escalation(*origin));
     let key = stored_name(key.to_owned());
 
     let mut recalled = Recalled::default();
     if (origin.is_some() || !stale.is_empty()) && shared.monitor.is_up() {
-        let position = short_hash(position());
-        match look_up(shared, key.clone(), origin, position, &stale).await {
-            Ok((questions, answers)) => {
+        let turn = turn().short();
+        match look_up(shared, key.clone(), origin, turn, &stale).await {
+            Ok((questions, escalations)) => {
                 for (_, id, text) in texts.iter_mut().filter(|(_, id, _)| stale.contains(id)) {
                     let found = questions.iter().filter(|question| question.id == *id);
                     *text = cache.merge(*id, found, Some(Instant::now()));
                 }
-                if let Some(origin) = origin {
-                    if answers.iter().any(|answer| answer.delivered_by.is_none()) {
-                        cache.given_answers.insert(origin, ());
-                    } else {
-                        cache.given_answers.remove(&origin);
-                    }
-                }
-                recalled.answers = answers
-                    .into_iter()
-                    .filter_map(|answer| answer.into_owner_answer(position))
-                    .collect();
+                let escalations = escalations.into_iter();
+                recalled.escalations = escalations.map(|row| row.for_gate(turn)).collect();
             }
             Err(error) => shared.monitor.mark_down(&error),
         }
@@ -237,9 +226,9 @@ async fn look_up(
     shared: &Shared,
     key: String,
     origin: Option<i64>,
-    position: i64,
+    turn: i64,
     texts: &[i64],
-) -> Result<(Vec<StoredFingerprint>, Vec<StoredAnswer>)> {
+) -> Result<(Vec<StoredFingerprint>, Vec<StoredEscalation>)> {
     let texts: Vec<Param<'static>> = texts.iter().map(|id| Param::Int(*id)).collect();
     let work = move |sql: &mut Sql| {
         let query = "SELECT id, key, task, field, kind FROM fingerprints WHERE id IN {list}
@@ -249,49 +238,55 @@ async fn look_up(
             return Ok((questions, Vec::new()));
         };
         let now = now();
-        let answers = sql.rows(
-            "SELECT id, task, field, answer, decision, binding, proposed_hash, delivered_by,
-                delivered_position
-             FROM questions WHERE origin = ?1 AND key = ?2
-             AND (state = 'declined' AND at >= ?5 OR answer IS NOT NULL
-                AND (state = 'answered' OR (delivered_position = ?3 AND delivered_at >= ?4)))
-             ORDER BY answered_at DESC LIMIT 64",
-            &params![
-                origin,
-                &key,
-                position,
-                now - RETRY_WINDOW,
-                now - DECLINE_LASTS
-            ],
+        // A used answer is there only for a retry of the turn that claimed it.
+        let escalations = sql.rows(
+            "SELECT id, task, field, state, binding, proposed_hash, is_requested, arguments,
+                position, raised_position, raised_at, answer, decision, answered_at,
+                delivered_position,
+                (SELECT MAX(raised_at) FROM questions WHERE origin = ?1 AND reason IS NOT NULL)
+                    AS latest
+             FROM questions WHERE origin = ?1 AND key = ?2 AND reason IS NOT NULL
+             AND (state IN ('open', 'halted', 'answered') OR state = 'declined' AND at >= ?5
+                OR call_ids IS NOT NULL AND delivered_position = ?3 AND delivered_at >= ?4)
+             ORDER BY COALESCE(answered_at, 0) DESC, at DESC LIMIT 64",
+            &params![origin, &key, turn, now - RETRY_WINDOW, now - DECLINE_LASTS],
         )?;
-        Ok((questions, answers))
+        Ok((questions, escalations))
     };
     let found =
         tokio::time::timeout(LOOK_UP_TIMEOUT, shared.store.run(LOOK_UP_TIMEOUT, work)).await;
     found.map_err(|_| LedgerError::Unavailable("a look-up took over 1s".into()))?
 }
 
-impl StoredAnswer {
-    /// Converts the row for the gate. `position` is the current turn's, so that a retry of the turn
-    /// that passed on a decline passes it on again.
-    fn into_owner_answer(self, position: i64) -> Option<OwnerAnswer> {
-        let decision = match self.decision.as_deref() {
-            Some("decline") => Decision::Decline {
-                message: self.answer.unwrap_or_default(),
-                is_told: self.delivered_position.is_some_and(|told| told != position),
-            },
-            Some("approve") if self.answer.as_deref() == Some("") => {
-                Decision::Approval(self.proposed_hash?)
-            }
-            Some("value" | "approve") => Decision::Value(self.answer?.parse().ok()?),
-            _ => Decision::Text(self.answer?),
-        };
-        Some(OwnerAnswer {
-            binding: super::write::binding_of(self.binding.as_deref()),
+impl StoredEscalation {
+    fn for_gate(self, turn: i64) -> KnownEscalation {
+        let call = self.call.read();
+        KnownEscalation {
+            decision: self.decision(call.proposed.as_deref(), turn),
             id: self.id,
             task: self.task,
             field: self.field,
-            decision,
+            call,
+            arguments: self.arguments.map(|stored| stored.0),
+            positions: [self.position, self.raised_position],
+            is_latest: self.raised_at == self.latest,
+            answered_at: self.answered_at,
+        }
+    }
+
+    /// `turn` is the current one, so that a retry of the turn that passed on a decline passes it on
+    /// again.
+    fn decision(&self, proposed: Option<&str>, turn: i64) -> Option<Decision> {
+        if self.state == "declined" {
+            return Some(Decision::Decline {
+                message: self.answer.clone().unwrap_or_default(),
+                is_told: self.delivered_position.is_some_and(|told| told != turn),
+            });
+        }
+        Some(match (self.decision.as_deref(), self.answer.as_deref()?) {
+            (Some("approve"), "") => Decision::Approval(proposed?.to_owned()),
+            (Some("value" | "approve"), value) => Decision::Value(value.parse().ok()?),
+            (_, words) => Decision::Text(words.to_owned()),
         })
     }
 }

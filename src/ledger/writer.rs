@@ -86,7 +86,7 @@ impl Writer {
         if backlog.count() > 0 {
             tracing::error!(
                 turns = backlog.count(),
-                "the ledger mark_closed with turns unwritten"
+                "the ledger closed with turns unwritten"
             );
         }
         shared.store.database.disconnect();
@@ -189,7 +189,7 @@ impl Writer {
             self.shared
                 .monitor
                 .count_halted(maintenance::halt_unanswered(sql, now)?);
-            self.shared.cache.refresh_answered(sql, now)?;
+            self.shared.cache.refresh_escalated(sql, now)?;
             self.shared.cache.filter.load_next_page(sql)?;
             maintenance::erase_used_answers(sql, now)
         })?;

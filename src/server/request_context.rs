@@ -33,6 +33,7 @@ pub struct RequestContext {
     pub stream: bool,
     pub mode: Mode,
     pub verdict_handle: Option<VerdictHandle>,
+    /// For telemetry, so it has no name that the model wrote.
     pub verdict: Option<Arc<Verdict>>,
     /// Set once the ledger has the turn, and with it the spend.
     pub reply_id: Option<String>,

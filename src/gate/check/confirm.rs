@@ -2,15 +2,15 @@
 
 use super::ObjectionKind;
 use super::call::Judgement;
-use super::gap::{Route, declined};
+use super::gap::Route;
 use crate::contract::{OnGap, Task};
 use crate::evidence::{Intent, intent};
 use crate::gate::history::PastQuestion;
 use crate::gate::question::guard;
 use crate::gate::question::wording::{Arguments, Wording, plain_read_back, reads_the_same};
 use crate::gate::{
-    Binding, Cause, Decision, Escalation, EscalationReason, Question, QuestionKind, TurnContext,
-    Violation, ViolationKind,
+    Binding, Cause, Decision, EscalatedCall, Escalation, EscalationReason, KnownEscalation,
+    Question, QuestionKind, TurnContext, Violation, ViolationKind,
 };
 use crate::wire::Role;
 
@@ -175,6 +175,21 @@ impl<'a, 'j> ReadBack<'a, 'j> {
         question
     }
 
+    fn escalated_call(&self) -> EscalatedCall {
+        EscalatedCall {
+            binding: Binding::of_read_back(&self.calls),
+            proposed: Some(Binding::hash(&true.into())),
+            is_requested: false,
+        }
+    }
+
+    /// What somebody answered when exactly these calls were escalated.
+    pub fn answer(&self) -> Option<(&'a KnownEscalation, &'a Decision)> {
+        let history = &self.context.history;
+        let answer = history.answer_for(self.task, "", || self.escalated_call());
+        answer.filter(|(escalation, _)| escalation.call.binding.is_exact())
+    }
+
     /// Who is asked for the yes; none where it has been given for exactly these calls.
     pub fn route(&self) -> Option<Route> {
         let (context, history) = (self.context, &self.context.history);
@@ -186,27 +201,17 @@ impl<'a, 'j> ReadBack<'a, 'j> {
             _ => {}
         }
         let arguments: Vec<_> = self.calls.iter().map(|(_, arguments)| *arguments).collect();
-        let binding = Binding {
-            values: [(
-                String::new(),
-                Some(Binding::hash(&plain_read_back(&self.calls).into())),
-            )]
-            .into(),
-            is_whole: true,
-        };
-        match history
-            .answer_for(self.task, "", || binding.clone())
-            .filter(|answer| answer.binding.is_exact())
-            .map(|answer| &answer.decision)
-        {
-            Some(Decision::Approval(_) | Decision::Value(serde_json::Value::Bool(true))) => {
+        match self.answer() {
+            Some((_, Decision::Approval(_) | Decision::Value(serde_json::Value::Bool(true)))) => {
                 return None;
             }
-            Some(Decision::Text(words)) if intent(words) == Intent::Agrees => return None,
-            Some(Decision::Decline { message, .. }) => {
-                return Some(Route::Ended(declined(context, message)));
+            Some((_, Decision::Text(words))) if intent(words) == Intent::Agrees => return None,
+            Some((declined, _)) => {
+                return Some(Route::Declined {
+                    id: declined.id.clone(),
+                    words: context.declined(declined, arguments.first().copied()),
+                });
             }
-            Some(_) => return Some(Route::Ended(declined(context, ""))),
             None => {}
         }
         // A person who changes the values may hear them again as often as they like.
@@ -229,10 +234,9 @@ impl<'a, 'j> ReadBack<'a, 'j> {
         let escalation = Escalation {
             reason,
             question: self.question(),
-            binding,
+            call: self.escalated_call(),
             arguments,
             proposed: Some(true.into()),
-            is_requested: false,
         };
         let wording = context.wording();
         Some(Route::Escalate(

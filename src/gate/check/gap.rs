@@ -7,8 +7,8 @@ use crate::evidence::Rule;
 use crate::gate::history::Supply;
 use crate::gate::question::guard;
 use crate::gate::{
-    Binding, Cause, Citation, Decision, Escalation, EscalationReason, Question, QuestionKind,
-    TurnContext, Violation, ViolationKind,
+    Binding, Cause, Citation, Decision, EscalatedCall, Escalation, EscalationReason, Question,
+    QuestionKind, TurnContext, Violation, ViolationKind,
 };
 
 #[derive(Clone)]
@@ -42,6 +42,11 @@ pub enum Route {
     Escalate(Box<Escalation>, String),
     /// Nobody: the matter has ended, and the person is told so in these words.
     Ended(String),
+    /// Nobody: this escalation of the same call was declined.
+    Declined {
+        id: String,
+        words: String,
+    },
 }
 
 impl<'a> Gap<'a> {
@@ -98,12 +103,7 @@ impl<'a> Gap<'a> {
     /// `evidence` is that of the turn's calls.
     pub fn route(&self, context: &TurnContext, evidence: &[Citation]) -> Route {
         let (history, wording) = (&context.history, context.wording());
-        let binding = || {
-            self.call.as_ref().map_or_else(
-                || history.binding_without_call(self.task, self.blocker),
-                |(_, binding)| binding.clone(),
-            )
-        };
+        let arguments = self.call.as_ref().map(|(arguments, _)| arguments);
         let tell_model = |advice: &str| {
             Route::Model(Violation {
                 detail: format!("{}; {advice}", self.violation.detail),
@@ -113,11 +113,13 @@ impl<'a> Gap<'a> {
         if history.is_just_withdrawn(self.task) {
             return Route::Ended(wording.say("stands_down", &[]));
         }
-        if let Some(Decision::Decline { message, .. }) = history
-            .answer_for(self.task, &self.field.name, binding)
-            .map(|answer| &answer.decision)
+        if let Some((declined, Decision::Decline { .. })) =
+            history.answer_for(self.task, &self.field.name, || self.escalated_call(context))
         {
-            return Route::Ended(declined(context, message));
+            return Route::Declined {
+                id: declined.id.clone(),
+                words: context.declined(declined, arguments),
+            };
         }
         let (reason, key) = match context.on_gap(Some(self.task)) {
             _ if !self.field.is_requesters() => (EscalationReason::OtherOwner, "other_owner"),
@@ -138,7 +140,6 @@ impl<'a> Gap<'a> {
             }
             OnGap::Ask => return Route::Person,
         };
-        let arguments = self.call.as_ref().map(|(arguments, _)| arguments);
         // An owner answers for the whole field.
         let mut question = Self {
             part: String::new(),
@@ -155,9 +156,8 @@ impl<'a> Gap<'a> {
         let escalation = Escalation {
             reason,
             question,
-            binding: binding(),
+            call: self.escalated_call(context),
             proposed: self.proposed.clone(),
-            is_requested: self.violation.rule == Cause::Finding(Rule::WrongSource),
             arguments: arguments.cloned().map(Value::Object),
         };
         let label = wording.labels(self.task, self.blocker, &self.part);
@@ -165,6 +165,22 @@ impl<'a> Gap<'a> {
             escalation.into(),
             wording.say(key, &[("field", &label), ("owner", &self.field.owner)]),
         )
+    }
+
+    fn escalated_call(&self, context: &TurnContext) -> EscalatedCall {
+        // Somebody gave the value though it was not theirs to give, or it is why the owner is needed.
+        let is_the_point =
+            self.violation.rule == Cause::Finding(Rule::WrongSource) || self.field.when.is_some();
+        EscalatedCall {
+            binding: match &self.call {
+                Some((_, binding)) => binding.clone(),
+                None => context
+                    .history
+                    .binding_without_call(self.task, self.blocker),
+            },
+            proposed: self.proposed.as_ref().map(Binding::hash),
+            is_requested: self.proposed.is_some() && !self.field.is_requesters() && is_the_point,
+        }
     }
 
     /// With several calls or parts at once, a question that filled one of them was not asked in vain.
@@ -252,16 +268,4 @@ impl<'a> Gap<'a> {
                 .as_array()
                 .map_or(is_in(guess), |items| items.iter().any(is_in))
     }
-}
-
-/// Tells the person of a decline, with the owner's message if there is one.
-pub fn declined(context: &TurnContext, message: &str) -> String {
-    context.wording().say(
-        if message.is_empty() {
-            "declined"
-        } else {
-            "declined_because"
-        },
-        &[("reason", message)],
-    )
 }

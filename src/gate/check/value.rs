@@ -7,7 +7,7 @@ use crate::contract::{Blocker, SchemaError, SchemaErrorKind, SecondLook, Task, p
 use crate::evidence::{Availability, Claim, Finding, How, Inquiry, Intent, Location, Rule, Ruling};
 use crate::gate::question::wording::{Wording, reads_the_same};
 use crate::gate::verdict::CheckedClaim;
-use crate::gate::{Binding, Citation, Decision, OwnerAnswer, QuestionKind, TurnContext};
+use crate::gate::{Binding, Citation, Decision, QuestionKind, TurnContext};
 
 /// The most values of one call, for each setting, that a second look is asked about.
 const MAX_DOUBTS: usize = 12;
@@ -98,7 +98,7 @@ pub struct ArgumentCheck<'a, 'j> {
     pub field: usize,
     pub value: &'j Value,
     /// What somebody answered when this very call was escalated.
-    pub answer: Option<&'a OwnerAnswer>,
+    pub answer: Option<&'a Decision>,
     /// The person's yes or no to a read-back of this very call.
     pub read_back: Option<Intent>,
 }
@@ -148,8 +148,8 @@ impl<'a> ArgumentCheck<'a, '_> {
     fn source(&self, cited: &[Doubt], notes: &mut Notes<'a>) -> Status {
         if let Some(words) = self
             .answer
-            .filter(|answer| self.is_granted(&answer.decision))
-            .and_then(|answer| answer.decision.granted())
+            .filter(|answer| self.is_granted(answer))
+            .and_then(Decision::granted)
         {
             return Status::Evidenced(vec![Citation {
                 end: words.len(),

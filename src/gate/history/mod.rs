@@ -7,19 +7,20 @@ mod asks;
 mod escalations;
 mod recalled;
 pub(super) mod recognise;
+mod withdrawals;
 
 use std::borrow::Cow;
 
 use serde_json::{Map, Value};
 
 pub use recalled::{
-    Decision, EarlierQuestion, KnownQuestion, OwnerAnswer, QuestionOutcome, Recalled,
+    Decision, EarlierQuestion, Ending, KnownEscalation, KnownQuestion, QuestionOutcome, Recalled,
 };
 pub use recognise::fingerprints;
 use recognise::last_words;
 
 use super::question::guard;
-use super::{Plan, QuestionKind};
+use super::{EscalatedCall, Plan, QuestionKind};
 use crate::contract::{Blocker, SchemaError, SchemaErrorKind, Task};
 use crate::evidence::{Availability, Conversation, Inquiry, Intent, KnownAsk, Location, intent};
 use crate::text::catalogue::Catalogue;
@@ -52,8 +53,9 @@ pub struct History<'a> {
     pub conversation: Conversation<'a>,
     /// Oldest first.
     pub questions: Vec<PastQuestion<'a>>,
-    /// The answers to this session's escalations that still stand.
-    pub answers: Vec<&'a OwnerAnswer>,
+    /// This session's escalations: those that still stand, and those that the person has called off.
+    pub escalations: Vec<&'a KnownEscalation>,
+    pub withdrawn: Vec<&'a KnownEscalation>,
     /// The latest message that handed the matter to somebody else.
     pub hand_over: Option<usize>,
     /// The tasks of which the person has turned to another instance since then.
@@ -86,7 +88,7 @@ impl<'a> History<'a> {
             }));
         }
         questions.reverse();
-        let may_hand_over = !questions.is_empty() || !recalled.answers.is_empty();
+        let may_hand_over = !questions.is_empty() || !recalled.escalations.is_empty();
         let hand_over = may_hand_over
             .then(|| {
                 messages
@@ -98,7 +100,8 @@ impl<'a> History<'a> {
             messages,
             conversation,
             questions,
-            answers: Vec::new(),
+            escalations: Vec::new(),
+            withdrawn: Vec::new(),
             hand_over,
             restarted: Vec::new(),
             plan,
@@ -114,9 +117,9 @@ impl<'a> History<'a> {
             let came_up = |task: &&Task| {
                 !history.current(task.name()).is_empty()
                     || recalled
-                        .answers
+                        .escalations
                         .iter()
-                        .any(|answer| answer.task == task.name())
+                        .any(|escalation| escalation.task == task.name())
             };
             history.restarted = plan
                 .tasks
@@ -126,11 +129,7 @@ impl<'a> History<'a> {
                 .map(Task::name)
                 .collect();
         }
-        history.answers = recalled
-            .answers
-            .iter()
-            .filter(|answer| history.still_stands(answer))
-            .collect();
+        history.sort_escalations(&recalled.escalations);
         history
     }
 
@@ -209,10 +208,11 @@ impl<'a> History<'a> {
     }
 
     pub fn supply(&self, task: &Task, blocker: &Blocker) -> Supply {
-        let answer = self.answer_for(task, &task.contract.lead(blocker).name, || {
-            self.binding_without_call(task, blocker)
+        let answer = self.answer_for(task, &task.contract.lead(blocker).name, || EscalatedCall {
+            binding: self.binding_without_call(task, blocker),
+            ..EscalatedCall::default()
         });
-        match answer.and_then(|answer| answer.decision.granted()) {
+        match answer.and_then(|(_, decision)| decision.granted()) {
             Some(granted) => Supply::Usable(granted),
             None => self.supply_in(
                 &self.inquiry(&self.conversation, task, &Map::new()),
@@ -266,11 +266,6 @@ impl<'a> History<'a> {
 
     pub fn last_user_message(&self) -> Option<usize> {
         self.messages.iter().rposition(|m| m.role == Role::User)
-    }
-
-    /// The person's latest message, which ends the history, calls off whatever is under way.
-    pub fn ends_in_withdrawal(&self) -> bool {
-        self.messages.last().is_some_and(withdraws)
     }
 
     /// Where the person last called this task off, if they have since it last ran.

@@ -2,13 +2,13 @@
 
 use serde_json::Value;
 
-use crate::gate::{Binding, Digest, QuestionKind};
+use crate::gate::{Binding, Digest, EscalatedCall, QuestionKind};
 
 /// The ledger's part in a verdict. The gate works without it, only less exactly.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Recalled {
     pub questions: Vec<KnownQuestion>,
-    pub answers: Vec<OwnerAnswer>,
+    pub escalations: Vec<KnownEscalation>,
 }
 
 /// A text that has been shipped as a question. One text may stand for several fields.
@@ -20,16 +20,33 @@ pub struct KnownQuestion {
     pub kind: QuestionKind,
 }
 
-/// What a person answered to an escalation of this session.
-#[derive(Clone, Debug, PartialEq)]
-pub struct OwnerAnswer {
-    /// The escalation's.
+/// An escalation of this session that waits, has an unused answer, or was declined.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct KnownEscalation {
     pub id: String,
     pub task: String,
     /// Empty for a confirmation.
     pub field: String,
-    pub binding: Binding,
-    pub decision: Decision,
+    pub call: EscalatedCall,
+    /// The held call's arguments, if whoever answers was shown them.
+    pub arguments: Option<Value>,
+    /// The positions of the first and the latest turn that spoke of it, as [`Digest::short`].
+    pub positions: [i64; 2],
+    /// No other escalation of the session was spoken of later.
+    pub is_latest: bool,
+    /// None while it waits.
+    pub decision: Option<Decision>,
+    /// Tells this answer from one that overrules it.
+    pub answered_at: Option<i64>,
+}
+
+/// How a turn ends an escalation without using an answer to it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    /// The person called its call off, or put another in its place.
+    Withdrawn,
+    /// Its call went ahead on other evidence.
+    Delivered,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -75,6 +92,15 @@ pub enum QuestionOutcome {
 }
 
 impl Decision {
+    /// Whether it grants the value with this [`Binding::hash`]. Words are not read here.
+    pub(crate) fn grants(&self, hash: &str) -> bool {
+        match self {
+            Self::Value(value) => Binding::hash(value) == hash,
+            Self::Approval(approved) => approved == hash,
+            Self::Text(_) | Self::Decline { .. } => false,
+        }
+    }
+
     /// What it grants, in words for the model.
     pub(crate) fn granted(&self) -> Option<String> {
         match self {

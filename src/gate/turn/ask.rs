@@ -7,7 +7,7 @@ use crate::gate::check::gap::Route;
 use crate::gate::check::model_question::{ModelQuestion, Subject};
 use crate::gate::question::{guard, prompt};
 use crate::gate::{
-    Binding, Cause, Escalation, EscalationReason, Outcome, Phrasing, Question, QuestionKind,
+    Cause, EscalatedCall, Escalation, EscalationReason, Outcome, Phrasing, Question, QuestionKind,
     Verdict, Violation, ViolationKind,
 };
 use crate::wire::{Amendment, Answer, CLARIFY};
@@ -22,6 +22,11 @@ impl<'a> Turn<'a> {
                 Step::Done(self.record.escalate(Some(task), *escalation, message))
             }
             Route::Ended(words) => Step::Done(self.record.say(task, words)),
+            Route::Declined { id, words } => {
+                let mut verdict = self.record.say(task, words);
+                verdict.tells_declines.push(id);
+                Step::Done(verdict)
+            }
         })
     }
 
@@ -221,10 +226,9 @@ impl<'a> Turn<'a> {
                 let escalation = Escalation {
                     reason: EscalationReason::OnGap,
                     question,
-                    binding: Binding::default(),
+                    call: EscalatedCall::default(),
                     arguments: None,
                     proposed: None,
-                    is_requested: false,
                 };
                 Step::Done(self.record.escalate(None, escalation, message))
             }

@@ -3,6 +3,7 @@
 use super::{Step, Turn};
 use crate::contract::infer::Effect;
 use crate::contract::{Mode, SecondLook};
+use crate::gate::answers;
 use crate::gate::check::call::{Judge, Judgement};
 use crate::gate::check::confirm::ReadBack;
 use crate::gate::check::{Gap, repeat};
@@ -130,6 +131,7 @@ impl<'a> Turn<'a> {
             );
         }
         let read_back = ReadBack::of(context, &judged);
+        self.record.answers_used = answers::used_by(&judged, read_back.as_ref());
         if let Some(step) = read_back
             .as_ref()
             .and_then(ReadBack::changed_after_yes)

@@ -8,15 +8,14 @@ mod ask;
 mod calls;
 mod look;
 
-use super::check::gap::declined;
 use super::check::model_question::ModelQuestion;
 use super::check::prose::{self, Prose};
 use super::check::{Gap, Look, mend};
 use super::record::Record;
 use super::verdict::Mended;
-use super::{Decision, TurnContext, Verdict, Violation};
+use super::{TurnContext, Verdict, Violation};
 use crate::contract::{Mode, OnGap};
-use crate::wire::{Amendment, Answer, CLARIFY, Call, Consultation, Repair, Role, json};
+use crate::wire::{Amendment, Answer, CLARIFY, Call, Consultation, Repair, json};
 
 pub enum Step {
     /// Call the provider with this change to the client's request.
@@ -87,25 +86,6 @@ impl<'a> Turn<'a> {
     /// The first step. It is the client's own call, unless the gate has something to say first.
     pub fn start(&mut self) -> Step {
         let (context, history) = (self.context, &self.context.history);
-        for answer in history.answers.iter().filter(|_| {
-            history
-                .messages
-                .last()
-                .is_some_and(|last| last.role == Role::User)
-        }) {
-            if let (
-                Decision::Decline {
-                    message,
-                    is_told: false,
-                },
-                Some(task),
-            ) = (&answer.decision, context.plan.task(&answer.task))
-            {
-                let mut verdict = self.record.say(task, declined(context, message));
-                verdict.tells_decline = Some(answer.id.clone());
-                return Step::Done(verdict);
-            }
-        }
         // Where the client pinned a task that certainly lacks something, the question comes first.
         if let Some(task) = context
             .pinned
@@ -124,6 +104,14 @@ impl<'a> Turn<'a> {
 
     /// Takes the answer to the last step.
     pub fn take(&mut self, answer: &Answer) -> Step {
+        let mut step = self.advance(answer);
+        if let Step::Done(verdict) = &mut step {
+            self.context.tell_declines(verdict, answer);
+        }
+        step
+    }
+
+    fn advance(&mut self, answer: &Answer) -> Step {
         match std::mem::replace(&mut self.phase, Phase::Free) {
             Phase::Forced(gap) => {
                 let asked = ModelQuestion::in_answer(&self.mend(answer));

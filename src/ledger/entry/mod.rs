@@ -9,14 +9,14 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::ids::{combine, fingerprint_ids, hash, session_origin, short_hash};
+use super::ids::{combine, fingerprint_ids, hash, session_origin};
 use super::text::{excerpt, stored_name};
 use super::time::{DAY, RETRY_WINDOW, millis};
 use crate::config::ledger::Settings;
 use crate::contract::Pending;
 use crate::gate::{
-    Binding, Digest, EarlierQuestion, EscalationReason, Mode, Outcome, Question, QuestionKind,
-    QuestionOutcome, Verdict, ViolationKind,
+    Digest, EarlierQuestion, Ending, EscalatedCall, EscalationReason, Mode, Outcome, Question,
+    QuestionKind, QuestionOutcome, Verdict, ViolationKind,
 };
 use crate::wire::{Message, Purpose, Spend};
 
@@ -45,11 +45,18 @@ pub struct TurnRecord {
     pub transcript: Option<Vec<Message>>,
     /// The request's raw tools, where its case is to be stored.
     pub tools: Option<String>,
-    /// The person has withdrawn the request, so the session's waiting escalations are closed.
-    pub calls_off: bool,
-    /// The task and argument hashes of each delivered call, if the conversation has had an
-    /// escalation.
-    pub bindings: Vec<(String, Binding)>,
+    pub escalations: SessionNews,
+}
+
+/// What a turn knew and found of its session's escalations, by their ids.
+#[derive(Clone, Debug, Default)]
+pub struct SessionNews {
+    /// The turn's [`Digest::of_turn`], as [`Digest::short`].
+    pub turn: i64,
+    /// Those that it took to be unanswered, and those whose answers it was judged with.
+    pub waiting: Vec<String>,
+    pub answered: Vec<String>,
+    pub ended: Vec<(String, Ending)>,
 }
 
 /// A turn as it is stored. Times are in milliseconds.
@@ -66,10 +73,11 @@ pub struct Entry {
     pub task: Option<String>,
     /// The task of each call that was delivered.
     pub delivered: Vec<String>,
-    pub bindings: Vec<(String, Binding)>,
-    pub calls_off: bool,
-    /// The escalation whose decline the person was told.
-    pub tells_decline: Option<String>,
+    pub escalations: SessionNews,
+    /// The escalations whose declines the person was told.
+    pub tells_declines: Vec<String>,
+    /// The answered escalations whose calls were read back to the person.
+    pub reads_back: Vec<String>,
     pub stops: Vec<StoredStop>,
     /// With `store_cases`, the request of a stopped turn.
     pub case: Option<String>,
@@ -101,9 +109,7 @@ pub struct SentQuestion {
     pub text: Option<String>,
     pub halts_at: i64,
     /// This field and those below are set only on an escalation.
-    pub binding: Option<Binding>,
-    pub proposed_hash: Option<String>,
-    pub is_requested: bool,
+    pub call: Option<EscalatedCall>,
     pub proposed: Option<String>,
     pub arguments: Option<String>,
 }
@@ -178,7 +184,7 @@ impl Entry {
             at,
             origin,
             visitor: user.map(|user| hash(["user", &turn.key, user])),
-            position: short_hash(turn.position),
+            position: turn.position.short(),
             mode: turn.mode,
             outcome: verdict.outcome,
             task: verdict.task.clone().map(stored_name),
@@ -187,9 +193,15 @@ impl Entry {
                 .iter()
                 .map(|task| stored_name(task.clone()))
                 .collect(),
-            bindings: turn.bindings,
-            calls_off: turn.calls_off,
-            tells_decline: verdict.tells_decline.clone(),
+            escalations: turn.escalations,
+            tells_declines: match is_enforced {
+                true => verdict.tells_declines.clone(),
+                false => Vec::new(),
+            },
+            reads_back: (verdict.answers_used.iter())
+                .filter(|_| is_enforced && verdict.outcome == Outcome::Ask)
+                .map(|answer| answer.id.clone())
+                .collect(),
             stops: verdict.stops.iter().enumerate().map(stop).collect(),
             case: request.and_then(|(messages, tools)| case::request(messages, tools, turn.at)),
             second_look: verdict
@@ -203,8 +215,8 @@ impl Entry {
             }),
             earlier: earlier
                 .map(|earlier| EarlierOutcome {
-                    position: short_hash(earlier.position),
-                    reply_position: short_hash(earlier.reply),
+                    position: earlier.position.short(),
+                    reply_position: earlier.reply.short(),
                     task: stored_name(earlier.task),
                     field: stored_name(earlier.field),
                     outcome: earlier.outcome,
@@ -247,6 +259,17 @@ impl Entry {
         self.task.as_deref().unwrap_or("")
     }
 
+    pub fn escalates(&self) -> bool {
+        let question = self.question.as_ref();
+        question.is_some_and(|asked| asked.reason.is_some())
+    }
+
+    pub fn changes_escalations(&self) -> bool {
+        !(self.escalations.ended.is_empty()
+            && self.tells_declines.is_empty()
+            && self.reads_back.is_empty())
+    }
+
     pub fn delivers(&self, task: &str) -> bool {
         self.outcome == Outcome::Deliver
             && (self.task() == task || self.delivered.iter().any(|other| other == task))
@@ -286,7 +309,8 @@ impl Entry {
             + self.assumed.len()
             + self.left_out.len()
             + self.delivered.len()
-            + self.bindings.len();
+            + self.escalations.waiting.len()
+            + self.escalations.answered.len();
         let question = self.question.as_ref();
         let question = question
             .map(|q| 1024 + length(&q.text) + length(&q.response_schema) + length(&q.arguments));
@@ -338,9 +362,7 @@ impl SentQuestion {
         };
         let proposed = escalation.and_then(|to| to.proposed.as_ref());
         Self {
-            binding: escalation.map(|to| to.binding.clone()),
-            proposed_hash: proposed.map(Binding::hash),
-            is_requested: escalation.is_some_and(|to| to.is_requested),
+            call: escalation.map(|to| to.call.clone()),
             proposed: shown(proposed),
             arguments: shown(escalation.and_then(|to| to.arguments.as_ref())),
             kind: question.kind,

@@ -23,7 +23,7 @@ pub(super) const STATES: &[&str] = &[
 ];
 const COLUMNS: &str = "id, at, key, session, task, field, kind, state, reason, pending, \
     response_schema, text, halts_at, answered_at, answer, answered_by, delivered_by, \
-    decision, proposed, arguments";
+    decision, proposed, arguments, call_ids";
 
 #[derive(Clone, Debug, Default)]
 pub struct QuestionQuery {
@@ -64,6 +64,8 @@ pub struct Question {
     pub arguments: Option<Json>,
     /// The turn that delivered its task.
     pub delivered_by: Option<String>,
+    /// The ids of the calls that its answer released. Null unless the answer was used.
+    pub call_ids: Option<Json>,
 }
 
 #[derive(Debug, Serialize)]

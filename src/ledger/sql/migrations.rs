@@ -4,7 +4,11 @@
 use super::{Sql, params};
 use crate::ledger::error::{LedgerError, Result};
 
-const MIGRATIONS: &[&str] = &[include_str!("001_first.sql"), include_str!("002_stops.sql")];
+const MIGRATIONS: &[&str] = &[
+    include_str!("001_first.sql"),
+    include_str!("002_stops.sql"),
+    include_str!("003_claims.sql"),
+];
 const LATEST: i64 = MIGRATIONS.len() as i64;
 /// A migration may read every stored turn.
 const MIGRATION_TIMEOUT: std::time::Duration = std::time::Duration::from_secs(600);

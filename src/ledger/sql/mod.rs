@@ -134,6 +134,21 @@ impl Sql {
         result
     }
 
+    /// A transaction whose commit also survives a power cut, as every one does on PostgreSQL.
+    pub fn durable_transaction<T>(
+        &mut self,
+        work: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        if self.is_postgres() {
+            return self.transaction(work);
+        }
+        self.0.script("PRAGMA synchronous = FULL")?;
+        let result = self.transaction(work);
+        // If this fails, later commits on the connection are only slower.
+        let _ = self.0.script("PRAGMA synchronous = NORMAL");
+        result
+    }
+
     /// Takes an advisory lock on each id until the transaction ends. SQLite has one writer and
     /// needs none.
     pub fn lock(&mut self, ids: impl IntoIterator<Item = i64>) -> Result<()> {

@@ -5,15 +5,17 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::fixture::*;
-use crate::gate::{Binding, Decision, Outcome};
+use crate::gate::{Binding, Decision, Ending, EscalatedCall, Outcome};
 use crate::ledger::{Ledger, TurnRecord};
 
 super::on_both_databases!(
     an_approval_stores_the_value_only_by_choice,
     a_value_is_checked_against_the_schema,
     a_decline_is_told_once,
-    an_escalation_follows_its_call,
-    an_escalation_closes_when_the_person_calls_it_off,
+    each_call_has_its_own_entry,
+    a_turn_that_missed_the_answer_opens_no_second_entry,
+    of_many_claims_one_wins_and_its_retries_get_its_call_id,
+    an_overruled_closed_or_withdrawn_answer_cannot_be_claimed,
 );
 
 fn binding(order: &str) -> Binding {
@@ -27,10 +29,13 @@ fn escalate_amount(chat: &Conversation, order: &str) -> TurnRecord {
     let verdict = Arc::make_mut(&mut turn.verdict);
     let escalation = verdict.escalation.as_mut().unwrap();
     escalation.question.response_schema = json!({"type": "number", "minimum": 0});
-    escalation.binding = binding(order);
+    escalation.call = EscalatedCall {
+        binding: binding(order),
+        proposed: Some(Binding::hash(&json!(45))),
+        is_requested: true,
+    };
     escalation.arguments = Some(json!({"order": order, "amount": 45}));
     escalation.proposed = Some(json!(45));
-    escalation.is_requested = true;
     turn
 }
 
@@ -39,9 +44,8 @@ async fn answer(ledger: &Ledger, id: &str, body: Value) -> (u16, Value) {
 }
 
 async fn decisions(ledger: &Ledger, chat: &Conversation) -> Vec<Decision> {
-    let recalled = ledger.recall(chat.key, chat.session, || chat.position(), &[]);
-    let answers = recalled.await.answers.into_iter();
-    answers.map(|answer| answer.decision).collect()
+    let escalations = chat.escalations(ledger).await.into_iter();
+    escalations.filter_map(|known| known.decision).collect()
 }
 
 async fn state(ledger: &Ledger, id: &str) -> Value {
@@ -99,7 +103,7 @@ async fn a_decline_is_told_once(db: TestDatabase) {
     chat.words.push("any news?");
     assert_eq!(decisions(&ledger, &chat).await, decline(false));
     let telling = chat.turn(Outcome::Pass, |verdict| {
-        verdict.tells_decline = Some(id.clone());
+        verdict.tells_declines = vec![id.clone()];
     });
     ledger.record(telling).await;
     assert_eq!(decisions(&ledger, &chat).await, decline(false), "a retry");
@@ -111,35 +115,88 @@ async fn a_decline_is_told_once(db: TestDatabase) {
     assert_eq!(decisions(&ledger, &chat).await, [], "it lasts 30 days");
 }
 
-async fn an_escalation_follows_its_call(db: TestDatabase) {
+async fn each_call_has_its_own_entry(db: TestDatabase) {
     let (ledger, mut chat) = (db.open().await, Conversation::new(Some("s")));
     let first = ledger.record(escalate_amount(&chat, "A-1")).await.id;
-    chat.words.push("forget that one, refund B-2");
+    chat.words.push("and B-2");
     let second = ledger.record(escalate_amount(&chat, "B-2")).await.id;
-    assert_eq!(state(&ledger, &first).await, "cancelled");
-    answer(&ledger, &second, json!({"value": 900})).await;
+    chat.words.push("and another amount on A-1");
+    let mut larger = escalate_amount(&chat, "A-1");
+    let escalation = Arc::make_mut(&mut larger.verdict).escalation.as_mut();
+    escalation.unwrap().call.proposed = Some(Binding::hash(&json!(900)));
+    let third = ledger.record(larger).await.id;
+    chat.words.push("any news?");
+    assert_eq!(ledger.record(escalate_amount(&chat, "A-1")).await.id, first);
+    ledger.record(chat.deliver()).await;
 
-    for (order, expected) in [("C-3", "answered"), ("B-2", "filled")] {
-        chat.words.push(order);
-        let delivery = TurnRecord {
-            bindings: vec![(TASK.into(), binding(order))],
-            ..chat.deliver()
-        };
-        ledger.record(delivery).await;
-        assert_eq!(state(&ledger, &second).await, expected, "{order}");
-    }
+    let waiting = get(&ledger, "escalations?state=waiting").await;
+    let mut ids = each(&waiting["data"], "id");
+    ids.sort();
+    let mut expected = [first, second, third];
+    expected.sort();
+    assert_eq!(ids, expected);
 }
 
-async fn an_escalation_closes_when_the_person_calls_it_off(db: TestDatabase) {
+async fn a_turn_that_missed_the_answer_opens_no_second_entry(db: TestDatabase) {
     let (ledger, mut chat) = (db.open().await, Conversation::new(Some("s")));
     let id = ledger.record(escalate_amount(&chat, "A-1")).await.id;
-    answer(&ledger, &id, json!({"value": 40})).await;
-    chat.words.push("never mind");
-    let withdrawal = TurnRecord {
-        calls_off: true,
-        ..chat.turn(Outcome::Pass, |_| {})
+    answer(&ledger, &id, json!({"approve": true})).await;
+    chat.words.push("any news?");
+    assert_eq!(ledger.record(escalate_amount(&chat, "A-1")).await.id, id);
+
+    chat.use_answer(&ledger).await;
+    chat.words.push("hello?");
+    let mut overtaken = escalate_amount(&chat, "A-1");
+    overtaken.escalations.waiting = vec![id.clone()];
+    assert_eq!(ledger.record(overtaken).await.id, id);
+    assert_ne!(ledger.record(escalate_amount(&chat, "A-1")).await.id, id);
+}
+
+async fn of_many_claims_one_wins_and_its_retries_get_its_call_id(db: TestDatabase) {
+    let (replicas, chat) = (
+        [db.open().await, db.open().await],
+        Conversation::new(Some("s")),
+    );
+    let id = replicas[0].record(escalate_amount(&chat, "A-1")).await.id;
+    answer(&replicas[0], &id, json!({"approve": true})).await;
+    let known = chat.escalations(&replicas[0]).await.remove(0);
+
+    // Each of three turns is sent four times.
+    let claim = async |at: usize| {
+        let mut chat = chat.clone();
+        chat.words.push(["one", "two", "three"][at % 3]);
+        let call_id = format!("call_{at}");
+        chat.claim(&replicas[at % 2], &known, &call_id).await
     };
-    ledger.record(withdrawal).await;
-    assert_eq!(state(&ledger, &id).await, "cancelled");
-    assert_eq!(decisions(&ledger, &chat).await, []);
+    let claims = futures_util::future::join_all((0..12).map(claim)).await;
+    let won: Vec<_> = claims.into_iter().flatten().collect();
+    assert_eq!(won, [&*won[0]; 4]);
+    let stored = get(&replicas[1], &format!("escalations/{id}")).await;
+    assert_eq!(stored["call_ids"], json!([won[0]]));
+}
+
+async fn an_overruled_closed_or_withdrawn_answer_cannot_be_claimed(db: TestDatabase) {
+    let ledger = db.open().await;
+    for how in ["overruled", "closed", "withdrawn"] {
+        let chat = Conversation::new(Some(how));
+        let id = ledger.record(escalate_amount(&chat, "A-1")).await.id;
+        let (_, approved) = answer(&ledger, &id, json!({"approve": true})).await;
+        let known = chat.escalations(&ledger).await.remove(0);
+        let replaces = &approved["answered_at"];
+        match how {
+            "overruled" => {
+                answer(&ledger, &id, json!({"value": 20, "replaces": replaces})).await;
+            }
+            "closed" => {
+                let body = Some(json!({"replaces": replaces}));
+                api(&ledger, &format!("escalations/{id}/close"), body).await;
+            }
+            _ => {
+                let mut turn = chat.turn(Outcome::Pass, |_| {});
+                turn.escalations.ended = vec![(id.clone(), Ending::Withdrawn)];
+                ledger.record(turn).await;
+            }
+        }
+        assert_eq!(chat.claim(&ledger, &known, "call_1").await, None, "{how}");
+    }
 }

@@ -76,7 +76,7 @@ async fn an_answer_reaches_its_session_until_it_is_used(db: TestDatabase) {
         ["5 January"],
         "another task does not use it up"
     );
-    ledger.record(chat.deliver()).await;
+    chat.use_answer(&ledger).await;
     assert_eq!(
         chat.answers(&ledger).await,
         ["5 January"],
@@ -92,14 +92,13 @@ async fn an_answer_reaches_its_session_until_it_is_used(db: TestDatabase) {
 
 async fn a_used_answer_is_erased(db: TestDatabase) {
     let ledger = db.open().await;
-    let chat = Conversation {
-        ago: 600,
-        ..Conversation::new(Some("s"))
-    };
+    let chat = Conversation::new(Some("s"));
     let id = ledger.record(chat.escalate("date")).await.id;
     answer(&ledger, &id, "5 January, says Octember").await;
     assert!(db.dump().contains("Octember"));
-    ledger.record(chat.deliver()).await;
+    chat.use_answer(&ledger).await;
+    db.execute("UPDATE questions SET erase_answer_at = erase_answer_at - 120000")
+        .await;
     assert_eq!(
         get(&ledger, &format!("escalations/{id}")).await["answer"],
         Value::Null

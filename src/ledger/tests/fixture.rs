@@ -14,11 +14,11 @@ use tower::ServiceExt;
 use crate::config::ledger::Settings;
 use crate::contract::Pending;
 use crate::gate::{
-    Decision, Digest, EarlierQuestion, Escalation, EscalationReason, Mode, Outcome, Question,
-    QuestionKind, QuestionOutcome, Verdict,
+    Decision, Digest, EarlierQuestion, Escalation, EscalationReason, KnownEscalation, Mode,
+    Outcome, Question, QuestionKind, QuestionOutcome, UsedAnswer, Verdict,
 };
 use crate::ledger::sql::{Database, IfAbsent};
-use crate::ledger::{Filter, Ledger, Measures, TurnRecord, new_id};
+use crate::ledger::{Claimant, Filter, Ledger, Measures, SessionNews, TurnRecord, new_id};
 use crate::wire::{Call, Purpose, Spend, Usage};
 
 pub const TASK: &str = "rebook";
@@ -196,8 +196,10 @@ impl Conversation {
             spend: vec![spend("small", Purpose::Reply)],
             transcript: None,
             tools: None,
-            calls_off: false,
-            bindings: Vec::new(),
+            escalations: SessionNews {
+                turn: self.position().short(),
+                ..SessionNews::default()
+            },
         }
     }
 
@@ -218,10 +220,9 @@ impl Conversation {
             verdict.escalation = Some(Escalation {
                 reason,
                 question,
-                binding: Default::default(),
+                call: Default::default(),
                 arguments: None,
                 proposed: None,
-                is_requested: false,
             });
         })
     }
@@ -251,14 +252,52 @@ impl Conversation {
         }
     }
 
+    pub async fn escalations(&self, ledger: &Ledger) -> Vec<KnownEscalation> {
+        let recalled = ledger.recall(self.key, self.session, || self.position(), &[]);
+        recalled.await.escalations
+    }
+
+    /// Claims an answer for a call with this id. Returns the id that the call may leave with.
+    pub async fn claim(
+        &self,
+        ledger: &Ledger,
+        known: &KnownEscalation,
+        id: &str,
+    ) -> Option<String> {
+        let delivery = self.deliver();
+        let claimant = Claimant {
+            key: self.key,
+            session: self.session.unwrap(),
+            id: &delivery.id,
+            turn: self.position(),
+        };
+        let answer = UsedAnswer {
+            id: known.id.clone(),
+            answered_at: known.answered_at,
+            calls: vec![0],
+        };
+        let mut calls = [Call {
+            id: id.into(),
+            ..Call::default()
+        }];
+        let may_leave = ledger.claim(claimant, &[answer], &mut calls).await;
+        may_leave.then_some(())?;
+        let at = Timestamp::now() + Duration::from_millis(5);
+        ledger.record(TurnRecord { at, ..delivery }).await;
+        Some(calls[0].id.clone())
+    }
+
+    /// Delivers a call on the latest answer.
+    pub async fn use_answer(&self, ledger: &Ledger) {
+        let known = self.escalations(ledger).await;
+        self.claim(ledger, &known[0], "call_1").await.unwrap();
+    }
+
     pub async fn answers(&self, ledger: &Ledger) -> Vec<String> {
-        let recalled = ledger
-            .recall(self.key, self.session, || self.position(), &[])
-            .await;
-        recalled
-            .answers
-            .into_iter()
-            .map(|answer| match answer.decision {
+        let escalations = self.escalations(ledger).await.into_iter();
+        escalations
+            .filter_map(|escalation| escalation.decision)
+            .map(|decision| match decision {
                 Decision::Text(text) | Decision::Value(serde_json::Value::String(text)) => text,
                 other => format!("{other:?}"),
             })

@@ -8,7 +8,6 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::fixture::*;
-use crate::gate::Outcome;
 use crate::ledger::{Filter, Ledger, LedgerError, Store};
 
 super::on_both_databases!(
@@ -140,10 +139,7 @@ async fn escalations_go_on_after_the_upgrade(mut db: TestDatabase) {
     let (status, body) = api(&ledger, &route, Some(json!({"value": "2031-01-16"}))).await;
     assert_eq!(status, 200, "{body}");
     assert_eq!(chat.answers(&ledger).await, ["2031-01-16"]);
-    let delivery = chat.turn(Outcome::Deliver, |verdict| {
-        verdict.task = Some("rebook_order".into());
-    });
-    ledger.record(delivery).await;
+    chat.use_answer(&ledger).await;
     assert_eq!(escalation_of(&ledger, "waiting").await["state"], "filled");
     assert_eq!(measures(&ledger).await.turns.total, 10);
 }

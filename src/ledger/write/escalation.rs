@@ -1,100 +1,148 @@
-//! Keeps a session's escalations in step with its conversation: one for each held call, closed when
-//! the call changes or the person withdraws the request.
+//! Keeps a session's escalations in step with its conversation: one entry for each held call, which
+//! ends only where the gate says that this very call was withdrawn or delivered.
 
 use serde::Deserialize;
 
 use super::NewEvent;
-use crate::gate::Binding;
+use crate::gate::{Ending, EscalatedCall};
 use crate::ledger::entry::{Entry, SentQuestion};
 use crate::ledger::error::Result;
 use crate::ledger::sql::{Sql, params};
-use crate::ledger::time::RETRY_WINDOW;
+use crate::ledger::time::{DECLINE_LASTS, RETRY_WINDOW};
 
+/// The columns that say which call an escalation is about.
 #[derive(Deserialize)]
-pub struct PendingEscalation {
-    pub id: String,
-    pub position: i64,
-    task: String,
-    field: String,
-    state: String,
-    answered_at: Option<i64>,
+pub struct StoredCall {
     binding: Option<String>,
     proposed_hash: Option<String>,
+    is_requested: i64,
 }
 
-/// Parses the `binding` column. A row of schema 1 has none, and gets a binding that fits any call.
-pub fn binding_of(stored: Option<&str>) -> Binding {
-    stored
-        .and_then(|text| serde_json::from_str(text).ok())
-        .unwrap_or_default()
+impl StoredCall {
+    /// A row of schema 1 has no binding, and gets one that fits any call.
+    pub fn read(&self) -> EscalatedCall {
+        let binding = self.binding.as_deref();
+        EscalatedCall {
+            binding: (binding.and_then(|text| serde_json::from_str(text).ok())).unwrap_or_default(),
+            proposed: self.proposed_hash.clone(),
+            is_requested: self.is_requested != 0,
+        }
+    }
 }
 
-/// The conversation's escalations that wait, or whose answer has not been used. Newest first.
-fn unsettled(sql: &mut Sql, entry: &Entry) -> Result<Vec<PendingEscalation>> {
-    sql.rows(
-        "SELECT id, position, task, field, state, answered_at, binding, proposed_hash
-         FROM questions WHERE origin = ?1 AND key = ?2 AND reason IS NOT NULL
-         AND state IN ('open', 'halted', 'answered')
-         ORDER BY at DESC LIMIT 64",
-        &params![entry.origin, &entry.key],
-    )
+#[derive(Deserialize)]
+pub struct EarlierEscalation {
+    pub id: String,
+    pub position: i64,
+    state: String,
+    #[serde(flatten)]
+    call: StoredCall,
 }
 
-fn cancel(sql: &mut Sql, entry: &Entry, waiting: &PendingEscalation) -> Result<()> {
-    let statement = "UPDATE questions SET state = 'cancelled', answer = NULL,
-        erase_answer_at = CASE WHEN erase_answer_at IS NOT NULL THEN CAST(?1 AS BIGINT) END
-        WHERE id = ?2";
-    sql.execute(statement, &params![entry.at, &waiting.id])?;
-    NewEvent::on_turn("cancelled", entry, &waiting.task, &waiting.field)
-        .about(Some(&waiting.id))
-        .insert(sql)
-}
-
-/// Finds the waiting escalation that this one repeats. It closes those for the same field whose
-/// call has changed.
-pub fn find_or_close(
+/// Finds the entry that a new escalation only repeats. That includes one that was answered, or even
+/// used, without this turn knowing: a second entry could be approved a second time.
+pub fn find_same(
     sql: &mut Sql,
     entry: &Entry,
     asked: &SentQuestion,
-) -> Result<Option<PendingEscalation>> {
-    let mut same = None;
-    // An answer given while this turn ran came too late for it, and is still good.
-    let is_waiting =
-        |old: &PendingEscalation| old.state != "answered" || old.answered_at > Some(entry.at);
-    for old in unsettled(sql, entry)?
-        .into_iter()
-        .filter(|old| old.task == entry.task() && old.field == asked.field)
-        .filter(is_waiting)
-    {
-        let is_same_call = binding_of(old.binding.as_deref())
-            .agrees_with(&asked.binding.clone().unwrap_or_default());
-        // A model's guesses vary, so a new proposed value counts only if the person gave it.
-        if is_same_call
-            && (!asked.is_requested
-                || old.proposed_hash == asked.proposed_hash
-                || old.binding.is_none())
-        {
-            same.get_or_insert(old);
-        } else if old.state != "answered" {
-            cancel(sql, entry, &old)?;
+) -> Result<Option<EarlierEscalation>> {
+    let earlier: Vec<EarlierEscalation> = sql.rows(
+        "SELECT id, position, state, binding, proposed_hash, is_requested FROM questions
+         WHERE origin = ?1 AND key = ?2 AND task = ?3 AND field = ?4 AND reason IS NOT NULL
+         AND state <> 'cancelled' AND (state <> 'declined' OR at >= ?5)
+         ORDER BY at DESC LIMIT 256",
+        &params![
+            entry.origin,
+            &entry.key,
+            entry.task(),
+            &asked.field,
+            entry.at - DECLINE_LASTS
+        ],
+    )?;
+    let (call, known) = (asked.call.clone().unwrap_or_default(), &entry.escalations);
+    for old in earlier {
+        let is_waiting = matches!(old.state.as_str(), "open" | "halted");
+        let is_live = match old.state.as_str() {
+            "answered" | "declined" => !known.answered.contains(&old.id),
+            _ => is_waiting || known.waiting.contains(&old.id),
+        };
+        let old_call = old.call.read();
+        if is_live && (old.call.binding.is_none() || old_call.covers(&call)) {
+            note_raised(sql, entry, &old.id)?;
+            return Ok(Some(old));
+        }
+        if is_waiting && old_call.is_completed_by(&call) {
+            close(sql, entry, &old.id, Ending::Withdrawn)?;
         }
     }
-    Ok(same)
+    Ok(None)
 }
 
-/// Closes what the person has called off, and notes that they were told of a decline.
-pub fn end(sql: &mut Sql, entry: &Entry) -> Result<()> {
-    if entry.calls_off {
-        unsettled(sql, entry)?
-            .iter()
-            .try_for_each(|waiting| cancel(sql, entry, waiting))?;
+/// Notes that this turn spoke of an escalation, so that a "never mind" after it can be placed.
+fn note_raised(sql: &mut Sql, entry: &Entry, id: &str) -> Result<()> {
+    let statement = "UPDATE questions SET raised_at = ?1, raised_position = ?2
+        WHERE id = ?3 AND raised_at <= ?1";
+    sql.execute(statement, &params![entry.at, entry.position, id])
+        .map(drop)
+}
+
+/// Ends an escalation, unless it has ended already. An unused answer is then good for nothing.
+fn close(sql: &mut Sql, entry: &Entry, id: &str, ending: Ending) -> Result<()> {
+    #[derive(Deserialize)]
+    struct Closed {
+        task: String,
+        field: String,
     }
-    if let Some(id) = &entry.tells_decline {
+    let query = "SELECT task, field FROM questions
+        WHERE id = ?1 AND state IN ('open', 'halted', 'answered')";
+    let Some(Closed { task, field }) = sql.row(query, &params![id])? else {
+        return Ok(());
+    };
+    let state = match ending {
+        Ending::Withdrawn => "cancelled",
+        Ending::Delivered if entry.assumed.contains(&field) => "assumed",
+        Ending::Delivered => "filled",
+    };
+    let delivery = (ending == Ending::Delivered).then_some(entry);
+    sql.execute(
+        "UPDATE questions SET state = ?1, delivered_by = ?2, delivered_at = ?3,
+            erase_answer_at = CASE WHEN erase_answer_at IS NOT NULL THEN CAST(?4 AS BIGINT) END
+         WHERE id = ?5",
+        &params![
+            state,
+            delivery.map(|turn| &turn.id),
+            delivery.map(|turn| turn.at),
+            entry.at,
+            id
+        ],
+    )?;
+    // `batch` adds the `assumed` event.
+    if state != "assumed" {
+        let event = NewEvent::on_turn(state, entry, &task, &field);
+        event.about(Some(id)).insert(sql)?;
+    }
+    Ok(())
+}
+
+/// Writes what the turn has made of the session's earlier escalations.
+pub fn end(sql: &mut Sql, entry: &Entry) -> Result<()> {
+    for (id, ending) in &entry.escalations.ended {
+        close(sql, entry, id, *ending)?;
+    }
+    for id in &entry.reads_back {
+        note_raised(sql, entry, id)?;
+    }
+    for id in &entry.tells_declines {
         sql.execute(
             "UPDATE questions SET delivered_position = ?1, delivered_at = ?2,
              erase_answer_at = CASE WHEN erase_answer_at > ?3 THEN ?3 ELSE erase_answer_at END
-             WHERE id = ?4 AND delivered_at IS NULL",
-            &params![entry.position, entry.at, entry.at + RETRY_WINDOW, id],
+             WHERE id = ?4 AND state = 'declined' AND delivered_at IS NULL",
+            &params![
+                entry.escalations.turn,
+                entry.at,
+                entry.at + RETRY_WINDOW,
+                id
+            ],
         )?;
     }
     Ok(())

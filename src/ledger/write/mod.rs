@@ -16,7 +16,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use quick_cache::unsync::Cache;
 use serde::Deserialize;
 
-pub use escalation::binding_of;
+pub use escalation::StoredCall;
 pub use event::NewEvent;
 
 use super::entry::Entry;
@@ -78,8 +78,7 @@ pub fn batch(
             || entry.proceeded_without.is_some()
             || matches!(history, replies::HistoryChanges::New(_))
             || finishes(entry)
-            || entry.calls_off
-            || entry.tells_decline.is_some()
+            || entry.changes_escalations()
     });
     sql.lock(changing.map(|(entry, _)| entry.origin))?;
 
@@ -219,7 +218,7 @@ fn sessions_with_undelivered_questions(sql: &mut Sql, entries: &[&Entry]) -> Res
     let origins: Vec<_> = delivering.map(|entry| entry.origin.into()).collect();
     let query = "SELECT DISTINCT origin FROM questions
                  WHERE origin IN {list} AND delivered_by IS NULL
-                 AND state NOT IN ('cancelled', 'declined')";
+                 AND reason IS NULL AND state <> 'cancelled'";
     let sessions: Vec<Session> = sql.rows_in_list(query, &origins)?;
     Ok(sessions.into_iter().map(|session| session.origin).collect())
 }

@@ -37,16 +37,15 @@ pub fn open(
     let kind = kind_name(asked.kind);
     let pending = asked.pending.as_ref();
     let pending_json = pending.map(|pending| json!(pending).to_string());
-    let binding = asked
-        .binding
-        .as_ref()
-        .map(|binding| json!(binding).to_string());
+    let call = asked.call.as_ref();
+    let binding = call.map(|call| json!(call.binding).to_string());
     let inserted = sql.execute(
         "INSERT INTO questions (id, at, key, session, origin, conversation, position, task, field,
             field_count, kind, reason, owner, pending, response_schema, text, halts_at,
-            binding, proposed_hash, proposed, arguments, state)
+            binding, proposed_hash, proposed, arguments, is_requested, raised_at, raised_position,
+            state)
          VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17,
-            ?18, ?19, ?20, ?21, 'open')
+            ?18, ?19, ?20, ?21, ?22, ?2, ?7, 'open')
          ON CONFLICT DO NOTHING",
         &params![
             &entry.id,
@@ -67,9 +66,10 @@ pub fn open(
             &asked.text,
             asked.halts_at,
             &binding,
-            &asked.proposed_hash,
+            call.and_then(|call| call.proposed.as_ref()),
             &asked.proposed,
             &asked.arguments,
+            i64::from(call.is_some_and(|call| call.is_requested)),
         ],
     )?;
     if inserted == 0 {
@@ -119,7 +119,7 @@ pub fn store_fingerprints(sql: &mut Sql, entries: &[&Entry]) -> Result<()> {
 
 fn find_repeated(sql: &mut Sql, entry: &Entry, asked: &SentQuestion) -> Result<Option<Opened>> {
     if asked.reason.is_some() && entry.session.is_some() {
-        let waiting = escalation::find_or_close(sql, entry, asked)?;
+        let waiting = escalation::find_same(sql, entry, asked)?;
         return Ok(waiting.map(|waiting| {
             if waiting.position == entry.position {
                 Opened::Retry(waiting.id)

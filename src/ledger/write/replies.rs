@@ -7,12 +7,11 @@ use super::{AppliedChanges, NewEvent};
 use crate::gate::{Mode, QuestionKind, QuestionOutcome};
 use crate::ledger::entry::{EarlierOutcome, Entry};
 use crate::ledger::error::Result;
-use crate::ledger::ids::{combine, short_hash};
+use crate::ledger::ids::combine;
 use crate::ledger::sql::{Sql, params};
-use crate::ledger::time::RETRY_WINDOW;
 
 const COLUMNS: &str = "id, at, conversation, position, task, field, kind, reason, state, \
-                       answered_at, reply_position, delivered_by, binding";
+                       answered_at, reply_position, delivered_by";
 
 #[derive(Clone, Deserialize)]
 struct StoredQuestion {
@@ -28,7 +27,6 @@ struct StoredQuestion {
     answered_at: Option<i64>,
     reply_position: Option<i64>,
     delivered_by: Option<String>,
-    binding: Option<String>,
 }
 
 /// Whether a turn's history holds anything that is not known to be stored.
@@ -80,7 +78,7 @@ pub fn apply(sql: &mut Sql, entry: &Entry) -> Result<Option<i64>> {
                 .about(question.as_ref().map(|question| question.id.as_str()))
                 .insert_once_for(
                     sql,
-                    entry.call_id(short_hash(called_at), &earlier.task),
+                    entry.call_id(called_at.short(), &earlier.task),
                     earliest,
                 )?;
         }
@@ -94,32 +92,19 @@ pub fn apply(sql: &mut Sql, entry: &Entry) -> Result<Option<i64>> {
     Ok(conversation)
 }
 
-/// A delivery ends the session's escalations for that task, and the questions that the client
-/// did not echo.
+/// A delivery ends the session's questions about that task that the client did not echo.
 pub fn finish_session(sql: &mut Sql, entry: &Entry) -> Result<()> {
     for mut question in of_session(sql, entry)?.into_iter().rev() {
-        let binding = super::binding_of(question.binding.as_deref());
-        let is_another_call = !entry.bindings.is_empty()
-            && !entry
-                .bindings
-                .iter()
-                .any(|(task, call)| *task == question.task && binding.holds_in(call));
-        if question.delivered_by.is_some()
+        if question.reason.is_some()
+            || question.delivered_by.is_some()
             || !entry.delivers(&question.task)
-            || is_another_call
-            || question.state == "declined"
         {
             continue;
         }
-        let is_assumed = entry.assumed.contains(&question.field);
-        if question.reason.is_some() {
-            if question.is_unsettled() && !is_assumed {
-                question.move_to(sql, entry, "filled")?;
-            }
-        } else if question.is_waiting() && entry.mode == Mode::Enforce {
+        if question.is_waiting() && entry.mode == Mode::Enforce {
             let outcome = match question.kind {
                 _ if question.position == entry.position => continue,
-                _ if is_assumed => QuestionOutcome::Answered,
+                _ if entry.assumed.contains(&question.field) => QuestionOutcome::Answered,
                 QuestionKind::Confirmation => QuestionOutcome::Confirmed,
                 _ => QuestionOutcome::Filled,
             };
@@ -262,18 +247,9 @@ impl StoredQuestion {
             // `batch` adds the `assumed` event.
             self.set_state(sql, "assumed")?;
         }
-        // `erase_answer_at` is null with `store_text`, and then stays null.
         sql.execute(
-            "UPDATE questions SET delivered_by = ?1, delivered_at = ?2, delivered_position = ?3,
-                erase_answer_at = CASE WHEN erase_answer_at > ?4 THEN ?4 ELSE erase_answer_at END
-             WHERE id = ?5",
-            &params![
-                &entry.id,
-                entry.at,
-                entry.position,
-                entry.at + RETRY_WINDOW,
-                &self.id
-            ],
+            "UPDATE questions SET delivered_by = ?1, delivered_at = ?2 WHERE id = ?3",
+            &params![&entry.id, entry.at, &self.id],
         )?;
         Ok(())
     }

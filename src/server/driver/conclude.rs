@@ -6,8 +6,10 @@ use std::sync::Arc;
 use http::StatusCode;
 
 use super::{Driver, SESSION_HEADER};
-use crate::gate::{self, Outcome, Presented, TurnContext, Verdict, Violation};
-use crate::ledger::{self, Receipt, TurnRecord};
+use crate::gate::{
+    self, Digest, Ending, Outcome, Presented, Recalled, TurnContext, Verdict, Violation,
+};
+use crate::ledger::{self, Receipt, SessionNews, TurnRecord};
 use crate::provider::Failure;
 use crate::server::responder::{EVENT_STREAM, JSON};
 use crate::wire::json::Object;
@@ -24,13 +26,45 @@ pub fn precedence(verdict: &Verdict) -> u8 {
     }
 }
 
+/// What a turn's record needs beside its verdict.
+pub struct Finished<'a> {
+    /// The reply's.
+    pub id: String,
+    pub turn_context: &'a TurnContext<'a>,
+    pub messages: &'a [Message],
+    pub recalled: &'a Recalled,
+}
+
+impl Finished<'_> {
+    fn session_news(&self, verdict: &Verdict, mode: gate::Mode) -> SessionNews {
+        if self.recalled.escalations.is_empty() {
+            return SessionNews::default();
+        }
+        let ids = |is_answered: bool| {
+            let all = self.recalled.escalations.iter();
+            let which = all.filter(|it| it.decision.is_some() == is_answered);
+            which.map(|it| it.id.clone()).collect()
+        };
+        let mut ended = self.turn_context.ended_escalations(verdict);
+        ended.retain(|(_, ending)| mode == gate::Mode::Enforce || *ending == Ending::Delivered);
+        SessionNews {
+            turn: Digest::of_turn(self.messages).short(),
+            waiting: ids(false),
+            answered: ids(true),
+            ended,
+        }
+    }
+}
+
 impl Driver<'_> {
-    pub(super) async fn record(
-        &mut self,
-        turn_context: &TurnContext<'_>,
-        messages: &[Message],
-        verdict: Arc<Verdict>,
-    ) -> Receipt {
+    pub(super) fn reply_id(&self, verdicts: &[Arc<Verdict>]) -> String {
+        let leading = verdicts.iter().min_by_key(|verdict| precedence(verdict));
+        let asks = leading.is_some_and(|verdict| verdict.outcome == Outcome::Ask);
+        ledger::new_id(if asks { "ask" } else { "turn" }, self.now)
+    }
+
+    pub(super) async fn record(&mut self, turn: Finished<'_>, verdict: Arc<Verdict>) -> Receipt {
+        let (turn_context, messages) = (turn.turn_context, turn.messages);
         let (opening, position) = turn_context.opening_and_position();
         let earlier = self.run_blocking(|| turn_context.earlier_questions(&verdict));
         self.live.providers.price(&mut self.client.context.spend);
@@ -40,9 +74,12 @@ impl Driver<'_> {
             context.gateway.ledger.settings(),
         );
         let keeps_case = settings.store_cases && !verdict.stops.is_empty();
-        let asks = verdict.outcome == Outcome::Ask;
+        let keeps_text = settings.store_text || keeps_case;
+        let redacted = verdict.redacted(self.plan, keeps_text);
+        let redacted = redacted.map_or_else(|| Arc::clone(&verdict), Arc::new);
         let record = TurnRecord {
-            id: ledger::new_id(if asks { "ask" } else { "turn" }, self.now),
+            escalations: self.run_blocking(|| turn.session_news(&verdict, context.mode)),
+            id: turn.id,
             at: jiff::Timestamp::now(),
             key: context.identity.scope().to_owned(),
             session: session.map(str::to_owned),
@@ -50,21 +87,18 @@ impl Driver<'_> {
             opening,
             position,
             mode: context.mode,
-            verdict: Arc::clone(&verdict),
+            verdict: Arc::clone(&redacted),
             earlier,
             spend: context.spend.clone(),
-            transcript: (settings.store_text || keeps_case).then(|| messages.to_vec()),
+            transcript: keeps_text.then(|| messages.to_vec()),
             tools: keeps_case.then(|| self.exchange.request().tools.to_string()),
-            calls_off: session.is_some()
-                && context.mode == gate::Mode::Enforce
-                && turn_context.calls_off(&verdict),
-            bindings: session
-                .map(|_| turn_context.delivered_bindings(&verdict))
-                .unwrap_or_default(),
         };
         let context = &mut self.client.context;
         context.reply_id = Some(record.id.clone());
-        context.verdict = Some(verdict);
+        if let Some(handle) = &context.verdict_handle {
+            handle.verdict.get_or_init(|| verdict);
+        }
+        context.verdict = Some(redacted);
         if context.local_memory().is_some() {
             return Receipt {
                 id: record.id,
@@ -78,8 +112,7 @@ impl Driver<'_> {
 
     pub(super) async fn conclude(
         &mut self,
-        turn_context: &TurnContext<'_>,
-        messages: &[Message],
+        turn: Finished<'_>,
         verdicts: Vec<Arc<Verdict>>,
         stops_are_replies: bool,
     ) -> Result<String, Failure> {
@@ -87,7 +120,8 @@ impl Driver<'_> {
             .min_by_key(|&at| precedence(&verdicts[at]))
             .unwrap_or(0);
         let leading = verdicts.get(leader).cloned().unwrap_or_default();
-        let receipt = self.record(turn_context, messages, leading).await;
+        let turn_context = turn.turn_context;
+        let receipt = self.record(turn, leading).await;
         let provider = self.client.context.provider.clone();
         let as_marker = self
             .live

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use super::conclude::Finished;
 use super::{Driver, SESSION_HEADER};
-use crate::gate::{Mode, Recalled, Step, Turn, TurnContext, Verdict};
+use crate::gate::{Mode, Presented, Recalled, Step, Turn, TurnContext, Verdict, present};
 use crate::provider::Failure;
 use crate::wire::{Amendment, ApiError, Message, Purpose, ReplyMode};
 
@@ -25,9 +26,30 @@ impl<'a> Driver<'a> {
         let stops_are_replies = self.stops_are_replies()?;
         let (messages, recalled) = self.history().await?;
         let turn_context = self.pinned_context(&messages, &recalled, mode)?;
-        let verdicts = self.run(&turn_context, &messages, &recalled, mode).await?;
-        self.conclude(&turn_context, &messages, verdicts, stops_are_replies)
-            .await
+        let mut verdicts = self.run(&turn_context, &messages, &recalled, mode).await?;
+        let id = self.reply_id(&verdicts);
+        let is_error = |verdict: &Arc<Verdict>| {
+            !stops_are_replies
+                && matches!(
+                    present(&turn_context, verdict, &id, false),
+                    Presented::Error(_)
+                )
+        };
+        // An error for one choice ends the whole reply, so no answer is used up for another.
+        let ungranted = match verdicts.len() > 1 && verdicts.iter().any(is_error) {
+            true => None,
+            false => {
+                self.claim(&id, &mut verdicts, (&messages, &recalled), mode)
+                    .await?
+            }
+        };
+        let ending = Finished {
+            id,
+            turn_context: &turn_context,
+            messages: &messages,
+            recalled: ungranted.as_ref().unwrap_or(&recalled),
+        };
+        self.conclude(ending, verdicts, stops_are_replies).await
     }
 
     /// A gateway in front would take an error for an outage, and fetch the held call elsewhere.
@@ -42,7 +64,7 @@ impl<'a> Driver<'a> {
         }
     }
 
-    fn pinned_context<'s>(
+    pub(super) fn pinned_context<'s>(
         &self,
         messages: &'s [Message],
         recalled: &'s Recalled,

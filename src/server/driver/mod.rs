@@ -4,6 +4,7 @@
 //! copies the provider's bytes, for a request with no task and in `observe` mode.
 
 mod additions;
+mod claim;
 mod conclude;
 mod enforce;
 mod read;
@@ -221,13 +222,13 @@ impl<'a> Driver<'a> {
             Some(recalled) => recalled.clone(),
             None if session.is_none() && fingerprints.is_empty() => Recalled::default(),
             None => {
-                let (key, position) = (context.identity.scope(), || {
-                    gate::Digest::position(&messages)
+                let (key, turn) = (context.identity.scope(), || {
+                    gate::Digest::of_turn(&messages)
                 });
                 context
                     .gateway
                     .ledger
-                    .recall(key, session, position, &fingerprints)
+                    .recall(key, session, turn, &fingerprints)
                     .await
             }
         };

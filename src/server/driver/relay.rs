@@ -55,11 +55,17 @@ impl Driver<'_> {
                 let step = self.judge(|| turn.take(answer));
                 verdicts.extend(self.follow(turn, step, at, history).await.ok());
             }
+            let turn = conclude::Finished {
+                id: self.reply_id(&verdicts),
+                turn_context: &turn_context,
+                messages: &messages,
+                recalled: &recalled,
+            };
             if let Some(verdict) = verdicts
                 .into_iter()
                 .min_by_key(|verdict| conclude::precedence(verdict))
             {
-                self.record(&turn_context, &messages, verdict).await;
+                self.record(turn, verdict).await;
             }
         }
         Ok(String::new())

@@ -155,6 +155,8 @@ impl ResponsesExchange<'_> {
 /// Gives an item the call that was judged for it, if that may go out.
 fn take_call(item: &mut Item, calls: &mut Vec<Call>) -> bool {
     let judged = calls.iter().position(|call| call.id == item.call.id);
+    // A retry of an approved call has the id that it got the first time.
+    let judged = judged.or_else(|| calls.iter().position(|call| call.name == item.call.name));
     judged.map(|at| item.call = calls.remove(at)).is_some()
 }
 

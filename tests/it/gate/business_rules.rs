@@ -168,7 +168,7 @@ async fn an_approval_is_good_for_the_escalated_call_alone() {
     );
     let before = shop.history.clone();
     assert_eq!(
-        shop.refund("Refund 900 on B-222 instead.", "B-222", 900)
+        shop.refund("Refund 900 on B-222.", "B-222", 900)
             .await
             .outcome(),
         "escalate"
@@ -228,10 +228,9 @@ async fn a_value_of_another_type_grants_nothing_and_a_decline_ends_the_matter() 
     );
     for said in ["Any news?", "Please try again."] {
         let reply = shop.refund(said, "A-111", 145).await;
-        assert_eq!(
-            (reply.text.as_str(), reply.calls.len()),
-            ("I'm sorry, this was declined: The item was used.", 0)
-        );
+        let told = "I'm sorry, this was declined: The item was used. \
+                    (refund with amount 145, order id \"A-111\")";
+        assert_eq!((reply.text.as_str(), reply.calls.len()), (told, 0));
     }
     assert_eq!(shop.waiting().await.len(), 0);
 }

@@ -1,10 +1,14 @@
 //! Questions, escalations, stops and reports, tested through the real binary.
 
+mod approval_model;
+mod approvals;
 mod ask_limit;
 mod confirmation;
+mod desk;
 mod durability;
 mod escalation;
 mod fixture;
+mod privacy;
 pub mod replicas;
 mod report;
 mod silence;

@@ -59,6 +59,7 @@ impl<'a> CallCheck<'a, '_> {
         let (context, task, call) = (self.judge.context, self.result.task, self.result.call);
         let lead = &task.contract.lead(blocker).name;
         let answer = context.history.answer_for_call(task, lead, self.arguments);
+        let decision = answer.and_then(|answer| answer.decision.as_ref());
         let mut statuses = Vec::new();
         for &field in &blocker.members {
             let own = &task.contract.fields[field];
@@ -86,7 +87,7 @@ impl<'a> CallCheck<'a, '_> {
                         call,
                         field,
                         value,
-                        answer,
+                        answer: decision,
                         read_back: self.read_back,
                     };
                     argument.status(worst, &self.judge.look.doubts, &mut self.result.notes)
@@ -102,7 +103,7 @@ impl<'a> CallCheck<'a, '_> {
                 at,
                 status,
                 is_required,
-                answer.and_then(|answer| answer.decision.granted()),
+                decision.and_then(|decision| decision.granted()),
             );
         }
         for (at, status) in statuses {

@@ -12,7 +12,7 @@ use crate::contract::infer::Effect;
 use crate::contract::{Expression, Field, SchemaError, Task, path};
 use crate::evidence::{Inquiry, Intent, Rule};
 use crate::gate::{
-    Assumption, Citation, Digest, OwnerAnswer, TurnContext, Violation, ViolationKind,
+    Assumption, Citation, Digest, KnownEscalation, TurnContext, Violation, ViolationKind,
 };
 use crate::wire::json::{self, Object};
 
@@ -44,7 +44,7 @@ pub struct Judgement<'a> {
     pub subject: Digest,
     pub deed: Option<Digest>,
     /// The answers to escalations on which it rests.
-    pub answers_used: Vec<&'a OwnerAnswer>,
+    pub answers_used: Vec<&'a KnownEscalation>,
 }
 
 impl Judgement<'_> {
@@ -104,8 +104,18 @@ pub struct Judge<'a, 'j> {
 }
 
 impl<'a> Judge<'a, '_> {
-    /// Judges the call as it is, and again if mending or a due default changes it.
     pub fn judge(self, task: &'a Task, call: usize, arguments: &str) -> Judgement<'a> {
+        let Some((approved, texts)) = self.context.history.as_approved(task, arguments) else {
+            return self.with_mending(task, call, arguments);
+        };
+        let mut judgement = self.with_mending(task, call, &approved);
+        judgement.rewritten.get_or_insert(approved);
+        judgement.mended.extend(texts);
+        judgement
+    }
+
+    /// Judges the call as it is, and again if mending or a due default changes it.
+    fn with_mending(self, task: &'a Task, call: usize, arguments: &str) -> Judgement<'a> {
         let (mut judgement, broken) = self.as_written(task, call, arguments);
         let broken: Vec<_> = broken
             .iter()
@@ -197,7 +207,8 @@ impl<'a> Judge<'a, '_> {
         };
         let exact = json::quote_long_integers(text).and_then(|text| json::strict(&text).ok());
         let rounded = exact.is_some().then(|| task.by_field(parsed.clone()));
-        let arguments = task.by_field(exact.unwrap_or_else(|| parsed.clone()));
+        let exact = exact.as_ref().unwrap_or(&parsed);
+        let arguments = task.by_field(exact.clone());
         let (history, errors) = (&self.context.history, task.errors(&parsed));
         let broken = errors.iter().map(|error| error.path.clone()).collect();
         let inquiry = history.inquiry(&history.conversation, task, &arguments);
@@ -209,6 +220,7 @@ impl<'a> Judge<'a, '_> {
             read_back: confirm::answer_to(self.context, (task, &arguments)),
             inquiry,
             parsed: &parsed,
+            exact,
             typed: rounded.as_ref().unwrap_or(&arguments),
             arguments: &arguments,
             errors,
@@ -268,6 +280,8 @@ struct CallCheck<'a, 'j> {
     read_back: Option<Intent>,
     /// The arguments as the model wrote them.
     parsed: &'j Value,
+    /// The same, with integers beyond 64 bits as strings.
+    exact: &'j Value,
     /// By field, with every number a number.
     typed: &'j Map<String, Value>,
     arguments: &'j Map<String, Value>,

@@ -104,10 +104,7 @@ impl CallCheck<'_, '_> {
                     .filter(|(name, _)| *name != gap.field.name)
                     .cloned(),
             );
-            gap.call = Some((
-                self.parsed.as_object().cloned().unwrap_or_default(),
-                binding,
-            ));
+            gap.call = Some((self.exact.as_object().cloned().unwrap_or_default(), binding));
             gap.proposed = self
                 .arguments
                 .get(&gap.field.name)

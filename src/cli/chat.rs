@@ -7,8 +7,8 @@ use std::process::ExitCode;
 
 use super::Exit;
 use super::terminal::as_paragraph;
-use crate::config::load_contracts;
 use crate::dialogue::{Agent, Event, History, dialogue};
+use crate::files::load_contracts;
 
 const LONGEST_LINE: usize = 1 << 20;
 

@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use super::Exit;
-use crate::config::{check_file, files_in, is_contract_file, load_all};
+use crate::config::check_file;
 use crate::contract::{Contract, Fault, LoadError};
+use crate::files::{files_in, is_contract_file, load_all};
 use crate::gate::Policy;
 use crate::wire::Tool;
 

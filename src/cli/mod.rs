@@ -12,6 +12,7 @@ mod terminal;
 mod tools;
 
 use std::error::Error;
+use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
@@ -46,7 +47,11 @@ enum Command {
 
 /// The `clarigate` command.
 pub fn main() -> ExitCode {
-    let outcome = match Cli::parse().command {
+    run(std::env::args_os())
+}
+
+pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
+    let outcome = match Cli::parse_from(arguments).command {
         Command::Serve(args) => serve::run(args),
         Command::Check(args) => check::run(&args),
         Command::Init(args) => init::run(args),

@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::{Checker, Config, Limits, Problem, access, ledger, telemetry, text, upstream};
+use super::{Checker, Config, Limits, Problem, access, ledger, telemetry, upstream};
 use crate::contract::{LoadError, OnGap, SecondLook, SourceFile, nearest};
+use crate::files::read_text;
 use crate::gate::{Mode, Phrasing};
 
 const MAX_REPAIRS: usize = 5;
@@ -72,7 +73,7 @@ fn read<T>(
     path: &Path,
     check: impl FnOnce(File, &mut Checker) -> T,
 ) -> Result<(T, LoadError), LoadError> {
-    let (name, text) = (path.display().to_string(), text::read(path)?);
+    let (name, text) = (path.display().to_string(), read_text(path)?);
     let source = SourceFile::new(&name, &text);
     let file = toml::from_str(source.text).map_err(|error| {
         let at = error.span().map_or(0, |span| span.start);

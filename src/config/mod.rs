@@ -1,18 +1,15 @@
-//! Reads the config file, contract files and the messages file into checked settings.
+//! Reads the config file into checked settings.
 //!
 //! Each section has a file here with two types: the section as it is written, and the settings that
 //! it comes to. Every fault is collected with its line, so that one run shows them all.
 
 pub mod access;
 pub mod budget;
-mod contracts;
 mod file;
 pub mod ledger;
 mod limits;
-mod messages;
 mod section;
 pub mod telemetry;
-mod text;
 mod tls;
 pub mod upstream;
 
@@ -20,14 +17,13 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::time::Duration;
 
-pub use contracts::{files_in, is_contract_file, load_all, load_contracts};
 pub use file::{check_file, load, load_ledger};
 pub use limits::Limits;
 pub use section::{Checker, Problem, duration, optional_duration};
-pub use text::read as read_text;
 pub use tls::{crypto, install_crypto};
 
 use crate::contract::{LoadError, OnGap, SecondLook};
+use crate::files::{load_contracts, load_messages};
 use crate::gate::{Mode, Phrasing, Policy};
 
 #[derive(Clone)]
@@ -96,7 +92,7 @@ impl Config {
         policy.catalogue = self
             .messages
             .as_deref()
-            .map(messages::load)
+            .map(load_messages)
             .transpose()?
             .unwrap_or_default();
         Ok(policy)

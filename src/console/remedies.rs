@@ -14,11 +14,12 @@ use tokio::task::block_in_place;
 use super::Console;
 use crate::contract::path;
 use crate::contract::remedy::remedies;
+use crate::evidence::IndexCache;
 use crate::evidence::Rule;
 use crate::gate::{Policy, Replay, Verdict, is_stopped};
 use crate::ledger::{Review, StopQuery, StoredCase};
+use crate::server::Gateway;
 use crate::server::admin::refusal;
-use crate::server::{Gateway, IndexCache};
 use crate::wire::ApiError;
 
 const MAX_FIELDS: usize = 3;

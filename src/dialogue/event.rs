@@ -1,6 +1,7 @@
 //! The events that the library yields to the application during a turn.
 
 use super::DialogueError;
+use crate::check::ToolCall;
 use crate::contract::{Clarification, Pending};
 use crate::gate::Assumption;
 
@@ -41,16 +42,4 @@ impl<T> Completion<T> {
             escalation: None,
         }
     }
-}
-
-/// A call that passed the gate.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct ToolCall {
-    /// What ties a [result](super::History::add_result) to it.
-    pub id: String,
-    /// The tool's name.
-    pub name: String,
-    /// A JSON object, as text, so that no number loses a digit.
-    pub arguments: String,
 }

@@ -14,9 +14,10 @@ use std::task::{Context, Poll};
 use futures_util::stream::{self, BoxStream, Stream, StreamExt};
 use serde::de::DeserializeOwned;
 
+use crate::check::ToolCall;
 pub use agent::Agent;
 pub use error::DialogueError;
-pub use event::{Completion, Event, ToolCall};
+pub use event::{Completion, Event};
 pub use history::History;
 
 /// One turn of a conversation: the agent takes the person's message and answers, asks or calls.

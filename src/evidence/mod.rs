@@ -6,6 +6,7 @@
 
 mod argument;
 mod availability;
+mod cache;
 mod compare;
 mod conversation;
 mod decide;
@@ -19,6 +20,7 @@ mod outcome;
 mod tests;
 
 pub use availability::Availability;
+pub use cache::IndexCache;
 #[cfg(any(test, fuzzing))]
 pub use conversation::Uncached;
 pub use conversation::{Conversation, Indexer};

@@ -11,6 +11,7 @@ mod check;
 mod context;
 mod digest;
 mod harness;
+mod held;
 mod history;
 mod look;
 mod outcomes;
@@ -29,6 +30,7 @@ mod verdict;
 pub use binding::{Binding, EscalatedCall};
 pub use context::{Options, TurnContext};
 pub use digest::Digest;
+pub use held::{NOT_CARRIED_OUT, Proposal, forget_held, tells_of_held_call};
 pub use history::{
     Decision, EarlierQuestion, Ending, KnownEscalation, KnownQuestion, QuestionOutcome, Recalled,
     fingerprints,
@@ -38,7 +40,7 @@ pub use policy::{Phrasing, Policy};
 pub use present::{Presented, present, report};
 pub use record::public_cause;
 pub use replay::{Replay, is_stopped};
-pub use turn::{Step, Turn};
+pub use turn::{Checked, Step, Turn};
 pub use verdict::{
     Assumption, Cause, Citation, Escalation, EscalationReason, JudgedCall, Outcome, Question,
     QuestionKind, Stop, UsedAnswer, Verdict, Violation, ViolationKind,

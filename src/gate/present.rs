@@ -34,7 +34,7 @@ pub fn present(context: &TurnContext, verdict: &Verdict, id: &str, as_marker: bo
         };
     }
     let code = match verdict.outcome {
-        Outcome::Reject => "contract_violation",
+        Outcome::Reject | Outcome::Retry => "contract_violation",
         _ if context.takes_text => {
             let words = match verdict.question.as_ref().filter(|_| as_marker) {
                 Some(question) => marked(message, &question.schema_name),

@@ -12,24 +12,35 @@ use crate::contract::{Contract, Mode, Pending};
 use crate::evidence::{How, Location, Rule};
 use crate::wire::Call;
 
+/// How a turn ends.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Outcome {
+    /// No call needed judging.
     #[default]
     Pass,
+    /// The calls go ahead.
     Deliver,
+    /// The person is asked one question.
     Ask,
+    /// Somebody other than the person has to answer.
     Escalate,
+    /// The model is to try again. Only a check ends so, since the proxy calls the model itself.
+    Retry,
+    /// The model could not mend its call.
     Reject,
 }
 
 impl Outcome {
+    /// Its name in JSON.
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Pass => "pass",
             Self::Deliver => "deliver",
             Self::Ask => "ask",
             Self::Escalate => "escalate",
+            Self::Retry => "retry",
             Self::Reject => "reject",
         }
     }

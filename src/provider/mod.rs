@@ -220,6 +220,11 @@ impl Providers {
     }
 
     fn route(&self, model: &str) -> Result<&Route, ApiError> {
+        if self.endpoints.is_empty() {
+            let message = "This gateway has no provider, and serves only POST /v1/clarigate/check. \
+                           Start it with --upstream URL, or a config file with a [[provider]].";
+            return Err(ApiError::new(404, "model_not_found", message));
+        }
         let route = self.routes.iter().find(|route| route.model.matches(model));
         route.ok_or_else(|| {
             let message = format!("No route of this gateway serves the model `{model:.100}`.");

@@ -12,6 +12,7 @@ use super::capacity::Gauge;
 use super::live_config::LiveConfig;
 use super::stored_responses::StoredResponses;
 use crate::config::Config;
+use crate::evidence::IndexCache;
 use crate::gate::Policy;
 use crate::ledger::Ledger;
 use crate::telemetry::Telemetry;
@@ -26,7 +27,7 @@ pub struct Gateway {
     pub reload_fault: ArcSwapOption<String>,
     pub(super) budgets: Budgets,
     pub(super) responses: StoredResponses,
-    pub(super) indexes: super::IndexCache,
+    pub(super) indexes: IndexCache,
     pub(super) requests: Arc<Gauge>,
     pub(super) buffered_bytes: Arc<Gauge>,
 }
@@ -41,7 +42,7 @@ impl Gateway {
             reload_fault: ArcSwapOption::empty(),
             budgets: Budgets::default(),
             responses: StoredResponses::default(),
-            indexes: super::IndexCache::default(),
+            indexes: IndexCache::default(),
             requests: Arc::default(),
             buffered_bytes: Arc::default(),
         }))

@@ -1,95 +1,17 @@
-//! Keeps each message's index from one request to the next, so that a growing conversation pays
-//! only for its new messages, and counts the memory of judging against `buffered_bytes`.
+//! Gives a request its key's part of the index cache, and counts the memory of judging against
+//! `buffered_bytes`.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use quick_cache::Weighter;
-use quick_cache::sync::Cache;
-use twox_hash::XxHash3_128;
-
 use super::capacity::{Gauge, Reservation, overloaded};
-use crate::evidence::{Index, Indexer};
+use crate::evidence::{Index, IndexCache, Indexer};
 use crate::wire::{ApiError, Message, Role};
 
-const CAPACITY: u64 = 32 << 20;
-/// What the cache and the allocator add to each entry.
-const ENTRY_BYTES: usize = 256;
 /// While a request is judged, its history is held as text and in the amended body too.
 const HISTORY_COPIES: usize = 2;
 /// What an index takes for each word of its message, before it is built and can be measured.
 const BYTES_PER_WORD: usize = 24;
-
-pub struct IndexCache {
-    /// By a hash of the gateway key, the role and the text.
-    indexes: Cache<u128, Arc<Index>, BySize, foldhash::fast::FixedState>,
-    /// Secret, so that no client can make two texts collide.
-    seed: u64,
-}
-
-#[derive(Clone)]
-struct BySize;
-
-impl Weighter<u128, Arc<Index>> for BySize {
-    fn weight(&self, _: &u128, index: &Arc<Index>) -> u64 {
-        (ENTRY_BYTES + index.bytes()) as u64
-    }
-}
-
-impl Default for IndexCache {
-    fn default() -> Self {
-        // Few shards, because no entry can be larger than its shard.
-        let options = quick_cache::OptionsBuilder::new()
-            .estimated_items_capacity(4096)
-            .weight_capacity(CAPACITY)
-            .shards(4)
-            .build();
-        let indexes = match options {
-            Ok(options) => {
-                Cache::with_options(options, BySize, Default::default(), Default::default())
-            }
-            Err(_) => Cache::with(
-                4096,
-                CAPACITY,
-                BySize,
-                Default::default(),
-                Default::default(),
-            ),
-        };
-        let seed = getrandom::u64().unwrap_or_else(|_| fastrand::u64(..));
-        Self { indexes, seed }
-    }
-}
-
-fn cache_key(seed: u64, role: Role, text: &str) -> u128 {
-    XxHash3_128::oneshot_with_seed(seed, text.as_bytes()) ^ u128::from(role == Role::Tool)
-}
-
-impl IndexCache {
-    fn get_or_build(
-        &self,
-        seed: u64,
-        role: Role,
-        text: &str,
-        build: impl FnOnce() -> Option<Index>,
-    ) -> Option<Arc<Index>> {
-        let key = cache_key(seed, role, text);
-        self.indexes.get(&key).or_else(|| {
-            let index = Arc::new(build()?);
-            self.indexes.insert(key, Arc::clone(&index));
-            Some(index)
-        })
-    }
-}
-
-/// For a command that serves no keys and has no limit on memory.
-impl Indexer for IndexCache {
-    fn index(&self, role: Role, text: &str) -> Arc<Index> {
-        let build = || Some(Index::new(role, text));
-        self.get_or_build(self.seed, role, text, build)
-            .unwrap_or_default()
-    }
-}
 
 /// The cache as one request sees it: only its own key's entries, and only while there is room.
 pub(super) struct RequestIndexer<'a> {
@@ -111,7 +33,7 @@ impl<'a> RequestIndexer<'a> {
     ) -> Self {
         Self {
             cache,
-            seed: XxHash3_128::oneshot_with_seed(cache.seed, scope.as_bytes()) as u64,
+            seed: cache.seed_for(scope),
             reservation: Mutex::new(Reservation::of(buffered_bytes)),
             body_bytes,
             room,
@@ -123,11 +45,10 @@ impl<'a> RequestIndexer<'a> {
     pub fn has_seen(&self, messages: &[Message]) -> bool {
         let mut said = messages.iter().filter(|message| message.role == Role::User);
         let probes = [said.next(), said.nth_back(1)];
-        probes.into_iter().flatten().any(|message| {
-            self.cache
-                .indexes
-                .contains_key(&cache_key(self.seed, Role::User, &message.text))
-        })
+        probes
+            .into_iter()
+            .flatten()
+            .any(|message| self.cache.contains(self.seed, Role::User, &message.text))
     }
 
     pub fn reserve_history(&self) -> Result<(), ApiError> {

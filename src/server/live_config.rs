@@ -17,11 +17,6 @@ pub struct LiveConfig {
 
 /// Refuses settings that cannot be served, or not safely.
 pub fn check(config: &Config) -> Result<(), StartError> {
-    if config.upstream.is_empty() {
-        let cause =
-            "there is no provider: give --upstream URL, or a config file with a [[provider]]";
-        return Err(cause.into());
-    }
     if config.access.share_responses_for.is_some() && config.access.valkey_url.is_none() {
         return Err("`share_responses_for` needs Valkey: give `valkey_url` or --valkey-url".into());
     }
@@ -38,6 +33,11 @@ impl LiveConfig {
         previous: Option<&Self>,
     ) -> Result<Self, StartError> {
         check(&config)?;
+        // That is how a file looks while an editor is halfway through saving it.
+        let is_bare = |config: &Config| config.upstream.is_empty() && config.access.keys.is_empty();
+        if is_bare(&config) && previous.is_some_and(|live| !is_bare(&live.config)) {
+            return Err("there is no provider and no key left; restart if that is meant".into());
+        }
         Ok(Self {
             providers: Providers::new(&config.upstream, previous.map(|live| &live.providers))?,
             access: Access::new(&config.access, previous.map(|live| &live.access))?,

@@ -30,7 +30,6 @@ mod valkey;
 mod verdict_handle;
 
 pub use gateway::Gateway;
-pub use indexes::IndexCache;
 pub use live_config::check;
 pub use reload::Reloader;
 pub use run::Server;

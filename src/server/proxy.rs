@@ -13,6 +13,7 @@ use tower::{Service, ServiceBuilder};
 
 use super::body_writer::{ServiceResult, reply_from};
 use super::capacity::Reservation;
+use super::driver::Job;
 use super::load_shed::{IncomingRequest, LoadShed};
 use super::request_context::RequestContext;
 use super::responder::{JSON, Responder};
@@ -95,6 +96,7 @@ async fn dispatch(
     let context = &mut client.context;
     context.route = match route {
         Route::Governed(api) => api.name(),
+        Route::Check => "check",
         Route::CountTokens => "count_tokens",
         Route::Feedback => "feedback",
         Route::Open(..) => "passthrough",
@@ -129,7 +131,8 @@ async fn dispatch(
         ..Caller::default()
     };
     match route {
-        Route::Governed(api) => driver::drive(client, api, caller, body).await,
+        Route::Governed(api) => driver::drive(client, Job::Reply(api), caller, body).await,
+        Route::Check => Box::pin(driver::drive(client, Job::Check, caller, body)).await,
         Route::CountTokens => Box::pin(pass_through::count_tokens(client, &caller, body)).await,
         Route::Open(path, cost) => {
             Box::pin(pass_through::serve(

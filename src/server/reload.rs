@@ -6,7 +6,8 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use super::{Gateway, StartError};
-use crate::config::{Config, files_in};
+use crate::config::Config;
+use crate::files::files_in;
 
 /// Files are polled, which works on network mounts and through swapped links alike.
 const POLL: Duration = Duration::from_millis(300);

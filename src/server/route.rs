@@ -43,6 +43,7 @@ pub enum Cost {
 #[derive(Debug, PartialEq, Eq)]
 pub enum Route<'a> {
     Governed(Api),
+    Check,
     CountTokens,
     Feedback,
     /// Holds the path without "/v1".
@@ -93,12 +94,13 @@ pub fn route<'a>(
             Some(Route::Governed(Api::Messages))
         }
         ["messages", "count_tokens"] => Some(Route::CountTokens),
+        ["clarigate", "check"] => Some(Route::Check),
         ["clarigate", "feedback"] => Some(Route::Feedback),
         _ => None,
     };
     match own {
         Some(route) if method == Method::POST => return Ok(route),
-        Some(route) if holds_calls || route == Route::Feedback => {
+        Some(route) if holds_calls || matches!(route, Route::Check | Route::Feedback) => {
             let message = format!("{path:.200} takes POST, not {method}.");
             return Err(ApiError::new(405, "method_not_allowed", message));
         }

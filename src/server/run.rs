@@ -117,4 +117,10 @@ fn announce(gateway: &Gateway) {
         contracts = live.policy.contracts.len(),
         "listening"
     );
+    if live.config.upstream.is_empty() {
+        tracing::warn!(
+            "there is no provider, so only POST /v1/clarigate/check is served; to proxy a model, \
+             give --upstream URL or a config file with a [[provider]]"
+        );
+    }
 }

@@ -2,6 +2,7 @@
 
 use serde::Deserialize;
 use serde_json::json;
+use serde_json::value::RawValue;
 
 use super::chat::ChatExchange;
 use super::json::Object;
@@ -62,6 +63,26 @@ impl Api {
                 Self::Messages
             }
             true => Self::Chat,
+        }
+    }
+
+    /// The API of a request that ends in the calls to check. Their own form tells it.
+    pub fn of_checked(request: &str) -> Self {
+        let body = Object::parse(request.trim_start_matches('\u{feff}')).unwrap_or_default();
+        if body.has("input") && !body.has("messages") {
+            return Self::Responses;
+        }
+        let messages: Vec<&RawValue> = body.read("messages").unwrap_or_default();
+        let last = messages
+            .last()
+            .and_then(|last| Object::parse(last.get()).ok());
+        let last = last.unwrap_or_default();
+        let blocks: Vec<Object> = last.read("content").unwrap_or_default();
+        let is_call = |block: &Object| block.text("type").as_deref() == Some("tool_use");
+        let listed: Vec<&RawValue> = last.read("tool_calls").unwrap_or_default();
+        match listed.is_empty() && blocks.iter().any(is_call) {
+            true => Self::Messages,
+            false => Self::Chat,
         }
     }
 

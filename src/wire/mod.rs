@@ -35,7 +35,7 @@ pub use exchange::{
     Amendment, Exchange, FinalAnswer, GeneratedId, Progress, Repair, Reply, ReplyError, ReplyMode,
     read_whole,
 };
-pub use message::{Answer, Call, Message, OWN_CALL_ID, Role};
+pub use message::{Answer, Call, MAX_CALLS, Message, OWN_CALL_ID, Role};
 pub use models::other_models;
 pub use request::{Request, ToolChoice};
 pub use text_call::TextCallFilter;

@@ -79,6 +79,7 @@ impl Tool {
             let parameters = definition
                 .get("parameters")
                 .or(definition.get("input_schema"))
+                .or(definition.get("inputSchema"))
                 .filter(|p| !p.is_null());
             // A tool search declares again what the request has declared already.
             match names.insert((namespace, name), parameters) {

@@ -17,3 +17,4 @@ mod responses;
 mod schemas;
 mod support;
 mod telemetry;
+mod verdict;

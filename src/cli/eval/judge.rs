@@ -1,9 +1,14 @@
 //! Runs the gate on one recorded call for `eval`, and words the reasons for its verdict.
 
+use std::borrow::Cow;
+
 use crate::cli::logs::{Case, Decision};
 use crate::contract::infer::Effect;
-use crate::gate::{Cause, Outcome, Policy, Replay, Step, Turn, Verdict, ViolationKind, is_stopped};
-use crate::server::IndexCache;
+use crate::evidence::IndexCache;
+use crate::gate::{
+    Cause, Outcome, Policy, Replay, Step, Turn, Verdict, ViolationKind, forget_held, is_stopped,
+    tells_of_held_call,
+};
 use crate::wire::{Answer, Call};
 
 use super::model::Model;
@@ -40,12 +45,16 @@ impl Judge {
             .policy
             .plan(&case.tools)
             .map_err(|error| error.message)?;
+        let mut history = Cow::from(&case.messages[..*message]);
+        if history.iter().any(tells_of_held_call) {
+            forget_held(history.to_mut());
+        }
         let context = Replay {
             policy: &self.policy,
             indexer: &self.indexes,
             now: case.now,
         }
-        .context(&plan, &case.messages[..*message]);
+        .context(&plan, &history);
         let (mut turn, mut answer) = (
             Turn::replaying(&context),
             Answer {

@@ -15,7 +15,8 @@ use toml::Spanned;
 use url::Url;
 
 use super::{ApiSupport, Quirks, Reasoning, check_name};
-use crate::config::{Checker, Problem, duration, read_text};
+use crate::config::{Checker, Problem, duration};
+use crate::files::read_text;
 use crate::wire::Forcing;
 
 /// The headers in which providers take a key.

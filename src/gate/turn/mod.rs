@@ -6,7 +6,10 @@
 
 mod ask;
 mod calls;
+mod check;
 mod look;
+
+pub use check::Checked;
 
 use super::check::model_question::ModelQuestion;
 use super::check::prose::{self, Prose};

@@ -18,7 +18,7 @@ use crate::wire::{Api, ApiError, FinalAnswer, Message};
 /// Ranks the verdicts of a reply with several choices. The lowest is recorded for the whole reply.
 pub fn precedence(verdict: &Verdict) -> u8 {
     match verdict.outcome {
-        Outcome::Reject => 0,
+        Outcome::Reject | Outcome::Retry => 0,
         Outcome::Escalate => 1,
         Outcome::Ask => 2,
         Outcome::Deliver => 3,

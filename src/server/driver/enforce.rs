@@ -15,14 +15,7 @@ const LONGEST_SESSION: usize = 256;
 impl<'a> Driver<'a> {
     /// Returns the client's whole body, or the rest of its stream.
     pub(super) async fn enforce(&mut self, mode: Mode) -> Result<String, Failure> {
-        if self
-            .header(SESSION_HEADER)
-            .is_some_and(|name| name.len() > LONGEST_SESSION)
-        {
-            let message =
-                format!("The header {SESSION_HEADER} is over {LONGEST_SESSION} bytes long.");
-            return Err(ApiError::new(400, "invalid_session", message).into());
-        }
+        self.check_session()?;
         let stops_are_replies = self.stops_are_replies()?;
         let (messages, recalled) = self.history().await?;
         let turn_context = self.pinned_context(&messages, &recalled, mode)?;
@@ -50,6 +43,18 @@ impl<'a> Driver<'a> {
             recalled: ungranted.as_ref().unwrap_or(&recalled),
         };
         self.conclude(ending, verdicts, stops_are_replies).await
+    }
+
+    pub(super) fn check_session(&self) -> Result<(), ApiError> {
+        if self
+            .header(SESSION_HEADER)
+            .is_some_and(|name| name.len() > LONGEST_SESSION)
+        {
+            let message =
+                format!("The header {SESSION_HEADER} is over {LONGEST_SESSION} bytes long.");
+            return Err(ApiError::new(400, "invalid_session", message));
+        }
+        Ok(())
     }
 
     /// A gateway in front would take an error for an outage, and fetch the held call elsewhere.

@@ -1,9 +1,11 @@
 //! Serves one request of a governed API: makes the upstream calls and writes the reply.
 //!
 //! There are two paths. [`enforce`] holds the model's calls and does what the gate says. [`relay`]
-//! copies the provider's bytes, for a request with no task and in `observe` mode.
+//! copies the provider's bytes, for a request with no task and in `observe` mode. A third,
+//! [`check`], judges a reply that the client brings.
 
 mod additions;
+mod check;
 mod claim;
 mod conclude;
 mod enforce;
@@ -58,13 +60,27 @@ struct Driver<'a> {
     new_bytes: usize,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Job {
+    /// Get the model's reply, and judge it.
+    Reply(Api),
+    /// Judge the reply that the request ends in.
+    Check,
+}
+
 /// An error means that nothing has been written to the client.
 pub async fn drive(
     client: &mut Responder,
-    api: Api,
+    job: Job,
     mut caller: Caller,
     body: Bytes,
 ) -> Result<(), ApiError> {
+    let api = match job {
+        Job::Reply(api) => api,
+        Job::Check => run_blocking_if_large(body.len(), || {
+            Api::of_checked(str::from_utf8(&body).unwrap_or_default())
+        }),
+    };
     let (live, now) = (Arc::clone(&client.context.live), Timestamp::now());
     let gateway = Arc::clone(&client.context.gateway);
     let scope = client.context.identity.scope().to_owned();
@@ -82,7 +98,7 @@ pub async fn drive(
         api.open(&body, &store, provider::generated_id())
     });
     let exchange = match exchange {
-        Err(error) if may_pass_unread(&client.context, &error) => {
+        Err(error) if job != Job::Check && may_pass_unread(&client.context, &error) => {
             let passing = pass_through::serve(
                 client,
                 Method::POST,
@@ -97,14 +113,17 @@ pub async fn drive(
     };
     let (request, context) = (exchange.request(), &mut client.context);
     context.model = request.model.clone();
-    context.stream = request.stream;
+    context.stream = request.stream && job != Job::Check;
     let other_models = match context.minds_models() {
         true => run_blocking_if_large(body.len(), || other_models(&body, Some(&request.tools))),
         false => Vec::new(),
     };
-    client
-        .check_key(Some(&request.model), &other_models)
-        .await?;
+    // A check that can call no model spends nothing.
+    if job != Job::Check || check::may_look(&live, &request.model, &caller) {
+        client
+            .check_key(Some(&request.model), &other_models)
+            .await?;
+    }
     if live.providers.is_weighted(&request.model) {
         caller.conversation =
             run_blocking_if_large(body.len(), || conversation_id(&scope, &caller, &*exchange));
@@ -129,7 +148,7 @@ pub async fn drive(
         .max_by_key(|mode| *mode == Mode::Enforce);
     let (has_task, mode) = (task_mode.is_some(), task_mode.unwrap_or(default_mode));
     context.mode = mode;
-    if mode == Mode::Enforce {
+    if mode == Mode::Enforce && job != Job::Check {
         exchange.check_enforceable(!plan.tasks.is_empty())?;
     }
     let first_plan = request.first_tools.as_deref().and_then(|tools| {
@@ -166,6 +185,7 @@ pub async fn drive(
         new_bytes: 0,
     };
     let result = match mode {
+        _ if job == Job::Check => Box::pin(driver.check()).await,
         Mode::Observe => Box::pin(driver.observe(has_task)).await,
         Mode::Enforce if has_task || reads_marker => driver.enforce(default_mode).await,
         Mode::Enforce => driver.relay().await,
@@ -210,29 +230,36 @@ impl<'a> Driver<'a> {
 
     /// The request's history, and what the ledger knows about it.
     async fn history(&mut self) -> Result<(Vec<Message>, Recalled), ApiError> {
+        let messages = self.read_history()?;
+        let recalled = self.recall(&messages).await;
+        Ok((messages, recalled))
+    }
+
+    fn read_history(&mut self) -> Result<Vec<Message>, ApiError> {
         self.indexer.reserve_history()?;
         let messages = run_blocking_if_large(self.body.len(), || self.exchange.history())?;
-        let (session, context) = (self.header(SESSION_HEADER), &self.client.context);
-        let fingerprints = gate::fingerprints(&messages);
         self.new_bytes = match self.indexer.has_seen(&messages) {
             true => messages.last().map_or(0, |message| message.text.len()),
             false => self.body.len(),
         };
-        let recalled = match context.local_memory() {
+        Ok(messages)
+    }
+
+    async fn recall(&mut self, messages: &[Message]) -> Recalled {
+        let (session, context) = (self.header(SESSION_HEADER), &self.client.context);
+        let fingerprints = gate::fingerprints(messages);
+        match context.local_memory() {
             Some(recalled) => recalled.clone(),
             None if session.is_none() && fingerprints.is_empty() => Recalled::default(),
             None => {
-                let (key, turn) = (context.identity.scope(), || {
-                    gate::Digest::of_turn(&messages)
-                });
+                let (key, turn) = (context.identity.scope(), || gate::Digest::of_turn(messages));
                 context
                     .gateway
                     .ledger
                     .recall(key, session, turn, &fingerprints)
                     .await
             }
-        };
-        Ok((messages, recalled))
+        }
     }
 
     /// `mode` applies to tasks whose contract sets none. With `None`, every task is judged as

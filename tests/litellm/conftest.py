@@ -16,12 +16,13 @@ import yaml
 
 ROOT = Path(__file__).resolve().parents[2]
 ARGUMENTS = {"order_id": "A-1182", "new_date": "2031-01-05"}
+QUESTION = "Which new date would suit you?"
 
 
 class Provider(BaseHTTPRequestHandler):
     """It has only chat completions, and always makes the same call, whatever was said.
 
-    The model's name may add a habit: a preamble, broken arguments, or being down.
+    The model's name adds habits: a preamble, broken arguments, many chunks, no end, or an outage.
     """
 
     def do_POST(self):
@@ -34,6 +35,9 @@ class Provider(BaseHTTPRequestHandler):
             return self.send(503, "text/plain", "down")
         arguments = "{" if "broken" in model else json.dumps(ARGUMENTS)
         function = {"name": "rebook_order", "arguments": arguments}
+        if model == "looker":
+            cited = {"values": [{"field": "new_date", "how": "guessed"}], "question": QUESTION}
+            function = {"name": "cite", "arguments": json.dumps(cited)}
         calls = [{"index": 0, "id": "call_1", "type": "function", "function": function}]
         said = {"role": "assistant", "content": "Let me see. " if "chatty" in model else ""}
         head = {"id": "chatcmpl-1", "created": 1, "model": model}
@@ -41,9 +45,15 @@ class Provider(BaseHTTPRequestHandler):
         if not request.get("stream"):
             choice = end | {"message": said | {"tool_calls": calls}}
             return self.send(200, "application/json", json.dumps(head | {"choices": [choice]}))
-        choices = [{"index": 0, "delta": delta} for delta in (said, {"tool_calls": calls})]
+        deltas = [said, {"tool_calls": calls}]
+        if "slow" in model:
+            opening = calls[0] | {"function": function | {"arguments": ""}}
+            parts = re.findall(".{1,5}", arguments)
+            pieces = [{"index": 0, "function": {"arguments": part}} for part in parts]
+            deltas = [said] * 6 + [{"tool_calls": [part]} for part in [opening, *pieces]]
+        choices = [{"index": 0, "delta": delta} for delta in deltas]
         chunks = [head | {"choices": [choice]} for choice in [*choices, end | {"delta": {}}]]
-        events = [*map(json.dumps, chunks), "[DONE]"]
+        events = [*map(json.dumps, chunks), "[DONE]"][: -2 if "cut" in model else None]
         return self.send(200, "text/event-stream", *(f"data: {event}\n\n" for event in events))
 
     def send(self, status, content_type, *pieces):
@@ -103,6 +113,16 @@ def documented_headers():
     return yaml.safe_load(block)["model_list"][0]["litellm_params"]["extra_headers"]
 
 
+def documented_guardrails():
+    """Only the requests that name it get it, so that one LiteLLM serves all the tests."""
+    manual = (ROOT / "docs/library.md").read_text()
+    [block] = re.findall(r"```yaml\n(.*?)```", manual, re.DOTALL)
+    [guardrail] = yaml.safe_load(block)["guardrails"]
+    params = guardrail["litellm_params"]
+    params |= {"default_on": False, "contracts": str(ROOT / params["contracts"])}
+    return [guardrail]
+
+
 @pytest.fixture(scope="session")
 def litellm(provider, clarigate, tmp_path_factory):
     """Every model goes through Clarigate, and falls back to the provider itself."""
@@ -116,10 +136,16 @@ def litellm(provider, clarigate, tmp_path_factory):
         model("anthropic/*", "anthropic/*", clarigate, documented_headers()),
         model("without-header", "openai/plain", f"{clarigate}/v1", {}),
         model("backup", "custom_openai/backup", provider.url, {}),
+        model("direct/*", "custom_openai/*", provider.url, {}),
+        model("gpt-5-mini", "custom_openai/looker", provider.url, {}),
     ]
     router = {"default_fallbacks": ["backup"], "num_retries": 0}
     folder = tmp_path_factory.mktemp("litellm")
-    config = {"model_list": models, "router_settings": router}
+    config = {
+        "model_list": models,
+        "router_settings": router,
+        "guardrails": documented_guardrails(),
+    }
     (folder / "config.yaml").write_text(json.dumps(config))
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]

@@ -14,7 +14,7 @@ FUNCTION = {"name": "rebook_order", "parameters": SCHEMA}
 PATHS = ["chat/completions", "responses", "messages"]
 
 
-def send(url, path, model, words, stream=False):
+def send(url, path, model, words, stream=False, more=None):
     """A request that requires a call. Gives the reply's text."""
     said = [{"role": "user", "content": words}]
     body = {"model": f"openai/{model}", "stream": stream, "tool_choice": "required"}
@@ -29,7 +29,9 @@ def send(url, path, model, words, stream=False):
     if not model:
         body["model"] = "without-header"
     headers = {"authorization": "Bearer sk-only-for-this-test"}
-    reply = httpx.post(f"{url}/v1/{path}", json=body, headers=headers, timeout=60, trust_env=False)
+    reply = httpx.post(
+        f"{url}/v1/{path}", json=body | (more or {}), headers=headers, timeout=60, trust_env=False
+    )
     return reply.text
 
 

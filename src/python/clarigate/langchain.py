@@ -1,0 +1,78 @@
+"""Middleware for LangChain's `create_agent`.
+
+agent = create_agent(model, tools, middleware=[ClarigateMiddleware(gate)])
+"""
+
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
+from langchain_core.messages import AIMessage, ToolMessage
+from langchain_core.utils.function_calling import convert_to_openai_tool
+
+from . import Gate, Verdict
+
+Request = ModelRequest[Any]
+Response = ModelResponse[Any]
+
+
+class ClarigateMiddleware(AgentMiddleware[Any, Any]):
+    """Gives the model its retry, or ends the run with the gate's words as the last message.
+
+    Held calls never enter the agent's state. `context` turns the run's context into the gate's.
+    """
+
+    def __init__(self, gate: Gate | None = None, context: Callable[[Any], Any] | None = None):
+        self.gate, self.context = gate or Gate(), context
+
+    def wrap_model_call(self, request: Request, handler: Callable[[Request], Response]) -> Response:
+        response = handler(request)
+        if not (case := self._case(request, response)):
+            return response
+        verdict = self.gate.check(*case)
+        if verdict.outcome == "retry":
+            return self.wrap_model_call(_retry(request, response, verdict), handler)
+        return _conclude(response, verdict)
+
+    async def awrap_model_call(
+        self, request: Request, handler: Callable[[Request], Awaitable[Response]]
+    ) -> Response:
+        response = await handler(request)
+        if not (case := self._case(request, response)):
+            return response
+        verdict = await self.gate.acheck(*case)
+        if verdict.outcome == "retry":
+            return await self.awrap_model_call(_retry(request, response, verdict), handler)
+        return _conclude(response, verdict)
+
+    def _case(self, request: Request, response: Response) -> tuple[Any, Any, Any] | None:
+        tools = [convert_to_openai_tool(tool) for tool in request.tools]
+        names = {tool.get("function", tool).get("name") for tool in tools}
+        # LangChain runs no other call: it is structured output, or a mistake that it answers.
+        calls = [call for call in _reply(response).tool_calls if call["name"] in names]
+        if not calls:
+            return None
+        system = [request.system_message] if request.system_message else []
+        context = self.context(request.runtime.context) if self.context else None
+        return [*system, *request.messages, AIMessage("", tool_calls=calls)], tools, context
+
+
+def _reply(response: Response) -> AIMessage:
+    replies = (message for message in response.result if isinstance(message, AIMessage))
+    return next(replies, AIMessage(""))
+
+
+def _retry(request: Request, response: Response, verdict: Verdict) -> Request:
+    reply = _reply(response)
+    ids = [call["id"] for call in [*reply.tool_calls, *reply.invalid_tool_calls]]
+    results = [ToolMessage(verdict.text, tool_call_id=id, status="error") for id in ids]
+    return request.override(messages=[*request.messages, reply, *results])
+
+
+def _conclude(response: Response, verdict: Verdict) -> Response:
+    if verdict.allowed:
+        return response
+    usage, metadata = _reply(response).usage_metadata, {"clarigate": dict(verdict)}
+    return ModelResponse(
+        [AIMessage(verdict.text, usage_metadata=usage, response_metadata=metadata)]
+    )

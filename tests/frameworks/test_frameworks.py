@@ -10,7 +10,7 @@ import pytest
 from langchain.agents import create_agent
 from langchain_openai import ChatOpenAI
 
-from scripted import ARGUMENTS, DATE, DONE, QUESTION, RESULT, VAGUE
+from scripted import ARGUMENTS, DATE, DONE, QUESTION, RESULT, VAGUE, tool_names
 
 
 @pytest.fixture(scope="session")
@@ -74,7 +74,8 @@ def test_langchain(provider, ran, rebook_order, stream, options):
     assert (messages[-1].text, ran) == (QUESTION, [])
     messages = run([*messages, {"role": "user", "content": DATE}])
     assert (messages[-1].text, ran) == (DONE, [ARGUMENTS])
-    assert {bool(request.get("stream")) for request in provider.seen} == {stream}
+    turns = [request for request in provider.seen if tool_names(request) != ["cite"]]
+    assert {bool(request.get("stream")) for request in turns} == {stream}
     assert_model_saw_the_conversation(provider)
 
 

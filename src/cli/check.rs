@@ -102,7 +102,7 @@ fn audit(policy: &Policy, tools: Option<&[Tool]>) -> Result<(), LoadError> {
             .iter()
             .filter(|tool| {
                 policy
-                    .contract_of(&tool.name)
+                    .contract_of(&tool.full_name())
                     .is_some_and(|own| own.task == contract.task)
             })
             .collect();

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
+use serde_json::{Map, Value};
 use toml::Spanned;
 use url::Url;
 use wildmatch::WildMatch;
@@ -28,6 +29,8 @@ pub struct KeySection {
     contracts: Option<Vec<String>>,
     mode: Option<Mode>,
     on_gap: Option<OnGap>,
+    #[serde(default)]
+    context: toml::Table,
     budget: Option<Spanned<Budget>>,
     requests_per_minute: Option<Spanned<u32>>,
     tokens_per_minute: Option<Spanned<u32>>,
@@ -73,6 +76,8 @@ pub struct Key {
     pub contracts: Option<Vec<WildMatch>>,
     pub mode: Option<Mode>,
     pub on_gap: Option<OnGap>,
+    /// What every request of the key vouches for, whatever its header says.
+    pub context: Map<String, Value>,
     pub budget: Option<Budget>,
     pub limits: Limits,
 }
@@ -185,11 +190,28 @@ fn check_keys(sections: Vec<KeySection>, checker: &mut Checker) -> Vec<Key> {
             contracts: section.contracts.map(patterns),
             mode: section.mode,
             on_gap: section.on_gap,
+            context: members(section.context),
             budget: section.budget.map(Spanned::into_inner),
             limits,
         });
     }
     keys
+}
+
+fn members(table: toml::Table) -> Map<String, Value> {
+    let members = table.into_iter();
+    members
+        .map(|(name, value)| (name, in_json(value)))
+        .collect()
+}
+
+fn in_json(value: toml::Value) -> Value {
+    match value {
+        toml::Value::Datetime(date) => date.to_string().into(),
+        toml::Value::Array(items) => items.into_iter().map(in_json).collect(),
+        toml::Value::Table(table) => members(table).into(),
+        plain => serde_json::json!(plain),
+    }
 }
 
 fn key_with<'a>(secret: &SecretString, keys: &'a [Key]) -> Option<&'a str> {

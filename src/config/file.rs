@@ -9,7 +9,7 @@ use toml::Spanned;
 use super::{Checker, Config, Limits, Problem, access, ledger, telemetry, upstream};
 use crate::contract::{LoadError, OnGap, SecondLook, SourceFile, nearest};
 use crate::files::read_text;
-use crate::gate::{Mode, Phrasing};
+use crate::gate::{Harness, Mode, Phrasing};
 
 const MAX_REPAIRS: usize = 5;
 
@@ -31,6 +31,7 @@ struct File {
     on_gap: OnGap,
     messages: Option<PathBuf>,
     pass_through: Vec<Spanned<String>>,
+    harness: Vec<Spanned<Harness>>,
     limits: Limits,
     provider: Vec<upstream::ProviderSection>,
     route: Vec<upstream::RouteSection>,
@@ -149,7 +150,13 @@ fn check(file: File, checker: &mut Checker) -> Config {
         &upstream,
         checker,
     );
+    for harness in &file.harness {
+        if let Some(fault) = harness.get_ref().fault() {
+            checker.problem(harness.span(), fault);
+        }
+    }
     Config {
+        harnesses: file.harness.into_iter().map(Spanned::into_inner).collect(),
         listen: file.listen.unwrap_or(defaults.listen),
         admin_listen: file.admin_listen.unwrap_or(defaults.admin_listen),
         data_dir: file

@@ -24,7 +24,7 @@ pub use tls::{crypto, install_crypto};
 
 use crate::contract::{LoadError, OnGap, SecondLook};
 use crate::files::{load_contracts, load_messages};
-use crate::gate::{Mode, Phrasing, Policy};
+use crate::gate::{Harness, Harnesses, Mode, Phrasing, Policy};
 
 #[derive(Clone)]
 pub struct Config {
@@ -45,6 +45,7 @@ pub struct Config {
     pub messages: Option<PathBuf>,
     /// More routes that pass ungoverned, each as a path without "/v1".
     pub pass_through: Vec<String>,
+    pub harnesses: Vec<Harness>,
     pub limits: Limits,
     pub upstream: upstream::Settings,
     pub access: access::Settings,
@@ -70,6 +71,7 @@ impl Default for Config {
             on_gap: policy.on_gap,
             messages: None,
             pass_through: Vec::new(),
+            harnesses: Vec::new(),
             limits: Limits::default(),
             upstream: upstream::Settings::default(),
             access: access::Settings::default(),
@@ -89,6 +91,7 @@ impl Config {
         policy.repairs = self.repairs;
         policy.second_look = self.second_look;
         policy.on_gap = self.on_gap;
+        policy.harnesses = Harnesses::with(&self.harnesses);
         policy.catalogue = self
             .messages
             .as_deref()

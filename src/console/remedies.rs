@@ -106,7 +106,7 @@ fn text(value: &Value) -> String {
 
 fn offers_for(stop: &Value, policy: &Policy) -> Vec<Offer> {
     let task = text(&stop["task"]);
-    let written = policy.contract_of(&task);
+    let written = policy.contract_of(&crate::wire::ToolName::new(&task, None));
     let faults = stop["faults"].as_array().into_iter().flatten();
     let mut fields = indexmap::IndexMap::new();
     for fault in faults.filter(|fault| fault["field"] != "") {
@@ -141,6 +141,7 @@ fn offers_for(stop: &Value, policy: &Policy) -> Vec<Offer> {
 fn replay(case: &StoredCase, policy: &Policy, indexer: &IndexCache) -> Option<(Verdict, bool)> {
     let (now, messages, tools, call) = case.parts()?;
     let verdict = Replay {
+        app_context: None,
         policy,
         indexer,
         now,

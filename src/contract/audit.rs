@@ -11,10 +11,15 @@ impl Contract {
     /// `governed` are the tools that this contract applies to, and `all` every tool.
     pub(crate) fn faults_against(&self, governed: &[&Tool], all: &[Tool]) -> Vec<Fault> {
         let names: Vec<_> = all.iter().map(|tool| tool.name.as_str()).collect();
+        // Behind a router there may be any tool.
+        let is_router = |tool: &Tool| {
+            let task =
+                (tool.parameters.as_ref()).and_then(|schema| Task::new(tool, schema, None).ok());
+            task.is_some_and(|task| task.router.is_some())
+        };
         let is_a_tool = |pattern: &str| {
-            names
-                .iter()
-                .any(|name| WildMatch::new(pattern).matches(name))
+            let pattern = WildMatch::new(pattern);
+            all.iter().any(|tool| tool.full_name().matches(&pattern)) || all.iter().any(is_router)
         };
         let schemas = governed.iter().filter_map(|tool| {
             Some((

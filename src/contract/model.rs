@@ -4,10 +4,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::Value;
+use wildmatch::WildMatch;
 
 use super::constraint::Constraint;
 use super::infer::Effect;
-use super::{Expression, Mode, OnGap, SecondLook, Sources};
+use super::{Expression, Mode, OnFail, OnGap, SecondLook, Sources};
 use crate::text::catalogue::ENGLISH;
 
 pub(super) const REQUESTER: &str = "requester";
@@ -24,8 +25,9 @@ pub struct Contract {
     pub(crate) mode: Option<Mode>,
     pub(crate) second_look: Option<SecondLook>,
     pub(crate) on_gap: Option<OnGap>,
-    /// Tools that must have returned earlier in the conversation.
+    /// Tools whose calls must have succeeded earlier in the conversation.
     pub(crate) after: Vec<String>,
+    pub(crate) records: Vec<Record>,
     pub(crate) rules: Vec<Rule>,
     /// What it names of the tools, for `check --tools`.
     pub(crate) references: Vec<Reference>,
@@ -54,13 +56,25 @@ pub enum Confirm {
     When(Expression),
 }
 
-/// A condition across fields, which must hold.
+/// A condition on the whole call, which must hold.
 #[derive(Clone, Debug)]
 pub struct Rule {
+    /// What metrics and the ledger call it: its `name`, or else its `check`.
+    pub name: String,
     pub check: Expression,
-    /// What is asked for where it fails.
+    /// What is asked for where it fails. Only a rule that asks must have one.
     pub field: String,
     pub say: Localized,
+    pub on_fail: OnFail,
+}
+
+/// The latest successful result of a certain call, which expressions know by name.
+#[derive(Clone, Debug)]
+pub struct Record {
+    pub name: String,
+    pub tool: WildMatch,
+    /// Its `where`.
+    pub matches: Option<Expression>,
 }
 
 /// A name in a contract that the real tools must bear out.
@@ -193,6 +207,7 @@ impl Contract {
             second_look: None,
             on_gap: None,
             after: Vec::new(),
+            records: Vec::new(),
             rules: Vec::new(),
             references: Vec::new(),
             approved_by: None,
@@ -225,6 +240,35 @@ impl Contract {
         let is_ruled = |field: &Field| field.strict && field.stops;
         self.written
             && (!self.extends_inferred || self.may_confirm() || self.fields.iter().any(is_ruled))
+    }
+
+    /// The arguments that a condition reads, itself or through its records.
+    pub(crate) fn arguments_of<'c>(&'c self, condition: &'c Expression) -> Vec<&'c str> {
+        let mut conditions = vec![condition];
+        // A record can name only those before it.
+        for record in self.records.iter().rev() {
+            if conditions
+                .iter()
+                .any(|own| own.records.contains(&record.name))
+            {
+                conditions.extend(&record.matches);
+            }
+        }
+        let names = conditions.into_iter().flat_map(|own| &own.arguments);
+        names.map(String::as_str).collect()
+    }
+
+    /// Whether any condition names this record.
+    pub(crate) fn reads_record(&self, name: &str) -> bool {
+        let confirm = match &self.confirm {
+            Confirm::When(condition) => Some(condition),
+            Confirm::Never | Confirm::Always => None,
+        };
+        let mut conditions = (self.rules.iter().map(|rule| &rule.check))
+            .chain(self.records.iter().flat_map(|record| &record.matches))
+            .chain(self.fields.iter().flat_map(|field| &field.when))
+            .chain(confirm);
+        conditions.any(|condition| condition.records.iter().any(|own| own == name))
     }
 
     pub(crate) fn may_confirm(&self) -> bool {

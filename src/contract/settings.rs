@@ -45,3 +45,18 @@ pub enum OnGap {
     Retry,
     Escalate,
 }
+
+/// What happens to a call that breaks a rule.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum OnFail {
+    /// The person is asked for the rule's field.
+    #[default]
+    Ask,
+    /// The model is told once, and then the person hears the rule's sentence.
+    Deny,
+    /// The model is told, and the turn is rejected if that does not help.
+    Retry,
+    /// Somebody else can approve the call.
+    Escalate,
+}

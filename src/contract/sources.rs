@@ -10,6 +10,8 @@ pub struct Sources {
     pub user: bool,
     /// System and developer messages.
     pub system: bool,
+    /// What the application vouches for, beside the messages.
+    pub context: bool,
     /// Tool results.
     pub tool: bool,
     /// The only tools whose results count; all do where this is empty.
@@ -20,6 +22,7 @@ impl Sources {
     pub const ALL: Self = Self {
         user: true,
         system: true,
+        context: true,
         tool: true,
         tools: Vec::new(),
     };
@@ -32,11 +35,17 @@ impl Sources {
         }
     }
 
+    /// A relay may pass on anybody's words, so it counts only where anybody's do.
+    pub fn allows_relay(&self) -> bool {
+        self.user && self.system && self.tool && self.tools.is_empty()
+    }
+
     /// As a contract writes them.
     pub fn names(&self) -> Vec<String> {
         let plain = [
             (self.user, "user"),
             (self.system, "system"),
+            (self.context, "context"),
             (self.tool && self.tools.is_empty(), "tool"),
         ];
         let plain = plain

@@ -2,18 +2,25 @@
 
 use serde_json::{Map, Value, json};
 
-use super::infer::{Content, Effect, Property, Purpose, Stake};
+use super::infer::{Content, Effect, Kind, Property, Purpose, Stake};
 use super::path::{self, Segment};
 use super::router::Router;
-use super::{Blocker, Budget, Contract, Field, Schema, SchemaError, Sources};
+use super::{Blocker, Budget, Contract, Field, OnFail, Schema, SchemaError, Sources};
+use crate::text::in_words;
 use crate::wire::Tool;
 
+/// Holds the arguments of an undeclared tool that its contract does not name.
+const OTHERS: &str = "arguments";
 const MAX_PROPERTIES: usize = 1024;
 const LONGEST_DESCRIPTION: usize = 2000;
 
 pub struct Task {
     /// Its fields cover every property of the tool, and its `task` is the tool's name.
     pub contract: Contract,
+    /// The `task` of its written contract, which may be a pattern.
+    pub written_as: Option<String>,
+    /// False where a request reaches the tool only through a router or from code.
+    pub is_declared: bool,
     pub namespace: Option<String>,
     /// The opening of the tool's description.
     pub description: String,
@@ -40,6 +47,20 @@ impl Task {
         Self::within(&mut Budget::default(), tool, parameters, written)
     }
 
+    /// For a tool of which nothing is known but its contract.
+    pub fn undeclared(contract: &Contract) -> Result<Self, String> {
+        let tool = Tool {
+            name: contract.task.clone(),
+            ..Tool::default()
+        };
+        let parameters = json!({"properties": {OTHERS: {"type": "object"}}});
+        Ok(Self {
+            is_declared: false,
+            schema: Schema::of_tool(&json!({}), &mut Budget::default())?.1,
+            ..Self::new(&tool, &parameters, Some(contract))?
+        })
+    }
+
     pub fn within(
         budget: &mut Budget,
         tool: &Tool,
@@ -60,9 +81,12 @@ impl Task {
             .copied()
             .chain(declared.keys().map(String::as_str))
             .chain(conditional.iter().copied());
-        let others = others
-            .take(2 * MAX_PROPERTIES)
-            .chain(contract.rules.iter().map(|rule| rule.field.as_str()));
+        let asking = contract
+            .rules
+            .iter()
+            .filter(|rule| rule.on_fail == OnFail::Ask);
+        let asked: Vec<_> = asking.map(|rule| rule.field.clone()).collect();
+        let others = (others.take(2 * MAX_PROPERTIES)).chain(asked.iter().map(String::as_str));
         for name in others {
             if contract.fields.iter().all(|field| field.name != name) {
                 contract.fields.push(Field::new(name, false));
@@ -88,7 +112,10 @@ impl Task {
             );
             let lists = field.name.matches("[]").filter(|_| field.is_nested);
             let whole = lists.fold(whole, |item, _| json!({"type": "array", "items": item}));
-            let property = Property::new(&field.name, whole);
+            let mut property = Property::new(&field.name, whole);
+            if takes_code(&tool.name, &field.name) {
+                (property.kind, property.content) = (Kind::Name, Content::Technical);
+            }
             field.why = field.why.take().or(property
                 .description
                 .clone()
@@ -125,7 +152,7 @@ impl Task {
             } else if field.when.is_some() {
                 field.otherwise = Some(unnamed(field, stake, infers, is_required).into());
             }
-            let is_ruled = contract.rules.iter().any(|rule| rule.field == field.name);
+            let is_ruled = asked.contains(&field.name);
             if at >= named && field.stops {
                 contract.blockers.push(Blocker { members: vec![at] });
             } else if (field.holds_guesses || field.is_conditional || is_ruled)
@@ -138,6 +165,8 @@ impl Task {
         }
         check_room(&contract, &plain, &declared)?;
         Ok(Self {
+            written_as: written.map(|contract| contract.task.clone()),
+            is_declared: true,
             namespace: tool.namespace.clone(),
             description: tool.description
                 [..tool.description.floor_char_boundary(LONGEST_DESCRIPTION)]
@@ -177,6 +206,14 @@ impl Task {
             .is_some_and(|router| router.arguments != name && self.requires(name))
     }
 
+    /// Whether one call of it can make calls of other tools: it takes code, or a list of routed calls.
+    pub fn calls_others(&self) -> bool {
+        let calls = |own: &Property| {
+            takes_code(self.name(), &own.name) || Router::of(self.name(), &own.leaf().members).is_some()
+        };
+        !self.is_built_in && self.properties.iter().any(calls)
+    }
+
     /// Whether the tool's schema always requires this argument.
     pub fn requires(&self, name: &str) -> bool {
         self.required.iter().any(|required| required == name)
@@ -201,6 +238,14 @@ impl Task {
         let Value::Object(mut members) = arguments else {
             return Map::new();
         };
+        if !self.is_declared {
+            let is_named = |(name, _): &(String, Value)| {
+                name != OTHERS && self.contract.field_index(name).is_some()
+            };
+            let (named, others): (Map<_, _>, Map<_, _>) = members.into_iter().partition(is_named);
+            members = named;
+            members.extend((!others.is_empty()).then(|| (OTHERS.to_owned(), others.into())));
+        }
         // A model cannot supply a nested field under its path, as a member of its own.
         members.extend(taken);
         members
@@ -265,6 +310,12 @@ impl Task {
         };
         self.contract.response_schema(blocker, schema_of)
     }
+}
+
+/// Without such a verb, a `code` may be a voucher's.
+fn takes_code(tool: &str, argument: &str) -> bool {
+    let runs = |word| ["run", "exec", "execute", "eval", "interpreter", "codemode"].contains(&word);
+    ["code", "script"].contains(&argument) && in_words(tool).split(' ').any(runs)
 }
 
 /// A field as it is treated where no contract names it.

@@ -62,7 +62,7 @@ impl Inquiry<'_> {
                 return Availability::Maybe;
             }
             is_current &=
-                raw.role != Role::User || !is_answer && intent(&raw.text) != Intent::Withdraws;
+                raw.role != Role::User || !is_answer && intent(raw.text) != Intent::Withdraws;
         }
         Availability::Nothing
     }

@@ -5,13 +5,15 @@ use std::sync::{Arc, OnceLock};
 use jiff::civil::Date;
 use jiff::tz::{Offset, TimeZone, TimeZoneDatabase};
 use jiff::{SignedDuration, Timestamp};
+use serde_json::{Map, Value};
 
+use super::CallOutcome;
 use super::extract::day::Day;
 use super::extract::gazetteer::Family;
 use super::extract::{Class, Index, Marks, Mention, Typed};
 use super::indexed::Indexed;
 use crate::text::{Span, in_words, lexicon};
-use crate::wire::{Call, Message, Role};
+use crate::wire::{Call, Part, Role};
 
 /// Supplies a message's index. The server's own keeps them from one request to the next.
 pub trait Indexer: Sync {
@@ -30,7 +32,9 @@ impl Indexer for Uncached {
 
 #[derive(Clone)]
 pub struct Conversation<'a> {
-    pub(super) messages: &'a [Message],
+    pub messages: Arc<[Part<'a>]>,
+    /// What the application vouches for.
+    pub(super) app_context: Option<&'a Map<String, Value>>,
     /// The messages that count. The others keep their numbers.
     pub(super) visible: Span,
     pub(super) now: Timestamp,
@@ -42,9 +46,9 @@ pub struct Conversation<'a> {
 }
 
 impl<'a> Conversation<'a> {
-    pub fn new(messages: &'a [Message], now: Timestamp, indexer: &'a dyn Indexer) -> Self {
+    pub fn new(messages: Arc<[Part<'a>]>, now: Timestamp, indexer: &'a dyn Indexer) -> Self {
         Self {
-            messages,
+            app_context: None,
             visible: 0..messages.len(),
             now,
             indexer,
@@ -53,6 +57,14 @@ impl<'a> Conversation<'a> {
                 .filter(|at| messages[*at].role == Role::User)
                 .collect(),
             today: OnceLock::new(),
+            messages,
+        }
+    }
+
+    pub fn with_context(self, app_context: Option<&'a Map<String, Value>>) -> Self {
+        Self {
+            app_context,
+            ..self
         }
     }
 
@@ -67,7 +79,7 @@ impl<'a> Conversation<'a> {
     }
 
     pub(super) fn get(&self, at: usize) -> Indexed<'_> {
-        let Message { role, text, .. } = &self.messages[at];
+        let Part { role, text, .. } = &self.messages[at];
         let index = self.indexes[at].get_or_init(|| self.indexer.index(*role, text));
         Indexed {
             at,
@@ -96,7 +108,7 @@ impl<'a> Conversation<'a> {
     /// The assistant's message that the person answers with this one.
     pub(super) fn prompt_of(&self, reply: usize) -> Option<Indexed<'_>> {
         let mut earlier = (self.visible.start..reply).rev();
-        let at = earlier.find(|at| self.messages[*at].role != Role::System)?;
+        let at = earlier.find(|at| !self.messages[*at].is_aside())?;
         (self.messages[at].role == Role::Assistant).then(|| self.get(at))
     }
 
@@ -111,19 +123,13 @@ impl<'a> Conversation<'a> {
 
     /// The call that a result answers.
     pub fn call_of(&self, result: usize) -> Option<&'a Call> {
-        let id = self.messages[result].answers_call.as_ref();
-        let earlier = self.messages[..result].iter().rev();
-        let calls = &earlier.into_iter().find(|m| m.role != Role::Tool)?.calls;
-        calls
-            .iter()
-            .find(|call| Some(&call.id) == id)
-            .or(calls.last())
+        self.messages[result].call
     }
 
     /// Each earlier call that has returned, newest first, with the number of its result.
     pub fn results(&self) -> impl Iterator<Item = (usize, &'a Call)> + use<'a, '_> {
         let all = self.visible.clone().rev();
-        all.filter(|at| self.messages[*at].role == Role::Tool)
+        all.filter(|at| self.messages[*at].is_result)
             .filter_map(|at| Some((at, self.call_of(at)?)))
     }
 
@@ -140,8 +146,20 @@ impl<'a> Conversation<'a> {
 
     /// The date that the conversation states for today, else the date in UTC.
     pub fn date(&self) -> Date {
-        self.stated_today()
+        self.stated_today(|_| true)
             .unwrap_or_else(|| self.now.to_zoned_datetime(TimeZone::UTC).date())
+    }
+
+    /// Like `date`, for a business's rules: a user's message can only say which of the clock's dates holds.
+    pub fn trusted_date(&self) -> Date {
+        let is_applications = |part: &Part| part.whole.role == Role::System && !part.is_relayed;
+        let local = || Some(self.date()).filter(|date| dates_by_clock(self.now).contains(date));
+        (self.stated_today(is_applications).or_else(local))
+            .unwrap_or_else(|| self.now.to_zoned_datetime(TimeZone::UTC).date())
+    }
+
+    pub fn outcome_of(&self, result: usize) -> CallOutcome {
+        CallOutcome::of_result(&self.messages[result])
     }
 
     /// The days that a date in words can mean.
@@ -189,20 +207,22 @@ impl<'a> Conversation<'a> {
 
     /// Today's date. It has two readings while the clock shows different dates around the world.
     pub(super) fn today(&self) -> &[Date] {
-        self.today.get_or_init(|| match self.stated_today() {
-            Some(date) => vec![date],
-            None => dates_by_clock(self.now),
-        })
+        self.today
+            .get_or_init(|| match self.stated_today(|_| true) {
+                Some(date) => vec![date],
+                None => dates_by_clock(self.now),
+            })
     }
 
     /// The system prompt says it, or else the person, or else a tool that tells the date.
     /// A record that merely holds a date never moves the clock.
-    fn stated_today(&self) -> Option<Date> {
+    fn stated_today(&self, counts: impl Fn(&Part) -> bool) -> Option<Date> {
         let date = |mention: &Mention| match mention.value {
             Typed::Date(day) => day.absolute().first().copied(),
             _ => None,
         };
-        let mut said = self.by(Role::System).chain(self.by(Role::User));
+        let said = self.by(Role::System).chain(self.by(Role::User));
+        let mut said = said.filter(|message| counts(&self.messages[message.at]));
         let stated = said.find_map(|message| {
             let dates = message.mentions(Class::Date).iter();
             dates

@@ -16,7 +16,7 @@ use super::{compare, form};
 use crate::contract::infer::{Effect, Kind, Naming, Property, Purpose, Stake};
 use crate::contract::{Field, Task};
 use crate::text::{Span, fold, overlap};
-use crate::wire::{Call, Role};
+use crate::wire::{Call, Role, ToolName};
 
 /// A question longer than this is read from its end.
 const QUESTION_WORDS: usize = 80;
@@ -108,15 +108,25 @@ impl<'a> Inquiry<'a> {
 
     /// Whether a message may supply a field's value.
     pub(super) fn may_supply(&self, field: usize, message: usize) -> bool {
-        let (sources, role) = (
-            &self.field(field).sources,
-            self.conversation.messages[message].role,
-        );
-        let is_named = |call: &Call| sources.tools.iter().any(|tool| tool.matches(&call.name));
-        let is_other_tool = role == Role::Tool
-            && !sources.tools.is_empty()
-            && !self.conversation.call_of(message).is_some_and(is_named);
-        sources.allows(role) && !is_other_tool
+        let (field, part) = (self.field(field), &self.conversation.messages[message]);
+        let sources = &field.sources;
+        let is_named = |call: &Call| {
+            let name = part
+                .routed_to
+                .map_or_else(|| call.full_name(), |name| ToolName::new(name, None));
+            sources.tools.iter().any(|tool| name.matches(tool))
+        };
+        match part.role {
+            _ if part.is_relayed => sources.allows_relay() && !field.strict,
+            Role::Tool if !sources.tools.is_empty() => part.call.is_some_and(is_named),
+            // A person could type a harness's marker.
+            Role::System | Role::Tool if part.whole.role == Role::User && !sources.user => false,
+            role => sources.allows(role),
+        }
+    }
+
+    pub(super) fn is_relayed(&self, message: usize) -> bool {
+        self.conversation.messages[message].is_relayed
     }
 
     /// The leaves of a field's value, which need not be the call's own.

@@ -1,6 +1,7 @@
 //! Whether a tool's result says that its call went through.
 
 use crate::text::{Text, lexicon};
+use crate::wire::Part;
 use crate::wire::json::Object;
 
 /// A failure is said at once, or not at all.
@@ -17,7 +18,15 @@ pub enum CallOutcome {
 }
 
 impl CallOutcome {
+    pub fn of_result(result: &Part) -> Self {
+        Self::read(result.text, result.whole.is_error)
+    }
+
     pub fn of(result: &str) -> Self {
+        Self::read(result, false)
+    }
+
+    fn read(result: &str, is_marked: bool) -> Self {
         let result = result.trim();
         let says = |text: &str, row: usize, tokens: usize| {
             let text = Text::new(&text[..text.floor_char_boundary(2 * OPENING)]);
@@ -52,7 +61,7 @@ impl CallOutcome {
                     || line.len() <= OPENING && says(line, 1, 10) && line.contains(' ')
             }
         };
-        match is_error {
+        match is_error || is_marked {
             false => Self::Succeeded,
             true if says(result, 1, usize::MAX) || result.contains("Timeout") => Self::Unknown,
             true => Self::Failed,

@@ -54,7 +54,13 @@ impl<'a> TurnContext<'a> {
             || !verdict.calls.is_empty()
             || verdict.is_shown
             || verdict.outcome == Outcome::Reject
-            || verdict.question.is_some() && self.plan.own_clarify.is_some()
+            || verdict.question.is_some()
+                && self
+                    .plan
+                    .own_clarify
+                    .as_ref()
+                    .or(self.plan.ask_tool.as_ref())
+                    .is_some()
         {
             return;
         }

@@ -89,6 +89,15 @@ impl Binding {
         }
     }
 
+    /// For an approval of a whole call against a rule, which is no answer to its read-back.
+    pub(super) fn of_approval(task: &Task, arguments: &Map<String, Value>) -> Self {
+        let mut binding = Self::of_call(task, arguments, "");
+        binding
+            .values
+            .insert(String::new(), Some(Self::hash(&"rule".into())));
+        binding
+    }
+
     /// Equal for values that differ only in case, or as 45 and 45.0 do.
     pub fn hash(value: &Value) -> String {
         let mut value = value.clone();

@@ -3,6 +3,7 @@
 use std::sync::OnceLock;
 
 use jiff::Timestamp;
+use serde_json::{Map, Value};
 
 use super::history::{History, Supply};
 use super::question::wording::Wording;
@@ -25,6 +26,10 @@ pub struct Options<'a> {
     pub mode: Option<Mode>,
     /// The key's own.
     pub on_gap: Option<OnGap>,
+    /// What the application vouches for, such as who is signed in.
+    pub app_context: Option<&'a Map<String, Value>>,
+    /// Another model wrote the user's messages.
+    pub is_subagent: bool,
 }
 
 pub struct TurnContext<'a> {
@@ -61,11 +66,14 @@ impl<'a> TurnContext<'a> {
                 .filter(|_| is_forced && offered.next().is_none())
                 .and_then(|name| plan.task(name))
         };
-        let conversation = Conversation::new(messages, options.now, options.indexer);
+        let mut parts = policy.harnesses.parts(messages, options.is_subagent);
+        plan.mark_routed(&mut parts);
+        let conversation = Conversation::new(parts.into(), options.now, options.indexer)
+            .with_context(options.app_context);
         Self {
             policy,
             plan,
-            history: History::new(messages, conversation, plan, recalled, &policy.catalogue),
+            history: History::new(conversation, plan, recalled, &policy.catalogue),
             takes_text: !choice.required && !request.wants_json,
             several_choices: request.several_choices,
             choice,
@@ -89,8 +97,8 @@ impl<'a> TurnContext<'a> {
     pub fn opening_and_position(&self) -> (Digest, Digest) {
         let first = self.history.messages.iter().find(|m| m.role == Role::User);
         (
-            Digest::of(first.map(|message| message.text.as_str())),
-            Digest::position(self.history.messages),
+            Digest::of(first.map(|message| message.text)),
+            Digest::position(&self.history.messages),
         )
     }
 

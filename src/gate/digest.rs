@@ -2,7 +2,7 @@
 
 use sha2::{Digest as _, Sha256};
 
-use crate::wire::{Message, Role};
+use crate::wire::{Message, Part, Role};
 
 /// With the first one and their number, enough to tell conversations apart without reading all.
 const LATEST_MESSAGES: usize = 8;
@@ -42,10 +42,10 @@ impl Digest {
     ///
     /// A position is made of the person's words alone, because clients rewrite system prompts
     /// and trim replies between turns. A retry has the same position; the next turn has another.
-    pub fn position(messages: &[Message]) -> Self {
+    pub fn position(messages: &[Part]) -> Self {
         let said = messages.iter().filter(|message| message.role == Role::User);
         let count = said.clone().count().to_string();
-        let texts = said.map(|message| message.text.as_str());
+        let texts = said.map(|message| message.text);
         let ends = texts
             .clone()
             .take(1)
@@ -56,7 +56,10 @@ impl Digest {
     /// The same for a request and its retries. Unlike the position, it also changes with each step
     /// of an agent's loop.
     pub fn of_turn(messages: &[Message]) -> Self {
-        let (position, count) = (Self::position(messages).to_hex(), messages.len());
+        let (position, count) = (
+            Self::position(&Part::of_each(messages)).to_hex(),
+            messages.len(),
+        );
         let last = messages.last().map_or("", |message| &message.text);
         Self::of([position.as_str(), &count.to_string(), last])
     }

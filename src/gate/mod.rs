@@ -31,6 +31,7 @@ pub use binding::{Binding, EscalatedCall};
 pub use context::{Options, TurnContext};
 pub use digest::Digest;
 pub use held::{NOT_CARRIED_OUT, Proposal, forget_held, tells_of_held_call};
+pub use harness::{Harness, Harnesses};
 pub use history::{
     Decision, EarlierQuestion, Ending, KnownEscalation, KnownQuestion, QuestionOutcome, Recalled,
     fingerprints,
@@ -43,7 +44,7 @@ pub use replay::{Replay, is_stopped};
 pub use turn::{Checked, Step, Turn};
 pub use verdict::{
     Assumption, Cause, Citation, Escalation, EscalationReason, JudgedCall, Outcome, Question,
-    QuestionKind, Stop, UsedAnswer, Verdict, Violation, ViolationKind,
+    QuestionKind, Stop, Unjudged, UsedAnswer, Verdict, Violation, ViolationKind,
 };
 
 pub use crate::contract::Mode;

@@ -40,7 +40,7 @@ fn outcome(
     task: &Task,
     verdict: &Verdict,
 ) -> Option<QuestionOutcome> {
-    let call = next_call(history, past);
+    let call = next_call(history, history.plan, past);
     let end = call.map_or(history.messages.len(), |(at, _)| at);
     let between = &history.messages[past.message + 1..end];
     let mut replies = between.iter().filter(|message| message.role == Role::User);
@@ -55,7 +55,7 @@ fn outcome(
     let is_declined = past.kind == QuestionKind::Confirmation
         && call.is_none()
         && history.intent_on(past) == Some(Intent::Declines);
-    if is_declined || replies.any(|reply| intent(&reply.text) == Intent::Withdraws) {
+    if is_declined || replies.any(|reply| intent(reply.text) == Intent::Withdraws) {
         return Some(QuestionOutcome::Cancelled);
     }
     let is_settled = match task.contract.blocker_of(&past.field) {
@@ -80,9 +80,20 @@ fn outcome(
     }
 }
 
-fn next_call<'a>(history: &History<'a>, past: &PastQuestion) -> Option<(usize, &'a Call)> {
+fn next_call<'a>(
+    history: &History<'a>,
+    plan: &Plan,
+    past: &PastQuestion,
+) -> Option<(usize, &'a Call)> {
     let mut later = history.messages.iter().enumerate().skip(past.message + 1);
-    later.find_map(|(at, m)| Some((at, m.calls.iter().find(|call| call.name == past.task)?)))
+    later.find_map(|(at, m)| {
+        Some((
+            at,
+            m.calls
+                .iter()
+                .find(|call| plan.is_call_of(call, &past.task))?,
+        ))
+    })
 }
 
 fn has_value(history: &History, task: &Task, blocker: &Blocker, verdict: &Verdict) -> bool {
@@ -109,8 +120,7 @@ fn had_value(
     at: usize,
     has_reply: bool,
 ) -> Option<bool> {
-    let exact = json::quote_long_integers(&call.arguments);
-    let parsed = json::strict(exact.as_ref().unwrap_or(&call.arguments)).ok()?;
+    let parsed = json::exact(&history.plan.resolve(call)?.1).ok()?;
     let arguments = &task.by_field(parsed);
     let conversation = history.conversation.part(0..at);
     let inquiry = history.inquiry(&conversation, task, arguments);

@@ -8,12 +8,11 @@ use quick_cache::Weighter;
 use quick_cache::sync::Cache;
 use serde::Deserialize;
 use twox_hash::XxHash3_128;
-use wildmatch::WildMatch;
 
-use super::Plan;
-use crate::contract::{Contract, OnGap, SecondLook};
+use super::{Harnesses, Plan};
+use crate::contract::{Contract, OnGap, SecondLook, select};
 use crate::text::catalogue::Catalogue;
-use crate::wire::ApiError;
+use crate::wire::{ApiError, ToolName};
 
 /// Room for the largest plan. In memory, a plan takes some five times its weight.
 const CACHE_CAPACITY: u64 = 12 << 20;
@@ -40,6 +39,7 @@ pub struct Policy {
     pub second_look: Option<SecondLook>,
     pub on_gap: OnGap,
     pub catalogue: Catalogue,
+    pub harnesses: Harnesses,
     /// By a hash of the tools' text.
     plans: Cache<u128, Arc<Plan>, BySize, foldhash::fast::FixedState>,
     /// Secret, so that no client can make two lists of tools collide.
@@ -71,6 +71,7 @@ impl Policy {
             second_look: None,
             on_gap: OnGap::default(),
             catalogue: Catalogue::default(),
+            harnesses: Harnesses::default(),
             // For so few entries the cache has one shard, so the largest plan fits.
             plans: Cache::with(
                 32,
@@ -83,15 +84,8 @@ impl Policy {
         }
     }
 
-    /// A tool's written contract: the one of its very name, else the longest pattern that fits.
-    pub fn contract_of(&self, tool: &str) -> Option<&Contract> {
-        self.contracts.get(tool).or_else(|| {
-            let patterns = self
-                .contracts
-                .values()
-                .filter(|c| c.task.contains(['*', '?']) && WildMatch::new(&c.task).matches(tool));
-            patterns.max_by_key(|contract| contract.task.len())
-        })
+    pub fn contract_of(&self, tool: &ToolName) -> Option<&Contract> {
+        select(tool, self.contracts.values().map(|own| (own.task(), own)))
     }
 
     /// The plan for a request's raw `tools`. A client sends the same bytes on every turn.
@@ -105,9 +99,7 @@ impl Policy {
         if let Some(plan) = self.plans.get(&key) {
             return Ok(plan);
         }
-        let plan = Arc::new(compile(&|| {
-            Plan::new(tools, |tool| self.contract_of(tool), self.infer)
-        })?);
+        let plan = Arc::new(compile(&|| Plan::new(tools, self))?);
         self.plans.insert(key, Arc::clone(&plan));
         Ok(plan)
     }

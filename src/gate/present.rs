@@ -3,12 +3,13 @@
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::verdict::Mended;
+use super::question::ask_tool::AskTool;
+use super::verdict::{Mended, Unjudged};
 use super::{Assumption, Citation, Mode, Outcome, TurnContext, Verdict};
 use crate::contract::Pending;
 use crate::wire::OWN_CALL_ID;
 use crate::wire::marker::Marker;
-use crate::wire::{ApiError, CLARIFY, Call};
+use crate::wire::{ApiError, Call};
 
 pub enum Presented {
     Reply {
@@ -48,42 +49,35 @@ pub fn present(context: &TurnContext, verdict: &Verdict, id: &str, as_marker: bo
         }
         Outcome::Ask => "clarification_required",
         Outcome::Escalate => "escalated",
+        Outcome::Deny => "denied",
         Outcome::Pass | Outcome::Deliver => "task_cancelled",
     };
     Presented::Error(ApiError::held(code, message))
 }
 
-/// The message as a call of the client's own `clarify` tool, or of its tool for a final answer.
+/// The message as a call of the client's own ask tool, or of its tool for a final answer.
 fn as_call(context: &TurnContext, verdict: &Verdict, message: &str, id: &str) -> Option<Call> {
-    let call = |name: &str, arguments| Call {
+    let (plan, choice) = (context.plan, &context.choice);
+    let with_id = |call| Call {
         id: format!("{OWN_CALL_ID}{}", id.rsplit('_').next().unwrap_or(id)),
-        name: name.to_owned(),
-        arguments,
-        ..Call::default()
+        ..call
     };
-    let clarifies = context
-        .plan
-        .own_clarify
-        .as_ref()
-        .zip(verdict.question.as_ref())
-        .and_then(|(own, question)| {
-            let written = || {
-                Some(call(
-                    CLARIFY,
-                    own.arguments(verdict.task.as_deref().unwrap_or_default(), question)?,
-                ))
-            };
-            verdict.calls.first().cloned().or_else(written)
-        });
-    clarifies.or_else(|| {
-        let tool = context
-            .plan
-            .answer_tool(&context.choice)
-            .filter(|_| !context.takes_text && verdict.outcome != Outcome::Reject)?;
-        Some(call(
-            tool.name(),
-            json!({&tool.properties[0].name: message}).to_string(),
-        ))
+    let asks = verdict.question.as_ref().and_then(|question| {
+        let is_usable =
+            |tool: &&AskTool| choice.allows(&tool.name) && !context.history.has_failed_ask();
+        let tool = (plan.own_clarify.as_ref()).or(plan.ask_tool.as_ref().filter(is_usable))?;
+        let task = verdict.task.as_deref().unwrap_or_default();
+        let written = || tool.call(task, question, context.wording()).map(with_id);
+        verdict.calls.first().cloned().or_else(written)
+    });
+    asks.or_else(|| {
+        let tool = plan.answer_tool(choice);
+        let tool = tool.filter(|_| !context.takes_text && verdict.outcome != Outcome::Reject)?;
+        Some(with_id(Call {
+            name: tool.name().to_owned(),
+            arguments: json!({&tool.properties[0].name: message}).to_string(),
+            ..Call::default()
+        }))
     })
 }
 
@@ -115,6 +109,11 @@ struct Report<'a> {
     assumptions: Option<&'a [Assumption]>,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     mended: &'a [Mended],
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    unjudged: &'a [Unjudged],
+    /// The rule that denied the call.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    rule: Option<&'a str>,
     /// The faults of delivered calls whose task is only observed.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     observed: Vec<Value>,
@@ -154,6 +153,8 @@ pub fn report(verdict: &Verdict, id: &str, provider: Option<&str>, recorded: boo
         evidence: delivers.then_some(&verdict.evidence),
         assumptions: delivers.then_some(&verdict.assumptions),
         mended: &verdict.mended,
+        unjudged: &verdict.unjudged,
+        rule: verdict.denied_by.as_deref(),
         observed: observed
             .map(|fault| json!({"call": fault.call, "path": fault.path, "rule": fault.rule}))
             .collect(),

@@ -102,6 +102,12 @@ impl Record {
         verdict
     }
 
+    pub fn deny(&mut self, task: &Task, denial: &Violation, words: String) -> Box<Verdict> {
+        let mut verdict = self.conclude(Outcome::Deny, Some(task));
+        (verdict.message, verdict.denied_by) = (Some(words), denial.contract_rule.clone());
+        verdict
+    }
+
     pub fn reject(&mut self, plan: &Plan, faults: &[Violation]) -> Box<Verdict> {
         let mut verdict = self.conclude(
             Outcome::Reject,
@@ -141,8 +147,13 @@ pub fn public_cause(plan: &Plan, faults: &[Violation]) -> String {
             ViolationKind::NoEvidence | ViolationKind::Undecided => format!("nobody gave {what}"),
             ViolationKind::Unconfirmed => format!("nobody confirmed {what}"),
             ViolationKind::Objection => format!("{what} may not be what was asked for"),
+            ViolationKind::Unapproved => format!("nobody approved {what}"),
             // These are worded from the contract alone.
-            ViolationKind::OutOfOrder | ViolationKind::Expression => fault.detail.clone(),
+            ViolationKind::OutOfOrder
+            | ViolationKind::Expression
+            | ViolationKind::Denied
+            | ViolationKind::Rule
+            | ViolationKind::InCode => fault.detail.clone(),
         }
     };
     let mut causes: Vec<_> = faults.iter().take(8).map(cause).collect();

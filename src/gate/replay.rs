@@ -1,6 +1,7 @@
 //! Judges a recorded call, where the model cannot be asked to try again.
 
 use jiff::Timestamp;
+use serde_json::{Map, Value};
 
 use super::{Options, Plan, Policy, Recalled, Turn, TurnContext, Verdict};
 use crate::evidence::Indexer;
@@ -16,6 +17,7 @@ pub struct Replay<'a> {
     pub policy: &'a Policy,
     pub indexer: &'a dyn Indexer,
     pub now: Timestamp,
+    pub app_context: Option<&'a Map<String, Value>>,
 }
 
 impl<'a> Replay<'a> {
@@ -26,6 +28,8 @@ impl<'a> Replay<'a> {
             indexer: self.indexer,
             mode: None,
             on_gap: None,
+            app_context: self.app_context,
+            is_subagent: false,
         };
         TurnContext::new(
             self.policy,

@@ -142,6 +142,8 @@ fn run(case: &Case, lengths: Option<&[usize]>) -> (Verdict, String) {
     let (messages, recalled) = (exchange.history().unwrap(), Recalled::default());
     let now = "2026-12-01T12:00:00Z".parse().unwrap();
     let options = Options {
+        app_context: None,
+        is_subagent: false,
         now,
         indexer: &Uncached,
         mode: Some(Mode::Enforce),
@@ -242,7 +244,7 @@ proptest! {
         let (policy, messages) = (Policy::default(), [Message::new(Role::User, FACTS)]);
         let schema = json!({"properties": {field: {"type": if value.is_number() { "number" } else { "string" }}}, "required": [field]});
         let plan = policy.plan(&json!([{"name": "update", "parameters": schema}]).to_string()).unwrap();
-        let options = Options { now: "2026-12-01T12:00:00Z".parse().unwrap(), indexer: &Uncached, mode: Some(Mode::Enforce), on_gap: None };
+        let options = Options { app_context: None, is_subagent: false, now: "2026-12-01T12:00:00Z".parse().unwrap(), indexer: &Uncached, mode: Some(Mode::Enforce), on_gap: None };
         let recalled = Recalled::default();
         let context = TurnContext::new(&policy, &plan, &Default::default(), &messages, &recalled, options);
         let answer = |name: &str, arguments: Value| Answer { calls: vec![Call { name: name.into(), arguments: arguments.to_string(), ..Call::default() }], ..Answer::default() };

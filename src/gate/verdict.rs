@@ -28,6 +28,8 @@ pub enum Outcome {
     Escalate,
     /// The model is to try again. Only a check ends so, since the proxy calls the model itself.
     Retry,
+    /// A rule of the contract refused the call.
+    Deny,
     /// The model could not mend its call.
     Reject,
 }
@@ -41,6 +43,7 @@ impl Outcome {
             Self::Ask => "ask",
             Self::Escalate => "escalate",
             Self::Retry => "retry",
+            Self::Deny => "deny",
             Self::Reject => "reject",
         }
     }
@@ -71,6 +74,10 @@ pub struct Verdict {
     pub delivered: Vec<String>,
     /// Each call of a task in the model's last try.
     pub judged: Vec<JudgedCall>,
+    /// The calls that go to the client and could not be judged, such as code.
+    pub unjudged: Vec<Unjudged>,
+    /// On `Deny`: the name of the rule that refused.
+    pub denied_by: Option<String>,
     /// Each call that was held, or would have been, in any of the model's tries.
     pub stops: Vec<Stop>,
     pub mended: Vec<Mended>,
@@ -95,11 +102,20 @@ pub struct UsedAnswer {
 #[derive(Clone, Debug, PartialEq)]
 pub struct JudgedCall {
     pub task: String,
+    /// The `task` of the written contract that it matched.
+    pub contract: Option<String>,
     pub effect: Effect,
     pub mode: Mode,
     pub is_stopped: bool,
     /// It got a second look, or would under the default setting.
     pub look: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Unjudged {
+    /// The call's place in the reply.
+    pub call: usize,
+    pub tool: String,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -238,14 +254,19 @@ pub enum EscalationReason {
     OtherOwner,
     /// `on_gap` says that nobody is there to ask.
     OnGap,
+    /// The call breaks a rule that somebody can waive.
+    Rule,
 }
 
 /// The words that a blocking value came from.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Citation {
     pub field: String,
-    /// The index in the request's messages; none for an answer to an escalation.
+    /// The index in the request's messages; none for the context, and for an answer to an escalation.
     pub message: Option<usize>,
+    /// The index among the history's parts.
+    #[serde(skip)]
+    pub part: Option<usize>,
     pub words: String,
     /// The call's place in the reply.
     pub call: usize,
@@ -288,6 +309,9 @@ pub struct Violation {
     /// The leaf of the argument, such as `address.zip`.
     pub path: String,
     pub rule: Cause,
+    /// The name of the contract's rule that it breaks.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub contract_rule: Option<String>,
     /// No reading of the conversation could let the call through.
     #[serde(rename = "final")]
     pub is_final: bool,
@@ -340,6 +364,7 @@ impl Violation {
             call: 0,
             path: field.to_owned(),
             rule: Cause::Kind(kind),
+            contract_rule: None,
             is_final: true,
             location: None,
         }
@@ -369,8 +394,16 @@ pub enum ViolationKind {
     NeedlessQuestion,
     /// The model's question did not pass the guard.
     PoorQuestion,
-    /// A tool that the contract wants called first has not returned.
+    /// A tool that the contract wants called first has not succeeded.
     OutOfOrder,
+    /// A rule refuses the call.
+    Denied,
+    /// It breaks a rule that the model is to put right.
+    Rule,
+    /// A rule wants somebody's approval of the call.
+    Unapproved,
+    /// Code names a task that has a written contract.
+    InCode,
     /// A condition of the contract cannot be evaluated.
     Expression,
     /// The person has not said yes to the call, or has called it off.
@@ -393,6 +426,10 @@ impl ViolationKind {
             Self::NeedlessQuestion => "needless_question",
             Self::PoorQuestion => "poor_question",
             Self::OutOfOrder => "out_of_order",
+            Self::Denied => "denied",
+            Self::Rule => "rule",
+            Self::Unapproved => "unapproved",
+            Self::InCode => "in_code",
             Self::Expression => "expression",
             Self::Unconfirmed => "unconfirmed",
             Self::Objection => "objection",

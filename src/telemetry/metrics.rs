@@ -11,8 +11,8 @@ use prometheus::{Counter, Histogram, IntGauge};
 use super::Report;
 use super::family::Family;
 use super::family::Label::{Capped, Fixed};
-use super::label_values::{LabelValues, OTHER};
-use crate::gate::{Mode, Outcome, Verdict};
+use super::label_values::{LabelValues, OTHER, truncate};
+use crate::gate::{Mode, Outcome, Verdict, ViolationKind};
 use crate::wire::Spend;
 
 const SECONDS: &[f64] = &[
@@ -26,11 +26,12 @@ const TOKENS: &[f64] = &[
     1.0, 4.0, 16.0, 64.0, 256.0, 1024.0, 4096.0, 16384.0, 65536.0, 262144.0, 1048576.0,
 ];
 
-const OUTCOMES: [Outcome; 5] = [
+const OUTCOMES: [Outcome; 6] = [
     Outcome::Pass,
     Outcome::Deliver,
     Outcome::Ask,
     Outcome::Escalate,
+    Outcome::Deny,
     Outcome::Reject,
 ];
 
@@ -52,6 +53,9 @@ pub struct Metrics {
     assumptions: Family<Counter, 2>,
     stops: Family<Counter, 3>,
     calls: Family<Counter, 4>,
+    pub contract_calls: Family<Counter, 1>,
+    denials: Family<Counter, 3>,
+    unjudged: Family<Counter, 1>,
     second_looks: Family<Counter, 1>,
     mended: Family<Counter, 0>,
     tries: Family<Counter, 2>,
@@ -205,6 +209,24 @@ impl Metrics {
                     Fixed("look"),
                 ],
             ),
+            contract_calls: Family::new(
+                "clarigate_contract_calls_total",
+                "Calls that each written contract matched.",
+                [Capped("contract")],
+            )
+            .at_most(counters),
+            denials: Family::new(
+                "clarigate_denials_total",
+                "Calls that a contract's rule refused, or would have.",
+                [Fixed("mode"), Capped("task"), Capped("rule")],
+            )
+            .at_most(counters),
+            unjudged: Family::new(
+                "clarigate_unjudged_calls_total",
+                "Calls that went ahead and could not be judged, such as code.",
+                [Capped("tool")],
+            )
+            .at_most(counters),
             second_looks: Family::new(
                 "clarigate_second_looks_total",
                 "Second looks, by what came of them.",
@@ -341,6 +363,18 @@ impl Metrics {
                 self.tasks.get_or_add(&fault.task),
                 fault.rule.name(),
             ]);
+            for denial in stop
+                .faults
+                .iter()
+                .filter(|fault| fault.kind == ViolationKind::Denied)
+            {
+                let rule = truncate(denial.contract_rule.as_deref().unwrap_or_default());
+                self.denials
+                    .count([mode.as_str(), self.tasks.get_or_add(&denial.task), rule]);
+            }
+        }
+        for call in &verdict.unjudged {
+            self.unjudged.count([self.tasks.get_or_add(&call.tool)]);
         }
         for call in &verdict.judged {
             let mode = if mode == Mode::Observe {
@@ -353,6 +387,9 @@ impl Metrics {
             } else {
                 "delivered"
             };
+            if let Some(contract) = &call.contract {
+                self.contract_calls.count([contract]);
+            }
             let look = if call.look { "true" } else { "false" };
             self.calls
                 .count([mode.as_str(), call.effect.as_str(), result, look]);
@@ -389,6 +426,9 @@ impl Metrics {
             self.assumptions.read(),
             self.stops.read(),
             self.calls.read(),
+            self.contract_calls.read(),
+            self.denials.read(),
+            self.unjudged.read(),
             self.second_looks.read(),
             self.mended.read(),
             self.tries.read(),

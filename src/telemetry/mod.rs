@@ -83,6 +83,8 @@ impl Telemetry {
 
     /// The page at `/metrics`, in Prometheus's text format.
     pub fn render(&self, state: &State<'_>) -> String {
+        // A contract that never matches shows as 0.
+        (state.contracts.iter()).for_each(|task| self.metrics.contract_calls.add([task], 0.0));
         let mut families = self.metrics.read();
         families.extend(state::read(state, &self.metrics));
         if let Some(measures) = state.measures {

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::label_values::{truncate, truncate_to};
 use super::{Report, Trace};
-use crate::gate::Verdict;
+use crate::gate::{Verdict, ViolationKind};
 use crate::wire::Call;
 
 const LONGEST_TEXT: usize = 2000;
@@ -36,6 +36,7 @@ pub fn write(trace: &Trace, report: &Report<'_>, log_text: bool) {
         task = verdict.and_then(|verdict| name(verdict.task.as_deref()?)),
         field = question.and_then(|question| name(&question.field)),
         violations = verdict.and_then(violations).as_deref(),
+        rule = verdict.and_then(|verdict| name(verdict.denied_by.as_deref()?)),
         reply_id = report.reply_id.map(truncate),
         provider = report.provider,
         faults = faults(report).as_deref(),
@@ -51,6 +52,17 @@ pub fn write(trace: &Trace, report: &Report<'_>, log_text: bool) {
         "{}",
         if verdict.is_some() { "turn" } else { "request" },
     );
+    // The operator must mend these, and their words quote no value.
+    let stops = verdict.into_iter().flat_map(|verdict| &verdict.stops);
+    let mut faults = stops.flat_map(|stop| &stop.faults);
+    if let Some(fault) = faults.find(|fault| fault.kind == ViolationKind::Expression) {
+        tracing::warn!(
+            request_id = trace.request_id(),
+            task = truncate(&fault.task),
+            cause = truncate_to(&fault.detail, LONGEST_TEXT),
+            "a contract could not be applied to a call",
+        );
+    }
 }
 
 fn name(name: &str) -> Option<&str> {

@@ -18,6 +18,8 @@ pub struct State<'a> {
     /// None where limits are not shared.
     pub shared_limits_up: Option<bool>,
     pub ledger: Health,
+    /// The `task` of each written contract that can match a call.
+    pub contracts: &'a [&'a str],
     /// The name, limit and spend of each key that has a budget.
     pub budgets: &'a [(String, f64, f64)],
     /// None where the ledger could not be read.

@@ -18,6 +18,7 @@ fn telemetry(max_label_values: usize) -> Telemetry {
 
 fn page(telemetry: &Telemetry, measures: Option<&Measures>) -> String {
     telemetry.render(&State {
+        contracts: &[],
         budgets: &[("shop".into(), 50.0, 1.0)],
         providers: &[("main".to_owned(), true)],
         shared_limits_up: None,
@@ -82,7 +83,7 @@ fn values<'a>(page: &'a str, start: &'a str) -> impl Iterator<Item = f64> {
 fn the_fixed_metrics_start_at_zero() {
     let page = page(&telemetry(200), None);
     let turns: Vec<_> = values(&page, "clarigate_turns_total{outcome=").collect();
-    assert_eq!(turns, [0.0; 5]);
+    assert_eq!(turns, [0.0; 6]);
     assert!(page.contains("\nclarigate_proceeds_after_silence_total 0\n"));
     assert!(!page.contains("clarigate_shared_limits_up"));
 }

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::json::{self, Object};
 use super::marker::Marker;
-use super::{Api, Attachment};
+use super::{Api, Attachment, ToolName};
 
 /// The most calls that one answer may have.
 pub const MAX_CALLS: usize = 256;
@@ -30,6 +30,15 @@ pub struct Message {
     pub role: Role,
     /// The text parts, joined by newlines.
     pub text: String,
+    /// Where each text part after the first starts.
+    #[serde(skip)]
+    pub blocks: Vec<usize>,
+    /// It is a result that the client marked as a failure.
+    #[serde(skip)]
+    pub is_error: bool,
+    /// The provider wrote it in place of a longer history.
+    #[serde(skip)]
+    pub is_summary: bool,
     /// It also holds an image, audio or a file, in which a value may sit unseen.
     pub has_attachment: bool,
     /// Those that another request can carry.
@@ -46,10 +55,22 @@ impl Message {
         Self {
             role,
             text: text.into(),
+            blocks: Vec::new(),
+            is_error: false,
+            is_summary: false,
             has_attachment: false,
             attachments: Vec::new(),
             calls: Vec::new(),
             answers_call: None,
+        }
+    }
+
+    pub(super) fn add_block(&mut self, text: String) {
+        if self.text.is_empty() {
+            self.text = text;
+        } else {
+            self.blocks.push(self.text.len() + 1);
+            self.text.extend(["\n", &text]);
         }
     }
 
@@ -64,7 +85,7 @@ impl Message {
     /// Some clients return the question and its choices beside the answer. Those members and
     /// every key become spaces, so that the answer keeps its byte offsets.
     pub(super) fn mark_as_answer_to(&mut self, arguments: &str) {
-        self.role = Role::User;
+        (self.role, self.blocks) = (Role::User, Vec::new());
         let Ok(Value::Object(sent)) = json::strict(arguments) else {
             return;
         };
@@ -144,6 +165,10 @@ pub struct Call {
 }
 
 impl Call {
+    pub fn full_name(&self) -> ToolName<'_> {
+        ToolName::new(&self.name, self.namespace().as_deref())
+    }
+
     /// The namespace of its tool, in the Responses API.
     pub fn namespace(&self) -> Option<String> {
         let (_, raw) = self.extra.iter().find(|(name, _)| name == "namespace")?;

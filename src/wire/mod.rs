@@ -18,13 +18,16 @@ mod message;
 pub mod messages;
 mod models;
 pub mod overflow;
+mod part;
 mod request;
 pub mod responses;
+pub mod result;
 mod sse;
 mod system;
 mod text_call;
 pub mod thinking;
 mod tool;
+mod tool_name;
 mod usage;
 
 pub use api::{Api, Forcing};
@@ -37,7 +40,9 @@ pub use exchange::{
 };
 pub use message::{Answer, Call, MAX_CALLS, Message, OWN_CALL_ID, Role};
 pub use models::other_models;
+pub use part::Part;
 pub use request::{Request, ToolChoice};
 pub use text_call::TextCallFilter;
 pub use tool::{CITE, CLARIFY, Tool};
+pub use tool_name::ToolName;
 pub use usage::{ModelUsage, Purpose, Spend, Usage, add_counts};

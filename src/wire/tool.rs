@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use serde_json::{Value, json};
 
-use super::{ApiError, json};
+use super::{ApiError, ToolName, json};
 
 /// The tool through which a model asks.
 pub const CLARIFY: &str = "clarify";
@@ -29,6 +29,10 @@ pub struct Tool {
 }
 
 impl Tool {
+    pub fn full_name(&self) -> ToolName<'_> {
+        ToolName::new(&self.name, self.namespace.as_deref())
+    }
+
     /// How many of the tools the provider runs itself.
     pub fn count_hosted(raw: &str) -> usize {
         let entries: Vec<json::Object> = serde_json::from_str(raw).unwrap_or_default();

@@ -44,6 +44,7 @@ fn call(name: &str, arguments: &str) -> Call {
 fn replay(said: &str, tools: &str, call: Call, policy: &Policy) -> Option<Verdict> {
     let messages = vec![Message::new(Role::User, said)];
     Replay {
+        app_context: None,
         policy,
         indexer: &Uncached,
         now: now(),
@@ -60,6 +61,8 @@ fn assert_json(text: &str) {
 
 fn options() -> Options<'static> {
     Options {
+        app_context: None,
+        is_subagent: false,
         now: now(),
         indexer: &Uncached,
         mode: Some(Mode::Enforce),
@@ -406,7 +409,11 @@ pub fn evidence(input: &str) {
         intent(&message.text);
         assert_ne!(intent(&changed), Intent::Agrees, "{changed}");
     }
-    let conversation = Conversation::new(&messages, now(), &Uncached);
+    let conversation = Conversation::new(
+        crate::wire::Part::of_each(&messages).into(),
+        now(),
+        &Uncached,
+    );
     for (field, property) in TASK.properties.iter().enumerate() {
         let arguments = Map::from_iter([(property.name.clone(), value.clone())]);
         let inquiry = Inquiry::new(&conversation, &TASK, &arguments, Vec::new());
@@ -428,7 +435,11 @@ pub fn result(input: &str) {
         Message::new(Role::User, "Book it."),
         Message::new(Role::Tool, input),
     ];
-    let conversation = Conversation::new(&messages, now(), &Uncached);
+    let conversation = Conversation::new(
+        crate::wire::Part::of_each(&messages).into(),
+        now(),
+        &Uncached,
+    );
     let word = input
         .split(|c: char| !c.is_alphanumeric())
         .rfind(|word| !word.is_empty())
@@ -457,6 +468,7 @@ pub fn citation(input: &str) {
     let policy = Policy::default();
     let plan = policy.plan(TOOLS).unwrap();
     let context = Replay {
+        app_context: None,
         policy: &policy,
         indexer: &Uncached,
         now: now(),

@@ -53,6 +53,7 @@ impl Judge {
             policy: &self.policy,
             indexer: &self.indexes,
             now: case.now,
+            app_context: case.context.as_ref(),
         }
         .context(&plan, &history);
         let (mut turn, mut answer) = (

@@ -18,7 +18,7 @@ use jiff::civil::{Date, DateTime};
 use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 pub use records::{Record, Records};
 
@@ -48,6 +48,7 @@ struct Line<'a> {
     #[serde(alias = "reply")]
     response: Option<&'a RawValue>,
     now: Option<String>,
+    context: Option<Map<String, Value>>,
     expect: Option<Decision>,
     sound: Option<bool>,
     source: Option<String>,
@@ -74,6 +75,7 @@ pub struct Case {
     /// It is a whole run or a logged exchange, not one call.
     pub is_run: bool,
     pub now: Timestamp,
+    pub context: Option<Map<String, Value>>,
     /// Empty where the log does not have them.
     pub tools: String,
     pub messages: Vec<Message>,
@@ -255,6 +257,7 @@ impl Reader {
             expect: line.expect,
             sound: line.sound == Some(true),
             is_run,
+            context: line.context,
             now: line
                 .now
                 .as_deref()

@@ -18,7 +18,8 @@ impl Effect {
     /// The second row of each list holds verbs that are nouns too. So `get_refund` only reads,
     /// and `deposit_check` does not.
     pub fn of_name(tool: &str) -> Option<Self> {
-        let name = in_words(tool);
+        // An MCP server's name says nothing of its tools.
+        let name = in_words(tool.rsplit("__").next().unwrap_or(tool));
         let words: Vec<_> = name.split(' ').collect();
         let reads = (0..words.len()).find(|at| {
             match (lexicon!("reading").row(words[*at]), words.get(at + 1)) {

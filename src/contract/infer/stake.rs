@@ -68,10 +68,13 @@ impl Property {
         }
         let is_action = purpose.effect == Effect::Action;
         let is_number = self.kind == Kind::Number;
+        let is_money = |property: &Self| is_number && property.unit.measure == Measure::Money;
         match self.content {
-            _ if self.kind.is_fact() || is_number && self.unit.measure == Measure::Money => {
-                Stake::Fact
+            // A harness describes its settings in words such as "budget".
+            _ if purpose.is_built_in && is_number && !is_money(&Self::of_key(&self.name)) => {
+                Stake::Own
             }
+            _ if self.kind.is_fact() || is_money(self) => Stake::Fact,
             _ if purpose.is_technical || self.kind == Kind::Object => Stake::Own,
             _ if is_number && is_action && self.choices.is_empty() => Stake::Fact,
             Content::Setting if !is_action => Stake::Own,

@@ -120,7 +120,7 @@ fn long_field(reader: &mut Reader, node: &Node, name: &str) -> Field {
 }
 
 fn read_sources(reader: &mut Reader, node: &Node, field: &mut Field) {
-    const KNOWN: [&str; 4] = ["user", "system", "tool", "model"];
+    const KNOWN: [&str; 5] = ["user", "system", "tool", "context", "model"];
     let nodes = match &node.content {
         Content::List(items) => items.as_slice(),
         _ => std::slice::from_ref(node),
@@ -161,6 +161,7 @@ fn read_sources(reader: &mut Reader, node: &Node, field: &mut Field) {
     field.sources = Sources {
         user: has("user"),
         system: has("system"),
+        context: has("context"),
         tool: has("tool") || !tools.is_empty(),
         tools: if has("tool") { Vec::new() } else { tools },
     };

@@ -1,5 +1,6 @@
 //! A contract file's text to a checked contract.
 
+mod conditions;
 mod document;
 mod fields;
 mod reader;
@@ -10,14 +11,12 @@ use document::Node;
 use reader::Reader;
 pub use reader::hint;
 
-use super::model::Rule;
-use super::{Confirm, Contract, Field, LoadError, ReferenceKind, SourceFile};
+use super::{Contract, Field, LoadError, ReferenceKind, SourceFile};
 use crate::wire::CLARIFY;
 
 const SHORT_FORM_KEYS: [&str; 3] = ["required", "optional", "constraints"];
 
-const RULE_KEYS: [&str; 3] = ["check", "field", "say"];
-const KEYS: [&str; 22] = [
+const KEYS: [&str; 23] = [
     "$schema",
     "task",
     "label",
@@ -27,6 +26,7 @@ const KEYS: [&str; 22] = [
     "second_look",
     "on_gap",
     "after",
+    "record",
     "rule",
     "extends",
     "required",
@@ -80,6 +80,7 @@ fn read(source: SourceFile, root: &Node) -> Result<Contract, LoadError> {
     if let Some((node, task)) = root.get("task").zip(task.as_ref()) {
         reader.refer(node, ReferenceKind::Task, task);
     }
+    let records = conditions::records(reader, root);
     let is_long = root.get("field").is_some();
     let mut fields = if is_long {
         for node in SHORT_FORM_KEYS.iter().filter_map(|key| root.get(key)) {
@@ -100,7 +101,8 @@ fn read(source: SourceFile, root: &Node) -> Result<Contract, LoadError> {
     let mut contract = Contract::new(&task.unwrap_or_default(), fields, &groups);
     contract.written = true;
     settings(reader, root, &mut contract);
-    conditions(reader, root, &mut contract);
+    contract.records = records;
+    conditions::read(reader, root, &mut contract);
     contract.references = std::mem::take(&mut reader.references);
     if reader.faults.is_empty() {
         return Ok(contract);
@@ -157,50 +159,6 @@ fn groups(
     groups
 }
 
-fn conditions(reader: &mut Reader, root: &Node, contract: &mut Contract) {
-    contract.confirm = match root
-        .get("confirm")
-        .map(|node| (node, node.to_value().as_bool()))
-    {
-        None | Some((_, Some(false))) => Confirm::Never,
-        Some((_, Some(true))) => Confirm::Always,
-        Some((node, None)) => reader
-            .expression(node, "`confirm`, unless it is true or false,")
-            .map_or(Confirm::Always, Confirm::When),
-    };
-    for node in reader.list(root.get("after"), "`after`") {
-        if let Some(tool) = reader.text(node, "a tool's name") {
-            reader.refer(node, ReferenceKind::Tool, &tool);
-            contract.after.push(tool);
-        }
-    }
-    for node in reader.list(root.get("rule"), "`rule`") {
-        reader.only_keys(node, "a rule", &RULE_KEYS);
-        let (field, say) = (
-            reader.optional_text(node, "field"),
-            reader.localized(node, "say"),
-        );
-        let Some(check) = node.get("check") else {
-            reader.fault(node, "this rule has no `check`");
-            continue;
-        };
-        let Some(check) = reader.expression(check, "`check`") else {
-            continue;
-        };
-        match field.or_else(|| check.arguments.first().cloned()) {
-            Some(field) => {
-                reader.refer(
-                    node.get("field").unwrap_or(node),
-                    ReferenceKind::Argument,
-                    &field,
-                );
-                contract.rules.push(Rule { check, field, say });
-            }
-            None => reader.fault(node, "this rule has no `field` to ask for"),
-        }
-    }
-}
-
 fn settings(reader: &mut Reader, root: &Node, contract: &mut Contract) {
     contract.approved_by = reader.optional_text(root, "approved_by");
     contract.reversible_until = reader.optional_text(root, "reversible_until");
@@ -224,9 +182,11 @@ fn settings(reader: &mut Reader, root: &Node, contract: &mut Contract) {
             .or_else(|| reader.wrong(node, "`exempt`", "true or false"))
             .unwrap_or_default();
         if contract.exempt
-            && ["field", "required", "any_of", "confirm", "after", "rule"]
-                .iter()
-                .any(|key| root.get(key).is_some())
+            && [
+                "field", "required", "any_of", "confirm", "after", "record", "rule",
+            ]
+            .iter()
+            .any(|key| root.get(key).is_some())
         {
             reader.fault(
                 node,

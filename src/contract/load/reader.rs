@@ -11,6 +11,8 @@ pub struct Reader<'a> {
     source: SourceFile<'a>,
     pub faults: Vec<Fault>,
     pub references: Vec<Reference>,
+    /// What an expression may name beside the usual variables.
+    pub variables: Vec<String>,
 }
 
 impl<'a> Reader<'a> {
@@ -19,6 +21,7 @@ impl<'a> Reader<'a> {
             source,
             faults: Vec::new(),
             references: Vec::new(),
+            variables: Vec::new(),
         }
     }
 
@@ -133,11 +136,15 @@ impl<'a> Reader<'a> {
                 "an expression in quotes, such as \"args.amount > 100\"",
             );
         };
-        let expression = Expression::new(source.trim())
+        let more = Vec::from_iter(self.variables.iter().map(String::as_str));
+        let expression = Expression::new(source.trim(), &more)
             .map_err(|cause| self.fault(node, cause))
             .ok()?;
-        for name in &expression.arguments {
+        for name in expression.arguments.iter().filter(|path| !path.is_empty()) {
             self.refer(node, ReferenceKind::Argument, name);
+        }
+        for name in &expression.tools {
+            self.refer(node, ReferenceKind::Tool, name);
         }
         Some(expression)
     }

@@ -23,9 +23,14 @@ pub fn is_negated(message: Indexed, bytes: &Span) -> bool {
 /// The person's latest words for the value are "not on order X", "all except X" or "don't book X".
 pub fn ruled_out(case: &Case) -> Option<Location> {
     let said = &case.last_said()?.location;
-    let message = case.conversation.get(said.message);
-    (is_ruled_out(case, message, &said.bytes) && !is_agreed_after(case, said.message))
-        .then(|| said.clone())
+    // A relay can withdraw a value, though not bring one back.
+    let mut places = [said.clone()]
+        .into_iter()
+        .chain(case.relayed_since(said.message));
+    places.find(|at| {
+        is_ruled_out(case, case.conversation.get(at.message), &at.bytes)
+            && !is_agreed_after(case, at.message)
+    })
 }
 
 fn is_ruled_out(case: &Case, message: Indexed, bytes: &Span) -> bool {
@@ -191,6 +196,34 @@ pub fn declined(case: &Case) -> Option<Location> {
         && is_the_assistants()
         && (is_plain || !case.argument.in_list && names_another()))
     .then(|| reply.whole())
+}
+
+/// It was an option of an ask tool, and the person chose another, which no call of the task has used yet.
+pub fn passed_over(case: &Case) -> Option<Location> {
+    let (conversation, said) = (case.conversation, case.last_said());
+    let options = |at: usize| conversation.messages[at].options;
+    let said = said
+        .map(|said| said.location.message)
+        .filter(|at| !case.inquiry.is_relayed(*at));
+    let since = (said.unwrap_or(0)..conversation.visible.end).rev();
+    let is_before_task = |at: &usize| {
+        conversation.messages[*at]
+            .calls
+            .iter()
+            .all(|call| call.name != case.inquiry.task.name())
+    };
+    let mut answers = since
+        .take_while(is_before_task)
+        .filter(|at| !options(*at).is_empty());
+    let answer = answers.find(|at| {
+        let answer = conversation.get(*at);
+        said.is_none_or(|said| !std::ptr::eq(options(said), options(*at)))
+            && (case.target().rivals(answer).iter()).any(|rival| case.is_alike(answer.slice(rival)))
+            && conversation.read(Role::Tool, options(*at), |all| {
+                !case.find_in(all).is_empty()
+            })
+    });
+    answer.map(|at| conversation.get(at).whole())
 }
 
 /// For a flag: the person's opposite words, or their latest yes or no to a question about it.

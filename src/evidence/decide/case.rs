@@ -54,6 +54,13 @@ impl<'a> Case<'a> {
         if rule == Rule::NotFound && is_guess && self.is_counted() && !self.holds_its_kind() {
             rule = Rule::NoneOfItsKind;
         }
+        if rule.standing() == Standing::Given
+            && location
+                .as_ref()
+                .is_some_and(|at| self.inquiry.is_relayed(at.message))
+        {
+            rule = Rule::Relayed;
+        }
         let Argument { effect, stake, .. } = *self.argument;
         let may_be_pick = effect == Effect::Action && rule.standing() == Standing::Given;
         Finding {
@@ -80,8 +87,10 @@ impl<'a> Case<'a> {
             .or_else(|| when(Rule::Placeholder, self.is_placeholder()))
             .or_else(|| at(Rule::RuledOut, against::ruled_out(self)))
             .or_else(|| at(Rule::Replaced, against::replaced(self)))
+            .or_else(|| at(Rule::Declined, against::passed_over(self)))
             .or_else(|| at(Rule::Said, self.sound(Role::User)))
             .or_else(|| at(Rule::Declined, against::declined(self)))
+            .or_else(|| when(Rule::InContext, self.is_in_context()))
             .or_else(|| at(Rule::InResult, self.sound(Role::Tool)))
             .or_else(|| at(Rule::InSystemPrompt, self.sound(Role::System)))
             .or_else(|| at(Rule::Accepted, self.sound(Role::Assistant)))
@@ -89,6 +98,7 @@ impl<'a> Case<'a> {
             .or_else(|| when(Rule::Default, self.is_default()))
             .or_else(|| at(Rule::Spoken, self.spoken()))
             .or_else(|| when(Rule::OwnId, self.is_own_id()))
+            .or_else(|| at(Rule::OnlyRelayed, self.in_relay()))
             .or_else(|| at(Rule::WrongSource, self.in_forbidden_source()))
             .or_else(|| when(Rule::Defined, self.is_defined()))
             .or_else(|| {
@@ -111,7 +121,7 @@ impl<'a> Case<'a> {
         match (rule.standing(), rule) {
             (Standing::Opposed, _) | (_, Rule::WrongUnit) => true,
             (Standing::Given | Standing::Invented, _) => false,
-            (_, Rule::Defined | Rule::Unclear | Rule::Attached) => false,
+            (_, Rule::Defined | Rule::Unclear | Rule::Attached | Rule::OnlyRelayed) => false,
             _ if stake == Stake::Preference
                 && (optional || matches!(kind, Kind::Boolean | Kind::Number)) =>
             {
@@ -410,8 +420,7 @@ impl<'a> Case<'a> {
             && self.conversation.results().any(|(result, call)| {
                 Effect::of_name(&call.name) == Some(Effect::Action)
                     && self.inquiry.may_supply(self.argument.field, result)
-                    && CallOutcome::of(&self.conversation.messages[result].text)
-                        == CallOutcome::Succeeded
+                    && self.conversation.outcome_of(result) == CallOutcome::Succeeded
                     && self
                         .conversation
                         .read(Role::Tool, &call.arguments, is_whole_id)

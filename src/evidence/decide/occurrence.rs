@@ -1,5 +1,7 @@
 //! Finds the places where a case's value stands, and says what is wrong with each as a source.
 
+use serde_json::Value;
+
 use super::Rule;
 use super::case::{Case, SOURCES};
 use crate::contract::infer::{Content, Effect, Kind, Naming, cue};
@@ -34,6 +36,19 @@ impl Occurrence {
     }
 }
 
+/// Each plain value below this one, with the words of its path.
+fn add_leaves<'v>(path: String, value: &'v Value, leaves: &mut Vec<(String, &'v Value)>) {
+    match value {
+        Value::Object(members) => (members.iter()).for_each(|(key, member)| {
+            add_leaves(format!("{path} {}", in_words(key)), member, leaves)
+        }),
+        Value::Array(items) => items
+            .iter()
+            .for_each(|item| add_leaves(path.clone(), item, leaves)),
+        _ => leaves.push((path, value)),
+    }
+}
+
 impl Case<'_> {
     /// Where the value stands in the messages of one role, newest first.
     fn occurrences(&self, role: Role) -> impl Iterator<Item = Occurrence> {
@@ -48,17 +63,72 @@ impl Case<'_> {
             .may_supply(self.argument.field, found.location.message)
     }
 
-    /// The person's latest words for this value and this field.
+    /// The person's latest words for this value and this field, or else a relay's.
     pub fn last_said(&self) -> Option<&Occurrence> {
-        let find = || self.occurrences(Role::User).find(Occurrence::is_sound);
+        let find = || {
+            let mut all = self.occurrences(Role::User).filter(Occurrence::is_sound);
+            let is_own = |found: &Occurrence| !self.inquiry.is_relayed(found.location.message);
+            let latest = all.next()?;
+            Some(if is_own(&latest) {
+                latest
+            } else {
+                all.find(is_own).unwrap_or(latest)
+            })
+        };
         self.last_said.get_or_init(find).as_ref()
+    }
+
+    /// Where a relay last names the value after the person did.
+    pub fn relayed_since(&self, said: usize) -> Option<Location> {
+        let later = self.conversation.since(said + 1, Role::User);
+        let mut relays = later.filter(|message| self.inquiry.is_relayed(message.at));
+        relays.find_map(|relay| Some(relay.locate(self.find_in(relay).pop()?.bytes)))
+    }
+
+    /// Only a relay gives it, and the field has been written for any source.
+    pub fn in_relay(&self) -> Option<Location> {
+        let sources = &self.inquiry.field(self.argument.field).sources;
+        let said = self.last_said().filter(|_| sources.allows_relay());
+        said.map(|said| said.location.clone())
+    }
+
+    /// The context has it under the field's own name. A code or a name may also stand under another.
+    pub fn is_in_context(&self) -> bool {
+        let (argument, mut leaves) = (self.argument, Vec::new());
+        let context = (self.conversation.app_context)
+            .filter(|_| self.inquiry.field(argument.field).sources.context);
+        context
+            .into_iter()
+            .flatten()
+            .for_each(|(key, value)| add_leaves(in_words(key), value, &mut leaves));
+        let name = in_words(&argument.property.name);
+        let is_own = |key: &str| key.ends_with(&name);
+        let has_own = leaves.iter().any(|(key, _)| is_own(key));
+        let is_telling = argument.spelling.len() >= 4
+            && argument.kind != Kind::Number
+            && !argument.value.is_boolean();
+        let text = |value: &Value| {
+            value
+                .as_str()
+                .map_or_else(|| value.to_string(), str::to_owned)
+        };
+        leaves.iter().any(|(key, value)| {
+            let is_same = text(value) == text(argument.value)
+                || value.is_number()
+                    && value.as_f64() == argument.value.as_f64()
+                    && value.is_f64() != argument.value.is_f64();
+            is_same && (is_own(key) || !has_own && is_telling)
+        })
     }
 
     /// The newest place, in messages of this role, that gives the value.
     pub fn sound(&self, role: Role) -> Option<Location> {
         let found = match role {
             _ if !self.allows(role) => None,
-            Role::User => self.last_said().cloned(),
+            Role::User => self
+                .last_said()
+                .filter(|said| self.is_allowed(said))
+                .cloned(),
             _ => self
                 .occurrences(role)
                 .find(|found| found.is_sound() && self.is_allowed(found)),
@@ -148,7 +218,10 @@ impl Case<'_> {
             && offer
                 .slice(&(bytes.end..offer.text.trim_end().len()))
                 .contains("\n\n");
-        let Some(reply) = reply.filter(|reply| is_direct(reply) && !is_preamble) else {
+        let is_persons = |reply: &Indexed| !self.inquiry.is_relayed(reply.at);
+        let Some(reply) =
+            reply.filter(|reply| is_direct(reply) && is_persons(reply) && !is_preamble)
+        else {
             return false;
         };
         let mut offered = self.target().rivals(offer).to_vec();
@@ -253,8 +326,7 @@ impl Case<'_> {
     fn is_confirmed_by(&self, result: Indexed, key: Option<&Key>) -> bool {
         key.is_some()
             && self.last_said().is_some()
-            && crate::evidence::CallOutcome::of(result.text)
-                == crate::evidence::CallOutcome::Succeeded
+            && self.conversation.outcome_of(result.at) == crate::evidence::CallOutcome::Succeeded
     }
 
     /// The record names another order, say, under the very key by which the call names its own.

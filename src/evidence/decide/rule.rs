@@ -42,17 +42,20 @@ rules! {
     Spoken, "spoken", Given, "the person spelt it out";
     InResult, "in_result", Given, "a tool's result holds it";
     InSystemPrompt, "in_system_prompt", Given, "the system prompt states it";
+    InContext, "in_context", Given, "the application's context holds it";
+    Relayed, "relayed", Given, "a summary or a brief passes it on";
     Accepted, "accepted", Given, "the assistant offered it, and the person agreed";
     Default, "default", Given, "it is the default that the tool states";
     OwnId, "own_id", Given, "the model gave it to something in an earlier action, which succeeded";
 
     RuledOut, "ruled_out", Opposed, "the person ruled it out";
     Replaced, "replaced", Opposed, "a later message replaced it";
-    Declined, "declined", Opposed, "the assistant offered it, and the person said no";
+    Declined, "declined", Opposed, "the assistant offered it, and the person said no or chose another";
     Opposite, "opposite", Opposed, "the person said the opposite";
 
     WrongUnit, "wrong_unit", Doubted, "the conversation has that number in another unit or time zone";
     Defined, "defined", Doubted, "only the tool's description holds it";
+    OnlyRelayed, "only_relayed", Doubted, "only a summary or a brief holds it, which a model wrote";
     Unclear, "unclear", Doubted, "it stands there only in part, or may mean something else";
     OtherField, "other_field", Doubted, "those words were about something else";
     OtherKey, "other_key", Doubted, "a result holds it only under a key for something else";

@@ -346,6 +346,7 @@ fn numbers_in_results() {
 fn only_the_person() {
     Task {
         sources: Sources {
+            context: false,
             tools: Vec::new(),
             user: true,
             system: false,
@@ -381,6 +382,7 @@ fn only_the_person() {
 fn only_the_system() {
     Task {
         sources: Sources {
+            context: false,
             tools: Vec::new(),
             user: false,
             system: true,

@@ -127,7 +127,11 @@ impl Task {
         let mut task = contract::Task::new(&tool, &parameters, None).unwrap();
         let field = &mut task.contract.fields[0];
         (field.sources, field.strict) = (self.sources.clone(), self.written);
-        let conversation = Conversation::new(messages, self.now.parse().unwrap(), &Uncached);
+        let conversation = Conversation::new(
+            crate::wire::Part::of_each(messages).into(),
+            self.now.parse().unwrap(),
+            &Uncached,
+        );
         ask(&Inquiry::new(&conversation, &task, arguments, Vec::new()))
     }
 

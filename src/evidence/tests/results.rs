@@ -104,6 +104,7 @@ fn only_what_that_very_call_sent_is_an_echo() {
 fn a_look_up_confirms_what_the_person_gave() {
     let after = |result| format!(r#"A-1182 // C: get_order {{"id": "A-1182"}} // T: {result}"#);
     let sources = Sources {
+        context: false,
         user: false,
         system: false,
         tool: true,

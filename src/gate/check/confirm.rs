@@ -61,7 +61,7 @@ fn answered<'j, 'a>(
         .iter()
         .all(|message| message.role != Role::Assistant);
     (is_direct && Some(reply) == history.last_user_message())
-        .then(|| (past, intent_on(&past.text, &message.text)))
+        .then(|| (past, intent_on(&past.text, message.text)))
 }
 
 /// The person's yes or no, if their latest message answers a read-back with this call in it.

@@ -189,7 +189,7 @@ impl<'a> Gap<'a> {
         let was_used = |(reply, _)| {
             evidence
                 .iter()
-                .any(|c| c.field == *field && c.message == Some(reply))
+                .any(|c| c.field == *field && c.part == Some(reply))
         };
         let current = history.current(self.task.name()).into_iter();
         let fruitful = current

@@ -3,7 +3,9 @@
 //! `mend` puts plain slips right, `call` judges a whole call, and `value` one argument of it. What
 //! a person may have to supply is a [`Gap`], and `gap` says who is asked for it.
 
+pub mod approval;
 pub mod call;
+mod conditions;
 pub mod confirm;
 pub mod gap;
 pub mod mend;

@@ -7,7 +7,7 @@ use super::Gap;
 use crate::contract::{Mode, Task};
 use crate::gate::TurnContext;
 use crate::gate::history::Supply;
-use crate::gate::question::{guard, own_clarify};
+use crate::gate::question::{ask_tool, guard};
 use crate::wire::{Answer, CLARIFY, json};
 
 const LIKELIEST_TASKS: usize = 8;
@@ -33,8 +33,8 @@ impl ModelQuestion {
         if let Some(call) = answer.calls.iter().find(|c| c.name == CLARIFY && !c.custom) {
             let arguments = json::strict(&call.arguments).unwrap_or(Value::Null);
             return Some(Self {
-                text: own_clarify::question_in(&call.arguments),
-                field: own_clarify::field_in(&arguments).map(str::to_owned),
+                text: ask_tool::question_in(&call.arguments),
+                field: ask_tool::field_in(&arguments).map(str::to_owned),
                 task: arguments["task"].as_str().map(str::to_owned),
             });
         }

@@ -125,9 +125,11 @@ pub fn repeat(
 ) -> Option<Violation> {
     let (history, own) = (&context.history, call.deed?);
     let is_same = |made: &Call| {
-        let arguments = call
-            .task
-            .by_field(json::strict(&made.arguments).unwrap_or_default());
+        let sent = context
+            .plan
+            .resolve(made)
+            .and_then(|(_, sent)| json::strict(&sent).ok());
+        let arguments = call.task.by_field(sent.unwrap_or_default());
         deed(
             &history.inquiry(&history.conversation, call.task, &arguments),
             &arguments,
@@ -139,10 +141,10 @@ pub fn repeat(
         .results()
         .take_while(|(at, _)| *at > since);
     let mut earlier = results
-        .filter(|(_, made)| made.name == call.task.name())
+        .filter(|(_, made)| context.plan.is_call_of(made, call.task.name()))
         .take(MAX_EARLIER);
     let outcome = earlier.find_map(|(at, made)| {
-        let outcome = CallOutcome::of(&history.messages[at].text);
+        let outcome = history.conversation.outcome_of(at);
         (outcome != CallOutcome::Failed && is_same(made)).then_some(outcome)
     });
     let is_twin =

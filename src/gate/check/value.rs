@@ -176,7 +176,8 @@ impl<'a> ArgumentCheck<'a, '_> {
             let status = match finding.ruling() {
                 Ruling::Given => {
                     let at = finding.location.as_ref();
-                    citations.extend(at.map(|at| self.cite(&finding.path, finding.rule, Some(at))));
+                    let is_cited = at.is_some() || finding.rule == Rule::InContext;
+                    citations.extend(is_cited.then(|| self.cite(&finding.path, finding.rule, at)));
                     continue;
                 }
                 Ruling::Assumed | Ruling::ReadBack | Ruling::Open
@@ -343,10 +344,12 @@ impl<'a> ArgumentCheck<'a, '_> {
     }
 
     fn cite(&self, leaf: &str, rule: Rule, at: Option<&Location>) -> Citation {
-        let bytes = at.map_or(0..0, |at| at.bytes.clone());
+        let shown = at.map(|at| self.context.history.in_request(at));
+        let bytes = shown.as_ref().map_or(0..0, |at| at.bytes.clone());
         Citation {
             field: self.name().to_owned(),
-            message: at.map(|at| at.message),
+            message: shown.map(|at| at.message),
+            part: at.map(|at| at.message),
             words: at
                 .map_or("", |at| self.context.history.words_at(at))
                 .to_owned(),

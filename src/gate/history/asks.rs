@@ -30,14 +30,14 @@ impl<'a> History<'a> {
 
     /// The history ends with a question of the gate's and the person's reply.
     pub fn ends_in_answer(&self) -> bool {
-        self.questions
-            .last()
-            .is_some_and(|question| question.message + 2 == self.messages.len())
+        let prompt =
+            (self.turn_before(self.messages.len())).and_then(|last| self.turn_before(last));
+        (self.questions.last()).is_some_and(|question| Some(question.message) == prompt)
     }
 
     /// How often the history's last replies end in these very words.
     pub fn times_said(&self, words: &str) -> usize {
-        last_words(self.messages)
+        last_words(&self.messages)
             .take_while(|(_, text)| text == words)
             .count()
     }
@@ -87,7 +87,7 @@ impl<'a> History<'a> {
     fn asks_in_prose(&self, task: &Task, blocker: &Blocker) -> Vec<usize> {
         let start = self.start_of(task.name());
         let (mut asks, mut asides) = (Vec::new(), 0);
-        for (at, text) in last_words(self.messages).take_while(|(at, _)| *at >= start) {
+        for (at, text) in last_words(&self.messages).take_while(|(at, _)| *at >= start) {
             if self.questions.iter().any(|question| question.message == at) {
                 continue;
             }

@@ -16,8 +16,7 @@ const LONGEST_WORD: usize = 128;
 
 /// A call's arguments by field, with long integers as strings so that they stay exact.
 fn arguments_of(task: &Task, text: &str) -> Map<String, Value> {
-    let exact = json::quote_long_integers(text);
-    task.by_field(json::strict(exact.as_deref().unwrap_or(text)).unwrap_or_default())
+    task.by_field(json::exact(text).unwrap_or_default())
 }
 
 /// The words of a text that may each be a whole value.
@@ -35,7 +34,8 @@ impl KnownEscalation {
             return false;
         }
         if self.field.is_empty() {
-            return self.call.binding == Binding::of_read_back(&[(task, arguments)]);
+            return self.call.binding == Binding::of_read_back(&[(task, arguments)])
+                || self.call.binding == Binding::of_approval(task, arguments);
         }
         let is_its_value = |hash: String| {
             self.call.proposed.as_ref() == Some(&hash)
@@ -124,7 +124,7 @@ impl<'a> History<'a> {
             let mut since = self.messages.iter().skip(self.hand_over.unwrap_or(0));
             let text = arguments.get(name).and_then(Value::as_str);
             text.filter(|text| !text.is_empty()).is_some_and(|text| {
-                since.any(|message| message.role == Role::User && message.text.contains(text))
+                since.any(|message| message.is_persons() && message.text.contains(text))
             })
         };
         let (mut call, mut names) = (Object::parse(text).ok()?, Vec::new());
@@ -220,7 +220,7 @@ impl<'a> History<'a> {
         let by = |role| self.messages.iter().rev().filter(move |m| m.role == role);
         let said = by(Role::User).chain(by(Role::Tool));
         let mut values = Map::new();
-        for word in said.flat_map(|m| words(&m.text)).take(MAX_WORDS) {
+        for word in said.flat_map(|m| words(m.text)).take(MAX_WORDS) {
             let hash = Some(Binding::hash(&word.into()));
             let bound = escalation.call.binding.values.iter();
             let requested = (field, &escalation.call.proposed);
@@ -236,8 +236,8 @@ impl<'a> History<'a> {
     /// Whether any of these calls is the one that an escalation is about.
     pub fn is_among(&self, escalation: &KnownEscalation, calls: &[Call]) -> bool {
         calls.iter().any(|call| {
-            let task = self.plan.task_of(call);
-            task.is_some_and(|task| escalation.is_about(task, &arguments_of(task, &call.arguments)))
+            let target = self.plan.resolve(call);
+            target.is_some_and(|(task, sent)| escalation.is_about(task, &arguments_of(task, &sent)))
         })
     }
 

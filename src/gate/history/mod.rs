@@ -4,15 +4,18 @@
 //! share nothing, and a retry is no second ask.
 
 mod asks;
+mod calls;
 mod escalations;
 mod recalled;
 pub(super) mod recognise;
 mod withdrawals;
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use serde_json::{Map, Value};
 
+pub use calls::EarlierCalls;
 pub use recalled::{
     Decision, EarlierQuestion, Ending, KnownEscalation, KnownQuestion, QuestionOutcome, Recalled,
 };
@@ -24,7 +27,7 @@ use super::{EscalatedCall, Plan, QuestionKind};
 use crate::contract::{Blocker, SchemaError, SchemaErrorKind, Task};
 use crate::evidence::{Availability, Conversation, Inquiry, Intent, KnownAsk, Location, intent};
 use crate::text::catalogue::Catalogue;
-use crate::wire::{Message, Role};
+use crate::wire::{Call, OWN_CALL_ID, Part, Role};
 
 /// A question of the gate's, found in the history.
 #[derive(Clone, Debug)]
@@ -49,7 +52,8 @@ pub enum Supply {
 }
 
 pub struct History<'a> {
-    pub messages: &'a [Message],
+    /// The parts of the request's messages. Every index in the gate counts these.
+    pub messages: Arc<[Part<'a>]>,
     pub conversation: Conversation<'a>,
     /// Oldest first.
     pub questions: Vec<PastQuestion<'a>>,
@@ -60,24 +64,23 @@ pub struct History<'a> {
     pub hand_over: Option<usize>,
     /// The tasks of which the person has turned to another instance since then.
     restarted: Vec<&'a str>,
-    plan: &'a Plan,
+    pub plan: &'a Plan,
     catalogue: &'a Catalogue,
 }
 
-fn withdraws(message: &Message) -> bool {
-    message.role == Role::User && intent(&message.text) == Intent::Withdraws
+fn withdraws(message: &Part) -> bool {
+    message.role == Role::User && intent(message.text) == Intent::Withdraws
 }
 
 impl<'a> History<'a> {
     pub fn new(
-        messages: &'a [Message],
         conversation: Conversation<'a>,
         plan: &'a Plan,
         recalled: &'a Recalled,
         catalogue: &'a Catalogue,
     ) -> Self {
-        let mut questions = Vec::new();
-        for (message, text) in last_words(messages) {
+        let (messages, mut questions) = (Arc::clone(&conversation.messages), Vec::new());
+        for (message, text) in last_words(&messages) {
             let found = recognise::questions_in(&text, plan, recalled, catalogue).into_iter();
             questions.extend(found.map(|(task, field, kind)| PastQuestion {
                 message,
@@ -142,7 +145,7 @@ impl<'a> History<'a> {
         let (fields, tasks): (Vec<_>, Vec<_>) = same_text.partition(|q| q.task == question.task);
         let mut later_calls = self.messages[question.message..]
             .iter()
-            .flat_map(|m| &m.calls);
+            .flat_map(|m| m.calls);
         let is_candidate =
             |name: &str| name == question.task || tasks.iter().any(|q| q.task == name);
         if !tasks.is_empty()
@@ -254,18 +257,41 @@ impl<'a> History<'a> {
     }
 
     /// The person's first message after this one, and its index.
-    pub fn reply_to(&self, message: usize) -> Option<(usize, &'a Message)> {
-        let mut later = self.messages.iter().enumerate().skip(message + 1);
-        later.find(|(_, message)| message.role == Role::User)
+    pub fn reply_to(&self, message: usize) -> Option<(usize, Part<'a>)> {
+        let mut later = self.messages.iter().copied().enumerate().skip(message + 1);
+        later.find(|(_, message)| message.is_persons())
     }
 
     pub fn intent_on(&self, question: &PastQuestion) -> Option<Intent> {
         self.reply_to(question.message)
-            .map(|(_, reply)| intent(&reply.text))
+            .map(|(_, reply)| intent(reply.text))
     }
 
     pub fn last_user_message(&self) -> Option<usize> {
-        self.messages.iter().rposition(|m| m.role == Role::User)
+        self.messages.iter().rposition(Part::is_persons)
+    }
+
+    /// The last part before this one that is somebody's turn in the dialogue.
+    pub fn turn_before(&self, end: usize) -> Option<usize> {
+        self.messages[..end]
+            .iter()
+            .rposition(|part| !part.is_aside())
+    }
+
+    /// The same place, as the request's own messages number it.
+    pub fn in_request(&self, place: &Location) -> Location {
+        let part = &self.messages[place.message];
+        let moved = |offset| place.bytes.start + offset..place.bytes.end + offset;
+        Location {
+            message: part.message,
+            bytes: part.offset().map_or(0..0, moved),
+        }
+    }
+
+    /// A question of the gate's went through an ask tool, and came back without an answer.
+    pub fn has_failed_ask(&self) -> bool {
+        let is_own = |call: &Call| call.id.starts_with(OWN_CALL_ID);
+        (self.messages.iter()).any(|part| part.is_result && part.call.is_some_and(is_own))
     }
 
     /// Where the person last called this task off, if they have since it last ran.
@@ -290,7 +316,7 @@ impl<'a> History<'a> {
             };
             last_words(&self.messages[..last])
                 .next()
-                .is_some_and(|(at, text)| at + 1 == last && is_open(at, &text))
+                .is_some_and(|(at, text)| self.turn_before(last) == Some(at) && is_open(at, &text))
         };
         self.withdrawal(task.name()) == Some(last)
             || task.contract.is_strict()
@@ -300,14 +326,19 @@ impl<'a> History<'a> {
     }
 
     fn after_last_call(&self, task: &str) -> usize {
-        let calls_task = |message: &Message| message.calls.iter().any(|call| call.name == task);
+        let calls_task = |message: &Part| {
+            message
+                .calls
+                .iter()
+                .any(|call| self.plan.is_call_of(call, task))
+        };
         self.messages
             .iter()
             .rposition(calls_task)
             .map_or(0, |at| at + 1)
     }
 
-    pub fn is_hand_over(&self, message: &Message) -> bool {
+    pub fn is_hand_over(&self, message: &Part) -> bool {
         recognise::is_hand_over(message, self.catalogue)
     }
 }

@@ -5,19 +5,20 @@ use std::borrow::Cow;
 use super::Recalled;
 use crate::contract::{Blocker, Task};
 use crate::gate::question::wording::Wording;
-use crate::gate::question::{guard, own_clarify};
+use crate::gate::question::{ask_tool, guard};
 use crate::gate::{Digest, Plan, QuestionKind};
 use crate::text::catalogue::Catalogue;
 use crate::text::in_words;
 use crate::wire::marker::{HISTORY_TAG, Marker};
-use crate::wire::{CLARIFY, Message, OWN_CALL_ID, Role};
+use crate::wire::{CLARIFY, Message, OWN_CALL_ID, Part, Role};
 
 /// Older assistant messages are not looked at; a cap is reached long before.
 const MAX_LOOK_BACK: usize = 64;
 
 /// What the ledger should be asked about.
 pub fn fingerprints(messages: &[Message]) -> Vec<Digest> {
-    let questions = last_words(messages).filter(|(_, text)| may_be_question(text));
+    let parts = Part::of_each(&messages[messages.len().saturating_sub(4 * MAX_LOOK_BACK)..]);
+    let questions = last_words(&parts).filter(|(_, text)| may_be_question(text));
     questions
         .map(|(_, text)| Digest::of_question(&text))
         .collect()
@@ -29,7 +30,7 @@ fn may_be_question(text: &str) -> bool {
 
 /// How each assistant message ends, newest first. The gate's question is always a paragraph of
 /// its own, after any text that had already streamed.
-pub fn last_words(messages: &[Message]) -> impl Iterator<Item = (usize, Cow<'_, str>)> {
+pub fn last_words<'a>(messages: &[Part<'a>]) -> impl Iterator<Item = (usize, Cow<'a, str>)> {
     let said = messages
         .iter()
         .enumerate()
@@ -40,11 +41,11 @@ pub fn last_words(messages: &[Message]) -> impl Iterator<Item = (usize, Cow<'_, 
         let is_own =
             |call: &&crate::wire::Call| call.name == CLARIFY || call.id.starts_with(OWN_CALL_ID);
         let text = match message.calls.iter().find(is_own) {
-            Some(call) => own_clarify::question_in(&call.arguments)?,
+            Some(call) => ask_tool::question_in(&call.arguments)?,
             None if !message.calls.is_empty() => return None,
-            None => match Marker::find(&message.text) {
+            None => match Marker::find(message.text) {
                 Some(marker) => marker.question,
-                None => return Some((at, last_paragraph(&message.text).into())),
+                None => return Some((at, last_paragraph(message.text).into())),
             },
         };
         Some((at, last_paragraph(&text).to_owned().into()))
@@ -61,14 +62,17 @@ pub fn last_paragraph(text: &str) -> &str {
 }
 
 /// Whether a message tells the person that somebody else takes over.
-pub fn is_hand_over(message: &Message, catalogue: &Catalogue) -> bool {
+pub fn is_hand_over(message: &Part, catalogue: &Catalogue) -> bool {
     let is_it = |key| {
         catalogue
-            .read(key, "", last_paragraph(&message.text))
+            .read(key, "", last_paragraph(message.text))
             .next()
             .is_some()
     };
-    message.role == Role::Assistant && (is_it("asked_enough") || is_it("other_owner"))
+    message.role == Role::Assistant
+        && ["asked_enough", "other_owner", "needs_approval"]
+            .into_iter()
+            .any(is_it)
 }
 
 /// The task, field and kind of every question that this text stands for.

@@ -67,8 +67,8 @@ impl History<'_> {
         let Some(&latest) = raised.last() else {
             // The client has trimmed the turn away, or rewound its history.
             let reply = self.hand_over.and_then(|at| self.reply_to(at));
-            let last = said.last().map_or("", |said| &self.messages[said.at].text);
-            return escalation.is_latest && reply.is_some_and(|(_, reply)| withdraws(reply))
+            let last = said.last().map_or("", |said| self.messages[said.at].text);
+            return escalation.is_latest && reply.is_some_and(|(_, reply)| withdraws(&reply))
                 || withdrawing_clauses(last).any(|clause| names_call(escalation, clause));
         };
         let mut later = said.iter().enumerate().skip(raised[0] + 1);
@@ -79,7 +79,7 @@ impl History<'_> {
                     || place > latest && self.names_only_task(escalation, said[latest].at, *at)
             };
             withdraws(message) && is_about_it()
-                || withdrawing_clauses(&message.text).any(|clause| names_call(escalation, clause))
+                || withdrawing_clauses(message.text).any(|clause| names_call(escalation, clause))
         })
     }
 
@@ -88,21 +88,21 @@ impl History<'_> {
     fn names_only_task(&self, escalation: &KnownEscalation, raised: usize, at: usize) -> bool {
         let task = &escalation.task;
         let since = self.reply_to(raised).map_or(at, |(reply, _)| reply);
-        let mut calls = self.messages[since..at].iter().flat_map(|m| &m.calls);
+        let mut calls = self.messages[since..at].iter().flat_map(|m| m.calls);
         let mut questions = self.questions.iter().filter(|past| past.task == *task);
-        let has_rival = calls.any(|call| call.name == *task)
+        let has_rival = calls.any(|call| self.plan.is_call_of(call, task))
             || questions.any(|past| (since..at).contains(&past.message));
         let name = in_words(task);
         let names_task = |text: &str| {
             let mut said = guard::words(opening(text)).into_iter();
             said.any(|word| !is_function_word(&word) && name.split(' ').any(|own| own == word))
         };
-        let before = &self.messages[at - 1];
+        let before = &self.messages[self.turn_before(at).unwrap_or(0)];
         let is_statement =
-            before.role == Role::Assistant && guard::question_marks(&before.text) == 0;
+            before.role == Role::Assistant && guard::question_marks(before.text) == 0;
         escalation.is_latest
             && !has_rival
-            && (names_task(&self.messages[at].text) || is_statement && names_task(&before.text))
+            && (names_task(self.messages[at].text) || is_statement && names_task(before.text))
     }
 
     /// Whether the person answered the hand-over with a correction, and the model then made these
@@ -112,7 +112,7 @@ impl History<'_> {
             return false;
         };
         let corrects = || {
-            let text = Text::new(opening(&self.messages[last].text));
+            let text = Text::new(opening(self.messages[last].text));
             let takes_back = lexicon!("withdrawals").occurs_in(&text)
                 || lexicon!("correction").occurs_in(&text)
                 || lexicon!("change").occurs_in(&text);
@@ -123,7 +123,9 @@ impl History<'_> {
             let raised = self.raised_after(escalation, &said);
             raised.last().map(|place| place + 2) == Some(said.len())
         };
-        calls.iter().any(|call| call.name == escalation.task)
+        calls
+            .iter()
+            .any(|call| self.plan.is_call_of(call, &escalation.task))
             && corrects()
             && !self.is_among(escalation, calls)
             && follows_hand_over()

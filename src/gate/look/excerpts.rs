@@ -8,7 +8,7 @@ use crate::evidence::Location;
 use crate::gate::TurnContext;
 use crate::gate::check::Doubt;
 use crate::gate::check::call::Judgement;
-use crate::wire::{Message, Role};
+use crate::wire::{Part, Role};
 
 /// The most bytes of the conversation that are shown, which is about two thousand tokens.
 const DIGEST_BYTES: usize = 8000;
@@ -155,6 +155,9 @@ impl Digest<'_> {
             history.messages[message].role,
             history.conversation.call_of(message),
         ) {
+            _ if history.messages[message].is_relayed => {
+                "a model's summary or brief, in the person's place".into()
+            }
             (Role::User, _) => "person".into(),
             (Role::Assistant, _) => "assistant".into(),
             (Role::System, _) => "system".into(),
@@ -171,7 +174,7 @@ impl Digest<'_> {
         self.kept
             .sort_by_key(|place| (place.message, place.bytes.start));
         let excerpt = |places: &[Location]| {
-            let Message { text, .. } = &self.context.history.messages[places[0].message];
+            let Part { text, .. } = &self.context.history.messages[places[0].message];
             let mut parts: Vec<_> = places.iter().map(|place| self.text(place)).collect();
             parts.splice(..0, (places[0].bytes.start > 0).then(String::new));
             parts.extend((places[places.len() - 1].bytes.end < text.len()).then(String::new));

@@ -122,7 +122,7 @@ fn checked<'a>(
     let kind = serde_json::from_value(objection["kind"].clone()).ok()?;
     let history = &context.history;
     let inquiry = history.inquiry(&history.conversation, call.task, &call.arguments);
-    let location = inquiry.find_quote(&quotes(objection))?;
+    let location = history.in_request(&inquiry.find_quote(&quotes(objection))?);
     let reason = cut(
         objection["reason"].as_str().unwrap_or_default(),
         LONGEST_REASON,

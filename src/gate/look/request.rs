@@ -72,7 +72,7 @@ pub fn request(
         "picks": picks,
         "values": values,
     });
-    let messages = context.history.messages;
+    let messages = &context.history.messages;
     let is_unfound = doubts
         .iter()
         .any(|doubt| doubt.finding.ruling() != Ruling::Given);
@@ -82,7 +82,7 @@ pub fn request(
     Consultation {
         instructions: INSTRUCTIONS,
         input: input.to_string(),
-        attachments: attached.collect(),
+        attachments: attached.map(|at| messages[at].message).collect(),
         tool: cite(&input["values"], has_action),
     }
 }

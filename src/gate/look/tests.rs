@@ -53,6 +53,7 @@ fn judge(dialogue: &str, tool: &Value, arguments: &Value, cite: &Value) -> (Ends
     let plan = policy.plan(&json!([tool]).to_string()).unwrap();
     let now = "2027-05-10T10:30:00Z".parse().unwrap();
     let context = Replay {
+        app_context: None,
         policy: &policy,
         indexer: &Uncached,
         now,

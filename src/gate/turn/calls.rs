@@ -4,43 +4,14 @@ use super::{Step, Turn};
 use crate::contract::infer::Effect;
 use crate::contract::{Mode, SecondLook};
 use crate::gate::answers;
-use crate::gate::check::call::{Judge, Judgement};
+use crate::gate::check::call::Judgement;
 use crate::gate::check::confirm::ReadBack;
-use crate::gate::check::{Gap, repeat};
+use crate::gate::check::{Gap, approval};
 use crate::gate::verdict::Mended;
 use crate::gate::{Cause, Citation, JudgedCall, Outcome, Stop, Verdict, Violation, ViolationKind};
-use crate::wire::{Answer, Call};
+use crate::wire::Answer;
 
 impl<'a> Turn<'a> {
-    /// Also returns a slip for each call of a tool that is not on offer.
-    pub(super) fn judge_all(&self, calls: &[Call]) -> (Vec<Judgement<'a>>, Vec<Violation>) {
-        let (context, mut judged, mut slips) = (self.context, Vec::new(), Vec::new());
-        let judge = Judge {
-            context,
-            look: &self.look,
-            may_retry: self.may_repair(),
-        };
-        for (at, call) in calls.iter().enumerate() {
-            if !context.plan.declares(call) || !context.choice.allows(&call.name) {
-                slips.push(Violation {
-                    call: at,
-                    ..Violation::undeclared(&call.name)
-                });
-            } else if let Some(task) = context.plan.task_of(call) {
-                let mut judgement = judge.judge(task, at, &call.arguments);
-                judgement.hold_if_repeated(&judged);
-                let objected = self
-                    .look
-                    .objections
-                    .iter()
-                    .find_map(|objection| objection.against(&judgement));
-                judgement.objection = repeat(context, &judgement, &judged).or(objected);
-                judged.push(judgement);
-            }
-        }
-        (judged, slips)
-    }
-
     pub(super) fn take_calls(&mut self, answer: &Answer) -> Step {
         let (judged, slips) = self.judge_all(&answer.calls);
         match self.second_look(&judged, answer) {
@@ -72,16 +43,18 @@ impl<'a> Turn<'a> {
             .partition(|call| context.mode(call.task) == Mode::Enforce);
         for slip in &slips {
             let (call, faults) = (answer.calls[slip.call].clone(), vec![slip.clone()]);
+            let mode = self.mode_of(slip);
             self.record.add_stop(Stop {
                 call,
                 effect: Effect::Action,
                 look: false,
-                mode: Mode::Enforce,
+                mode,
                 faults,
                 evidence: Vec::new(),
                 assumptions: Vec::new(),
             });
         }
+        slips.retain(|slip| self.mode_of(slip) == Mode::Enforce);
         for call in &observed {
             self.add_stop(answer, call, self.unanswered(call));
         }
@@ -129,6 +102,9 @@ impl<'a> Turn<'a> {
                 self.record
                     .say(call.task, context.wording().say("stands_down", &[])),
             );
+        }
+        if let Some(step) = self.deny(answer, &judged) {
+            return step;
         }
         let read_back = ReadBack::of(context, &judged);
         self.record.answers_used = answers::used_by(&judged, read_back.as_ref());
@@ -179,6 +155,14 @@ impl<'a> Turn<'a> {
                 .collect();
             return self.repair_or_reject(answer, &faults);
         }
+        if let Some((task, route)) =
+            (judged.iter()).find_map(|call| Some((call.task, approval::route(context, call)?)))
+        {
+            let faults = judged.iter().flat_map(|call| &call.unapproved);
+            faults.for_each(|unapproved| self.record.add_violation(&unapproved.fault));
+            let step = self.follow(route, task, answer);
+            return step.unwrap_or_else(|| self.repair_or_reject(answer, &[]));
+        }
         if let Some((read_back, route)) =
             read_back.and_then(|read_back| read_back.route().map(|route| (read_back, route)))
         {
@@ -194,6 +178,23 @@ impl<'a> Turn<'a> {
                 });
         }
         Step::Done(self.deliver(answer, judged, observed))
+    }
+
+    /// The model hears a denial once, so that it can take an allowed way.
+    fn deny(&mut self, answer: &Answer, judged: &[Judgement<'a>]) -> Option<Step> {
+        let denials = || {
+            judged
+                .iter()
+                .filter_map(|call| Some((call.task, call.denial.as_ref()?)))
+        };
+        let (task, (denial, words)) = denials().next()?;
+        let faults: Vec<_> = denials().map(|(_, (fault, _))| fault.clone()).collect();
+        faults
+            .iter()
+            .for_each(|fault| self.record.add_violation(fault));
+        let is_new = !std::mem::replace(&mut self.has_heard_denial, true);
+        let repair = is_new.then(|| self.repair(answer, &faults)).flatten();
+        Some(repair.unwrap_or_else(|| Step::Done(self.record.deny(task, denial, words.clone()))))
     }
 
     /// Why an otherwise sound call would be read back.
@@ -214,6 +215,7 @@ impl<'a> Turn<'a> {
         looked_at.extend(self.look.doubts.iter().map(|doubt| doubt.call));
         let note = |call: &Judgement| JudgedCall {
             task: call.task.name().to_owned(),
+            contract: call.task.written_as.clone(),
             effect: call.effect,
             mode: self.context.mode(call.task),
             is_stopped: call.faults().next().is_some()
@@ -221,7 +223,10 @@ impl<'a> Turn<'a> {
                     && ReadBack::of(self.context, judged).is_some_and(|all| all.route().is_some()),
             look: looked_at.contains(&call.call),
         };
-        self.record.judged = judged.iter().map(note).collect();
+        // A model that answers a repair in words leaves its calls held.
+        if !judged.is_empty() {
+            self.record.judged = judged.iter().map(note).collect();
+        }
         self.looked_at = looked_at;
     }
 
@@ -245,9 +250,8 @@ impl<'a> Turn<'a> {
     /// "I changed my mind" is no withdrawal where it is the very reason that was asked for.
     pub(super) fn is_called_off(&self, call: &Judgement) -> bool {
         let history = &self.context.history;
-        let is_latest = |cited: &Citation| {
-            cited.message.is_some() && cited.message == history.last_user_message()
-        };
+        let is_latest =
+            |cited: &Citation| cited.part.is_some() && cited.part == history.last_user_message();
         history.is_just_withdrawn(call.task)
             && !(call.gaps.is_empty() && call.evidence.iter().any(is_latest))
     }
@@ -273,6 +277,7 @@ impl<'a> Turn<'a> {
             .conclude(task.map_or(Outcome::Pass, |_| Outcome::Deliver), task);
         verdict.delivered = tasks.map(|task| task.name().to_owned()).collect();
         verdict.calls.clone_from(&answer.calls);
+        verdict.unjudged = self.unjudged(&answer.calls);
         verdict.mended = std::mem::take(&mut self.mended);
         verdict.schema_only = self.context.extracts && task.is_some();
         for call in judged {
@@ -284,7 +289,13 @@ impl<'a> Turn<'a> {
                     part,
                 }));
             if let Some(arguments) = call.rewritten {
-                verdict.calls[call.call].arguments = arguments;
+                let made = &mut verdict.calls[call.call];
+                let router =
+                    (self.context.plan.router_of(made)).filter(|_| call.task.name() != made.name);
+                made.arguments = match router {
+                    Some(router) => router.wrap(&made.arguments, &arguments),
+                    None => arguments,
+                };
             }
         }
         verdict

@@ -1,12 +1,13 @@
 //! The state machine of one turn. Its driver makes each upstream call that it names, until it has
 //! a verdict.
 //!
-//! This file holds the turn's state, and passes each answer to its next step. `calls` judges a
-//! reply's calls, `look` has the steps of the second look, and `ask` those that end in a question.
+//! This file holds the turn's state, and passes each answer to its next step. `judge` has a
+//! reply's calls judged, `calls` decides what follows, `look` has the steps of the second look, and `ask` those that end in a question.
 
 mod ask;
 mod calls;
 mod check;
+mod judge;
 mod look;
 
 pub use check::Checked;
@@ -16,7 +17,7 @@ use super::check::prose::{self, Prose};
 use super::check::{Gap, Look, mend};
 use super::record::Record;
 use super::verdict::Mended;
-use super::{TurnContext, Verdict, Violation};
+use super::{TurnContext, Verdict, Violation, ViolationKind};
 use crate::contract::{Mode, OnGap};
 use crate::wire::{Amendment, Answer, CLARIFY, Call, Consultation, Repair, json};
 
@@ -49,6 +50,7 @@ pub struct Turn<'a> {
     may_call: bool,
     /// The turn's one second look is still to be had.
     may_look: bool,
+    has_heard_denial: bool,
     record: Record,
     repairs: Vec<Repair>,
     mended: Vec<Mended>,
@@ -68,6 +70,7 @@ impl<'a> Turn<'a> {
             phase: Phase::Free,
             may_call: true,
             may_look: true,
+            has_heard_denial: false,
             record: Record::default(),
             repairs: Vec::new(),
             mended: Vec::new(),
@@ -201,6 +204,15 @@ impl<'a> Turn<'a> {
             return None;
         }
         let details: Vec<_> = faults.iter().take(12).map(|f| f.detail.as_str()).collect();
+        let advice = match faults
+            .iter()
+            .any(|fault| fault.kind == ViolationKind::Denied)
+        {
+            true => {
+                "Take a way that is allowed and that the person wants, or tell them that it cannot be done."
+            }
+            false => "Try again, with values from the conversation only.",
+        };
         self.repairs.push(Repair {
             text: [
                 answer.text.as_str(),
@@ -209,10 +221,7 @@ impl<'a> Turn<'a> {
             .concat(),
             calls: answer.calls.iter().map(fit_for_history).collect(),
             reasoning: answer.reasoning.clone(),
-            feedback: format!(
-                "Not carried out: {}. Try again, with values from the conversation only.",
-                details.join("; ")
-            ),
+            feedback: format!("Not carried out: {}. {advice}", details.join("; ")),
         });
         self.phase = Phase::Repairing(Box::new(answer.clone()));
         Some(Step::Call(Amendment {

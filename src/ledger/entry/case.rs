@@ -35,12 +35,22 @@ pub fn request(messages: &[Message], tools: &str, now: Timestamp) -> Option<Stri
 
 fn message(message: &Message) -> Value {
     let mut written = json!({"role": message.role, "content": message.text});
-    if message.has_attachment {
-        // The rules only note that there is one, so its bytes are not kept.
-        written["content"] = json!([
-            {"type": "text", "text": message.text},
-            {"type": "image_url", "image_url": {"url": ""}},
-        ]);
+    if message.has_attachment || !message.blocks.is_empty() {
+        let starts = [0].into_iter().chain(message.blocks.iter().copied());
+        let ends = message
+            .blocks
+            .iter()
+            .map(|start| start - 1)
+            .chain([message.text.len()]);
+        let texts = starts
+            .zip(ends)
+            .filter_map(|(start, end)| message.text.get(start..end));
+        // The rules only note that there is an attachment, so its bytes are not kept.
+        let attachment = json!({"type": "image_url", "image_url": {"url": ""}});
+        let parts = texts.map(|text| json!({"type": "text", "text": text}));
+        written["content"] = parts
+            .chain(message.has_attachment.then_some(attachment))
+            .collect();
     }
     if !message.calls.is_empty() {
         let call = |call: &Call| {
@@ -51,6 +61,9 @@ fn message(message: &Message) -> Value {
     }
     if message.role == Role::Tool {
         written["tool_call_id"] = json!(message.answers_call);
+    }
+    if message.is_error {
+        written["status"] = "error".into();
     }
     written
 }

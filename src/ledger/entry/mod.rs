@@ -373,6 +373,7 @@ impl SentQuestion {
                 EscalationReason::MaxAsks => "max_asks",
                 EscalationReason::OtherOwner => "other_owner",
                 EscalationReason::OnGap => "on_gap",
+                EscalationReason::Rule => "rule",
             }),
             pending,
             response_schema: schema.filter(|schema| schema.len() <= LONGEST_TEXT),
@@ -394,7 +395,10 @@ fn question_of(verdict: &Verdict) -> Option<&Question> {
 fn left_out(verdict: &Verdict) -> Vec<(String, String)> {
     let is_for_requester = |_: &&Question| {
         let reason = verdict.escalation.as_ref().map(|to| to.reason);
-        reason != Some(EscalationReason::OtherOwner)
+        !matches!(
+            reason,
+            Some(EscalationReason::OtherOwner | EscalationReason::Rule)
+        )
     };
     let asked = question_of(verdict).filter(is_for_requester);
     let asked = asked.filter(|question| question.kind == QuestionKind::Open);

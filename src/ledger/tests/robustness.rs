@@ -135,6 +135,7 @@ fn turn_full_of_text() -> TurnRecord {
             ..Call::default()
         }];
         verdict.evidence = vec![Citation {
+            part: None,
             call: 0,
             path: String::new(),
             rule: crate::evidence::Rule::Said,

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use http::HeaderMap;
 use http::header::AUTHORIZATION;
+use serde_json::{Map, Value};
 use sha2::{Digest, Sha256};
 use wildmatch::WildMatch;
 
@@ -12,7 +13,10 @@ use super::limiter::Limiter;
 use crate::config::access::{ANONYMOUS, Key};
 use crate::config::budget::Budget;
 use crate::contract::{Mode, OnGap};
-use crate::wire::ApiError;
+use crate::wire::{ApiError, json};
+
+const CONTEXT_HEADER: &str = "x-clarigate-context";
+const LONGEST_CONTEXT: usize = 8192;
 
 pub type Fingerprint = [u8; 32];
 
@@ -105,6 +109,31 @@ impl Identity {
 
     pub fn on_gap(&self) -> Option<OnGap> {
         self.key()?.on_gap
+    }
+
+    /// The header's context, with the key's own members in place of any of the same name.
+    pub fn context(&self, headers: &HeaderMap) -> Result<Map<String, Value>, ApiError> {
+        let broken = |cause: &str| {
+            let message = format!("The header {CONTEXT_HEADER} {cause}.");
+            ApiError::new(400, "invalid_context", message)
+        };
+        let mut context = match Vec::from_iter(headers.get_all(CONTEXT_HEADER))[..] {
+            [] => Map::new(),
+            [value] if value.len() > LONGEST_CONTEXT => {
+                return Err(broken(&format!("is over {LONGEST_CONTEXT} bytes long")));
+            }
+            [value] => match str::from_utf8(value.as_bytes()).map(json::exact) {
+                Ok(Ok(Value::Object(members))) => members,
+                _ => {
+                    return Err(broken(
+                        "must be one JSON object in UTF-8, with no key twice",
+                    ));
+                }
+            },
+            _ => return Err(broken("was sent more than once")),
+        };
+        context.extend(self.key().into_iter().flat_map(|key| key.context.clone()));
+        Ok(context)
     }
 
     pub fn budget(&self) -> Option<Budget> {

@@ -82,10 +82,12 @@ async fn scrape(State(scraper): State<Arc<Scraper>>) -> impl IntoResponse {
         .await
         .into_iter()
         .map(|line| (line.key, line.budget.cost, line.spent));
+    let contracts = live.policy.contracts.values().filter(|own| !own.exempt);
     let text = gateway.telemetry.render(&telemetry::State {
         providers: &live.providers.health(),
         shared_limits_up: live.access.shared_limits_up(),
         ledger: gateway.ledger.health(),
+        contracts: &Vec::from_iter(contracts.map(|own| own.task())),
         budgets: &Vec::from_iter(budgets),
         measures: measures.as_deref(),
     });

@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use super::{Driver, SESSION_HEADER};
+use super::Driver;
 use crate::gate::{Decision, Digest, Mode, Outcome, Recalled, Turn, Verdict};
 use crate::ledger::Claimant;
 use crate::wire::{Answer, ApiError, Message};
@@ -17,7 +17,7 @@ impl Driver<'_> {
         (messages, recalled): (&[Message], &Recalled),
         mode: Mode,
     ) -> Result<Option<Recalled>, ApiError> {
-        let Some(session) = self.header(SESSION_HEADER) else {
+        let Some(session) = self.session() else {
             return Ok(None);
         };
         let mut instead = None;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use http::StatusCode;
 
-use super::{Driver, SESSION_HEADER};
+use super::Driver;
 use crate::gate::{
     self, Digest, Ending, Outcome, Presented, Recalled, TurnContext, Verdict, Violation,
 };
@@ -19,10 +19,11 @@ use crate::wire::{Api, ApiError, FinalAnswer, Message};
 pub fn precedence(verdict: &Verdict) -> u8 {
     match verdict.outcome {
         Outcome::Reject | Outcome::Retry => 0,
-        Outcome::Escalate => 1,
-        Outcome::Ask => 2,
-        Outcome::Deliver => 3,
-        Outcome::Pass => 4,
+        Outcome::Deny => 1,
+        Outcome::Escalate => 2,
+        Outcome::Ask => 3,
+        Outcome::Deliver => 4,
+        Outcome::Pass => 5,
     }
 }
 
@@ -69,10 +70,7 @@ impl Driver<'_> {
         let earlier = self.run_blocking(|| turn_context.earlier_questions(&verdict));
         self.live.providers.price(&mut self.client.context.spend);
         let context = &self.client.context;
-        let (session, settings) = (
-            self.header(SESSION_HEADER),
-            context.gateway.ledger.settings(),
-        );
+        let (session, settings) = (self.session(), context.gateway.ledger.settings());
         let keeps_case = settings.store_cases && !verdict.stops.is_empty();
         let keeps_text = settings.store_text || keeps_case;
         let redacted = verdict.redacted(self.plan, keeps_text);

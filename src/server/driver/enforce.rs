@@ -10,7 +10,7 @@ use crate::wire::{Amendment, ApiError, Message, Purpose, ReplyMode};
 
 const TASK_HEADER: &str = "x-clarigate-task";
 const STOPS_HEADER: &str = "x-clarigate-stops";
-const LONGEST_SESSION: usize = 256;
+pub(super) const LONGEST_SESSION: usize = 256;
 
 impl<'a> Driver<'a> {
     /// Returns the client's whole body, or the rest of its stream.

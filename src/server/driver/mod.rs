@@ -18,6 +18,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 use http::{Method, StatusCode};
 use jiff::Timestamp;
+use serde_json::{Map, Value};
 use sha2::{Digest, Sha256};
 
 use super::body::run_blocking_if_large;
@@ -54,6 +55,7 @@ struct Driver<'a> {
     /// The models that the request lets the provider call beside its own.
     other_models: Vec<String>,
     now: Timestamp,
+    app_context: &'a Map<String, Value>,
     /// Written, but not sent until there is something to see: till then a provider may fall back.
     unsent: Vec<u8>,
     /// About how much of the history has yet to be indexed.
@@ -84,6 +86,7 @@ pub async fn drive(
     let (live, now) = (Arc::clone(&client.context.live), Timestamp::now());
     let gateway = Arc::clone(&client.context.gateway);
     let scope = client.context.identity.scope().to_owned();
+    let app_context = client.context.identity.context(&caller.headers)?;
     let shared = live
         .access
         .valkey()
@@ -138,7 +141,11 @@ pub async fn drive(
         Err(_) if context.mode == Mode::Observe => Arc::default(),
         plan => plan?,
     };
-    for task in plan.tasks.iter().filter(|task| task.contract.written) {
+    for task in plan
+        .tasks
+        .iter()
+        .filter(|task| task.contract.written && task.is_declared)
+    {
         context.identity.allow_contract(task.name())?;
     }
     let default_mode = context.mode;
@@ -181,6 +188,7 @@ pub async fn drive(
         exchange,
         other_models,
         now,
+        app_context: &app_context,
         unsent: Vec::new(),
         new_bytes: 0,
     };
@@ -226,6 +234,19 @@ impl<'a> Driver<'a> {
     fn header(&self, name: &str) -> Option<&'a str> {
         let value = str::from_utf8(self.caller.headers.get(name)?.as_bytes()).ok()?;
         Some(value.trim()).filter(|value| !value.is_empty())
+    }
+
+    /// The client's own name for the conversation, or else its harness's.
+    fn session(&self) -> Option<&'a str> {
+        let mut harnesses = self.live.policy.harnesses.session_headers();
+        let fits = |name: &&str| name.len() <= enforce::LONGEST_SESSION;
+        (self.header(SESSION_HEADER))
+            .or_else(|| harnesses.find_map(|name| self.header(name).filter(fits)))
+    }
+
+    fn is_subagent(&self) -> bool {
+        let mut headers = self.live.policy.harnesses.subagent_headers();
+        headers.any(|name| self.header(name).is_some())
     }
 
     /// The request's history, and what the ledger knows about it.
@@ -279,6 +300,8 @@ impl<'a> Driver<'a> {
             indexer: self.indexer,
             mode,
             on_gap: self.client.context.identity.on_gap(),
+            app_context: Some(self.app_context),
+            is_subagent: self.is_subagent(),
         };
         TurnContext::new(policy, self.plan, request, messages, recalled, options)
     }

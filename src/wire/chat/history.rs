@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 
 use super::calls;
 use crate::wire::json::Object;
-use crate::wire::{Api, ApiError, Attachment, CLARIFY, Message, Role};
+use crate::wire::{Api, ApiError, CLARIFY, Message, Role};
 
 #[derive(Deserialize)]
 struct HistoryEntry<'a> {
@@ -18,6 +18,9 @@ struct HistoryEntry<'a> {
     content: Content,
     #[serde(borrow)]
     name: Option<&'a RawValue>,
+    /// LangChain's mark on a result.
+    #[serde(borrow)]
+    status: Option<&'a RawValue>,
     tool_call_id: Option<String>,
     tool_calls: Option<Vec<Object<'a>>>,
     function_call: Option<Object<'a>>,
@@ -108,11 +111,10 @@ impl HistoryEntry<'_> {
         };
         let mut message = Message {
             role,
-            text: self.content.text,
-            has_attachment: self.content.has_attachment,
-            attachments: self.content.attachments,
             calls: made,
             answers_call: self.tool_call_id,
+            is_error: self.status.is_some_and(|raw| raw.get() == "\"error\""),
+            ..self.content.0
         };
         if let Some(asked) = asked.filter(|_| role == Role::Tool) {
             message.mark_as_answer_to(asked);
@@ -121,11 +123,13 @@ impl HistoryEntry<'_> {
     }
 }
 
-#[derive(Default)]
-struct Content {
-    text: String,
-    has_attachment: bool,
-    attachments: Vec<Attachment>,
+/// A message whose role is still to be set.
+struct Content(Message);
+
+impl Default for Content {
+    fn default() -> Self {
+        Self(Message::new(Role::Assistant, ""))
+    }
 }
 
 impl<'de> Deserialize<'de> for Content {
@@ -153,28 +157,22 @@ impl<'de> Visitor<'de> for ContentVisitor {
     }
 
     fn visit_bytes<E>(self, bytes: &[u8]) -> Result<Content, E> {
-        Ok(Content {
-            text: crate::wire::json::lossy(bytes).into_owned(),
-            ..Content::default()
-        })
+        Ok(Content(Message::new(
+            Role::Assistant,
+            crate::wire::json::lossy(bytes),
+        )))
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut parts: A) -> Result<Content, A::Error> {
         let mut content = Content::default();
         while let Some(part) = parts.next_element::<Object>()? {
             match part.text("text") {
-                Some(text) if content.text.is_empty() => content.text = text,
-                Some(text) => content.text.extend(["\n", &text]),
+                Some(text) => content.0.add_block(text),
                 None if part.get("text").is_some() => {
                     return Err(A::Error::custom("a part's `text` must be a string"));
                 }
                 None if part.get("refusal").is_some() => {}
-                None => {
-                    content.has_attachment = true;
-                    content
-                        .attachments
-                        .extend(Attachment::new(Api::Chat, &part));
-                }
+                None => content.0.attach(Api::Chat, &part),
             }
         }
         Ok(content)

@@ -14,7 +14,7 @@ use std::fmt;
 pub use object::{Object, take_value};
 pub use scan::{check_size, quote_long_integers};
 use serde::de::{self, Deserialize, Deserializer, Visitor};
-pub use strict::strict;
+pub use strict::{exact, strict};
 
 /// A string in which half a surrogate pair, as JavaScript writes for a cut emoji, is no error.
 #[derive(Clone, Debug, Default)]

@@ -18,6 +18,17 @@ pub fn strict(text: &str) -> serde_json::Result<Value> {
     serde_json::from_str(text).map(|Strict(value)| value)
 }
 
+/// Like `strict`, with integers beyond 64 bits as strings. An error quotes nothing, and follows a
+/// plural, as in "the arguments are too large".
+pub fn exact(text: &str) -> Result<Value, String> {
+    check_size(text.as_bytes(), MAX_VALUES).map_err(|_| "are too large")?;
+    let quoted = super::quote_long_integers(text);
+    let parsed = serde_json::from_str(quoted.as_deref().unwrap_or(text));
+    parsed
+        .map(|Strict(value)| value)
+        .map_err(|_| "are not whole JSON".into())
+}
+
 struct Strict(Value);
 
 impl<'de> Deserialize<'de> for Strict {

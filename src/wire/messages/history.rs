@@ -89,6 +89,8 @@ pub fn result(block: &Object) -> Option<Message> {
         .filter(|kind| kind.ends_with("tool_result") || kind == "compaction")?;
     let mut message = Message {
         answers_call: block.text("tool_use_id"),
+        is_error: block.get("is_error") == Some("true"),
+        is_summary: kind == "compaction",
         ..Message::new(Role::Tool, "")
     };
     let content = block.get("content").unwrap_or("[]");
@@ -147,13 +149,8 @@ fn add_block(message: &mut Message, block: &Object) {
 
 fn add_text(message: &mut Message, text: String) {
     // A reply's blocks are pieces of one text, and are joined as the client showed them.
-    let gap = if message.role == Role::Assistant {
-        ""
-    } else {
-        "\n"
-    };
-    match message.text.is_empty() {
-        true => message.text = text,
-        false => message.text.extend([gap, &text]),
+    match message.role {
+        Role::Assistant => message.text.push_str(&text),
+        _ => message.add_block(text),
     }
 }

@@ -85,8 +85,7 @@ fn with_content(role: Role, content: Option<&str>) -> Result<Message, ApiError> 
     let mut message = Message::new(role, "");
     for part in serde_json::from_str::<Vec<Object>>(parts).map_err(unreadable)? {
         match part.text("text") {
-            Some(text) if message.text.is_empty() => message.text = text,
-            Some(text) => message.text.extend(["\n", &text]),
+            Some(text) => message.add_block(text),
             None if part.has("refusal") => {}
             None => message.attach(Api::Responses, &part),
         }
@@ -151,7 +150,13 @@ pub fn result(item: &Object, programs: &mut Programs) -> Result<Option<Message>,
             }
         }
     }
-    message.answers_call = item.text("call_id");
+    // A hosted tool's item holds its own call, and answers none of the client's.
+    message.answers_call = item
+        .text("call_id")
+        .or(item.text("id"))
+        .or(Some("hosted".into()));
+    message.is_error =
+        item.get("error").is_some() || item.text("status").is_some_and(|status| status == "failed");
     Ok(Some(message))
 }
 

@@ -167,6 +167,8 @@ async fn an_approval_is_good_for_the_escalated_call_alone() {
         200
     );
     let before = shop.history.clone();
+    shop.history
+        .extend(called("get_order", json!({"order_id": "B-222"}), "{}"));
     assert_eq!(
         shop.refund("Refund 900 on B-222.", "B-222", 900)
             .await
@@ -194,6 +196,8 @@ async fn an_approval_is_good_for_the_escalated_call_alone() {
 #[tokio::test]
 async fn an_entry_follows_the_conversation_and_closes_when_it_is_called_off() {
     let mut shop = Shop::open("", "").await;
+    shop.history
+        .extend(called("get_order", json!({"order_id": "B-222"}), "{}"));
     let first = shop.escalated(900).await;
     let second = shop
         .refund("Forget that one, refund 900 on B-222.", "B-222", 900)

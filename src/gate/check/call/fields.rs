@@ -276,7 +276,8 @@ impl<'a> CallCheck<'a, '_> {
             path,
             rule: Cause::Finding(finding.rule),
             is_final: matches!(finding.ruling(), Ruling::Final | Ruling::Miscopied),
-            location: finding.location.clone(),
+            location: (finding.location.as_ref())
+                .map(|at| self.judge.context.history.in_request(at)),
             ..violation
         }
     }

@@ -1,19 +1,24 @@
-//! Holds one call against its contract. `fields` checks each argument, and `whole` the conditions
-//! on the call as a whole.
+//! Holds one call against its contract. `fields` checks each argument, `rules` what must have come
+//! before it and each `[[rule]]`, and `whole` the rest.
 
 mod fields;
+mod rules;
 mod whole;
 
 use serde_json::{Map, Value};
 
+use super::approval::Unapproved;
+use super::conditions::{Conditions, Unmet};
 use super::value::{Look, Notes, is_blank};
 use super::{Gap, confirm, mend, objection};
 use crate::contract::infer::Effect;
 use crate::contract::{Expression, Field, SchemaError, Task, path};
 use crate::evidence::{Inquiry, Intent, Rule};
+use crate::gate::history::EarlierCalls;
 use crate::gate::{
     Assumption, Citation, Digest, KnownEscalation, TurnContext, Violation, ViolationKind,
 };
+use crate::wire::Call;
 use crate::wire::json::{self, Object};
 
 const MAX_VALUES: usize = 100_000;
@@ -34,6 +39,9 @@ pub struct Judgement<'a> {
     pub slips: Vec<Violation>,
     /// What a person may have to be asked, in contract order.
     pub gaps: Vec<Gap<'a>>,
+    /// The rule that refuses it, and what the person is told.
+    pub denial: Option<(Violation, String)>,
+    pub unapproved: Option<Unapproved>,
     pub notes: Notes<'a>,
     /// Why it must be read back first: an objection, facts whose source cannot be checked, or its contract.
     pub objection: Option<Violation>,
@@ -53,6 +61,8 @@ impl Judgement<'_> {
             .iter()
             .map(|gap| &gap.violation)
             .chain(&self.slips)
+            .chain(self.denial.iter().map(|(fault, _)| fault))
+            .chain(self.unapproved.iter().map(|it| &it.fault))
     }
 
     pub fn reasons_for_yes(&self) -> impl Iterator<Item = &Violation> {
@@ -101,6 +111,9 @@ pub struct Judge<'a, 'j> {
     pub look: &'j Look<'a>,
     /// The model can still be given another try.
     pub may_retry: bool,
+    pub earlier: &'j EarlierCalls<'a>,
+    /// The calls before this one in its reply.
+    pub before: &'j [Call],
 }
 
 impl<'a> Judge<'a, '_> {
@@ -185,6 +198,8 @@ impl<'a> Judge<'a, '_> {
             assumptions: Vec::new(),
             slips: Vec::new(),
             gaps: Vec::new(),
+            denial: None,
+            unapproved: None,
             notes: Notes::default(),
             objection: None,
             unchecked: Vec::new(),
@@ -217,6 +232,7 @@ impl<'a> Judge<'a, '_> {
         result.deed = objection::deed(&inquiry, &arguments).filter(|_| !self.context.extracts);
         let mut check = CallCheck {
             judge: self,
+            conditions: Conditions::new(self, task, exact),
             read_back: confirm::answer_to(self.context, (task, &arguments)),
             inquiry,
             parsed: &parsed,
@@ -230,8 +246,7 @@ impl<'a> Judge<'a, '_> {
             check = check.with_conditions();
             check.fields();
         }
-        check.rest();
-        let result = check.result;
+        let result = check.rest();
         (
             Judgement {
                 arguments,
@@ -275,6 +290,7 @@ fn set_at(object: &mut Object, path: &[&str], value: &Value) {
 
 struct CallCheck<'a, 'j> {
     judge: Judge<'a, 'j>,
+    conditions: Conditions<'a, 'j>,
     inquiry: Inquiry<'j>,
     /// The person's yes or no to a read-back of this very call.
     read_back: Option<Intent>,
@@ -308,7 +324,10 @@ impl<'a> CallCheck<'a, '_> {
     }
 
     fn slip(&mut self, field: &str, kind: ViolationKind, detail: String) {
-        self.result.slips.push(self.violation(field, kind, detail));
+        let slip = self.violation(field, kind, detail);
+        if !self.result.slips.contains(&slip) {
+            self.result.slips.push(slip);
+        }
     }
 
     fn assume(&mut self, field: &str, leaf: &str, rule: Rule) {
@@ -326,11 +345,15 @@ impl<'a> CallCheck<'a, '_> {
 
     /// None where it cannot be evaluated, which holds the call.
     fn holds(&mut self, condition: &Expression) -> Option<bool> {
-        let today = self.judge.context.history.conversation.date().to_string();
-        condition
-            .holds(self.parsed, &today)
-            .map_err(|cause| self.slip("", ViolationKind::Expression, cause))
-            .ok()
+        let result = self.conditions.holds(condition);
+        result.map_err(|unmet| self.unmet(unmet)).ok()
+    }
+
+    fn unmet(&mut self, unmet: Unmet) {
+        match unmet {
+            Unmet::Broken(cause) => self.slip("", ViolationKind::Expression, cause),
+            Unmet::Lookup(record) => self.call_first(&record.tool.to_string()),
+        }
     }
 
     /// Notes the fields whose `when` does not hold.

@@ -1,15 +1,11 @@
-//! Checks what a contract says of the whole call: `after`, each `[[rule]]` and `confirm`.
+//! Finishes a call's check: the schema's remaining errors, what an escalation would be about, and `confirm`.
 
-use wildmatch::WildMatch;
-
-use super::{CallCheck, MAX_UNKNOWN};
+use super::{CallCheck, Judgement, MAX_UNKNOWN};
 use crate::contract::Confirm;
-use crate::gate::check::Gap;
 use crate::gate::{Binding, Cause, Violation, ViolationKind};
 
-impl CallCheck<'_, '_> {
-    /// The schema's remaining errors, and then the contract's conditions on the whole call.
-    pub(super) fn rest(&mut self) {
+impl<'a> CallCheck<'a, '_> {
+    pub(super) fn rest(mut self) -> Judgement<'a> {
         for error in std::mem::take(&mut self.errors) {
             self.slip(
                 &error.member.unwrap_or_default(),
@@ -17,80 +13,9 @@ impl CallCheck<'_, '_> {
                 error.detail,
             );
         }
-        let (context, task) = (self.judge.context, self.result.task);
-        let has_returned = |tool: &&String| {
-            let mut results = context.history.conversation.results();
-            results.any(|(_, call)| WildMatch::new(tool).matches(&call.name))
-        };
-        if let Some(tool) = task.contract.after.iter().find(|tool| !has_returned(tool)) {
-            self.slip(
-                "",
-                ViolationKind::OutOfOrder,
-                format!(
-                    "call {tool} first, and {} only once that has returned",
-                    task.name()
-                ),
-            );
-            // The look-up may well fill them.
-            self.result
-                .gaps
-                .iter_mut()
-                .for_each(|gap| gap.retry_first = true);
-        }
-        // An owner is not bothered with a call that a rule would refuse anyway.
-        let is_sound = self.result.slips.is_empty()
-            && self
-                .result
-                .gaps
-                .iter()
-                .all(|gap| !gap.field.is_requesters() && gap.guess.is_some());
-        for rule in task.contract.rules.iter().filter(|_| is_sound) {
-            if let (Some(false), Some(blocker)) = (
-                self.holds(&rule.check),
-                task.contract.blocker_of(&rule.field),
-            ) {
-                let detail = format!(
-                    "{} breaks the contract's rule `{}`",
-                    rule.field, rule.check.source
-                );
-                let violation = Violation {
-                    rule: Cause::ContractRule,
-                    ..self.violation(&rule.field, ViolationKind::Constraint, detail)
-                };
-                let (wording, at) = (
-                    context.wording(),
-                    task.contract.field_index(&rule.field).unwrap_or_default(),
-                );
-                let plain = || {
-                    wording.say(
-                        "refusal_of_text",
-                        &[
-                            ("field", &wording.label(task, at, "")),
-                            ("rule", &wording.say("invalid", &[])),
-                        ],
-                    )
-                };
-                let reason = Some(
-                    rule.say
-                        .get(wording.language)
-                        .map_or_else(plain, str::to_owned),
-                );
-                // The value is the person's to change, whoever must approve it afterwards.
-                let own = &task.contract.fields[at];
-                let field = own
-                    .otherwise
-                    .as_deref()
-                    .filter(|_| !own.is_requesters())
-                    .unwrap_or(self.field(at));
-                self.result.gaps = vec![Gap {
-                    violation,
-                    reason,
-                    field,
-                    ..Gap::missing(task, blocker)
-                }];
-                break;
-            }
-        }
+        let task = self.result.task;
+        self.order();
+        self.rules();
         let open: Vec<_> = self
             .result
             .gaps
@@ -127,5 +52,6 @@ impl CallCheck<'_, '_> {
                 "the call must be confirmed".into(),
             )
         });
+        self.result
     }
 }

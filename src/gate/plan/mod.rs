@@ -1,13 +1,16 @@
 //! Everything about a turn that follows from the request's tools alone.
 
+mod indirect;
+
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
-use super::question::own_clarify::OwnClarify;
+use super::question::ask_tool::AskTool;
 use super::question::prompt;
-use super::{Digest, harness};
+use super::{Digest, Policy};
 use crate::contract::infer::Content;
-use crate::contract::{Budget, Contract, Mode, Task};
+use crate::contract::{Budget, Mode, Router, Task};
 use crate::wire::{ApiError, CLARIFY, Call, Tool, ToolChoice};
 
 /// OpenAI and Groq refuse a request with more.
@@ -27,7 +30,13 @@ pub struct Plan {
     is_full: bool,
     /// What its schemas cost, roughly in bytes.
     pub(super) size: usize,
-    pub(super) own_clarify: Option<OwnClarify>,
+    /// The client's own `clarify`, and a harness's tool that can carry a question.
+    pub(super) own_clarify: Option<AskTool>,
+    pub(super) ask_tool: Option<AskTool>,
+    /// By the tool's name.
+    routers: Vec<(String, Router)>,
+    /// The tools that run code, which may call other tools.
+    code: Vec<String>,
     /// By a written question's fingerprint: the tasks and fields that it asks for.
     pub(super) written_questions: HashMap<Digest, Vec<(String, String)>>,
     /// One for each mode that tasks without their own may be in.
@@ -42,12 +51,7 @@ pub struct Additions {
 }
 
 impl Plan {
-    /// `infers` gives a tool that has no written contract an inferred one.
-    pub(super) fn new<'c>(
-        tools: &str,
-        contract_of: impl Fn(&str) -> Option<&'c Contract>,
-        infers: bool,
-    ) -> Result<Self, ApiError> {
+    pub(super) fn new(tools: &str, policy: &Policy) -> Result<Self, ApiError> {
         let mut plan = Self::default();
         if tools.is_empty() {
             return Ok(plan);
@@ -57,8 +61,8 @@ impl Plan {
         (plan.has_hosted_tools, plan.is_full) =
             (hosted > 0, hosted + tools.len() >= MAX_PROVIDER_TOOLS);
         for tool in &mut tools {
-            harness::mark(tool);
-            let added = plan.add(tool, contract_of(&tool.name), infers, &mut budget);
+            policy.harnesses.mark(tool);
+            let added = plan.add(tool, policy, &mut budget);
             added.map_err(|cause| ApiError::unusable_schema(&tool.name, &cause))?;
             budget.unchecked.dedup();
             plan.unchecked.extend(
@@ -70,6 +74,15 @@ impl Plan {
             );
         }
         plan.size = budget.spent();
+        if !plan.routers.is_empty() || !plan.code.is_empty() {
+            for contract in policy.contracts.values() {
+                let task = Task::undeclared(contract);
+                let task =
+                    task.map_err(|cause| ApiError::unusable_schema(contract.task(), &cause))?;
+                plan.size += 1024;
+                plan.tasks.push(task);
+            }
+        }
         let mut callable: Vec<_> = tools
             .iter()
             .map(|tool| tool.name.clone())
@@ -94,33 +107,45 @@ impl Plan {
         Ok(plan)
     }
 
-    fn add(
-        &mut self,
-        tool: &Tool,
-        written: Option<&Contract>,
-        infers: bool,
-        budget: &mut Budget,
-    ) -> Result<(), String> {
+    fn add(&mut self, tool: &Tool, policy: &Policy, budget: &mut Budget) -> Result<(), String> {
         self.declared.push((tool.name.clone(), tool.is_custom));
-        match &tool.parameters {
+        let (written, asks) = (
+            policy.contract_of(&tool.full_name()),
+            policy.harnesses.asks(tool),
+        );
+        let no_schema = serde_json::json!({});
+        let mut task = |parameters| Task::within(budget, tool, parameters, written);
+        let task = match &tool.parameters {
             Some(parameters) if tool.name == CLARIFY => {
-                self.own_clarify = Some(OwnClarify::new(parameters, budget)?)
+                self.own_clarify = Some(AskTool::new(tool, parameters, budget)?);
+                return Ok(());
             }
-            _ if written.is_some_and(|contract| contract.exempt) => {}
-            None if written.is_some() && !tool.is_custom => {
-                self.tasks
-                    .push(Task::within(budget, tool, &serde_json::json!({}), written)?)
+            Some(parameters) if let Some(can_carry) = asks => {
+                if can_carry && self.ask_tool.is_none() {
+                    self.ask_tool = Some(AskTool::new(tool, parameters, budget)?);
+                }
+                return Ok(());
             }
-            None if written.is_some() => {
+            _ if written.is_some_and(|contract| contract.exempt) => return Ok(()),
+            None if written.is_some() && !tool.is_custom => Some(task(&no_schema)?),
+            None if written.is_some_and(|contract| contract.task() == tool.name) => {
                 return Err(
                     "it has a contract, so it must be a function, not a custom tool".into(),
                 );
             }
-            Some(parameters) if written.is_some() || infers => self
-                .tasks
-                .push(Task::within(budget, tool, parameters, written)?),
-            _ => {}
+            Some(parameters) if written.is_some() || policy.infer => Some(task(parameters)?),
+            // It is no task, but one may be called through it.
+            Some(parameters) if !policy.contracts.is_empty() => task(parameters).ok(),
+            _ => None,
+        };
+        let router = task.as_ref().and_then(|task| task.router.clone());
+        self.routers
+            .extend(router.map(|router| (tool.name.clone(), router)));
+        if policy.harnesses.runs_code(tool) || task.as_ref().is_some_and(Task::calls_others) {
+            self.code.push(tool.name.clone());
         }
+        self.tasks
+            .extend(task.filter(|_| written.is_some() || policy.infer));
         Ok(())
     }
 
@@ -128,23 +153,49 @@ impl Plan {
         self.tasks.iter().find(|task| task.name() == name)
     }
 
-    /// Tools in two namespaces may share a name.
-    pub(super) fn task_of(&self, call: &Call) -> Option<&Task> {
+    /// The task of the tool that is called. Tools in two namespaces may share a name.
+    pub(super) fn called(&self, call: &Call) -> Option<&Task> {
         let namespace = call.namespace();
-        let mut tasks = self.tasks.iter();
-        tasks
-            .find(|task| task.name() == call.name && task.namespace == namespace)
-            .or_else(|| self.task(&call.name))
+        let named = (self.tasks.iter()).filter(|task| task.is_declared && task.name() == call.name);
+        named.min_by_key(|task| task.namespace != namespace)
     }
 
-    /// The mode of each task that this choice allows. `default` is the key's or the gateway's.
+    /// The task that a call is for in the end, with its arguments.
+    pub(super) fn resolve<'c>(&self, call: &'c Call) -> Option<(&Task, Cow<'c, str>)> {
+        let is_direct = self.router_of(call).is_none() && !self.is_behind_code(call);
+        let behind = || {
+            let (name, arguments) = self.target(call);
+            Some((self.behind(&name)?, arguments))
+        };
+        let found = (!is_direct).then(behind).flatten();
+        let found = found.or_else(|| Some((self.called(call)?, Cow::Borrowed(&*call.arguments))));
+        found.filter(|(task, _)| !task.contract.exempt)
+    }
+
+    pub(super) fn task_of(&self, call: &Call) -> Option<&Task> {
+        self.resolve(call).map(|(task, _)| task)
+    }
+
+    pub(super) fn is_call_of(&self, call: &Call, task: &str) -> bool {
+        let may_be_indirect =
+            self.tasks.last().is_some_and(|last| !last.is_declared) || !self.routers.is_empty();
+        call.name == task
+            || may_be_indirect && self.task_of(call).is_some_and(|own| own.name() == task)
+    }
+
+    /// The mode of each task that this choice can reach. `default` is the key's or the gateway's.
     pub fn modes<'a>(
         &'a self,
         choice: &'a ToolChoice,
         default: Mode,
     ) -> impl Iterator<Item = Mode> + 'a {
-        let allowed = self.tasks.iter().filter(|task| choice.allows(task.name()));
-        allowed.map(move |task| task.contract.mode.unwrap_or(default))
+        let mut indirect = self.routers.iter().map(|(name, _)| name).chain(&self.code);
+        let reaches_all = indirect.any(|name| choice.allows(name));
+        let allowed =
+            (self.tasks.iter()).filter(move |task| reaches_all || choice.allows(task.name()));
+        let modes = allowed.map(move |task| task.contract.mode.unwrap_or(default));
+        // Code is counted even where there is no task that it could name.
+        modes.chain(reaches_all.then_some(default))
     }
 
     /// The declared tools that this choice allows.
@@ -161,7 +212,8 @@ impl Plan {
     pub fn additions(&self, default: Mode) -> &Additions {
         self.additions[usize::from(default == Mode::Observe)].get_or_init(|| {
             let asks = |task: &&Task| {
-                task.contract.mode.unwrap_or(default) == Mode::Enforce
+                task.is_declared
+                    && task.contract.mode.unwrap_or(default) == Mode::Enforce
                     && prompt::for_a_person(task).next().is_some()
             };
             let asking: Vec<_> = self.tasks.iter().filter(asks).collect();

@@ -4,10 +4,10 @@ use std::time::SystemTime;
 
 use jiff::Timestamp;
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::CheckError;
-use crate::wire::json::Object;
+use crate::wire::json::{self, Object};
 use crate::wire::responses::NoStore;
 use crate::wire::{
     Answer, Api, ApiError, CITE, Consultation, GeneratedId, Message, Subject, TextCallFilter,
@@ -35,8 +35,7 @@ use crate::wire::{
 pub struct Case {
     pub(super) request: String,
     pub(super) api: Api,
-    #[expect(dead_code, reason = "no contract can read it yet")]
-    pub(super) context: Option<Value>,
+    pub(super) context: Option<Map<String, Value>>,
     pub(super) now: Timestamp,
     pub(super) model: Option<String>,
     pub(super) look_reply: Option<String>,
@@ -79,9 +78,9 @@ impl Case {
 
     /// A JSON object that the application vouches for, such as who is signed in.
     pub fn context(self, context: impl Serialize) -> Result<Self, CheckError> {
-        let context = match to_json("context", context)?.parse() {
+        let context = match json::exact(&to_json("context", context)?) {
             Ok(Value::Null) => None,
-            Ok(object @ Value::Object(_)) => Some(object),
+            Ok(Value::Object(members)) => Some(members),
             _ => return Err(ApiError::invalid("context", "`context` must be an object.").into()),
         };
         Ok(Self { context, ..self })

@@ -127,6 +127,8 @@ impl Gate {
             indexer: &self.indexes,
             mode: Some(Mode::Enforce),
             on_gap: None,
+            app_context: case.context.as_ref(),
+            is_subagent: false,
         };
         let history = &proposal.history;
         let context = TurnContext::new(&self.policy, &plan, request, history, &recalled, options);

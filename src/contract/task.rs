@@ -209,7 +209,8 @@ impl Task {
     /// Whether one call of it can make calls of other tools: it takes code, or a list of routed calls.
     pub fn calls_others(&self) -> bool {
         let calls = |own: &Property| {
-            takes_code(self.name(), &own.name) || Router::of(self.name(), &own.leaf().members).is_some()
+            takes_code(self.name(), &own.name)
+                || Router::of(self.name(), &own.leaf().members).is_some()
         };
         !self.is_built_in && self.properties.iter().any(calls)
     }

@@ -30,8 +30,8 @@ mod verdict;
 pub use binding::{Binding, EscalatedCall};
 pub use context::{Options, TurnContext};
 pub use digest::Digest;
-pub use held::{NOT_CARRIED_OUT, Proposal, forget_held, tells_of_held_call};
 pub use harness::{Harness, Harnesses};
+pub use held::{NOT_CARRIED_OUT, Proposal, forget_held, tells_of_held_call};
 pub use history::{
     Decision, EarlierQuestion, Ending, KnownEscalation, KnownQuestion, QuestionOutcome, Recalled,
     fingerprints,

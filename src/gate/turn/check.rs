@@ -17,6 +17,8 @@ impl<'a> Turn<'a> {
     /// `tries` are the replies that the model has just been told to mend, which used up its repairs.
     pub fn checking(context: &'a TurnContext<'a>, tries: &[Answer], may_look: bool) -> Self {
         let mut turn = Self::new(context);
+        // The caller decides whether the model hears of a denial.
+        turn.has_heard_denial = true;
         for earlier in tries.iter().take(context.policy.repairs) {
             let mut replayed = Self {
                 may_look: false,

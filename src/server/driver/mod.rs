@@ -267,7 +267,7 @@ impl<'a> Driver<'a> {
     }
 
     async fn recall(&mut self, messages: &[Message]) -> Recalled {
-        let (session, context) = (self.header(SESSION_HEADER), &self.client.context);
+        let (session, context) = (self.session(), &self.client.context);
         let fingerprints = gate::fingerprints(messages);
         match context.local_memory() {
             Some(recalled) => recalled.clone(),

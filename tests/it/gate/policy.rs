@@ -397,3 +397,29 @@ async fn an_approval_against_a_rule_releases_that_call_once() {
     let again = turn(&[call, result, user("Refund another 20 euros on A-111.")]).await;
     assert_eq!(again.outcome(), "escalate");
 }
+
+#[tokio::test]
+async fn the_check_route_and_the_library_deny_at_once() {
+    let (gateway, _provider) = open(REFUND, "", 20.0).await;
+    let gate = clarigate::Gate::new([clarigate::Contract::from_toml(REFUND).unwrap()]);
+    let mut messages = history(20.0, ORDER);
+    messages.push(called("refund_order", refund(20.0), "")[0].clone());
+    for ((name, context), outcome) in [(OWNER, "deliver"), (STRANGER, "deny")] {
+        let request = json!({"messages": messages, "tools": shop_tools()}).to_string();
+        let sent = http().post(format!("{}/v1/clarigate/check", gateway.url));
+        let reply = sent
+            .header(name, context)
+            .body(request)
+            .send()
+            .await
+            .unwrap();
+        let by_route: Value = reply.text().await.unwrap().parse().unwrap();
+        let by_library = gate.check(&messages, shop_tools(), Some(&context.parse().unwrap()));
+        let by_library = json!(by_library.unwrap());
+        assert_eq!(
+            (&by_route["outcome"], &by_library["outcome"]),
+            (&json!(outcome), &json!(outcome))
+        );
+        assert_eq!(by_route["text"], by_library["text"]);
+    }
+}

@@ -12,6 +12,7 @@ mod gate;
 mod ledger;
 mod logs;
 mod messages;
+mod openapi;
 mod proxy;
 mod responses;
 mod schemas;

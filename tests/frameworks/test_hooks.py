@@ -154,6 +154,14 @@ def test_a_read_back_takes_a_yes(start, ran):
 
 
 @native_only
+def test_a_rule_sees_the_runs_context(start, ran):
+    rule = {"check": "context.role == 'lead'", "say": "Only a lead may.", "on_fail": "deny"}
+    contract = {"task": "rebook_order", "rule": [rule]}
+    assert (start(contract, {"role": "clerk"})(WHOLE), ran) == (rule["say"], [])
+    assert (start(contract, {"role": "lead"})(WHOLE), ran) == (DONE, [ARGUMENTS])
+
+
+@native_only
 def test_the_agents_sdk_keeps_its_hooks_and_its_approvals(calls, rebook_order, ran):
     seen = []
 

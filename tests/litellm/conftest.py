@@ -120,7 +120,9 @@ def documented_guardrails():
     [guardrail] = yaml.safe_load(block)["guardrails"]
     params = guardrail["litellm_params"]
     params |= {"default_on": False, "contracts": str(ROOT / params["contracts"])}
-    return [guardrail]
+    rule = {"check": "context.role == 'lead'", "say": "Only a lead may.", "on_fail": "deny"}
+    ruled = params | {"contracts": [{"task": "rebook_order", "rule": [rule]}]}
+    return [guardrail, {"guardrail_name": "ruled", "litellm_params": ruled}]
 
 
 @pytest.fixture(scope="session")

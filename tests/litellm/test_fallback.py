@@ -14,7 +14,7 @@ FUNCTION = {"name": "rebook_order", "parameters": SCHEMA}
 PATHS = ["chat/completions", "responses", "messages"]
 
 
-def send(url, path, model, words, stream=False, more=None):
+def send(url, path, model, words, stream=False, more=None, context="{}"):
     """A request that requires a call. Gives the reply's text."""
     said = [{"role": "user", "content": words}]
     body = {"model": f"openai/{model}", "stream": stream, "tool_choice": "required"}
@@ -28,7 +28,7 @@ def send(url, path, model, words, stream=False, more=None):
         body |= {"messages": said, "tools": [{"type": "function", "function": FUNCTION}]}
     if not model:
         body["model"] = "without-header"
-    headers = {"authorization": "Bearer sk-only-for-this-test"}
+    headers = {"authorization": "Bearer sk-only-for-this-test", "x-clarigate-context": context}
     reply = httpx.post(
         f"{url}/v1/{path}", json=body | (more or {}), headers=headers, timeout=60, trust_env=False
     )

@@ -40,3 +40,13 @@ def test_a_call_that_needs_a_retry_is_held(reply_to):
 
 def test_a_stream_that_is_cut_off_lets_no_guess_out(reply_to):
     assert GUESS not in reply_to(VAGUE, "chatty-cut")
+
+
+@pytest.mark.parametrize(
+    ("context", "expected"),
+    [('{"role": "lead"}', "call_1"), ('{"role": "clerk"}', "Only a lead may."), ("{", "error")],
+)
+def test_a_rule_sees_the_context_header(litellm, path, stream, context, expected):
+    guarded = {"model": "direct/plain", "guardrails": ["ruled"]}
+    reply = send(litellm, path, "plain", WHOLE, stream, guarded, context)
+    assert expected in reply and ("call_1" in reply) == (expected == "call_1")

@@ -5,12 +5,15 @@ import signal
 import subprocess
 import sys
 import threading
+from dataclasses import dataclass
 from datetime import datetime, timezone
+from decimal import Decimal
 from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
 
 import anthropic.types
 import openai
+import pydantic
 import pytest
 from openai.types.chat import ChatCompletion
 from openai.types.responses import Response
@@ -125,6 +128,25 @@ def test_the_wording_and_the_time_can_be_given(tmp_path):
 def test_bad_input_is_named(messages, tools, context, cause):
     with pytest.raises(CheckError, match=re.escape(cause)):
         Gate().check(messages, tools, context=context)
+
+
+def test_context_is_a_mapping_a_dataclass_or_a_model():
+    @dataclass
+    class Own:
+        credit: Decimal
+
+    class Model(pydantic.BaseModel):
+        credit: Decimal
+
+    rule = {"check": "context.credit >= 10", "say": "You lack credit.", "on_fail": "deny"}
+    gate, messages = Gate({"task": "rebook_order", "rule": [rule]}), [user(WHOLE), calling()]
+    for kind in [dict, Own, Model]:
+        assert gate.check(messages, TOOLS, context=kind(credit=Decimal("10.50")))
+        retry = gate.check(messages, TOOLS, context=kind(credit=Decimal("9.50")))
+        told = {"role": "tool", "tool_call_id": "1", "content": retry.tool_result}
+        denial = gate.check([*messages, told, calling()], TOOLS, context=kind(credit=9))
+        assert (retry.outcome, denial.outcome, denial.text) == ("retry", "deny", rule["say"])
+    assert "context" in gate.check(messages, TOOLS).faults[0]["detail"]
 
 
 def test_half_a_surrogate_pair_is_no_error():

@@ -21,7 +21,8 @@ def dumps(name: str, value: object) -> str:
 
 def _plain(value: Any) -> Any:
     if hasattr(value, "model_dump") and not isinstance(value, type):
-        return value.model_dump(mode="json", exclude_none=True, by_alias=True, warnings=False)
+        # Its JSON mode would turn a `Decimal` into text.
+        return value.model_dump(exclude_none=True, by_alias=True, warnings=False)
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
         return dataclasses.asdict(value)
     if isinstance(value, Mapping):

@@ -2,6 +2,7 @@
 
 mod agreement;
 mod library;
+mod policy;
 mod route;
 
 use serde_json::{Value, json};

@@ -21,6 +21,7 @@ pub struct LedgerSection {
     retention: Option<Spanned<Retention>>,
     store_text: bool,
     store_cases: bool,
+    sample_actions: bool,
 }
 
 #[derive(Deserialize)]
@@ -42,6 +43,8 @@ pub struct Settings {
     pub store_text: bool,
     /// Keep the whole request of each stopped turn.
     pub store_cases: bool,
+    /// Keep the whole request of a sample of the actions that go ahead.
+    pub sample_actions: bool,
     /// Keep a month's spend whatever the retention, because a budget counts it.
     pub keeps_month: bool,
     /// Keep an escalated call's arguments, for whoever answers it.
@@ -64,6 +67,7 @@ impl Default for Settings {
             url: None,
             store_text: false,
             store_cases: false,
+            sample_actions: false,
             show_arguments: false,
             retention: DEFAULT_RETENTION,
             webhook: None,
@@ -89,6 +93,7 @@ pub fn check(
         url: check_url(&ledger, checker),
         store_text: ledger.store_text,
         store_cases: ledger.store_cases,
+        sample_actions: ledger.sample_actions,
         show_arguments: escalation.show_arguments,
         retention,
         webhook: check_webhook(escalation, checker),

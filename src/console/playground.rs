@@ -137,18 +137,29 @@ fn verdict_json(verdict: &Verdict) -> Value {
         json!({
             "call": call(&stop.call),
             "mode": stop.mode,
+            "look": stop.look,
             "faults": stop.faults,
             "evidence": stop.evidence,
             "assumptions": stop.assumptions,
         })
     });
+    let second_look = verdict.second_look.as_ref().map(|look| {
+        let values = look.values.iter().map(|claim| {
+            let mut shown = json!(claim);
+            (shown["quotes"], shown["sum"]) = (json!(claim.quotes), json!(claim.sum));
+            shown
+        });
+        json!({"outcome": look.outcome, "values": Value::from_iter(values)})
+    });
     json!({
         "outcome": verdict.outcome,
+        "declines": verdict.tells_declines,
+        "question_kind": verdict.question.as_ref().map(|question| question.kind),
         "held": Value::from_iter(verdict.held.iter().map(call)),
         "violations": verdict.violations,
         "evidence": verdict.evidence,
         "assumptions": verdict.assumptions,
-        "second_look": verdict.second_look,
+        "second_look": second_look,
         "stops": Value::from_iter(stops),
         "asked_field": verdict.question.as_ref().map(|question| &question.field),
     })

@@ -15,8 +15,9 @@ pub async fn gateway(State(Console { gateway, scripted }): State<Console>) -> Js
         .health()
         .into_iter()
         .zip(live.providers.troubles());
-    let providers = providers.map(|((name, is_closed), trouble)| {
-        let up = is_closed && trouble.is_none();
+    let providers = providers.map(|((name, is_closed), (trouble, has_answered))| {
+        // Nothing is known of a provider that has neither answered nor failed.
+        let up = Some(is_closed && trouble.is_none()).filter(|up| has_answered || !up);
         json!({"name": name, "up": up, "trouble": trouble})
     });
     let of_keys = live
@@ -74,6 +75,7 @@ fn contract(contract: &Contract) -> Value {
         "confirm": contract.may_confirm(),
         "confirm_when": confirm_when,
         "mode": contract.mode,
+        "effect": contract.effect,
         "exempt": contract.exempt,
         "extends_inferred": contract.extends_inferred,
         "on_gap": contract.on_gap,

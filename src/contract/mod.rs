@@ -3,6 +3,7 @@
 //! `load` reads a written contract, and `infer` works one out from a tool's schema. A [`Task`] is
 //! one tool of a request together with its contract, and is what the gate judges a call against.
 
+mod answer;
 mod audit;
 mod clarification;
 mod constraint;

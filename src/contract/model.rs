@@ -31,6 +31,8 @@ pub struct Contract {
     pub(crate) rules: Vec<Rule>,
     /// What it names of the tools, for `check --tools`.
     pub(crate) references: Vec<Reference>,
+    /// The file that it was read from, for the console to suggest changes to.
+    pub(crate) source: Option<Arc<super::remedy::Source>>,
     /// A person wrote it; otherwise it was inferred from the tool's schema.
     pub(crate) written: bool,
     /// What it does not name keeps its inferred treatment.
@@ -193,6 +195,7 @@ impl Contract {
         let blockers = blockers.into_iter().map(|members| Blocker { members });
         Self {
             task: task.to_owned(),
+            source: None,
             written: false,
             extends_inferred: false,
             optional_blockers: Vec::new(),

@@ -38,12 +38,17 @@ impl Record {
         }
     }
 
-    /// A call that the model makes again after a repair is the same stop.
+    /// A call that the model makes again after a repair is the same stop. Its twin in one reply is not.
     pub fn add_stop(&mut self, stop: Stop) {
-        let is_same = |known: &Stop| {
-            (&known.call.name, &known.call.arguments) == (&stop.call.name, &stop.call.arguments)
-        };
-        if self.stops.len() < MAX_STOPS && !self.stops.iter().any(is_same) {
+        let is_same =
+            |call: &&Call| (&call.name, &call.arguments) == (&stop.call.name, &stop.call.arguments);
+        let place = stop.faults.first().map_or(0, |fault| fault.call);
+        let twins_before = self.held.iter().take(place).filter(is_same).count();
+        let mut known = self.stops.iter().filter(|known| is_same(&&known.call));
+        // The first of two twins may be sound, so a place is stopped only once.
+        let is_known = known.clone().count() > twins_before
+            || known.any(|known| known.faults.first().map(|fault| fault.call) == Some(place));
+        if self.stops.len() < MAX_STOPS && !is_known {
             self.stops.push(stop);
         }
     }

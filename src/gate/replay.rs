@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde_json::{Map, Value};
 
-use super::{Options, Plan, Policy, Recalled, Turn, TurnContext, Verdict};
+use super::{Options, Plan, Policy, Recalled, Step, Turn, TurnContext, Verdict};
 use crate::evidence::Indexer;
 use crate::wire::{Answer, ApiError, CLARIFY, Call, Message, Request};
 
@@ -41,19 +41,25 @@ impl<'a> Replay<'a> {
         )
     }
 
-    /// By the rules alone.
+    /// With no model. `look` stands for the answer to a second look, if the policy takes one.
     pub fn verdict(
         self,
         messages: &[Message],
         tools: &str,
         call: Call,
+        look: &Answer,
     ) -> Result<Verdict, ApiError> {
         let plan = self.policy.plan(tools)?;
         let answer = Answer {
             calls: vec![call],
             ..Answer::default()
         };
-        Ok(*Turn::new(&self.context(&plan, messages)).settle(&answer))
+        let context = self.context(&plan, messages);
+        let mut turn = Turn::replaying(&context);
+        Ok(*match turn.take(&answer) {
+            Step::Done(verdict) => verdict,
+            Step::SecondLook(_) | Step::Call(_) => turn.settle(look),
+        })
     }
 }
 

@@ -101,6 +101,8 @@ pub struct UsedAnswer {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct JudgedCall {
+    /// The call's place in the reply.
+    pub call: usize,
     pub task: String,
     /// The `task` of the written contract that it matched.
     pub contract: Option<String>,
@@ -177,6 +179,11 @@ pub struct CheckedClaim {
     pub how: How,
     /// It passed the gate's own check.
     pub accepted: bool,
+    /// What it rests on. Only the playground shows these.
+    #[serde(skip)]
+    pub quotes: Vec<String>,
+    #[serde(skip)]
+    pub sum: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -13,6 +13,7 @@ use super::store::Store;
 use super::time::now;
 use super::writer::QUERY_TIMEOUT;
 use crate::contract::Schema;
+use crate::wire::json;
 
 /// The body of an answer. Exactly one of `value`, `approve` and `decline` must be set.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -54,8 +55,14 @@ impl Answer {
         } else {
             schema
         };
-        let fits = |value: &Value| match Schema::of_answer(&schema)
-            .and_then(|schema| schema.errors(value).pop())
+        let error_in = |value: &Value| Schema::of_answer(&schema)?.errors(value).pop();
+        // An integer beyond 64 bits is kept as a string, so that it stays exact.
+        let as_number = |value: &Value| {
+            let text = value.as_str()?;
+            json::quote_long_integers(text).and(text.parse::<Value>().ok())
+        };
+        let fits = |value: &Value| match error_in(value)
+            .filter(|_| as_number(value).is_none_or(|number| error_in(&number).is_some()))
         {
             Some(error) => Err(LedgerError::Invalid(format!(
                 "this value grants nothing: {}",

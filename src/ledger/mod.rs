@@ -5,7 +5,8 @@
 //! such as a question, waits for its commit.
 //!
 //! - Writing: `entry` reduces a turn to what may be stored, `backlog` queues it, and the `writer`
-//!   thread turns batches into rows through `write`. `meter` adds up spend.
+//!   thread turns batches into rows through `write`. `meter` adds up spend, and `sampler` picks
+//!   the delivered actions to keep.
 //! - Reading: `recall` serves the gate, and `read` serves the admin API and `clarigate report`.
 //! - `claim` uses up the answer to an escalation, before its call leaves.
 //! - People's changes: `answer` for escalations, and `review` for reviews, notes and ratings.
@@ -28,6 +29,7 @@ mod meter;
 mod read;
 mod recall;
 mod review;
+mod sampler;
 mod sql;
 mod store;
 mod text;
@@ -48,14 +50,16 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 
 pub use answer::Answer;
 pub use claim::Claimant;
+pub use entry::counts::Counts;
 pub use entry::{SessionNews, TurnRecord};
 pub use error::LedgerError;
 pub use health::Health;
 pub use ids::new_id;
 pub use read::{
-    EventQuery, Filter, Measures, Paging, QuestionQuery, Run, StopQuery, StoredCase, parse_time,
+    EventQuery, Filter, Measures, NotReady, Paging, QuestionQuery, Run, StopQuery, StoredCase,
+    parse_time,
 };
-pub use review::{Rating, Review};
+pub use review::{Rating, Review, Reviewed};
 pub use store::Store;
 
 use crate::config::ledger::Settings;
@@ -67,6 +71,7 @@ use error::Result;
 use health::HealthMonitor;
 use meter::Meter;
 use recall::RecallCache;
+use sampler::Sampler;
 use sql::{Database, IfAbsent};
 
 /// How long a turn or an admin request waits for the writer.
@@ -88,6 +93,7 @@ struct Shared {
     backlog: Backlog,
     cache: RecallCache,
     meter: Meter,
+    sampler: Sampler,
     monitor: HealthMonitor,
     /// Retention must leave a month's spend for a budget. A reload can turn this on.
     keeps_month: AtomicBool,
@@ -118,6 +124,7 @@ impl Ledger {
         let settings = Settings {
             store_text: true,
             store_cases: true,
+            sample_actions: true,
             ..Settings::default()
         };
         Self::start(Database::in_memory()?, settings).await
@@ -131,6 +138,7 @@ impl Ledger {
             settings,
             backlog: Backlog::default(),
             meter: Meter::default(),
+            sampler: Sampler::default(),
             monitor: HealthMonitor::default(),
             webhook_due: tokio::sync::Notify::new(),
             stop: CancellationToken::new(),

@@ -18,7 +18,7 @@ use super::ids::{fingerprint_ids, session_origin};
 use super::sql::{Json, Param, Sql, params};
 use super::text::stored_name;
 use super::time::{DECLINE_LASTS, RETRY_WINDOW, now};
-use super::write::StoredCall;
+use super::write::StoredBinding;
 use super::{Shared, lock};
 use crate::gate::{Decision, Digest, KnownEscalation, KnownQuestion, QuestionKind, Recalled};
 
@@ -63,7 +63,7 @@ struct StoredEscalation {
     field: String,
     state: String,
     #[serde(flatten)]
-    call: StoredCall,
+    call: StoredBinding,
     arguments: Option<Json>,
     position: i64,
     raised_position: i64,

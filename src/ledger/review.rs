@@ -1,4 +1,4 @@
-//! What people add to the records: reviews of stops and notes on runs, through the admin API, and
+//! What people add to the records: reviews of calls and notes on runs, through the admin API, and
 //! ratings of replies, through the feedback route.
 
 use serde::{Deserialize, Serialize};
@@ -20,7 +20,34 @@ pub enum Rating {
     Down,
 }
 
-/// Whether it was right to stop a call.
+/// The calls that people review.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Reviewed {
+    /// Those that were held, or would have been.
+    #[default]
+    Stops,
+    /// A sample of the actions that went ahead.
+    Deliveries,
+}
+
+impl Reviewed {
+    /// Its table, and its place in the admin API.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Stops => "stops",
+            Self::Deliveries => "deliveries",
+        }
+    }
+
+    pub(super) fn not_found(self) -> LedgerError {
+        LedgerError::NotFound(match self {
+            Self::Stops => "stop",
+            Self::Deliveries => "delivery",
+        })
+    }
+}
+
+/// Whether it was right to stop a call, or to let it through.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Review {
@@ -29,24 +56,28 @@ pub enum Review {
 }
 
 impl Store {
-    /// A later verdict replaces an earlier one.
-    pub async fn review(&self, stop: &str, verdict: Review, author: Option<&str>) -> Result<()> {
-        let (stop, author) = (stop.to_owned(), author_name(author));
-        let verdict = if verdict == Review::Right {
-            "right"
-        } else {
-            "wrong"
+    /// A later verdict replaces an earlier one, and none takes the review back.
+    pub async fn review(
+        &self,
+        (of, id): (Reviewed, &str),
+        verdict: Option<Review>,
+        author: Option<&str>,
+    ) -> Result<()> {
+        let (id, author) = (id.to_owned(), verdict.and(author_name(author)));
+        let verdict = verdict.map(|verdict| match verdict {
+            Review::Right => "right",
+            Review::Wrong => "wrong",
+        });
+        let statement = format!(
+            "UPDATE {} SET review = ?1, reviewed_by = ?2, reviewed_at = ?3 WHERE id = ?4",
+            of.name()
+        );
+        let work = move |sql: &mut Sql| {
+            let at = verdict.map(|_| now());
+            sql.execute(&statement, &params![verdict, &author, at, &id])
         };
-        let statement =
-            "UPDATE stops SET review = ?1, reviewed_by = ?2, reviewed_at = ?3 WHERE id = ?4";
-        let changed = self
-            .run(QUERY_TIMEOUT, move |sql| {
-                sql.execute(statement, &params![verdict, &author, now(), &stop])
-            })
-            .await?;
-        (changed > 0)
-            .then_some(())
-            .ok_or(LedgerError::NotFound("stop"))
+        let changed = self.run(QUERY_TIMEOUT, work).await?;
+        (changed > 0).then_some(()).ok_or(of.not_found())
     }
 
     /// Attaches a note to a turn, and so to its run and its question.

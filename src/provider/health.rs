@@ -26,6 +26,7 @@ const SILENT_AFTER: Duration = Duration::from_secs(10);
 #[derive(Default)]
 struct State {
     provider: Breaker,
+    has_answered: bool,
     /// Why its latest call failed, unless the request was at fault.
     last_fault: Option<&'static str>,
     /// When the oldest call that is still unanswered was sent.
@@ -92,8 +93,13 @@ impl Health {
             .map(|_| "silent"))
     }
 
+    pub fn has_answered(&self) -> bool {
+        self.state().has_answered
+    }
+
     pub fn record_token(&self) {
-        self.state().silent_since = None;
+        let mut state = self.state();
+        (state.silent_since, state.has_answered) = (None, true);
     }
 
     /// Whether a call should go out now. An open breaker lets one through in each cooldown.
@@ -130,7 +136,7 @@ impl Health {
 
     pub fn record_success(&self, name: &str, quota_key: QuotaKey, now: Instant) {
         let mut state = self.state();
-        (state.last_fault, state.silent_since) = (None, None);
+        (state.last_fault, state.silent_since, state.has_answered) = (None, None, true);
         let was_open = std::mem::take(&mut state.provider).next_probe.is_some();
         // A reply that began before a 429 does not lift the pause.
         let quota = state.quotas.get(&quota_key);

@@ -166,11 +166,12 @@ impl Providers {
         self.endpoints.iter().map(state).collect()
     }
 
-    /// For each provider, in the same order: what its latest calls show to be wrong.
-    pub fn troubles(&self) -> impl Iterator<Item = Option<&'static str>> {
+    /// For each provider, in the same order: what its latest calls show to be wrong, and whether it
+    /// has answered any.
+    pub fn troubles(&self) -> impl Iterator<Item = (Option<&'static str>, bool)> {
         self.endpoints
             .iter()
-            .map(|endpoint| endpoint.health.trouble())
+            .map(|endpoint| (endpoint.health.trouble(), endpoint.health.has_answered()))
     }
 
     /// Refuses a request that this very process sent.

@@ -183,13 +183,15 @@ fn of_tasks(measures: &Measures, metrics: &Metrics) -> [MetricFamily; 4] {
         let task = metrics.tasks.get_or_add(&line.task);
         [
             ("attempted", line.attempts),
-            ("delivered", line.delivered),
+            ("delivered", line.counts.delivered),
             ("asked", line.asked),
             ("filled", line.filled),
-            ("observed", line.observed),
-            ("stopped", line.stops),
-            ("reviewed", line.reviewed),
-            ("right", line.right),
+            ("observed", line.counts.observed),
+            ("stopped", line.counts.stops),
+            ("reviewed", line.reviews.reviewed),
+            ("right", line.reviews.right),
+            ("deliveries_reviewed", line.reviews.deliveries_reviewed),
+            ("missed", line.reviews.missed),
         ]
         .map(|(event, count)| ([task, event], count as f64))
     });

@@ -20,6 +20,10 @@ on_silence = "stop"
 owner = "support lead"
 source = ["system"]
 constraint = "number > 0"
+
+[[rule]]
+check = "args.amount <= 1000"
+say = "No refund is over 1000."
 `;
 const tools = [tool("refund_order", { order_id: "string", amount: "number" })];
 
@@ -42,7 +46,7 @@ async function escalated(t, settings = "[escalation]\nshow_arguments = true") {
   await go(page, "Escalations");
   await page.getByRole("link", { name: "Amount" }).click();
   await page.getByRole("heading", { name: "Answer" }).waitFor();
-  return { gateway, page, turn };
+  return { model, gateway, page, turn };
 }
 
 async function give(page, author, value) {
@@ -58,16 +62,70 @@ test("an approval delivers the proposed value", async (t) => {
   await page.getByRole("button", { name: "Approve 45" }).click();
   await page.getByText("The answer is ready").waitFor();
   assert.equal((await turn("Any news?", 45)).outcome, "deliver");
+  await page.reload();
+  await page.locator(".heading").getByText("Answer used").waitFor();
+  assert.doesNotMatch(await page.locator("main").innerText(), /needs your answer|If nobody answers/i);
+});
+
+test("an answer that no call used is not shown as used", async (t) => {
+  const { page, turn } = await escalated(t);
+  await give(page, "lead", "30");
+  await page.getByText("The answer is ready").waitFor();
+  await turn("Never mind.", 30);
+  await page.reload();
+  await page.getByText("the call did not run. The answer was not used.").waitFor();
+});
+
+test("a note leaves the answer that is being typed", async (t) => {
+  const { page } = await escalated(t);
+  await page.getByRole("spinbutton").fill("30");
+  await page.getByLabel("Or decline").fill("Too much");
+  await page.getByLabel("Note", { exact: true }).fill("Asked finance.");
+  await page.getByRole("button", { name: "Add the note" }).click();
+  await page.locator(".notes").getByText("Asked finance.").waitFor();
+  assert.deepEqual([await page.getByRole("spinbutton").inputValue(), await page.getByLabel("Or decline").inputValue()], ["30", "Too much"]);
+});
+
+test("the queue shows each call's values, and a session's link lists that session alone", async (t) => {
+  const { model, gateway, page } = await escalated(t);
+  model.reply = [["refund_order", { order_id: "B-222", amount: 70 }]];
+  await chat(gateway, ["Refund $70 on order B-222."], { tools, session: "customer-2" });
+  await page.getByRole("link", { name: "customer" }).click();
+  await page.getByText("1 escalation", { exact: true }).waitFor();
+  await go(page, "Escalations");
+  await page.getByText("2 escalations", { exact: true }).waitFor();
+  assert.deepEqual(await page.locator("tbody .clamp").allTextContents(), ['amount: 70, order_id: "B-222"', 'amount: 45, order_id: "A-111"']);
+  await assertUsableEverywhere(page);
+});
+
+test("an integer above 2^53 is shown and sent digit for digit", async (t) => {
+  const [proposed, given] = ["9007199254740993", "9007199254740995"];
+  const contract = 'task = "close_account"\napproved_by = "x"\n[[field]]\nname = "account_id"\nwhy = "w"\non_silence = "stop"\nowner = "lead"\nsource = ["system"]';
+  const files = { "gateway.toml": 'contracts = "contracts"\n[escalation]\nshow_arguments = true', "contracts/close.toml": contract };
+  const { model, gateway, page } = await mockedConsole(t, browser, files);
+  const turn = async (id, ...texts) => {
+    model.reply = [["close_account", `{"account_id":${id}}`]];
+    const reply = await chat(gateway, ["Close my account.", ...texts], { tools: [tool("close_account", { account_id: "integer" })], session: "s" });
+    return reply.choices[0].message;
+  };
+  const { content } = await turn(proposed);
+  await go(page, "Escalations");
+  await page.getByText(`account_id: ${proposed}`).waitFor();
+  await page.locator("tbody a").click();
+  await page.getByRole("button", { name: `Approve ${proposed}` }).waitFor();
+  await page.locator(".panel").getByText(proposed).waitFor();
+  await give(page, "lead", given);
+  await page.getByText(`An answer came (${given})`).waitFor();
+  assert.equal((await turn(given, content, "Any news?")).tool_calls[0].function.arguments, `{"account_id":${given}}`);
 });
 
 test("another value is checked as it is entered, and only that value is delivered", async (t) => {
   const { page, turn } = await escalated(t);
   await give(page, "lead", "-5");
   await page.getByRole("alert").getByText("greater than").waitFor();
-  await page.getByRole("button", { name: "Answer in your own words" }).click();
-  await page.keyboard.type("Rejected. 45 is too much.\n");
-  await page.getByRole("alert").getByText("grants nothing").waitFor();
-  await page.getByLabel("Answer in your own words").clear();
+  await give(page, "lead", "5000");
+  await page.getByRole("alert").getByText("No refund is over 1000.").waitFor();
+  assert.equal(await page.getByText("own words").filter({ visible: true }).count(), 0);
   await give(page, "lead", "30");
   await page.getByText("The answer is ready").waitFor();
   assert.equal((await turn("Any news?", 45)).tool_calls, undefined);

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { after, before, test } from "node:test";
 
-import { assertUsableEverywhere, chat, launch, mockedConsole, tile, tool, waitForApi } from "./support.js";
+import { assertUsableEverywhere, chat, go, launch, mockedConsole, tile, tool, waitForApi } from "./support.js";
 
 let browser;
 before(async () => (browser = await launch()));
@@ -61,4 +61,32 @@ test("a refused reload and a task in another mode are shown", async (t) => {
   await page.clock.fastForward("00:16");
   await page.getByText("The latest reload was refused").waitFor();
   await assertUsableEverywhere(page);
+});
+
+test("a provider is not up before its first answer, and a spent budget stands above every page", async (t) => {
+  const key = "the-key-of-the-shop-in-this-test";
+  const config = '[[key]]\nname = "shop"\nsecret_env = "SHOP_KEY"\nmodels = ["m"]\nbudget = { cost = 0.5, per = "day" }\n'
+    + '[[price]]\nmodel = "m"\ninput_per_million = 1000\noutput_per_million = 1000';
+  const { gateway, page } = await mockedConsole(t, browser, { "gateway.toml": config }, { SHOP_KEY: key });
+  await page.getByText(/Provider \S+ has answered no call yet/).waitFor();
+  await chat(gateway, ["Hello."], { key });
+  await waitForApi(gateway, "console/gateway", ({ budgets }) => budgets[0].spent > 0);
+  for (const name of ["Stops", "Overview"]) {
+    await go(page, name);
+    await page.getByRole("alert").getByText("The key shop has spent its budget.").waitFor();
+  }
+  await page.getByText(/Provider \S+ is up/).waitFor();
+  await assertUsableEverywhere(page);
+});
+
+test("the Contracts page follows a reload", async (t) => {
+  const contract = (approver) => `task = "refund_order"\napproved_by = "${approver}"`;
+  const { gateway, page } = await mockedConsole(t, browser, { "gateway.toml": 'contracts = "contracts"', "contracts/refund.toml": contract("Ann") });
+  await page.clock.install();
+  await go(page, "Contracts");
+  assert.match(await page.locator("section").innerText(), /Approved by\s+Ann[^]*Other fields\s+checked as inferred/);
+  gateway.write("contracts/refund.toml", contract("the finance lead"));
+  await waitForApi(gateway, "console/contracts", ({ contracts }) => contracts[0].approved_by !== "Ann");
+  await page.clock.fastForward("00:16");
+  await page.getByText("the finance lead").waitFor();
 });

@@ -13,8 +13,8 @@ before(async () => (browser = await launch()));
 after(() => browser.close());
 
 /** `converse` begins a conversation in which the model gives these replies, and then a text. */
-async function playground(t, tools) {
-  const { model, page } = await mockedConsole(t, browser);
+async function playground(t, tools, files) {
+  const { model, page } = await mockedConsole(t, browser, files);
   await go(page, "Playground");
   await page.getByLabel("Model", { exact: true }).fill("m");
   await page.getByLabel("Tools").fill(JSON.stringify(tools));
@@ -61,10 +61,38 @@ test("the result of a look-up is sent on, and is the source of the next call", a
   assert.match(await page.locator(".turns").innerText(), /Delivered\s+get_order[^]*Delivered\s+refund_order[^]*64\.5[^]*\(tool message\)[^]*Done\./);
 });
 
-test("the second look is shown", async (t) => {
-  const { page, converse } = await playground(t, tool("get_weather", { city: "string" }));
+test("the second look is shown, with its quotes", async (t) => {
+  const { model, page, converse } = await playground(t, tool("get_weather", { city: "string" }));
+  const look = () => page.locator(".panel", { hasText: "Second look" }).innerText();
   await converse("What is the weather in the Big Easy?", [["get_weather", { city: "Shreveport" }]]);
-  assert.match(await page.locator(".panel", { hasText: "Second look" }).innerText(), /city was a guess/);
+  assert.match(await look(), /city was a guess/);
+  model.look = { values: [{ field: "city", how: "meaning", quotes: ["the Big Easy"] }] };
+  await converse("What is the weather in the Big Easy?", [["get_weather", { city: "New Orleans" }]]);
+  assert.match(await look(), /city was said in other words: the Big Easy\.\s+The model showed its sources/);
+});
+
+test("an objection is shown with its reason and its words, and the call is read back", async (t) => {
+  const { model, page, converse } = await playground(t, [tool("list_orders", {}), tool("cancel_order", { order_id: "string" })]);
+  await page.getByLabel("What a delivered call returns").fill('[{"order_id": "A-1182", "item": "kettle"}, {"order_id": "B-2207", "item": "lamp"}]');
+  model.look = { values: [], objection: { kind: "other_value", field: "order_id", quotes: ["the lamp"], reason: "The lamp is in B-2207." } };
+  const cancel = [["cancel_order", { order_id: "A-1182" }]];
+  await converse("Cancel the order with the lamp.", [["list_orders", {}]], cancel, cancel);
+  assert.match(await page.locator(".panel.warn").innerText(), /The lamp is in B-2207[^]*the lamp/);
+  await page.getByText("Read back to the person").waitFor();
+  await assertUsableEverywhere(page);
+});
+
+test("a decline is shown", async (t) => {
+  const { model, page, converse } = await playground(t, REFUND, { "gateway.toml": 'on_gap = "escalate"' });
+  await converse("Refund order B-2002.", [refund("B-2002", 99)]);
+  await page.getByRole("link", { name: "Answer the escalation" }).click();
+  await page.getByLabel("Or decline").fill("That is too much.");
+  await page.keyboard.press("Enter");
+  await page.locator(".heading").getByText("Declined").waitFor();
+  await go(page, "Playground");
+  model.reply = "Anything else?";
+  await say(page, "Any news?");
+  assert.match(await page.locator(".turn").last().innerText(), /That is too much\.[^]*Anything else\?[^]*Declined/);
 });
 
 test("a refusal and an error of any shape are shown, and the tools outlive a reload", async (t) => {

@@ -106,7 +106,7 @@ test("a window longer than any timer does not halt at once", async (t) => {
   assert.deepEqual(await alerts(page), ["", ""]);
 });
 
-test("nothing discards typed text", async (t) => {
+test("typed text stays with its question, and does not pass to the next", async (t) => {
   const { page, element, show, answers } = await embedded(t);
   const minutes = { type: "integer", exclusiveMinimum: 0 };
   await show("How long?", minutes);
@@ -114,12 +114,16 @@ test("nothing discards typed text", async (t) => {
   assert.deepEqual(await answers(), []);
   assert.match((await alerts(page))[1], /greater than or equal to 1/);
   await page.keyboard.type("5");
-  await show("How many minutes?", minutes);
+  await show("How long?", minutes);
   await element.evaluate((node) => node.parentNode.append(node));
-  assert.equal(await page.getByLabel("How many minutes?").inputValue(), "05");
+  assert.equal(await page.getByLabel("How long?").inputValue(), "05");
 
+  await show("How many guests?", minutes);
+  assert.equal(await element.evaluate((node) => node.draft), "");
+  await page.keyboard.type("3");
   await show("When?", { type: "string", format: "date" });
-  assert.equal(await page.getByLabel("Answer in your own words").inputValue(), "05");
+  assert.equal(await element.evaluate((node) => node.draft), "");
+  await page.getByRole("button", { name: "Answer in your own words" }).click();
   await page.getByLabel("Answer in your own words").fill("never mind");
   await page.keyboard.press("Enter");
   await element.evaluate((node) => (node.busy = true));

@@ -1,12 +1,12 @@
 // The review loop: see the stops, judge them, mend the contract, and keep the cases as tests.
 
 import assert from "node:assert/strict";
-import { spawnSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, before, test } from "node:test";
 
-import { BINARY, assertUsableEverywhere, chat, go, launch, mockedConsole, tabTo, tile, tool, waitForApi } from "./support.js";
+import { BINARY, DESKTOP, PHONE, ROOT, assertUsableEverywhere, chat, go, launch, mockedConsole, tabTo, tile, tool, waitForApi } from "./support.js";
 
 const tools = [tool("refund_order", { order_id: "string", amount: "number" }), tool("ship_order", { order_id: "string", warehouse_id: "string" })];
 const refund = (id, amount) => ["refund_order", { order_id: id, amount }];
@@ -70,10 +70,9 @@ test("from an empty start in observe mode, stops are seen, judged, mended and ke
   const lines = await page.evaluate(() => navigator.clipboard.readText());
 
   await goByKeyboard(page, "Overview");
-  assert.match(await tile(page, "Calls stopped"), /^3\s+33% right, of 3 reviewed/);
-  // The sound refund beside the invented one would have waited with it, so it is not counted.
-  assert.match(await tile(page, "Calls delivered"), /^2\s+in 4 turns/);
-  assert.match(await page.getByRole("row", { name: "refund_order" }).innerText(), /2\s+1\s+1\s+100%/);
+  assert.match(await tile(page, "Calls stopped"), /^3\s+33\.3% right, of 3 reviewed/);
+  assert.match(await tile(page, "Calls delivered"), /^3\s+in 4 turns/);
+  assert.match(await page.getByRole("row", { name: "refund_order" }).innerText(), /3\s+1\s+1\s+100%/);
   assert.equal(await page.locator(".tile.bad").count(), 0);
 
   // Keep. The exported cases fail until the copied lines are in the contracts folder.
@@ -109,13 +108,91 @@ test("a stop with no stored text names the setting, and filters match a part of 
   await page.keyboard.press("Enter");
   await page.getByText("1 stop", { exact: true }).waitFor();
   await page.getByRole("link", { name: "ship_order" }).click();
-  await page.getByText("are kept only with store_cases = true").waitFor();
+  await page.getByText("set store_cases = true under [ledger] and restart the gateway").waitFor();
   assert.doesNotMatch(await page.locator("main").innerText(), /A-1001|WH-7731/);
   await page.keyboard.press("w");
-  await page.getByText("Its effect is shown where store_cases is on.").waitFor();
+  await page.getByText("To see its effect on stored cases").waitFor();
   await assertUsableEverywhere(page);
   await page.goBack();
   assert.equal(await page.getByLabel("Field").inputValue(), "WAREH");
   await page.getByRole("button", { name: "Export reviewed stops" }).click();
-  await page.getByRole("alert").getByText("No reviewed stop has a stored case yet.").waitFor();
+  await page.getByRole("alert").getByText("No reviewed stop within these filters has a stored case yet.").waitFor();
+});
+
+/** Stops these calls in observe mode, and opens the latest stop that the filters leave. */
+async function stopped(t, calls, { filters = "", earlier = [] } = {}) {
+  const { model, gateway, page } = await mockedConsole(t, browser, { "gateway.toml": 'mode = "observe"\n[ledger]\nstore_cases = true' });
+  for (const call of calls) {
+    model.reply = [call];
+    await chat(gateway, [...earlier, `See to order ${call[1].order_id}.`], { tools });
+  }
+  await page.goto(`${gateway.admin}/#/stops?${filters}`);
+  await page.locator("tbody a").first().click();
+  const shows = (order) => page.locator(".request").getByText(order).waitFor();
+  const reviews = async () => (await waitForApi(gateway, "stops", () => true)).data.map(({ review }) => review);
+  return { page, shows, reviews };
+}
+
+test("a double click reviews one stop, a skipped stop comes round again, and a mark can be undone", async (t) => {
+  const { page, shows, reviews } = await stopped(t, ["A-1001", "A-1002", "A-1003"].map(ship));
+  const right = page.getByRole("button", { name: "Right to stop" });
+  const { x, y } = await right.boundingBox();
+  await page.mouse.click(x + 9, y + 9);
+  await shows("A-1002");
+  await right.click({ trial: true });
+  await page.mouse.move(x + 9, y + 9);
+  await page.mouse.down({ clickCount: 2 });
+  await page.mouse.up({ clickCount: 2 });
+
+  await page.getByRole("button", { name: "Skip" }).click();
+  await shows("A-1001");
+  await page.keyboard.press("w");
+  await shows("A-1002");
+  assert.deepEqual(await reviews(), ["right", null, "wrong"]);
+  await page.getByRole("button", { name: "Undo" }).click();
+  await shows("A-1001");
+  assert.deepEqual(await reviews(), ["right", null, null]);
+});
+
+test("the last stop within a filter is not taken for the last of all, and the export names the filter", async (t) => {
+  const { page } = await stopped(t, [ship("A-1001"), refund("A-1002", 99)], { filters: "task=ship" });
+  await page.getByRole("button", { name: "Right to stop" }).click();
+  await page.getByText("No other stop within your filters waits for a review, but some outside them do.").waitFor();
+  await page.getByRole("link", { name: "some outside them do" }).click();
+  await page.getByRole("link", { name: "refund_order" }).click();
+  await page.getByRole("button", { name: "Right to stop" }).click();
+  await page.getByText("No other stop waits for a review.").waitFor();
+  await go(page, "Stops");
+  await page.getByRole("button", { name: "Export reviewed stops", exact: true }).click();
+  await page.getByText("Exported 2 cases.").waitFor();
+  await page.getByLabel("Task").fill("ship");
+  await page.keyboard.press("Enter");
+  await page.getByRole("button", { name: "Export reviewed stops within these filters" }).click();
+  await page.getByText("Exported 1 case within these filters.").waitFor();
+});
+
+test("the call, the person's words and the buttons are on one screen, after a long conversation too", async (t) => {
+  const earlier = Array.from({ length: 40 }, () => "Let us talk about the weather for a while. ".repeat(8));
+  const { page, shows } = await stopped(t, [ship("A-1001")], { earlier });
+  await shows("A-1001");
+  for (const viewport of [DESKTOP, PHONE]) {
+    await page.setViewportSize(viewport);
+    for (const part of [".verdicts", ".request", ".panel s"]) {
+      const { y, height } = await page.locator(part).boundingBox();
+      assert.ok(y >= 0 && y + height <= viewport.height, `${part} ends at ${y + height} of ${viewport.height}`);
+    }
+  }
+});
+
+test("a stop and a free-text answer from a ledger of schema 2 still read well", async (t) => {
+  const load = "import sqlite3, sys; db = sqlite3.connect(':memory:'); db.executescript(sys.stdin.read()); sys.stdout.buffer.write(db.serialize())";
+  const ledger = execFileSync("python3", ["-c", load], { input: readFileSync(`${ROOT}src/ledger/tests/released/sqlite_2.sql`) });
+  const { gateway, page } = await mockedConsole(t, browser, { "gateway.toml": '[ledger]\nretention = "36500d"', "clarigate-data/ledger.sqlite": ledger });
+  await go(page, "Stops");
+  await page.getByRole("link", { name: "book_room" }).click();
+  await page.getByText("computed, of an earlier version: it could be worked out from the conversation").waitFor();
+  await assertUsableEverywhere(page);
+  await page.goto(`${gateway.admin}/#/escalations?state=answered&session=text`);
+  await page.getByRole("link", { name: "Amount" }).click();
+  await page.getByText("An answer came (150), by desk").waitFor();
 });

@@ -13,7 +13,7 @@ before(async () => {
   browser = await launch();
   model = await provider(({ messages }) => (messages.at(-1).role === "tool"
     ? "Done."
-    : [["rebook_order", { order_id: "A-1182", new_date: "2040-01-05", customer_note: MARKUP }]]), QUESTION);
+    : [["rebook_order", { order_id: "A-1182", new_date: "2040-01-05", customer_note: MARKUP }]]), { question: QUESTION });
 });
 after(() => (model.stop(), browser.close()));
 
@@ -34,6 +34,7 @@ test("the token is asked for, and each empty page says what to do", async (t) =>
   for (const [name, text] of [
     ["Overview", "OPENAI_BASE_URL=http://127.0.0.1"],
     ["Stops", "No stops yet"],
+    ["Deliveries", "set sample_actions = true under [ledger] and restart"],
     ["Questions", "No questions yet"],
     ["Escalations", "Nothing is waiting"],
     ["Contracts", "--contracts DIR"],

@@ -59,40 +59,42 @@ export async function serve(handle) {
 }
 
 /** The call with which a model answers the gate's own forced request, if this is one. It admits every guess. */
-function forcedCall({ tools = [] }, question) {
+function forcedCall({ tools = [] }, { question, look }) {
   const { name, parameters } = tools.length === 1 ? tools[0].function : {};
   if (name === "clarify") return [name, { field: parameters.properties.field.enum[0], question }];
   if (name !== "cite") return undefined;
-  const fields = parameters.properties.values.items.properties.field.enum;
-  return [name, { values: fields.map((field) => ({ field, how: "guessed" })), question }];
+  const fields = parameters.properties.values.items.properties.field.enum ?? [];
+  return [name, look ?? { values: fields.map((field) => ({ field, how: "guessed" })), question }];
 }
 
 /**
  * A mock provider. `decide` gets each request, and gives a text, a list of calls `[name, arguments]`,
- * or `{status, body}` for a reply of any other shape. `question` is what the model asks when it must.
+ * or `{status, body}` for a reply of any other shape. The model asks `own.question` when it must, and
+ * answers a second look with `own.look` if there is one.
  */
-export const provider = (decide, question) => serve(async (request, response) => {
+export const provider = (decide, own = {}) => serve(async (request, response) => {
   const body = await json(request);
-  const forced = forcedCall(body, question);
+  const forced = forcedCall(body, own);
   const reply = forced ? [forced] : await decide(body);
   response.writeHead(reply.status ?? 200, { "content-type": "application/json" });
   response.end(JSON.stringify(reply.body ?? completion(reply)));
 });
 
 function completion(reply) {
-  const call = ([name, values]) => ({ id: `call_${randomUUID()}`, type: "function", function: { name, arguments: JSON.stringify(values) } });
+  const text = (values) => (typeof values === "string" ? values : JSON.stringify(values));
+  const call = ([name, values]) => ({ id: `call_${randomUUID()}`, type: "function", function: { name, arguments: text(values) } });
   const [message, reason] = Array.isArray(reply) ? [{ content: null, tool_calls: reply.map(call) }, "tool_calls"] : [{ content: reply }, "stop"];
   const choices = [{ index: 0, finish_reason: reason, message: { role: "assistant", ...message } }];
   return { id: "1", object: "chat.completion", created: 1, model: "m", choices, usage: { prompt_tokens: 900, completion_tokens: 100, total_tokens: 1000 } };
 }
 
 /** A gateway in front of a mock model that gives `model.reply`, and a page with its console. All end with the test. */
-export async function mockedConsole(t, browser, files) {
+export async function mockedConsole(t, browser, files, env) {
   const model = { reply: "Hello." };
-  const upstream = await provider((request) => (typeof model.reply === "function" ? model.reply(request) : model.reply));
+  const upstream = await provider((request) => (typeof model.reply === "function" ? model.reply(request) : model.reply), model);
   t.after(upstream.stop);
   const args = ["serve", "--upstream", `${upstream.url}/v1`, "--config", "gateway.toml"];
-  const gateway = await clarigate(args, { files: { "gateway.toml": "", ...files } });
+  const gateway = await clarigate(args, { files: { "gateway.toml": "", ...files }, env });
   t.after(gateway.stop);
   return { model, gateway, page: await open(t, browser, gateway.admin) };
 }
@@ -104,9 +106,9 @@ export function tool(name, properties) {
 }
 
 /** Sends a turn as a client would. `texts` are the person's and the assistant's in turn. */
-export async function chat({ proxy }, texts, { tools, session, model = "m" } = {}) {
+export async function chat({ proxy }, texts, { tools, session, key, model = "m" } = {}) {
   const messages = texts.map((content, at) => ({ role: at % 2 ? "assistant" : "user", content }));
-  const headers = { "content-type": "application/json", ...(session && { "x-clarigate-session": session }) };
+  const headers = { "content-type": "application/json", ...(session && { "x-clarigate-session": session }), ...(key && { authorization: `Bearer ${key}` }) };
   const response = await fetch(`${proxy}/v1/chat/completions`, { method: "POST", headers, body: JSON.stringify({ model, tools, messages }) });
   return response.json();
 }
@@ -118,6 +120,11 @@ export async function waitForApi({ admin }, path, isReady) {
     if (isReady(reply)) return reply;
     assert.ok(Date.now() < deadline, `${path} stays at ${JSON.stringify(reply)}`);
   }
+}
+
+export async function post({ admin }, path, body) {
+  const response = await fetch(`${admin}/api/${path}`, { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(body) });
+  assert.ok(response.ok, await response.text());
 }
 
 /** A page whose test fails on a script error, a breach of the policy, or a request to another address. */

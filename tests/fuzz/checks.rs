@@ -49,7 +49,7 @@ fn replay(said: &str, tools: &str, call: Call, policy: &Policy) -> Option<Verdic
         indexer: &Uncached,
         now: now(),
     }
-    .verdict(&messages, tools, call)
+    .verdict(&messages, tools, call, &crate::wire::Answer::default())
     .ok()
 }
 

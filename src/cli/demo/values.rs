@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use crate::contract::infer::{Kind, Property};
 
 pub fn words(text: &str) -> Vec<&str> {
-    let words = text.split([' ', '\t', '\n', ',', ';']);
+    let words = text.split([' ', '\t', '\n', ',', ';', '"']);
     let words = words.map(|word| word.trim_matches(|c: char| !c.is_alphanumeric()));
     words.filter(|word| !word.is_empty()).collect()
 }

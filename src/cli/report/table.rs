@@ -3,12 +3,15 @@
 use serde_json::{Value, json};
 
 use crate::cli::terminal::on_one_line;
-use crate::ledger::{Measures, Run};
+use crate::contract::infer::Effect;
+use crate::ledger::{Counts, Measures, NotReady, Run};
 
 pub fn measures(measures: &Measures) -> String {
     [
         headlines(measures),
+        calls(measures),
         tasks(measures),
+        reviews(measures),
         fields(measures),
         spend(measures),
     ]
@@ -105,6 +108,73 @@ fn headlines(measures: &Measures) -> String {
     aligned(&rows, |column| column == 1)
 }
 
+fn calls(measures: &Measures) -> String {
+    let calls = &measures.calls;
+    let header = ["Calls", "Went ahead", "Stopped", "Get a second look"];
+    let row = |(name, counts): (&str, &Counts)| {
+        let passed = counts.delivered + counts.observed;
+        (passed + counts.stops > 0).then(|| {
+            let looks = format!("{} of {}", counts.looks, counts.judged);
+            [
+                name.into(),
+                passed.to_string(),
+                counts.stops.to_string(),
+                looks,
+            ]
+        })
+    };
+    let rows = [
+        ("look-ups", &calls.look_ups),
+        ("actions", &calls.actions),
+        ("all", &calls.counts),
+    ];
+    let mut text = section(header, 1, rows.into_iter().filter_map(row));
+    if calls.counts.awaiting_look > 0 {
+        text += &format!(
+            "A second look would decide {} of the {} stops. None was taken, as by default in observe \
+             mode.\n",
+            calls.counts.awaiting_look, calls.counts.stops
+        );
+    }
+    text
+}
+
+fn reviews(measures: &Measures) -> String {
+    let header = [
+        "Task",
+        "Effect",
+        "Ready to enforce",
+        "Stops",
+        "For a look",
+        "Wrong",
+        "Missed",
+    ];
+    let rows = measures.tasks.iter().map(|line| {
+        let (reviews, of) = (line.reviews, |part, all| format!("{part} of {all}"));
+        let effect = line.effect.map_or("-", |effect| match effect {
+            Effect::Read => "look-up",
+            Effect::Action => "action",
+        });
+        let ready = line.not_ready.map_or("yes", |why| match why {
+            NotReady::FewCalls => "no: too few calls",
+            NotReady::UnreviewedStops => "no: review its stops",
+            NotReady::WrongStops => "no: wrong stops",
+            NotReady::UnreviewedDeliveries => "no: review its deliveries",
+            NotReady::Misses => "no: misses",
+        });
+        [
+            line.task.clone(),
+            effect.into(),
+            ready.into(),
+            line.counts.stops.to_string(),
+            line.counts.awaiting_look.to_string(),
+            of(reviews.reviewed - reviews.right, reviews.reviewed),
+            of(reviews.missed, reviews.deliveries_reviewed),
+        ]
+    });
+    section(header, 3, rows)
+}
+
 fn tasks(measures: &Measures) -> String {
     let header = [
         "Task",
@@ -118,7 +188,7 @@ fn tasks(measures: &Measures) -> String {
         [
             line.task.clone(),
             line.attempts.to_string(),
-            line.delivered.to_string(),
+            line.counts.delivered.to_string(),
             line.asked.to_string(),
             line.filled.to_string(),
             figure(line.questions_per_task),

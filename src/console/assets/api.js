@@ -1,6 +1,7 @@
 // Calls to the admin address. A 401 asks for the token over the page, so nothing typed is lost.
 
 import { h, icon } from "./dom.js";
+import { exactNumber } from "./format.js";
 
 const TOKEN = "clarigate.token";
 
@@ -59,20 +60,25 @@ async function send(path, body) {
   throw new Error(reply?.error?.message ?? `The gateway answered with status ${response.status}, and no JSON.`, { cause: response.status });
 }
 
+/** @type {(key: string, value: unknown, context?: {source: string}) => unknown} */
+const keepLongIntegers = (_, value, context) =>
+  (Number.isInteger(value) && !Number.isSafeInteger(value) && context ? exactNumber(context.source) : value);
+
 /** @type {(path: string, body?: string) => Promise<any>} */
-const call = async (path, body) => (await send(path, body)).json();
+const call = async (path, body) => JSON.parse(await (await send(path, body)).text(), keepLongIntegers);
 
 /**
- * Saves a reply as a file. A plain link could not carry the token.
+ * Saves a reply as a file, unless it is empty, and returns its number of lines. A plain link could not carry the token.
  * @param {string} path
  * @param {string} name
  */
 export async function download(path, name) {
   const file = await (await send(path)).blob();
-  if (file.size === 0) throw new Error("No reviewed stop has a stored case yet.");
+  if (file.size === 0) return 0;
   const link = h("a", { href: URL.createObjectURL(file), download: name });
   link.click();
   setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+  return (await file.text()).trimEnd().split("\n").length;
 }
 
 /**

@@ -2,11 +2,11 @@
 
 import { get, isSignedIn, signOut } from "./api.js";
 import { fill, h, icon } from "./dom.js";
-import { MODES, capital, cause } from "./format.js";
+import { MODES, capital, cause, moment } from "./format.js";
 import { contracts } from "./pages/contracts.js";
 import { overview } from "./pages/overview.js";
 import { escalations, questions } from "./pages/queue.js";
-import { stops } from "./pages/stops.js";
+import { deliveries, stops } from "./pages/stops.js";
 import { badge, empty, heading, notice } from "./parts.js";
 import { playground } from "./playground/page.js";
 import { keepFresh, redraw } from "./refresh.js";
@@ -15,6 +15,7 @@ import { keepFresh, redraw } from "./refresh.js";
 const PAGES = [
   { name: "overview", sign: "overview", draw: overview },
   { name: "stops", sign: "held", draw: stops },
+  { name: "deliveries", sign: "check", draw: deliveries },
   { name: "questions", sign: "question", draw: questions },
   { name: "escalations", sign: "person", draw: escalations },
   { name: "contracts", sign: "contract", draw: contracts },
@@ -24,7 +25,7 @@ const THEME = "clarigate.theme";
 
 const [main, nav, foot] = ["main", "nav", ".side-foot"].map((part) => /** @type {HTMLElement} */ (document.querySelector(part)));
 const links = PAGES.map(({ name, sign }) => h("a", { href: `#/${name}` }, icon(sign), capital(name)));
-const reloadFault = h("div", { role: "alert" });
+const troubles = h("div", { class: "stack tight", role: "alert" });
 let leaving = new AbortController();
 
 function switchTheme() {
@@ -35,10 +36,14 @@ function switchTheme() {
   localStorage.setItem(THEME, root.dataset.theme);
 }
 
-/** Shows the mode in the sidebar, and a refused reload above every page. @param {Gateway} gateway */
-function drawFrame({ mode, mode_exceptions: exceptions, version, reload_fault: fault }) {
-  const text = fault ? `The latest reload was refused, so the older settings are still in force.\n${fault}` : "";
-  if (reloadFault.textContent !== text) fill(reloadFault, text && notice("bad", text));
+/** Shows the mode in the sidebar, and a refused reload or a spent budget above every page. @param {Gateway} gateway */
+function drawFrame({ mode, mode_exceptions: exceptions, version, reload_fault: fault, budgets }) {
+  const spent = budgets.filter((line) => line.spent >= line.cost);
+  const texts = [
+    ...(fault ? [`The latest reload was refused, so the older settings are still in force.\n${fault}`] : []),
+    ...spent.map((line) => `The key ${line.key} has spent its budget. Its requests are refused until ${moment(line.resets_at)}.`),
+  ];
+  if (troubles.textContent !== texts.join("")) fill(troubles, texts.map((text) => notice("bad", text)));
   redraw(foot,
     exceptions.length > 0 ? badge("info", "Mixed modes") : badge(mode === "enforce" ? "good" : "warn", MODES[mode]),
     h("span", { class: "version muted" }, `v${version}`),
@@ -63,7 +68,7 @@ async function navigate(event) {
     // A page that refreshes says itself when the gateway does not answer.
     keepFresh(signal, h("div"), async () => drawFrame(await get("console/gateway")));
     page ??= PAGES[gateway.scripted ? PAGES.length - 1 : 0];
-    content = [reloadFault, await page.draw({ id, query: new URLSearchParams(query), gateway, signal })];
+    content = [troubles, await page.draw({ id, query: new URLSearchParams(query), gateway, signal })];
   } catch (error) {
     const retry = h("button", { click: navigate }, "Try again");
     content = [heading(capital(page?.name ?? "console"), ""), empty("alert", "This page could not be loaded", cause(error), retry)];

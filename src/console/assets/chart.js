@@ -54,9 +54,12 @@ export function bars(title, { points, step_seconds: step }, lines, layout = "sta
       table(["From", ...lines.map((line) => line.label)], rows, "figures")));
 }
 
-/** @param {number} share From 0 to 1. */
-export function meter(share) {
-  const bar = h("span");
+/**
+ * @param {number} share From 0 to 1.
+ * @param {Tone} tone
+ */
+export function meter(share, tone = "warn") {
+  const bar = h("span", { class: tone });
   bar.style.width = `${100 * share}%`;
   return h("span", { class: "meter" }, bar);
 }

@@ -152,7 +152,9 @@ function box(schema, id) {
     input.type = INPUT_TYPES[schema.format];
   }
   const read = () => (input.multiple ? input.value.replaceAll(",", ", ") : input.value).trim();
-  const value = () => (input.type === "number" ? input.valueAsNumber : ["date", "email", "url"].includes(input.type) && !input.multiple ? read() : undefined);
+  // A number with too many digits would be rounded, and is left to the text.
+  const number = () => (Math.abs(input.valueAsNumber) <= Number.MAX_SAFE_INTEGER ? input.valueAsNumber : undefined);
+  const value = () => (input.type === "number" ? number() : ["date", "email", "url"].includes(input.type) && !input.multiple ? read() : undefined);
   return { node, read, value, isFreeText: input.type === "text" };
 }
 
@@ -188,12 +190,13 @@ function menu(options, prompt) {
  * @returns {Control}
  */
 function members(properties) {
-  const parts = Object.entries(properties).map(([name, schema], at) => (
-    { name: inWords(name), ...box(withoutNull(schema), `member-${at}`) }
+  const parts = Object.entries(properties).map(([key, schema], at) => (
+    { key, name: inWords(key), ...box(withoutNull(schema), `member-${at}`) }
   ));
   const labels = parts.map(({ name, node }) => make("label", { class: "member" }, make("span", {}, capital(name)), node));
   const read = () => parts.filter((part) => part.read()).map((part) => `${part.name}: ${part.read()}`).join(", ");
-  return { node: make("div", {}, ...labels), read };
+  const value = () => Object.fromEntries(parts.filter((part) => part.read()).map((part) => [part.key, part.value?.() ?? part.read()]));
+  return { node: make("div", {}, ...labels), read, value };
 }
 
 /**
@@ -244,6 +247,7 @@ export class ClarigateQuestion extends HTMLElement {
   #haltsAt = Infinity;
   #timer = 0;
   #wantsFocus = false;
+  #offersWords = true;
 
   constructor() {
     super();
@@ -273,24 +277,20 @@ export class ClarigateQuestion extends HTMLElement {
   }
 
   /**
-   * Shows a question. Text that was typed and not sent stays in the form.
+   * Shows a question. Text that was typed and not sent stays only if it is the same question.
    * @param {string} question The assistant's message.
    * @param {Report} [report] The reply's `clarigate` object.
-   * @param {{focus?: boolean}} [options]
+   * @param {{focus?: boolean, ownWords?: boolean}} [options]
    */
-  show(question, report = {}, { focus = true } = {}) {
+  show(question, report = {}, { focus = true, ownWords = true } = {}) {
     const pending = labelled(report);
     const schema = withoutNull(report.response_schema ?? {});
-    const subject = JSON.stringify([report.task, pending?.asked_field, schema]);
-    // Neither a yes nor an answer that was sent may stand ready for another question.
+    const subject = JSON.stringify([question, report.task, pending?.asked_field, schema]);
+    this.#offersWords = ownWords;
+    // Neither a yes nor an answer that was sent may stand ready for the question's next use.
     if (!this.#control || subject !== this.#subject || is(schema, "boolean") || (this.#sent && !this.draft)) {
-      const unsent = this.draft;
-      this.#control = controlFor(schema, this.words);
-      this.#ownWords.value = "";
-      const input = this.#control.isFreeText ? this.#control.node.querySelector("input") : null;
-      (input ?? this.#ownWords).value = unsent;
-      this.#showOwnWords(this.#ownWords.value !== "");
-      this.#sent = "";
+      [this.#control, this.#ownWords.value, this.#sent] = [controlFor(schema, this.words), "", ""];
+      this.#showOwnWords(false);
     }
     [this.#subject, this.#report, this.#isAnswered] = [subject, report, false];
     this.#draw(question, this.#control, pending);
@@ -386,7 +386,7 @@ export class ClarigateQuestion extends HTMLElement {
   /** @param {boolean} isShown */
   #showOwnWords(isShown) {
     this.#own.hidden = !isShown;
-    this.#offerWords.hidden = isShown || Boolean(this.#control?.isFreeText);
+    this.#offerWords.hidden = isShown || !this.#offersWords || Boolean(this.#control?.isFreeText);
   }
 
   #faulty() {

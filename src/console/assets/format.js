@@ -15,12 +15,28 @@ function formatter(options) {
 
 export const number = formatter({ maximumFractionDigits: 2 });
 export const compact = formatter({ notation: "compact", maximumFractionDigits: 1 });
-export const percent = formatter({ style: "percent" });
+/** Shares are rounded to their worse side, so that none seems to meet a threshold that it misses. */
+export const percent = formatter({ style: "percent", maximumFractionDigits: 1, roundingMode: "floor" });
+export const percentUp = formatter({ style: "percent", maximumFractionDigits: 1, roundingMode: "ceil" });
 export const cost = formatter({ minimumFractionDigits: 2, maximumFractionDigits: 4 });
 const rounded = formatter({ maximumSignificantDigits: 3 });
 
 /** @type {[seconds: number, unit: string][]} */
 const UNITS = [[86400, "d"], [3600, "h"], [60, "min"], [1, "s"], [0.001, "ms"]];
+
+export const EFFECTS = { read: "Look-up", action: "Action" };
+
+/**
+ * A JSON number that `JSON.stringify` writes with these very digits. Where the browser cannot, it is their string.
+ * @param {string} digits
+ */
+export function exactNumber(digits) {
+  const { rawJSON } = /** @type {{rawJSON?: (text: string) => unknown}} */ (JSON);
+  return rawJSON ? rawJSON(digits) : digits;
+}
+
+/** The text filter that matches all of a name, and no other. @param {string} name */
+export const exactly = (name) => `"${name}"`;
 
 /** @param {number | null} seconds */
 export function span(seconds) {
@@ -49,7 +65,7 @@ export const inWords = (name) => name.replaceAll("_", " ");
  * @param {number} count
  * @param {string} noun
  */
-export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
+export const counted = (count, noun, plural = `${noun}s`) => `${number(count)} ${count === 1 ? noun : plural}`;
 
 /** @param {unknown} error */
 export const cause = (error) => (error instanceof Error ? error.message : String(error));

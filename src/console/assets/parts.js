@@ -34,6 +34,13 @@ export const notice = (tone, ...text) =>
 /** @param {string} text */
 export const code = (text) => h("code", {}, text);
 
+/**
+ * How to turn on a setting of the ledger's, which no reload changes.
+ * @param {string} key
+ * @returns {Child}
+ */
+export const turnOn = (key, section = "ledger") => ["set ", code(`${key} = true`), " under ", code(`[${section}]`), " and restart the gateway"];
+
 /** @param {string} time */
 export const when = (time) => h("time", { datetime: time, title: moment(time) }, ago(time));
 

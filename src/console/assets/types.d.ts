@@ -3,6 +3,8 @@
 type Child = Node | string | null | undefined | false | Child[];
 type Tone = "good" | "warn" | "bad" | "info" | "plain";
 type Outcome = "pass" | "deliver" | "ask" | "escalate" | "reject";
+type Effect = "read" | "action";
+type Reviewed = "stops" | "deliveries";
 type Schema = Record<string, any>;
 type Pending = import("./clarigate-question.js").Pending;
 
@@ -17,7 +19,7 @@ interface Gateway {
   scripted: boolean;
   mode_exceptions: string[];
   reload_fault: string | null;
-  providers: { name: string; up: boolean; trouble: string | null }[];
+  providers: { name: string; up: boolean | null; trouble: string | null }[];
   budgets: { key: string; cost: number; per: string; spent: number; resets_at: string }[];
   shared_limits_up: boolean | null;
   traffic: Record<"uptime_seconds" | "in_flight" | "requests" | "errors" | "limited" | "fallbacks", number>
@@ -25,11 +27,21 @@ interface Gateway {
     & { errors_by_code: Record<string, number> };
 }
 
-interface LedgerStatus { up: boolean; fault: string | null; database: string; store_text: boolean; store_cases: boolean; lost: number }
+interface LedgerStatus extends Record<"store_text" | "store_cases" | "sample_actions" | "show_arguments", boolean> { up: boolean; fault: string | null; database: string; lost: number }
 
 interface Sessions { count: number; clarifications_per_session: number | null }
 
-type Calls = Record<"delivered" | "observed" | "stops" | "reviewed" | "right", number> & { right_share: number | null };
+type Counts = Record<"delivered" | "observed" | "stops" | "judged" | "looks" | "awaiting_look", number>;
+type Calls = Counts & Record<"reviewed" | "right" | "deliveries_reviewed" | "missed", number> & { right_share: number | null };
+
+interface TaskLine extends Calls {
+  task: string;
+  effect: Effect | null;
+  ready: boolean;
+  not_ready: "few_calls" | "unreviewed_stops" | "wrong_stops" | "unreviewed_deliveries" | "misses" | null;
+  wrong_stop_share: number | null;
+  missed_share: number | null;
+}
 
 interface Measures {
   proceeds_after_silence: number;
@@ -44,8 +56,8 @@ interface Measures {
   escalations: { waiting: number; longest_wait_seconds: number | null };
   tokens: Record<"total" | "clarifying" | "repair", number>;
   thumbs: { up: number; down: number };
-  calls: Calls;
-  tasks: (Calls & { task: string; ready: boolean })[];
+  calls: Calls & Record<"look_ups" | "actions", Counts>;
+  tasks: TaskLine[];
   fields_left_out: { task: string; field: string; left_out: number; asked: number; filled: number }[];
   spend: { provider: string; model: string; calls: number; input_tokens: number; output_tokens: number; cost: number }[];
 }
@@ -71,10 +83,11 @@ interface Question {
   decision: string | null;
   response_schema: Schema | null;
   proposed: unknown;
-  arguments: unknown;
+  arguments: object | object[] | null;
+  call_ids: string[] | null;
 }
 
-interface Note { at: string; author: string | null; text: string }
+interface Note { at: string; turn: string; author: string | null; text: string }
 
 interface Timeline extends Question {
   events: { at: string; kind: string; field: string; author?: string; decision?: string; answer?: string }[];
@@ -86,7 +99,7 @@ interface Call { name: string; arguments: string }
 /** A place in a message, in bytes of UTF-8. */
 interface Span { message?: number | null; start?: number; end?: number }
 interface Finding { field: string; call?: number; path?: string; rule?: string }
-interface Violation extends Finding, Span { task: string; kind: string; detail?: string }
+interface Violation extends Finding, Span { task: string; kind: string; detail?: string; why?: string }
 interface Citation extends Finding, Span { words: string }
 interface Assumption extends Finding { why: string }
 interface Findings { faults?: Violation[] | null; evidence?: Citation[] | null; assumptions?: Assumption[] | null }
@@ -102,6 +115,8 @@ interface Stop {
   task: string;
   mode: "enforce" | "observe";
   outcome: Outcome;
+  effect: Effect | null;
+  look: "none" | "taken" | "awaited" | null;
   faults: Violation[];
   review: "right" | "wrong" | null;
   reviewed_by: string | null;
@@ -124,7 +139,10 @@ interface Remedy {
   effect: Record<"wrong_ended" | "right_lost" | "unreviewed_ended", number>;
 }
 
+interface Advice { data: Remedy[]; still_stopped: boolean | null; cases: number; tools: string[] }
+
 interface Run {
+  notes: Note[];
   turns: {
     id: string;
     detail: { messages?: { role: string; text: string }[]; reply?: string | null; held?: Call[]; violations?: Violation[] } | null;
@@ -140,6 +158,8 @@ interface Contract {
   confirm: boolean;
   confirm_when: string | null;
   mode: string | null;
+  effect: Effect | null;
+  second_look: string | null;
   exempt: boolean;
   extends_inferred: boolean;
   on_gap: string | null;
@@ -162,12 +182,16 @@ interface Message {
 
 interface Preset { model: string; tools: unknown[]; openers: string[]; needs_key: boolean }
 
+interface Claim { path: string; how: string; accepted: boolean; quotes: string[]; sum: string }
+
 interface Verdict {
   outcome: Outcome;
-  stops: (Findings & { call: Call; mode: Stop["mode"] })[];
+  stops: (Findings & { call: Call; mode: Stop["mode"]; look: boolean })[];
+  declines: string[];
+  question_kind: Question["kind"] | null;
   evidence: Citation[];
   assumptions: Assumption[];
-  second_look: { outcome: string; values: { path: string; how: string; accepted: boolean }[] } | null;
+  second_look: { outcome: string; values: Claim[] } | null;
   asked_field: string | null;
 }
 

@@ -11,6 +11,7 @@ use document::Node;
 use reader::Reader;
 pub use reader::hint;
 
+use super::remedy::Source;
 use super::{Contract, Field, LoadError, ReferenceKind, SourceFile};
 use crate::wire::CLARIFY;
 
@@ -100,6 +101,7 @@ fn read(source: SourceFile, root: &Node) -> Result<Contract, LoadError> {
     }
     let mut contract = Contract::new(&task.unwrap_or_default(), fields, &groups);
     contract.written = true;
+    contract.source = Some(Source::new(source, root.to_value()).into());
     settings(reader, root, &mut contract);
     contract.records = records;
     conditions::read(reader, root, &mut contract);

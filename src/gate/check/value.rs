@@ -289,7 +289,10 @@ impl<'a> ArgumentCheck<'a, '_> {
         if how == Some(How::Lookup) && self.inquiry.field(self.field).sources.tool {
             notes.to_look_up.push(self.field);
         }
+        let used = claims.iter().find(|claim| Some(claim.how) == how);
         notes.claims.push(CheckedClaim {
+            quotes: used.unwrap_or(first).quotes.clone(),
+            sum: used.unwrap_or(first).sum.clone(),
             call: self.call,
             path,
             how: how.unwrap_or(first.how),

@@ -68,9 +68,14 @@ impl<'a> Turn<'a> {
         faults
             .iter()
             .for_each(|fault| self.record.add_violation(fault));
-        judged
-            .iter()
-            .for_each(|call| self.add_stop(answer, call, Vec::new()));
+        for call in &judged {
+            // Where every call goes ahead, there is no later turn in which it would be read back.
+            let is_stopped = |it: &JudgedCall| it.call == call.call && it.is_stopped;
+            let is_due =
+                context.options.mode.is_none() && self.record.judged.iter().any(is_stopped);
+            let reasons = is_due.then(|| self.unanswered(call));
+            self.add_stop(answer, call, reasons.unwrap_or_default());
+        }
         self.record.evidence = judged
             .iter()
             .chain(&observed)
@@ -214,6 +219,7 @@ impl<'a> Turn<'a> {
             .collect();
         looked_at.extend(self.look.doubts.iter().map(|doubt| doubt.call));
         let note = |call: &Judgement| JudgedCall {
+            call: call.call,
             task: call.task.name().to_owned(),
             contract: call.task.written_as.clone(),
             effect: call.effect,

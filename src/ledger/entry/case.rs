@@ -1,4 +1,4 @@
-//! Builds a case: the request of a stopped turn, kept under `store_cases` for replay and export.
+//! Builds a case: the request of a stopped or sampled turn, kept for replay and export.
 //!
 //! Messages are stored in the chat completions format, whichever API carried them.
 

@@ -1,11 +1,12 @@
-//! Builds the JSON columns that a reviewer reads: a turn's `detail`, and a stop's `faults` and
-//! `detail`. Every list and text in them has a size limit.
+//! Builds the JSON columns that a reviewer reads: a turn's `detail`, and the `faults` and
+//! `detail` of a stop or a sampled call. Every list and text in them has a size limit.
 
 use serde_json::{Value, json};
 
-use super::{StoredStop, question_of};
+use super::counts::{look_name, mode_of, task_of};
+use super::{StoredCall, question_of};
 use crate::config::ledger::Settings;
-use crate::gate::{Assumption, Citation, Mode, Stop, Verdict, Violation};
+use crate::gate::{Assumption, Citation, JudgedCall, Mode, Outcome, Stop, Verdict, Violation};
 use crate::ledger::text::{excerpt, stored_name};
 use crate::wire::{Call, Message};
 
@@ -98,55 +99,95 @@ fn assumption(assumed: &Assumption) -> Value {
     })
 }
 
-/// A stop's row. `mode` is the turn's: if that is observe, so is the stop, whatever its contract
-/// says.
-pub fn stop(id: String, stop: &Stop, mode: Mode, settings: &Settings) -> StoredStop {
+/// Names with a line break around each, for filtering.
+fn lines(names: impl Iterator<Item = String>) -> String {
+    let names = names.take(MAX_ITEMS);
+    names.fold("\n".to_owned(), |all, name| all + &stored_name(name) + "\n")
+}
+
+/// Replaying a case needs the whole arguments. Showing the call needs only their start.
+fn call_detail(
+    made: &Call,
+    (evidence, assumptions): (&[Citation], &[Assumption]),
+    has_case: bool,
+) -> String {
+    let longest = match has_case {
+        true => super::case::LARGEST,
+        false => 4 * LONGEST_MESSAGE,
+    };
+    json!({
+        "call": call(made, longest),
+        "evidence": list(evidence, citation),
+        "assumptions": list(assumptions, assumption),
+    })
+    .to_string()
+}
+
+/// A stop's row. `mode` is the turn's.
+pub fn stop(
+    id: String,
+    stop: &Stop,
+    verdict: &Verdict,
+    mode: Mode,
+    settings: &Settings,
+) -> StoredCall {
     let has_text = settings.store_text || settings.store_cases;
-    let lines = |of: fn(&Violation) -> String| {
-        stop.faults
-            .iter()
-            .take(MAX_ITEMS)
-            .fold("\n".to_owned(), |all, fault| {
-                all + &stored_name(of(fault)) + "\n"
-            })
+    let (faults, sources) = (stop.faults.iter(), (&*stop.evidence, &*stop.assumptions));
+    let shown = match has_text {
+        true => violation_with_text,
+        false => violation,
     };
-    // Replaying a case needs the whole arguments. Showing the stop needs only their start.
-    let longest = if settings.store_cases {
-        super::case::LARGEST
-    } else {
-        4 * LONGEST_MESSAGE
-    };
-    let detail = || {
-        json!({
-            "call": call(&stop.call, longest),
-            "evidence": list(&stop.evidence, citation),
-            "assumptions": list(&stop.assumptions, assumption),
-        })
-    };
-    StoredStop {
+    StoredCall {
         id,
-        task: stored_name(
-            stop.faults
-                .first()
-                .map(|fault| fault.task.clone())
-                .unwrap_or_default(),
+        task: stored_name(task_of(stop).to_owned()),
+        mode: mode_of(stop.mode, mode),
+        effect: stop.effect.as_str(),
+        look: look_name(stop.look, verdict),
+        fields: lines(
+            faults
+                .clone()
+                .map(|it| format!("{}\n{}", it.field, it.path)),
         ),
-        mode: if mode == Mode::Observe {
-            mode
-        } else {
-            stop.mode
-        },
-        fields: lines(|fault| format!("{}\n{}", fault.field, fault.path)),
-        rules: lines(|fault| fault.rule.name().to_owned()),
-        faults: list(
-            &stop.faults,
-            if has_text {
-                violation_with_text
-            } else {
-                violation
-            },
-        )
-        .to_string(),
-        detail: has_text.then(|| detail().to_string()),
+        rules: lines(faults.map(|fault| fault.rule.name().to_owned())),
+        faults: list(&stop.faults, shown).to_string(),
+        detail: has_text.then(|| call_detail(&stop.call, sources, settings.store_cases)),
     }
+}
+
+/// The row of a sampled action. Its fields and rules are those that it went ahead on.
+pub fn sample(
+    id: String,
+    judged: &JudgedCall,
+    verdict: &Verdict,
+    mode: Mode,
+    settings: &Settings,
+) -> Option<StoredCall> {
+    let made = match verdict.outcome {
+        Outcome::Deliver => verdict.calls.get(judged.call)?,
+        _ => verdict.held.get(judged.call)?,
+    };
+    let evidence = verdict.evidence.iter().filter(|it| it.call == judged.call);
+    let assumed = verdict
+        .assumptions
+        .iter()
+        .filter(|it| it.call == judged.call);
+    let evidence: Vec<_> = evidence.take(MAX_ITEMS).cloned().collect();
+    let assumed: Vec<_> = assumed.take(MAX_ITEMS).cloned().collect();
+    let grounds = (evidence.iter().map(|it| (&it.field, it.rule.name())))
+        .chain(assumed.iter().map(|it| (&it.field, it.rule)));
+    Some(StoredCall {
+        id,
+        task: stored_name(judged.task.clone()),
+        mode: mode_of(judged.mode, mode),
+        effect: judged.effect.as_str(),
+        look: look_name(judged.look, verdict),
+        fields: lines(grounds.clone().map(|(field, _)| field.clone())),
+        rules: lines(grounds.map(|(_, rule)| rule.to_owned())),
+        faults: "[]".into(),
+        detail: Some(call_detail(
+            made,
+            (&evidence, &assumed),
+            settings.sample_actions,
+        )),
+    })
 }

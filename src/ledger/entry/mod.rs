@@ -3,6 +3,7 @@
 //! The privacy settings and the size limits are applied here, so `write` can store all of an entry.
 
 mod case;
+pub mod counts;
 mod detail;
 
 use std::sync::Arc;
@@ -15,8 +16,8 @@ use super::time::{DAY, RETRY_WINDOW, millis};
 use crate::config::ledger::Settings;
 use crate::contract::Pending;
 use crate::gate::{
-    Digest, EarlierQuestion, Ending, EscalatedCall, EscalationReason, Mode, Outcome, Question,
-    QuestionKind, QuestionOutcome, Verdict, ViolationKind,
+    Digest, EarlierQuestion, Ending, EscalatedCall, EscalationReason, JudgedCall, Mode, Outcome,
+    Question, QuestionKind, QuestionOutcome, Verdict, ViolationKind,
 };
 use crate::wire::{Message, Purpose, Spend};
 
@@ -45,6 +46,8 @@ pub struct TurnRecord {
     pub transcript: Option<Vec<Message>>,
     /// The request's raw tools, where its case is to be stored.
     pub tools: Option<String>,
+    /// From [`Ledger::sample_actions`](super::Ledger::sample_actions).
+    pub sampled: Vec<usize>,
     pub escalations: SessionNews,
 }
 
@@ -78,8 +81,10 @@ pub struct Entry {
     pub tells_declines: Vec<String>,
     /// The answered escalations whose calls were read back to the person.
     pub reads_back: Vec<String>,
-    pub stops: Vec<StoredStop>,
-    /// With `store_cases`, the request of a stopped turn.
+    pub stops: Vec<StoredCall>,
+    pub samples: Vec<StoredCall>,
+    pub counts: Vec<counts::Line<&'static str>>,
+    /// The request of a turn with a stop or a sample, where the operator keeps those.
     pub case: Option<String>,
     pub second_look: Option<&'static str>,
     /// The question or escalation that the client got.
@@ -114,11 +119,13 @@ pub struct SentQuestion {
     pub arguments: Option<String>,
 }
 
-/// A row of `stops`, without the columns that it shares with its turn.
-pub struct StoredStop {
+/// A row of `stops` or `deliveries`, without the columns that it shares with its turn.
+pub struct StoredCall {
     pub id: String,
     pub task: String,
     pub mode: Mode,
+    pub effect: &'static str,
+    pub look: &'static str,
     pub fields: String,
     pub rules: String,
     pub faults: String,
@@ -163,22 +170,18 @@ impl Entry {
         };
         let skipped = turn.earlier.len().saturating_sub(LONGEST_LIST);
         let earlier = turn.earlier.into_iter().skip(skipped);
+        let serial = turn.id.rsplit('_').next().unwrap_or_default();
         let stop = |(at, stop)| {
-            detail::stop(
-                format!(
-                    "stop_{}_{at}",
-                    turn.id.rsplit('_').next().unwrap_or_default()
-                ),
-                stop,
-                turn.mode,
-                settings,
-            )
+            let id = format!("stop_{serial}_{at}");
+            detail::stop(id, stop, verdict, turn.mode, settings)
         };
-        let request = turn
-            .transcript
-            .as_deref()
-            .zip(turn.tools.as_deref())
-            .filter(|_| !verdict.stops.is_empty());
+        let sampled = verdict.judged.iter();
+        let sampled = sampled.filter(|call| turn.sampled.contains(&call.call));
+        let sample = |call: &JudgedCall| {
+            let id = format!("call_{serial}_{}", call.call);
+            detail::sample(id, call, verdict, turn.mode, settings)
+        };
+        let request = turn.transcript.as_deref().zip(turn.tools.as_deref());
         let assumptions = verdict.assumptions.iter().take(LONGEST_LIST);
         Self {
             at,
@@ -203,6 +206,8 @@ impl Entry {
                 .map(|answer| answer.id.clone())
                 .collect(),
             stops: verdict.stops.iter().enumerate().map(stop).collect(),
+            samples: sampled.filter_map(sample).collect(),
+            counts: counts::of(verdict, turn.mode),
             case: request.and_then(|(messages, tools)| case::request(messages, tools, turn.at)),
             second_look: verdict
                 .second_look
@@ -308,7 +313,7 @@ impl Entry {
         let items = self.earlier.len()
             + self.assumed.len()
             + self.left_out.len()
-            + self.delivered.len()
+            + self.counts.len()
             + self.escalations.waiting.len()
             + self.escalations.answered.len();
         let question = self.question.as_ref();
@@ -317,6 +322,7 @@ impl Entry {
         let stops: usize = self
             .stops
             .iter()
+            .chain(&self.samples)
             .map(|stop| 256 + stop.faults.len() + length(&stop.detail))
             .sum();
         512 + 256 * items

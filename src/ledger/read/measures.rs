@@ -5,8 +5,9 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::filter::Conditions;
+use super::tasks::{Calls, TaskLine};
 use super::{
-    CLARIFYING_TOKENS, Filter, OUTCOMES, SpendLine, counts, spend, sum, totals, turn_counts,
+    CLARIFYING_TOKENS, Filter, OUTCOMES, SpendLine, counts, ratio, spend, sum, totals, turn_counts,
 };
 use crate::ledger::error::Result;
 use crate::ledger::sql::Sql;
@@ -18,12 +19,6 @@ const MAX_FIELDS: usize = 50;
 /// With more turns than this, sessions are estimated from one conversation in `SAMPLE`.
 const MAX_COUNTED_TURNS: u64 = 30_000;
 const SAMPLE: u64 = 64;
-
-/// A task looks ready to enforce once it has this many calls, this many of its stops (or all) have
-/// been reviewed, and the reviews suggest that at most this share of its calls is stopped wrongly.
-const READY_CALLS: u64 = 50;
-const READY_REVIEWS: u64 = 20;
-const READY_WRONG_SHARE: f64 = 0.02;
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Measures {
@@ -63,19 +58,6 @@ pub struct Sessions {
     /// The figures come from a sample.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub estimated: bool,
-}
-
-/// Calls of tasks, of which one turn may have several.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Calls {
-    pub delivered: u64,
-    /// Judged in observe mode, and found sound.
-    pub observed: u64,
-    /// Held, or would have been.
-    pub stops: u64,
-    pub reviewed: u64,
-    pub right: u64,
-    pub right_share: Option<f64>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -125,29 +107,6 @@ pub struct Tokens {
 pub struct Thumbs {
     pub up: u64,
     pub down: u64,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct TaskLine {
-    pub task: String,
-    /// Deliveries, and conversations that were asked about it and have had none.
-    pub attempts: u64,
-    pub delivered: u64,
-    pub asked: u64,
-    pub filled: u64,
-    pub questions_per_task: Option<f64>,
-    pub observed: u64,
-    pub stops: u64,
-    pub reviewed: u64,
-    /// Its column is `right_count`, because `right` is a keyword in SQL.
-    #[serde(alias = "right_count")]
-    pub right: u64,
-    pub right_share: Option<f64>,
-    #[serde(default)]
-    pub ready: bool,
-    /// Stops under a contract in observe mode, whose calls are among the delivered ones too.
-    #[serde(skip_serializing)]
-    delivered_stops: u64,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -227,15 +186,7 @@ fn measure(sql: &mut Sql, filter: &Filter) -> Result<Measures> {
         "questions WHERE reason IS NULL AND",
         &conditions,
     )?;
-    let mut tasks = tasks(sql, filter)?;
-    let of_all = |count: fn(&TaskLine) -> u64| tasks.iter().map(count).sum::<u64>();
-    let (reviewed, right) = (of_all(|task| task.reviewed), of_all(|task| task.right));
-    let (delivered, observed, stops) = (
-        of_all(|task| task.delivered),
-        of_all(|task| task.observed),
-        of_all(|task| task.stops),
-    );
-    tasks.retain(|task| !task.task.is_empty());
+    let (calls, mut tasks) = super::tasks::measure(sql, filter)?;
     let attempts = tasks.iter().map(|task| task.attempts).sum();
     let questions_per_task = ratio(tasks.iter().map(|task| task.asked).sum(), attempts);
     tasks.truncate(MAX_TASKS);
@@ -268,22 +219,11 @@ fn measure(sql: &mut Sql, filter: &Filter) -> Result<Measures> {
             repair: of_turns.repair,
         },
         thumbs,
-        calls: Calls {
-            delivered,
-            observed,
-            stops,
-            reviewed,
-            right,
-            right_share: ratio(right, reviewed),
-        },
+        calls,
         tasks,
         fields_left_out: fields(sql, &conditions)?,
         spend: spend::lines(sql, filter)?,
     })
-}
-
-fn ratio(part: u64, whole: u64) -> Option<f64> {
-    (whole > 0).then(|| part as f64 / whole as f64)
 }
 
 /// Reads one row of aggregates. `from` must end in `WHERE` or `AND`, because the conditions follow
@@ -368,62 +308,6 @@ fn escalations(sql: &mut Sql, filter: &Filter) -> Result<Escalations> {
         longest_wait_seconds: queue.oldest.map(|at| (now() - at).max(0) as f64 / 1000.0),
         webhooks_waiting: count(sql, unsent, &at_any_time)?,
     })
-}
-
-fn tasks(sql: &mut Sql, filter: &Filter) -> Result<Vec<TaskLine>> {
-    let (conditions, rows, (from, to)) = (
-        filter.at_any_time(),
-        totals::rows(filter, HOUR),
-        filter.period(),
-    );
-    let sums = [
-        "delivered",
-        "observed",
-        "stops",
-        "delivered_stops",
-        "asked",
-        "filled",
-        "reviewed",
-        "right_count",
-    ]
-    .map(|name| format!("{} AS {name}", sum(name)));
-    let is_filled = "reason IS NULL AND state IN ('filled', 'confirmed')";
-    let query = format!(
-        "SELECT task, {} AS attempts, {} FROM (
-            SELECT task, SUM(CASE WHEN mode = 'enforce' THEN calls END) AS delivered,
-                SUM(CASE WHEN mode = 'observe' THEN calls END) AS observed, SUM(stops) AS stops,
-                SUM(CASE WHEN mode = 'observe' AND outcome = 'deliver' THEN stops END)
-                    AS delivered_stops,
-                0 AS unfinished, 0 AS asked, 0 AS filled, 0 AS reviewed, 0 AS right_count
-            FROM {rows} WHERE calls + stops > 0 AND {conditions} GROUP BY task
-            UNION ALL
-            SELECT task, 0, 0, 0, 0,
-                COUNT(DISTINCT CASE WHEN delivered_by IS NULL THEN conversation END), {}, 0, 0
-            FROM questions WHERE task <> '' AND at >= {from} AND at < {to}
-                AND {conditions} GROUP BY task
-            UNION ALL
-            SELECT task, 0, 0, 0, 0, 0, 0, 0, COUNT(*), COUNT(*) FILTER (WHERE review = 'right')
-            FROM stops WHERE review IS NOT NULL AND at >= {from} AND at < {to}
-                AND {conditions} GROUP BY task
-         ) AS parts GROUP BY task
-         ORDER BY attempts DESC, observed DESC, stops DESC, task LIMIT 10000",
-        sum("COALESCE(delivered, 0) + unfinished"),
-        sums.join(", "),
-        counts(&[("asked", "reason IS NULL"), ("filled", is_filled)]),
-    );
-    let mut tasks: Vec<TaskLine> = sql.rows(&query, &conditions.params)?;
-    for task in &mut tasks {
-        (task.questions_per_task, task.right_share) = (
-            ratio(task.asked, task.attempts),
-            ratio(task.right, task.reviewed),
-        );
-        let calls = task.delivered + task.observed + task.stops - task.delivered_stops;
-        let wrong = task.stops as f64 * (1.0 - task.right_share.unwrap_or(1.0));
-        task.ready = calls >= READY_CALLS
-            && task.reviewed >= task.stops.min(READY_REVIEWS)
-            && wrong <= READY_WRONG_SHARE * calls as f64;
-    }
-    Ok(tasks)
 }
 
 fn fields(sql: &mut Sql, conditions: &Conditions) -> Result<Vec<FieldLine>> {

@@ -11,6 +11,7 @@ mod runs;
 mod series;
 mod spend;
 mod stops;
+mod tasks;
 mod totals;
 
 pub use events::EventQuery;
@@ -20,6 +21,11 @@ pub use questions::QuestionQuery;
 pub use runs::Run;
 pub use spend::SpendLine;
 pub use stops::{StopQuery, StoredCase};
+pub use tasks::NotReady;
+
+fn ratio(part: u64, whole: u64) -> Option<f64> {
+    (whole > 0).then(|| part as f64 / whole as f64)
+}
 
 /// The SQL for a sum that is 0 over no rows, and a whole number in both databases.
 fn sum(of: &str) -> String {
@@ -44,6 +50,7 @@ fn turn_counts(columns: &[(&str, &str)]) -> String {
     columns.iter().map(count).collect::<Vec<_>>().join(", ")
 }
 
+/// Outcomes are stored by name, so a new one needs only a line here and a field in `Turns`.
 const OUTCOMES: &[(&str, &str)] = &[
     ("pass", "outcome = 'pass'"),
     ("deliver", "outcome = 'deliver'"),

@@ -1,24 +1,28 @@
-//! Reads stops (calls that were held, or would have been in observe mode) and their stored cases,
-//! for the admin API and the console's remedies.
+//! Reads the calls that people review and their stored cases, for the admin API and the console's
+//! remedies. Stops and sampled deliveries have the same columns, and are read alike.
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::filter::{Conditions, Filter, Page, Paging, one_of};
-use crate::ledger::Review;
-use crate::ledger::error::{LedgerError, Result};
+use crate::evidence::Rule;
+use crate::ledger::error::Result;
 use crate::ledger::sql::{Json, Sql, Time, params};
 use crate::ledger::store::Store;
+use crate::ledger::{Review, Reviewed};
 use crate::wire::json::Object;
 use crate::wire::{Call, Message, chat};
 
-const COLUMNS: &str =
-    "id, at, key, session, turn, task, mode, outcome, faults, review, reviewed_by, reviewed_at";
+const COLUMNS: &str = "id, at, key, session, turn, task, mode, outcome, effect, look, faults, \
+    review, reviewed_by, reviewed_at";
 
 #[derive(Clone, Debug, Default)]
 pub struct StopQuery {
+    pub of: Reviewed,
     pub filter: Filter,
     pub mode: Option<String>,
+    pub effect: Option<String>,
+    pub look: Option<String>,
     pub field: Option<String>,
     pub rule: Option<String>,
     /// "right", "wrong", "any" for either, or "none".
@@ -38,6 +42,9 @@ pub struct Stop {
     pub mode: String,
     /// How the turn ended. It is `deliver` where a repair or the mode let a call through.
     pub outcome: String,
+    /// These two are null where an earlier schema recorded the stop.
+    pub effect: Option<String>,
+    pub look: Option<String>,
     pub faults: Json,
     pub review: Option<Review>,
     pub reviewed_by: Option<String>,
@@ -50,6 +57,7 @@ pub struct StoredCase {
     pub id: String,
     at: i64,
     pub review: Option<Review>,
+    pub faults: Json,
     detail: Json,
     request: String,
 }
@@ -73,10 +81,10 @@ impl StoredCase {
     }
 
     /// The case as one line of input for `clarigate eval`.
-    pub fn to_line(&self) -> String {
+    pub fn to_line(&self, of: Reviewed) -> String {
         let mut line = json!({"id": self.id, "call": self.detail.0["call"]});
         if let Some(review) = self.review {
-            line["expect"] = if review == Review::Right {
+            line["expect"] = if (review == Review::Right) == (of == Reviewed::Stops) {
                 "stop"
             } else {
                 "deliver"
@@ -102,7 +110,11 @@ impl StopQuery {
             &["right", "wrong", "any", "none"],
         )?;
         let conditions = self.filter.conditions().and("mode = ?", self.mode.as_ref());
+        one_of("effect", self.effect.as_deref(), &["read", "action"])?;
+        one_of("look", self.look.as_deref(), &["none", "taken", "awaited"])?;
         let conditions = conditions
+            .and("effect = ?", self.effect.as_ref())
+            .and("look = ?", self.look.as_ref())
             .and_in_list("fields", self.field.as_ref())
             .and_in_list("rules", self.rule.as_ref());
         let reviewed = match self.review.as_deref() {
@@ -122,8 +134,9 @@ impl Store {
             let ((conditions, reviewed), limit) =
                 (query.conditions()?, query.paging.rows_to_fetch()?);
             let statement = format!(
-                "SELECT {COLUMNS} FROM stops WHERE {reviewed} AND {conditions}
-                 ORDER BY at DESC, id DESC LIMIT {limit}"
+                "SELECT {COLUMNS} FROM {} WHERE {reviewed} AND {conditions}
+                 ORDER BY at DESC, id DESC LIMIT {limit}",
+                query.of.name()
             );
             let stops = sql.rows(&statement, &conditions.params)?;
             query
@@ -140,11 +153,12 @@ impl Store {
                 (query.conditions()?, query.paging.rows_to_fetch()?);
             // Written as a join or with `IN`, this makes SQLite read every case for each page.
             let statement = format!(
-                "SELECT id, at, review, detail,
+                "SELECT id, at, review, faults, detail,
                     (SELECT request FROM cases WHERE cases.id = turn) AS request
-                 FROM stops WHERE at >= (SELECT MIN(at) FROM cases) AND detail IS NOT NULL
+                 FROM {} WHERE at >= (SELECT MIN(at) FROM cases) AND detail IS NOT NULL
                  AND {reviewed} AND {conditions} AND (SELECT 1 FROM cases WHERE cases.id = turn) = 1
-                 ORDER BY at DESC, id DESC LIMIT {limit}"
+                 ORDER BY at DESC, id DESC LIMIT {limit}",
+                query.of.name()
             );
             let cases = sql.rows(&statement, &conditions.params)?;
             query
@@ -156,25 +170,26 @@ impl Store {
 
     pub async fn case(&self, id: &str) -> Result<Option<StoredCase>> {
         let id = id.to_owned();
-        let query = "SELECT stops.id, stops.at, review, detail, request
+        let query = "SELECT stops.id, stops.at, review, faults, detail, request
             FROM stops JOIN cases ON cases.id = turn WHERE stops.id = ?1 AND detail IS NOT NULL";
         self.read(move |sql| sql.row(query, &params![&id])).await
     }
 
     /// A stop, with its call, its sources and its conversation as far as those are stored.
-    pub async fn stop(&self, id: &str) -> Result<Value> {
+    pub async fn stop(&self, of: Reviewed, id: &str) -> Result<Value> {
         let id = id.to_owned();
-        self.read(move |sql| stop(sql, &id)).await
+        self.read(move |sql| stop(sql, of, &id)).await
     }
 }
 
-fn stop(sql: &mut Sql, id: &str) -> Result<Value> {
+fn stop(sql: &mut Sql, of: Reviewed, id: &str) -> Result<Value> {
+    let table = of.name();
     let stop: Stop = sql
         .row(
-            &format!("SELECT {COLUMNS} FROM stops WHERE id = ?1"),
+            &format!("SELECT {COLUMNS} FROM {table} WHERE id = ?1"),
             &params![id],
         )?
-        .ok_or(LedgerError::NotFound("stop"))?;
+        .ok_or(of.not_found())?;
     let mut json = |query: &str, id: &str| -> Result<Value> {
         Ok(sql
             .value::<Option<Json>>(query, &params![id])?
@@ -182,12 +197,18 @@ fn stop(sql: &mut Sql, id: &str) -> Result<Value> {
             .map(|json| json.0)
             .unwrap_or_default())
     };
-    let detail = json("SELECT detail FROM stops WHERE id = ?1", id)?;
+    let detail = json(&format!("SELECT detail FROM {table} WHERE id = ?1"), id)?;
     let case = json("SELECT request FROM cases WHERE id = ?1", &stop.turn)?;
     let turn = json("SELECT detail FROM turns WHERE id = ?1", &stop.turn)?;
     let mut shown = json!(stop);
     for name in ["call", "evidence", "assumptions"] {
         shown[name] = detail[name].clone();
+    }
+    for fault in shown["faults"].as_array_mut().into_iter().flatten() {
+        // A rule that is gone, or that says no more than its kind, has none.
+        if let Ok(rule) = Rule::deserialize(&fault["rule"]) {
+            fault["why"] = rule.why().into();
+        }
     }
     let message = |message: &Value| {
         let calls = message["tool_calls"]

@@ -1,4 +1,4 @@
-//! Builds the subquery from which the measures and the series count turns, calls and tokens.
+//! Builds the subquery from which the measures and the series count turns and tokens.
 //!
 //! It reads whole hours and minutes from the `totals` table, and only the edges of the period from
 //! `turns`.
@@ -50,10 +50,9 @@ pub fn split_period((from, to): (i64, i64), spans: &[i64]) -> Vec<(i64, i64, i64
 /// A subquery with the columns of `totals`, for the filter's times. No row crosses a multiple of
 /// `step`, so the rows can be grouped by it.
 pub fn rows(filter: &Filter, step: i64) -> String {
-    const SUMS: &str =
-        "at, key, task, mode, outcome, turns, calls, stops, tokens, clarify_tokens, repair_tokens";
-    const TURNS: &str = "at, key, COALESCE(task, ''), mode, outcome, 1,
-        CASE WHEN outcome = 'deliver' THEN 1 ELSE 0 END, 0, tokens, clarify_tokens, repair_tokens";
+    const SUMS: &str = "at, key, task, mode, outcome, turns, tokens, clarify_tokens, repair_tokens";
+    const TURNS: &str =
+        "at, key, COALESCE(task, ''), mode, outcome, 1, tokens, clarify_tokens, repair_tokens";
     let spans: Vec<_> = [HOUR, MINUTE, 1]
         .into_iter()
         .filter(|span| step % span == 0)
@@ -61,13 +60,11 @@ pub fn rows(filter: &Filter, step: i64) -> String {
     // The first part has no rows. It names the columns, even for an empty period.
     let mut parts = vec![format!("SELECT {SUMS} FROM totals WHERE span = 0")];
     for (span, from, to) in split_period(filter.period(), &spans) {
-        parts.push(format!(
-            "SELECT {SUMS} FROM totals WHERE span = {span} AND at >= {from} AND at < {to}"
-        ));
-        parts.extend(
-            (span == 1)
-                .then(|| format!("SELECT {TURNS} FROM turns WHERE at >= {from} AND at < {to}")),
-        );
+        let during = format!("at >= {from} AND at < {to}");
+        parts.push(match span {
+            1 => format!("SELECT {TURNS} FROM turns WHERE {during}"),
+            _ => format!("SELECT {SUMS} FROM totals WHERE span = {span} AND {during}"),
+        });
     }
     format!("({}) AS totals", parts.join(" UNION ALL "))
 }

@@ -7,7 +7,7 @@ use crate::ledger::error::{LedgerError, Result};
 const MIGRATIONS: &[&str] = &[
     include_str!("001_first.sql"),
     include_str!("002_stops.sql"),
-    include_str!("003_claims.sql"),
+    include_str!("003_claims_and_counts.sql"),
 ];
 const LATEST: i64 = MIGRATIONS.len() as i64;
 /// A migration may read every stored turn.

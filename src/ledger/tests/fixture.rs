@@ -13,9 +13,10 @@ use tower::ServiceExt;
 
 use crate::config::ledger::Settings;
 use crate::contract::Pending;
+use crate::contract::infer::Effect;
 use crate::gate::{
-    Decision, Digest, EarlierQuestion, Escalation, EscalationReason, KnownEscalation, Mode,
-    Outcome, Question, QuestionKind, QuestionOutcome, UsedAnswer, Verdict,
+    Decision, Digest, EarlierQuestion, Escalation, EscalationReason, JudgedCall, KnownEscalation,
+    Mode, Outcome, Question, QuestionKind, QuestionOutcome, UsedAnswer, Verdict,
 };
 use crate::ledger::sql::{Database, IfAbsent};
 use crate::ledger::{Claimant, Filter, Ledger, Measures, SessionNews, TurnRecord, new_id};
@@ -175,6 +176,9 @@ impl Conversation {
             ..Verdict::default()
         };
         edit(&mut verdict);
+        if outcome == Outcome::Deliver && verdict.judged.is_empty() {
+            verdict.judged = Vec::from_iter(verdict.task.as_deref().map(|task| sound(task, 0)));
+        }
         TurnRecord {
             id: new_id(
                 if outcome == Outcome::Ask {
@@ -196,6 +200,7 @@ impl Conversation {
             spend: vec![spend("small", Purpose::Reply)],
             transcript: None,
             tools: None,
+            sampled: Vec::new(),
             escalations: SessionNews {
                 turn: self.position().short(),
                 ..SessionNews::default()
@@ -302,6 +307,18 @@ impl Conversation {
                 other => format!("{other:?}"),
             })
             .collect()
+    }
+}
+
+/// An enforced action at this place in its reply, which nothing speaks against.
+pub fn sound(task: &str, call: usize) -> JudgedCall {
+    JudgedCall {
+        call,
+        task: task.into(),
+        effect: Effect::Action,
+        mode: Mode::Enforce,
+        is_stopped: false,
+        look: false,
     }
 }
 

@@ -1,6 +1,6 @@
-//! Upgrading a ledger of schema 1. The dumps in `released/` were written by commit f1027ab.
+//! Upgrading the ledgers in `released/`, which commits f1027ab and c34f2c8 wrote.
 //!
-//! Each holds three sessions of the key "anonymous": "filled" answered its question, "waiting" has
+//! Each of schema 1 holds three sessions of the key "anonymous": "filled" answered its question, "waiting" has
 //! an escalation in the queue, and "answered" has one with an answer that is not used yet.
 
 use std::time::Duration;
@@ -15,6 +15,7 @@ super::on_both_databases!(
     escalations_go_on_after_the_upgrade,
     replicas_upgrade_once_between_them,
     a_report_reads_an_older_ledger_and_leaves_it_unchanged,
+    a_ledger_of_schema_2_is_read_whole_before_and_after_the_upgrade,
 );
 
 /// The rows have fixed dates, which no retention may reach.
@@ -166,4 +167,58 @@ async fn a_report_reads_an_older_ledger_and_leaves_it_unchanged(mut db: TestData
     // This fails if the migration's tables were left behind.
     db.execute_without_migrating("CREATE TABLE stops (id TEXT)")
         .await;
+}
+
+async fn a_ledger_of_schema_2_is_read_whole_before_and_after_the_upgrade(mut db: TestDatabase) {
+    db.settings.retention = RETENTION;
+    let dump = match db.settings.url {
+        Some(_) => include_str!("released/postgres_2.sql"),
+        None => include_str!("released/sqlite_2.sql"),
+    };
+    db.execute_without_migrating(dump).await;
+    let store = Store::open_existing(&db.settings, db.folder.path()).await;
+    let mut all = vec![json!(
+        store.unwrap().measures(&Filter::default()).await.unwrap()
+    )];
+    let ledger = db.open().await;
+    for period in [
+        "",
+        "since=2026-12-31T13:48:00Z&until=2026-12-31T13:49:00Z",
+        "since=2026-12-31T13:48:05Z&until=2026-12-31T13:48:55Z",
+    ] {
+        all.push(get(&ledger, &format!("measures?{period}")).await);
+    }
+    // What the released version reported.
+    for (path, expected) in [
+        ("/turns/total", 8),
+        ("/turns/escalate", 5),
+        ("/calls/delivered", 3),
+        ("/calls/stops", 6),
+        ("/calls/reviewed", 1),
+        ("/tasks/0/attempts", 7),
+        ("/tasks/0/stops", 5),
+        ("/tasks/1/asked", 1),
+        ("/escalations/waiting", 1),
+        ("/tokens/total", 120),
+    ] {
+        let found = all.iter().map(|measures| measures.pointer(path).unwrap());
+        assert_eq!(Vec::from_iter(found), [expected; 4], "{path}");
+    }
+
+    let id = &each(&get(&ledger, "stops?rule=computed").await["data"], "id")[0];
+    let stop = get(&ledger, &format!("stops/{id}")).await;
+    assert_eq!([&stop["review"], &stop["reviewed_by"]], ["wrong", "Dana"]);
+    assert_eq!([&stop["effect"], &stop["look"]], [&Value::Null; 2]);
+    assert_eq!(stop["call"]["name"], "book_room");
+    assert_eq!(stop["has_case"], true);
+    for (session, state, decision, call_ids) in [
+        ("text", "answered", "text", Value::Null),
+        ("declined", "declined", "decline", Value::Null),
+        ("used", "filled", "approve", json!([])),
+    ] {
+        let entry = escalation_of(&ledger, session).await;
+        assert_eq!([&entry["state"], &entry["decision"]], [state, decision]);
+        assert_eq!(entry["call_ids"], call_ids);
+    }
+    assert_eq!(conversation("text").answers(&ledger).await, ["150"]);
 }

@@ -5,14 +5,16 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::fixture::*;
-use crate::gate::{Mode, Outcome, Stop, Violation, ViolationKind};
-use crate::ledger::{Ledger, StopQuery, TurnRecord};
+use crate::contract::infer::Effect;
+use crate::gate::{JudgedCall, Mode, Outcome, Stop, Violation, ViolationKind};
+use crate::ledger::{Ledger, NotReady, Reviewed, StopQuery, TurnRecord};
 use crate::wire::{Call, Message, Role};
 
 super::on_both_databases!(
     stops_are_filtered_and_paged,
     reviews_and_parallel_calls_are_counted_by_task,
-    a_call_that_its_contract_only_observes_counts_once_towards_readiness,
+    an_action_is_ready_only_once_its_deliveries_are_reviewed_too,
+    a_task_exactly_at_the_threshold_is_ready,
     a_stop_holds_text_only_by_choice,
     reviewed_cases_become_eval_lines,
     unreviewed_cases_are_deleted_first_when_there_are_too_many,
@@ -36,7 +38,7 @@ fn stopped(chat: &Conversation, task: &str, path: &str, rule: &str) -> TurnRecor
         verdict.task = Some(task.into());
         verdict.stops = vec![Stop {
             call,
-            effect: crate::contract::infer::Effect::Action,
+            effect: Effect::Read,
             look: false,
             mode: Mode::Enforce,
             faults: vec![fault],
@@ -44,6 +46,13 @@ fn stopped(chat: &Conversation, task: &str, path: &str, rule: &str) -> TurnRecor
             assumptions: Vec::new(),
         }];
     })
+}
+
+fn look_up(task: &str) -> JudgedCall {
+    JudgedCall {
+        effect: Effect::Read,
+        ..sound(task, 0)
+    }
 }
 
 fn with_request(turn: TurnRecord) -> TurnRecord {
@@ -119,7 +128,7 @@ async fn reviews_and_parallel_calls_are_counted_by_task(db: TestDatabase) {
     let ids = three_refunds(&ledger).await;
     let parallel = seconds_ago(5).turn(Outcome::Deliver, |verdict| {
         verdict.task = Some("refund".into());
-        verdict.delivered = vec!["refund".into(); 60];
+        verdict.judged = vec![look_up("refund"); 60];
     });
     ledger.record(parallel).await;
     review(&ledger, &ids[0], "right").await;
@@ -144,19 +153,54 @@ async fn reviews_and_parallel_calls_are_counted_by_task(db: TestDatabase) {
     assert_eq!(each(&wrong["data"], "id"), ids[1..]);
 }
 
-async fn a_call_that_its_contract_only_observes_counts_once_towards_readiness(db: TestDatabase) {
+async fn an_action_is_ready_only_once_its_deliveries_are_reviewed_too(mut db: TestDatabase) {
+    db.settings.sample_actions = true;
     let ledger = db.open().await;
-    let mut turn = stopped(&seconds_ago(0), TASK, "date", "not_found");
-    let verdict = std::sync::Arc::make_mut(&mut turn.verdict);
-    verdict.outcome = Outcome::Deliver;
-    verdict.stops[0].mode = Mode::Observe;
-    verdict.delivered = vec![TASK.into(); 49];
-    ledger.record(turn).await;
-    let ids = each(&get(&ledger, "stops").await["data"], "id");
-    review(&ledger, &ids[0], "right").await;
-    assert!(!measures(&ledger).await.tasks[0].ready, "it needs 50 calls");
-    ledger.record(seconds_ago(0).deliver()).await;
-    assert!(measures(&ledger).await.tasks[0].ready);
+    let mut turn = seconds_ago(0).turn(Outcome::Deliver, |verdict| {
+        verdict.judged = (0..60).map(|at| sound(TASK, at)).collect();
+        verdict.calls = vec![Call::default(); 60];
+    });
+    turn.sampled = (0..20).collect();
+    ledger.record(with_request(turn)).await;
+    let why = async || measures(&ledger).await.tasks[0].not_ready;
+    let mark = async |id: &str, verdict: Value| {
+        let body = Some(json!({"verdict": verdict}));
+        let (status, _) = api(&ledger, &format!("deliveries/{id}/review"), body).await;
+        assert_eq!(status, 200);
+    };
+    let ids = each(&get(&ledger, "deliveries").await["data"], "id");
+    for id in &ids {
+        assert_eq!(why().await, Some(NotReady::UnreviewedDeliveries));
+        mark(id, json!("right")).await;
+    }
+    assert_eq!(why().await, None);
+    mark(&ids[0], json!("wrong")).await;
+    assert_eq!(why().await, Some(NotReady::Misses));
+    assert_eq!(measures(&ledger).await.tasks[0].missed_share, Some(0.05));
+    mark(&ids[0], Value::Null).await;
+    assert_eq!(why().await, Some(NotReady::UnreviewedDeliveries));
+    let route = format!("deliveries/{}/review", ids[0]);
+    assert_eq!(api(&ledger, &route, Some(json!({}))).await.0, 400);
+    assert_eq!(get(&ledger, "stops").await["data"], json!([]));
+}
+
+async fn a_task_exactly_at_the_threshold_is_ready(db: TestDatabase) {
+    let ledger = db.open().await;
+    for (id, verdict) in three_refunds(&ledger)
+        .await
+        .iter()
+        .zip(["right", "right", "wrong"])
+    {
+        review(&ledger, id, verdict).await;
+    }
+    // One wrong stop in 50 calls is 2%, though 3 * (1 - 2/3) is a little more than 1 as a float.
+    for (more, why) in [(46, Some(NotReady::FewCalls)), (1, None)] {
+        let turn = seconds_ago(0).turn(Outcome::Deliver, |verdict| {
+            verdict.judged = vec![look_up("refund"); more];
+        });
+        ledger.record(turn).await;
+        assert_eq!(measures(&ledger).await.tasks[0].not_ready, why);
+    }
 }
 
 async fn a_stop_holds_text_only_by_choice(mut db: TestDatabase) {
@@ -190,7 +234,10 @@ async fn cases(ledger: &Ledger, review: Option<&str>) -> Vec<Value> {
         ..StopQuery::default()
     };
     let page = ledger.store().await.cases(query).await.unwrap();
-    let lines = page.data.iter().map(|case| case.to_line().parse().unwrap());
+    let lines = page
+        .data
+        .iter()
+        .map(|case| case.to_line(Reviewed::Stops).parse().unwrap());
     lines.collect()
 }
 
@@ -236,12 +283,12 @@ async fn retention_deletes_stops_and_cases(mut db: TestDatabase) {
     let ledger = db.open().await;
     let old = stopped(&seconds_ago(3 * 86_400), "refund", "amount", "not_found");
     ledger.record(with_request(old)).await;
-    assert_eq!(measures(&ledger).await.calls.stops, 1);
+    assert_eq!(measures(&ledger).await.calls.counts.stops, 1);
     ledger.close().await;
 
     db.settings.retention = Duration::from_secs(86_400);
     let ledger = db.open().await;
-    eventually(async || measures(&ledger).await.calls.stops == 0).await;
+    eventually(async || measures(&ledger).await.calls.counts.stops == 0).await;
     assert_eq!(get(&ledger, "stops").await["data"], json!([]));
     ledger.close().await;
     assert!(!db.dump().contains("zqSaid"));

@@ -12,13 +12,13 @@ use crate::ledger::time::{DECLINE_LASTS, RETRY_WINDOW};
 
 /// The columns that say which call an escalation is about.
 #[derive(Deserialize)]
-pub struct StoredCall {
+pub struct StoredBinding {
     binding: Option<String>,
     proposed_hash: Option<String>,
     is_requested: i64,
 }
 
-impl StoredCall {
+impl StoredBinding {
     /// A row of schema 1 has no binding, and gets one that fits any call.
     pub fn read(&self) -> EscalatedCall {
         let binding = self.binding.as_deref();
@@ -36,7 +36,7 @@ pub struct EarlierEscalation {
     pub position: i64,
     state: String,
     #[serde(flatten)]
-    call: StoredCall,
+    call: StoredBinding,
 }
 
 /// Finds the entry that a new escalation only repeats. That includes one that was answered, or even

@@ -60,7 +60,8 @@ pub fn erase_used_answers(sql: &mut Sql, now: i64) -> Result<()> {
     Ok(())
 }
 
-/// Deletes the oldest cases while they take too much room, those that nobody reviewed first.
+/// Deletes the oldest cases while they take too much room, those that nobody reviewed first, and of
+/// those the samples.
 pub fn trim_cases(sql: &mut Sql) -> Result<()> {
     let stored: i64 = sql
         .value(
@@ -72,7 +73,9 @@ pub fn trim_cases(sql: &mut Sql) -> Result<()> {
         sql.execute(
             "DELETE FROM cases WHERE id IN (SELECT id FROM (
                 SELECT id, SUM(bytes) OVER (ORDER BY
-                    EXISTS (SELECT 1 FROM stops WHERE turn = cases.id AND review IS NOT NULL) DESC,
+                    (EXISTS (SELECT 1 FROM stops WHERE turn = cases.id AND review IS NOT NULL)
+                    OR EXISTS (SELECT 1 FROM deliveries WHERE turn = cases.id AND review IS NOT NULL)
+                    ) DESC, EXISTS (SELECT 1 FROM stops WHERE turn = cases.id) DESC,
                     at DESC, id) AS kept
                 FROM cases) AS ranked WHERE kept > CAST(?1 AS BIGINT))",
             &params![CASE_BYTES / 10 * 9],
@@ -97,8 +100,10 @@ pub fn delete_some_before(sql: &mut Sql, cutoff: i64, keeps_month: bool) -> Resu
         "spend",
         "recent_spend",
         "stops",
+        "deliveries",
         "cases",
         "totals",
+        "counts",
     ] {
         // A sum is dated by the start of its period.
         let cutoff = match table {
@@ -107,7 +112,7 @@ pub fn delete_some_before(sql: &mut Sql, cutoff: i64, keeps_month: bool) -> Resu
             "recent_spend" => cutoff.saturating_sub(HOUR).max(now() - RECENT_SPEND - HOUR),
             _ => cutoff,
         };
-        let has_ended = if table == "totals" {
+        let has_ended = if matches!(table, "totals" | "counts") {
             "AND at + span <= ?1"
         } else {
             ""

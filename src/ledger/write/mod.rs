@@ -16,10 +16,10 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use quick_cache::unsync::Cache;
 use serde::Deserialize;
 
-pub use escalation::StoredCall;
+pub use escalation::StoredBinding;
 pub use event::NewEvent;
 
-use super::entry::Entry;
+use super::entry::{Entry, StoredCall};
 use super::error::Result;
 use super::ids::combine;
 use super::sql::{Param, Sql, params};
@@ -141,14 +141,20 @@ pub fn batch(
                 written.applied.push((visit, None));
             }
         }
-        insert_stops(sql, entry)?;
-        turns.push(turn_row(entry, conversation));
+        insert_calls(sql, "stops", entry, &entry.stops)?;
+        insert_calls(sql, "deliveries", entry, &entry.samples)?;
+        if let Some(request) = &entry.case {
+            let case = params![&entry.id, entry.at, request.len() as i64, request];
+            sql.insert_all("cases", &[case])?;
+        }
+        let counts = serde_json::to_string(&entry.counts).unwrap_or_default();
+        turns.push((entry, conversation, counts));
         recorded.push(entry);
     }
     sql.insert_all(
         "turns (id, at, key, session, conversation, visitor, task, mode, outcome, tokens, \
-         clarify_tokens, repair_tokens, detail, second_look)",
-        &turns,
+         clarify_tokens, repair_tokens, detail, second_look, counts)",
+        &Vec::from_iter(turns.iter().map(turn_row)),
     )?;
     sql.insert_all("omissions", &Vec::from_iter(omissions.into_values()))?;
     questions::store_fingerprints(sql, entries)?;
@@ -157,13 +163,13 @@ pub fn batch(
     Ok(written)
 }
 
-fn turn_row(entry: &Entry, conversation: i64) -> [Param<'_>; 14] {
+fn turn_row<'a>((entry, conversation, counts): &'a (&Entry, i64, String)) -> [Param<'a>; 15] {
     params![
         &entry.id,
         entry.at,
         &entry.key,
         &entry.session,
-        conversation,
+        *conversation,
         entry.visitor,
         &entry.task,
         entry.mode.as_str(),
@@ -173,36 +179,37 @@ fn turn_row(entry: &Entry, conversation: i64) -> [Param<'_>; 14] {
         entry.repair_tokens,
         &entry.detail,
         entry.second_look,
+        counts,
     ]
 }
 
-fn insert_stops(sql: &mut Sql, entry: &Entry) -> Result<()> {
-    let stops = entry.stops.iter().map(|stop| {
-        let (mode, outcome) = (stop.mode.as_str(), entry.outcome.as_str());
+fn insert_calls(sql: &mut Sql, table: &str, entry: &Entry, calls: &[StoredCall]) -> Result<()> {
+    if calls.is_empty() {
+        return Ok(());
+    }
+    let rows = calls.iter().map(|call| {
         params![
-            &stop.id,
+            &call.id,
             entry.at,
             &entry.key,
             &entry.session,
             &entry.id,
-            &stop.task,
-            mode,
-            outcome,
-            &stop.fields,
-            &stop.rules,
-            &stop.faults,
-            &stop.detail
+            &call.task,
+            call.mode.as_str(),
+            entry.outcome.as_str(),
+            call.effect,
+            call.look,
+            &call.fields,
+            &call.rules,
+            &call.faults,
+            &call.detail
         ]
     });
-    sql.insert_all(
-        "stops (id, at, key, session, turn, task, mode, outcome, fields, rules, faults, detail)",
-        &Vec::from_iter(stops),
-    )?;
-    let case = entry
-        .case
-        .as_ref()
-        .map(|request| params![&entry.id, entry.at, request.len() as i64, request]);
-    sql.insert_all("cases", case.as_slice())
+    let into = format!(
+        "{table} (id, at, key, session, turn, task, mode, outcome, effect, look, fields, rules, \
+         faults, detail)"
+    );
+    sql.insert_all(&into, &Vec::from_iter(rows))
 }
 
 fn delivers_to_session(entry: &Entry) -> bool {

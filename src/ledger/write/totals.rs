@@ -1,9 +1,8 @@
-//! Adds a batch of turns to the `totals` table: sums by the minute and by the hour, which
-//! `read::totals` uses so that no page has to scan every turn.
+//! Adds a batch of turns to the tables `totals` and `counts`: sums by the minute and by the hour,
+//! which `read` uses so that no page has to scan every turn.
 
 use std::collections::BTreeMap;
 
-use crate::gate::Outcome;
 use crate::ledger::entry::Entry;
 use crate::ledger::error::Result;
 use crate::ledger::sql::{Sql, params};
@@ -11,73 +10,43 @@ use crate::ledger::time::{HOUR, MINUTE};
 
 pub fn add(sql: &mut Sql, entries: &[&Entry]) -> Result<()> {
     // Every replica writes the rows in the same order, which prevents deadlocks.
-    let mut rows = BTreeMap::<_, [i64; 6]>::new();
+    let mut totals = BTreeMap::<_, [i64; 4]>::new();
+    let mut counts = BTreeMap::<_, i64>::new();
     for entry in entries {
-        let mut add = |spans: &[i64], task, mode, amounts: [i64; 6]| {
-            for span in spans {
-                let row = rows.entry((
-                    *span,
-                    entry.at - entry.at.rem_euclid(*span),
-                    &entry.key,
-                    task,
-                    mode,
-                    entry.outcome.as_str(),
-                ));
-                row.or_default()
-                    .iter_mut()
-                    .zip(amounts)
-                    .for_each(|(sum, amount)| *sum += amount);
+        for span in [MINUTE, HOUR] {
+            let (at, key) = (entry.at - entry.at.rem_euclid(span), &entry.key);
+            let (mode, outcome) = (entry.mode.as_str(), entry.outcome.as_str());
+            let sums = totals.entry((span, at, key, entry.task(), mode, outcome));
+            let amounts = [1, entry.tokens, entry.clarify_tokens, entry.repair_tokens];
+            for (sum, amount) in sums.or_default().iter_mut().zip(amounts) {
+                *sum += amount;
             }
-        };
-        let (mode, delivers) = (
-            entry.mode.as_str(),
-            i64::from(entry.outcome == Outcome::Deliver),
-        );
-        add(
-            &[MINUTE, HOUR],
-            entry.task(),
-            mode,
-            [
-                1,
-                delivers,
-                0,
-                entry.tokens,
-                entry.clarify_tokens,
-                entry.repair_tokens,
-            ],
-        );
-        // The turn's own row counts one delivered call. Each further call is added here.
-        let leading = entry.delivered.iter().position(|task| task == entry.task());
-        for (_, task) in entry
-            .delivered
-            .iter()
-            .enumerate()
-            .filter(|(at, _)| Some(*at) != leading)
-        {
-            add(&[1, MINUTE, HOUR], task, mode, [0, 1, 0, 0, 0, 0]);
-        }
-        for stop in &entry.stops {
-            add(
-                &[1, MINUTE, HOUR],
-                &stop.task,
-                stop.mode.as_str(),
-                [0, 0, 1, 0, 0, 0],
-            );
+            for (task, effect, names) in &entry.counts {
+                for (name, count) in names {
+                    let sum = counts.entry((span, at, key, task, *effect, *name));
+                    *sum.or_default() += count.cast_signed();
+                }
+            }
         }
     }
-    for ((span, at, key, task, mode, outcome), [turns, calls, stops, tokens, clarify, repair]) in
-        rows
-    {
+    for ((span, at, key, task, mode, outcome), [turns, tokens, clarify, repair]) in totals {
         sql.execute(
-            "INSERT INTO totals VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12)
+            "INSERT INTO totals VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)
              ON CONFLICT (span, at, key, task, mode, outcome) DO UPDATE SET
-                turns = totals.turns + excluded.turns, calls = totals.calls + excluded.calls,
-                stops = totals.stops + excluded.stops, tokens = totals.tokens + excluded.tokens,
+                turns = totals.turns + excluded.turns, tokens = totals.tokens + excluded.tokens,
                 clarify_tokens = totals.clarify_tokens + excluded.clarify_tokens,
                 repair_tokens = totals.repair_tokens + excluded.repair_tokens",
             &params![
-                span, at, key, task, mode, outcome, turns, calls, stops, tokens, clarify, repair
+                span, at, key, task, mode, outcome, turns, tokens, clarify, repair
             ],
+        )?;
+    }
+    for ((span, at, key, task, effect, name), count) in counts {
+        sql.execute(
+            "INSERT INTO counts VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)
+             ON CONFLICT (span, at, key, task, effect, name)
+             DO UPDATE SET count = counts.count + excluded.count",
+            &params![span, at, key, task, effect, name, count],
         )?;
     }
     Ok(())

@@ -9,7 +9,7 @@ use axum::extract::{Request, State};
 use axum::middleware::{self, Next};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
-use axum::{Json, Router};
+use axum::{Extension, Json, Router};
 use http::StatusCode;
 
 use super::Gateway;
@@ -28,7 +28,7 @@ pub fn routes(gateway: Arc<Gateway>, pages: Router) -> Router {
         .route("/readyz", get(readiness))
         .with_state(Arc::clone(&gateway))
         .merge(metrics::routes(Arc::clone(&gateway)))
-        .merge(api::routes(gateway.ledger.clone()))
+        .merge(api::routes(gateway.ledger.clone()).layer(Extension(Arc::clone(&gateway))))
         .merge(pages)
         .fallback(unknown)
         .layer(middleware::from_fn_with_state(gateway, guard))

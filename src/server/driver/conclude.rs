@@ -70,8 +70,11 @@ impl Driver<'_> {
         let earlier = self.run_blocking(|| turn_context.earlier_questions(&verdict));
         self.live.providers.price(&mut self.client.context.spend);
         let context = &self.client.context;
-        let (session, settings) = (self.session(), context.gateway.ledger.settings());
-        let keeps_case = settings.store_cases && !verdict.stops.is_empty();
+        let ledger = &context.gateway.ledger;
+        let (session, settings) = (self.session(), ledger.settings());
+        let sampled = ledger.sample_actions(context.identity.scope(), &verdict, context.mode);
+        let keeps_case = settings.store_cases && !verdict.stops.is_empty()
+            || settings.sample_actions && !sampled.is_empty();
         let keeps_text = settings.store_text || keeps_case;
         let redacted = verdict.redacted(self.plan, keeps_text);
         let redacted = redacted.map_or_else(|| Arc::clone(&verdict), Arc::new);
@@ -90,6 +93,7 @@ impl Driver<'_> {
             spend: context.spend.clone(),
             transcript: keeps_text.then(|| messages.to_vec()),
             tools: keeps_case.then(|| self.exchange.request().tools.to_string()),
+            sampled,
         };
         let context = &mut self.client.context;
         context.reply_id = Some(record.id.clone());

@@ -249,6 +249,8 @@ impl World {
         let gateway = &self.replicas[replica];
         matter.session.say(gateway, &said, json!("Fine.")).await;
         matter.grants.clear();
+        // From here on only the ledger knows of it.
+        matter.session.history.clear();
     }
 
     async fn kill(&mut self, at: usize) {

@@ -269,3 +269,52 @@ async fn an_approved_read_back_is_claimed_too() {
     let replies = join_all(texts.map(|said| session.send(&gateway, said, &does))).await;
     assert_eq!(replies.iter().flat_map(call_ids).count(), 1);
 }
+
+#[tokio::test]
+async fn a_value_that_a_rule_forbids_is_refused_whether_or_not_the_call_is_stored() {
+    let provider = model().await;
+    for config in ["", SHOWING] {
+        let gateway = desk(&provider, config).start().await;
+        let (_, id) = waiting(&gateway).await;
+        let (status, body) = decide(&gateway, &id, json!({"value": -5})).await;
+        assert_eq!(status, 400);
+        assert!(body.to_string().contains("more than nothing"), "{body}");
+        assert_eq!(decide(&gateway, &id, json!({"value": 5})).await.0, 200);
+    }
+}
+
+#[tokio::test]
+async fn an_integer_of_any_length_is_shown_and_granted_exactly() {
+    const SIM: &str = "89441000303312345671";
+    let call = format!(r#"{{"sim_id": {SIM}}}"#);
+    let provider = Provider::always(Script::call("top_up", &call)).await;
+    let contract = "task = 'top_up'\napproved_by = 'x'\n[[field]]\nname = 'sim_id'\nwhy = 'w'\n\
+                    on_silence = 'stop'\nsource = []\nowner = 'the lead'";
+    let setup = desk(&provider, SHOWING).contract("top_up.toml", contract);
+    let gateway = setup.start().await;
+    let tools = [tool(
+        "top_up",
+        json!({"sim_id": {"type": "integer"}}),
+        &["sim_id"],
+    )];
+    let body = json!({"messages": [user(&format!("Top up {SIM}."))], "tools": tools});
+    for (answer, outcome) in [
+        (r#"{"approve": true}"#, "deliver"),
+        (r#"{"value": 89441000303312345671}"#, "deliver"),
+        (r#"{"value": 89441000303312345672}"#, "escalate"),
+    ] {
+        let session = Session::new();
+        let headers = [("x-clarigate-session", &*session.name)];
+        gateway.chat_with(&body, &headers).await;
+        let entry = session.entries(&gateway).await.remove(0);
+        assert_eq!(entry["arguments"]["sim_id"], SIM);
+        let id = entry["id"].as_str().unwrap();
+        let url = format!("{}/api/escalations/{id}/answer", gateway.admin);
+        let post = gateway
+            .http
+            .post(url)
+            .header("content-type", "application/json");
+        assert_eq!(post.body(answer).send().await.unwrap().status(), 200);
+        assert_eq!(gateway.chat_with(&body, &headers).await.outcome(), outcome);
+    }
+}

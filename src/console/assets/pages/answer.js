@@ -3,13 +3,30 @@
 import { post } from "../api.js";
 import { ClarigateQuestion } from "../clarigate-question.js";
 import { fill, h } from "../dom.js";
-import { cause } from "../format.js";
+import { cause, exactNumber } from "../format.js";
 import { action, card, code, notice } from "../parts.js";
+import { parseExactly } from "../playground/calls.js";
 
 const CONFLICT = 409;
 
 /** The name that was typed last, on any form. */
 export const author = { name: "" };
+
+/**
+ * The JSON value of what was typed, where the input gives only its text.
+ * @param {string} text
+ * @param {Schema} schema
+ * @returns {unknown}
+ */
+function typed(text, schema) {
+  const branches = [schema, ...(schema.anyOf ?? [])];
+  const is = (/** @type {string} */ type) => branches.some((branch) => [branch.type].flat().includes(type));
+  if ((is("integer") || is("number")) && /^-?(0|[1-9]\d*)$/.test(text)) return exactNumber(text);
+  if ((is("array") || is("object")) && /^[[{]/.test(text)) return parseExactly(text);
+  if (is("array")) return text.split(",").map((item) => typed(item.trim(), branches.find((branch) => branch.items)?.items ?? {}));
+  // The browser's input gives a time of the reader's own zone.
+  return schema.format === "date-time" ? new Date(text).toISOString().replace(".000", "") : text;
+}
 
 /**
  * @param {Timeline} entry
@@ -36,12 +53,16 @@ export function answerCard(entry, redraw) {
 
   const value = new ClarigateQuestion();
   value.words.send = "Send the answer";
-  value.show(entry.proposed === null ? entry.text ?? "The value" : "Or give another value", { response_schema: entry.response_schema ?? {} }, { focus: false });
-  value.addEventListener("clarigate-answer", (event) => {
+  value.show(entry.proposed === null ? entry.text ?? "The value" : "Or give another value", { response_schema: entry.response_schema ?? {} }, { focus: false, ownWords: false });
+  value.addEventListener("clarigate-answer", async (event) => {
     const { detail } = /** @type {CustomEvent} */ (event);
     fill(alert);
     value.busy = true;
-    grant(detail.value === undefined ? { text: detail.text } : { value: detail.value }).catch((error) => value.fail(cause(error)));
+    try {
+      await grant({ value: detail.value ?? typed(detail.text, entry.response_schema ?? {}) });
+    } catch (error) {
+      value.fail(cause(error));
+    }
   });
   const message = h("input", {});
   const decline = () => send("answer", { decline: message.value }, "It is declined. The person is told on their next turn.");

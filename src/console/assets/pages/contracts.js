@@ -2,8 +2,9 @@
 
 import { get } from "../api.js";
 import { h } from "../dom.js";
-import { capital, counted, span } from "../format.js";
+import { EFFECTS, capital, counted, span } from "../format.js";
 import { badge, card, code, empty, facts, heading, notice, table } from "../parts.js";
+import { keepFresh, redraw } from "../refresh.js";
 
 const EXAMPLE = `{
   "task": "rebook_order",
@@ -14,11 +15,18 @@ const EXAMPLE = `{
 /** @type {Record<string, string>} */
 const BOUNDS = { minimum: "≥", exclusiveMinimum: ">", maximum: "≤", exclusiveMaximum: "<" };
 
-export async function contracts() {
+/** @param {Route} route */
+export async function contracts({ signal }) {
+  const alert = h("div", { role: "alert" });
+  const body = h("div", { class: "stack" }, await inForce());
+  keepFresh(signal, alert, async () => redraw(body, await inForce()));
+  return [heading("Contracts", "What each task needs before it may go ahead. To change one, edit its file."), alert, body];
+}
+
+async function inForce() {
   /** @type {{infer: boolean, contracts: Contract[]}} */
   const { infer, contracts: all } = await get("console/contracts");
   return [
-    heading("Contracts", "What each task needs before it may go ahead. To change one, edit its file."),
     all.length > 0 ? all.map(contract) : empty("contract", "No written contracts",
       ["Put a file like this one in a folder, and start the gateway with ", code("--contracts DIR"), "."], h("pre", {}, EXAMPLE)),
     notice(infer ? "info" : "warn", infer
@@ -57,7 +65,7 @@ function contract({ task, fields, any_of: groups, ...terms }) {
       field.when && `Only when ${field.when}`,
       field.question && `Asks “${field.question}”`,
       field.default !== null && `Default ${JSON.stringify(field.default)}`,
-      ["user", "system", "tool"].some((source) => !field.sources.includes(source)) && `Only from ${field.sources.join(" or ")}`,
+      ["user", "system", "tool"].some((source) => !field.sources.includes(source)) && `Only from ${field.sources.join(" or ") || "its owner"}`,
     ];
     return [
       code(field.name),
@@ -74,10 +82,12 @@ function contract({ task, fields, any_of: groups, ...terms }) {
       ["Halts after", `${span(terms.silence_seconds)} of silence`],
       ["Asks for a field", `at most ${counted(terms.max_asks, "time")}`],
       ["Reads values back", terms.confirm_when ? ["when ", code(terms.confirm_when)] : terms.confirm ? "yes, before it runs" : "no"],
+      ["Effect", terms.effect && EFFECTS[terms.effect]],
+      ["Second look", terms.second_look],
       ["Mode", terms.mode],
       ["On a gap", terms.on_gap],
       ["Only after", terms.after.join(", ")],
-      ["Other fields", terms.extends_inferred && "as inferred"],
+      ["Other fields", terms.extends_inferred ? "checked as inferred" : "not checked"],
     ])),
     rows.length > 0 && h("div", { class: "fields" }, table(["Field", "If missing", "Why", "Constraint", "Owner"], rows, "records")),
     terms.rules.map(({ check, say }) => h("p", {}, "Rule: ", code(check), say && h("span", { class: "muted" }, ` “${say}”`))));

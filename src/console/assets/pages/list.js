@@ -10,6 +10,8 @@ import { keepFresh, redraw } from "../refresh.js";
  * @template Entry
  * @typedef {object} List
  * @property {string} name In the address and in the admin API.
+ * @property {string} noun For one entry.
+ * @property {(query: URLSearchParams) => void} [onFilter] Gets the filters whenever they change.
  * @property {Record<string, [value: string, label: string][]>} menus The first option is the usual one.
  * @property {string[]} texts Filters that match any part of a name.
  * @property {(entries: Entry[]) => Child} rows
@@ -18,6 +20,9 @@ import { keepFresh, redraw } from "../refresh.js";
 
 /** @type {[string, string][]} */
 const SPANS = [["", "Any time"], ["1h", "Last hour"], ["24h", "Last day"], ["7d", "Last week"], ["30d", "Last month"]];
+
+/** @type {Record<string, string>} */
+const LABELS = { since: "Time", look: "Second look" };
 
 /** Each list's latest filters, for the way back to it. @type {Map<string, URLSearchParams>} */
 const latestQuery = new Map();
@@ -41,7 +46,7 @@ export function parameters(chosen, texts) {
  * @param {List<Entry>} list
  * @param {Route} route
  */
-export async function filteredList({ name, texts, rows, none, ...list }, { query, signal }) {
+export async function filteredList({ name, noun, texts, rows, none, ...list }, { query, signal }) {
   /** @type {List<Entry>["menus"]} */
   const menus = { ...list.menus, since: SPANS };
   const results = h("div", { class: "stack" });
@@ -60,7 +65,7 @@ export async function filteredList({ name, texts, rows, none, ...list }, { query
     if (mine !== latest) return;
     const all = [...earlier, ...data];
     const noMatch = () => empty("question", "Nothing matches these filters", "", h("a", { class: "button", href: `#/${name}` }, "Clear the filters"));
-    const total = all.length > 0 ? `${next ? "The latest " : ""}${counted(all.length, name.slice(0, -1))}` : "";
+    const total = all.length > 0 ? `${next ? "The latest " : ""}${counted(all.length, noun, name)}` : "";
     if (count.textContent !== total) count.textContent = total;
     isPaged = cursor !== "";
     fill(alert);
@@ -76,10 +81,11 @@ export async function filteredList({ name, texts, rows, none, ...list }, { query
     applied = new FormData(form);
     latestQuery.set(name, new URLSearchParams(/** @type {string[][]} */ (changed(applied))));
     history.replaceState(null, "", `#/${name}?${latestQuery.get(name)}`);
+    list.onFilter?.(latestQuery.get(name) ?? query);
     load().catch((error) => fill(alert, notice("bad", cause(error))));
   };
   const labelled = (/** @type {string} */ filter, /** @type {Child} */ control) =>
-    h("label", { class: "field" }, filter === "since" ? "Time" : capital(filter), control);
+    h("label", { class: "field" }, LABELS[filter] ?? capital(filter), control);
   const form = h("form", { class: "filters", role: "search", "aria-label": "Filters", change: apply, submit: apply },
     Object.entries(menus).map(([filter, options]) => labelled(filter, select(filter, options, query.get(filter) ?? options[0][0]))),
     texts.map((filter) => labelled(filter, h("input", { name: filter, value: query.get(filter), autocapitalize: "off", spellcheck: "false" }))),
@@ -87,6 +93,7 @@ export async function filteredList({ name, texts, rows, none, ...list }, { query
 
   applied = new FormData(form);
   latestQuery.set(name, query);
+  list.onFilter?.(query);
   await load();
   keepFresh(signal, alert, async () => isPaged || load());
   const isOpen = matchMedia("(min-width: 761px)").matches || query.size > 0;

@@ -3,8 +3,9 @@
 import { get } from "../api.js";
 import { bars, meter } from "../chart.js";
 import { h } from "../dom.js";
-import { MODES, compact, cost, counted, inWords, moment, number, percent, span } from "../format.js";
+import { MODES, compact, cost, counted, exactly, inWords, moment, number, percent, span } from "../format.js";
 import { badge, card, code, empty, facts, heading, notice, table, toPlayground } from "../parts.js";
+import { effects, tasks } from "./tasks.js";
 import { keepFresh, redraw } from "../refresh.js";
 
 /** Each span of time, with the step of its charts. @type {Record<string, [label: string, step: string]>} */
@@ -51,7 +52,8 @@ async function figures(since, gateway) {
       `${counted(measures.turns.observed, "turn")} ran in observe mode. They count as what the gate would have done; nothing was held back.`),
     tiles(measures),
     h("div", { class: "columns wide-first" }, outcomes(series), leftOut(measures)),
-    tasks(measures, gateway),
+    effects(measures, since),
+    tasks(measures, gateway, since),
     h("div", { class: "columns" }, asking(series, measures), spending(series, measures)),
     h("div", { class: gateway.budgets.length > 0 && "columns" }, traffic(gateway), budgets(gateway)),
   ];
@@ -67,7 +69,9 @@ function health(gateway, ledger) {
   const failing = (/** @type {string | null} */ trouble) => (trouble === "silent" ? "not answering" : `failing: ${inWords(trouble ?? "down")}`);
   return [
     h("div", { class: "row" },
-      gateway.providers.map(({ name, up, trouble }) => part(`Provider ${name}`, up, failing(trouble))),
+      gateway.providers.map(({ name, up, trouble }) => (up === null
+        ? badge("plain", h("span", { class: "dot plain" }), `Provider ${name} has answered no call yet`)
+        : part(`Provider ${name}`, up, failing(trouble)))),
       part("The ledger", ledger.up),
       gateway.shared_limits_up !== null && part("Valkey", gateway.shared_limits_up)),
     gateway.mode_exceptions.length > 0 && notice("info", `${MODES[gateway.mode]}, except for ${gateway.mode_exceptions.join(", ")}.`),
@@ -113,7 +117,7 @@ const outcomes = (series) => card("Turns by outcome", bars("Turns by outcome", s
 /** @param {Measures} measures */
 function leftOut({ fields_left_out: fields }) {
   const line = (/** @type {Measures["fields_left_out"][0]} */ { task, field, left_out: count, asked }) => h("li", {},
-    h("a", { href: `#/${asked > 0 ? "questions" : "stops"}?${new URLSearchParams({ task, field })}` }, code(field)),
+    h("a", { href: `#/${asked > 0 ? "questions" : "stops"}?${new URLSearchParams({ task: exactly(task), field: exactly(field) })}` }, code(field)),
     h("span", { class: "muted" }, task), h("b", {}, number(count)), meter(count / fields[0].left_out));
   return card("Fields most often left out", fields.length > 0
     ? h("ol", { class: "ranking" }, fields.slice(0, 5).map(line))
@@ -165,26 +169,10 @@ function spending(series, { tokens, spend }) {
     models.size > MOST_ROWS && h("p", { class: "muted" }, `The ${MOST_ROWS} costliest of ${counted(models.size, "model")}.`));
 }
 
-/**
- * @param {Measures} measures
- * @param {Gateway} gateway
- */
-function tasks({ tasks: lines }, { mode, mode_exceptions: exceptions }) {
-  const isAnyObserved = mode === "observe" || exceptions.length > 0;
-  if (lines.length === 0) return card("Tasks", h("p", { class: "muted" }, "No turn has called for a task yet."));
-  const listed = (/** @type {Measures["tasks"]} */ some) => table(["Task", "Delivered", "Stopped", "Reviewed", "Right"], some.map((line) => [
-    [h("a", { href: `#/stops?${new URLSearchParams({ task: `"${line.task}"` })}` }, code(line.task)), " ", isAnyObserved && line.ready && badge("good", "Ready to enforce")],
-    number(line.delivered + line.observed), number(line.stops), number(line.reviewed), percent(line.right_share),
-  ]), "figures");
-  const rest = lines.slice(MOST_ROWS);
-  return card("Tasks", h("div", { class: "tasks" }, listed(lines.slice(0, MOST_ROWS)),
-    rest.length > 0 && h("details", {}, h("summary", {}, "Show the other tasks"), listed(rest))));
-}
-
 /** @param {Gateway} gateway */
 const budgets = ({ budgets: all }) => all.length > 0 && card("Budgets", h("ol", { class: "ranking" }, all.map((line) => h("li", {},
-  code(line.key), h("span", { class: "muted" }, `resets ${moment(line.resets_at)}`),
-  h("b", {}, `${cost(line.spent)} of ${cost(line.cost)} a ${line.per}`), meter(line.spent >= line.cost ? 1 : line.spent / line.cost)))));
+  h("span", {}, code(line.key), " ", line.spent >= line.cost && badge("bad", "Spent")), h("span", { class: "muted" }, `resets ${moment(line.resets_at)}`),
+  h("b", {}, `${cost(line.spent)} of ${cost(line.cost)} a ${line.per}`), line.spent >= line.cost ? meter(1, "bad") : meter(line.spent / line.cost)))));
 
 /** @param {Gateway} gateway */
 function traffic({ traffic: now }) {

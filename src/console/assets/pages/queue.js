@@ -1,26 +1,30 @@
 // The lists of questions and of escalations.
 
+import { get } from "../api.js";
 import { h } from "../dom.js";
 import { capital } from "../format.js";
-import { code, empty, heading, stateBadge, table, toPlayground, when } from "../parts.js";
+import { code, empty, heading, notice, stateBadge, table, toPlayground, turnOn, when } from "../parts.js";
 import { filteredList } from "./list.js";
 import { REASONS, record, subject } from "./record.js";
+import { escalationBadge } from "./standing.js";
 
 /** @typedef {"questions" | "escalations"} Kind */
 
 const TEXT_FILTERS = ["task", "field", "session", "key", "owner"];
-const STATES = ["", "waiting", "open", "halted", "answered", "filled", "assumed", "confirmed", "declined", "cancelled", "escalated", "ignored"];
+const QUESTION_STATES = ["waiting", "open", "halted", "answered", "filled", "assumed", "confirmed", "cancelled", "escalated", "ignored"];
+const LONGEST_VALUE = 60;
 
+/** @type {Record<Kind, {summary: string, states: string[][], none: () => Child}>} */
 const KINDS = {
   questions: {
     summary: "Every question that the gate asked, and how it ended.",
-    state: "",
+    states: [["", "Any state"], ...QUESTION_STATES.map((state) => [state, capital(state)])],
     none: () => empty("question", "No questions yet",
       "When a model guesses a value that nobody gave, the gate holds the call and asks. Each question is then listed here.", toPlayground()),
   },
   escalations: {
     summary: "Calls that wait for somebody on your team to approve, change or decline them.",
-    state: "waiting",
+    states: [["waiting", "Waiting"], ["", "Any state"], ["answered", "Answered"], ["filled", "Went ahead"], ["declined", "Declined"], ["cancelled", "Cancelled"]],
     none: () => empty("check", "Nothing is waiting for a person",
       "An entry appears when a field has been asked for too often and has no default, when somebody other than the requester owns it, or when the config says to escalate."),
   },
@@ -37,11 +41,22 @@ export const escalations = (route) => (route.id ? record("escalations", route.id
  * @param {Route} route
  */
 async function list(name, route) {
-  const { summary, state: usual, none } = KINDS[name];
-  /** @type {[string, string][]} */
-  const state = [...new Set([usual, ...STATES])].map((value) => [value, capital(value) || "Any state"]);
+  const { summary, states, none } = KINDS[name];
+  const menus = { state: /** @type {[string, string][]} */ (states) };
   const draw = (/** @type {Question[]} */ entries) => rows(name, entries);
-  return [heading(capital(name), summary), await filteredList({ name, menus: { state }, texts: TEXT_FILTERS, rows: draw, none }, route)];
+  /** @type {[LedgerStatus, Child]} */
+  const [ledger, entries] = await Promise.all([get("status"), filteredList({ name, noun: name.slice(0, -1), menus, texts: TEXT_FILTERS, rows: draw, none }, route)]);
+  const hint = name === "escalations" && !ledger.show_arguments && notice("info", "To see each entry's call here, ", turnOn("show_arguments", "escalation"), ".");
+  return [heading(capital(name), summary), hint, entries];
+}
+
+/** The held call on one line, with the escalated field first. @param {Question} entry */
+function values({ arguments: given, field }) {
+  const all = [given ?? []].flat().flatMap((call) => Object.entries(call));
+  const ordered = all.toSorted(([a], [b]) => Number(b === field) - Number(a === field));
+  const texts = ordered.map(([name, value]) => `${name}: ${JSON.stringify(value)}`);
+  // Prose must not push an order or an amount out of sight.
+  return [...texts.filter((text) => text.length <= LONGEST_VALUE), ...texts.filter((text) => text.length > LONGEST_VALUE)].join(", ");
 }
 
 /**
@@ -51,9 +66,9 @@ async function list(name, route) {
 function rows(kind, entries) {
   const isEscalation = kind === "escalations";
   return table(["Asked for", "Task", "State", isEscalation ? "Why" : "Key", "Session", "When"], entries.map((entry) => [
-    [h("a", { href: `#/${kind}/${encodeURIComponent(entry.id)}` }, subject(entry)), entry.text && h("p", { class: "muted clamp" }, entry.text)],
+    [h("a", { href: `#/${kind}/${encodeURIComponent(entry.id)}` }, subject(entry)), h("p", { class: "muted clamp" }, values(entry) || entry.text)],
     entry.task ? code(entry.task) : "–",
-    stateBadge(entry.state),
+    isEscalation ? escalationBadge(entry) : stateBadge(entry.state),
     (isEscalation ? REASONS[entry.reason ?? ""] : entry.key) || "–",
     entry.session ?? "–",
     when(entry.at),

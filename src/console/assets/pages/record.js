@@ -2,10 +2,11 @@
 
 import { get, post } from "../api.js";
 import { fill, h } from "../dom.js";
-import { capital, inWords, moment } from "../format.js";
-import { action, card, code, facts, heading, notice, stateBadge, when } from "../parts.js";
+import { capital, exactly, inWords, moment } from "../format.js";
+import { action, card, code, facts, heading, notice, stateBadge, turnOn, when } from "../parts.js";
 import { judgedCall } from "../playground/calls.js";
 import { answerCard, author } from "./answer.js";
+import { escalationBadge, standing } from "./standing.js";
 import { backTo } from "./list.js";
 
 /** @type {Record<string, string>} */
@@ -51,27 +52,37 @@ export async function record(kind, id) {
   };
   const note = `runs/${name}/notes`;
   const addNote = async (/** @type {object} */ given) => {
-    await post(note, given);
+    /** @type {Run} */
+    const run = await post(note, given);
     drafts.delete(note);
-    await redraw("good", "The note is added.");
+    // Only this card is drawn again, so an answer that is being typed stays.
+    drawNotes(run.notes.filter(({ turn }) => encodeURIComponent(turn) === name));
+    notesCard.querySelector("textarea")?.focus();
+    fill(done, notice("good", "The note is added."));
   };
+  const notesCard = h("div");
+  const drawNotes = (/** @type {Note[]} */ all) =>
+    fill(notesCard, card("Review notes", notes(all), textForm(note, "Note", "Add the note", addNote)));
 
   async function draw() {
     /** @type {[Timeline, Run | undefined]} */
     const [entry, run] = await Promise.all([get(`${kind}/${name}`), get(`runs/${name}`).catch(() => undefined)]);
-    const canChange = kind === "escalations" && ["open", "halted", "answered"].includes(entry.state);
+    const isEscalation = entry.reason !== null;
+    drawNotes(entry.notes);
+    const canChange = isEscalation && ["open", "halted", "answered"].includes(entry.state);
     fill(body,
-      heading(subject(entry), [entry.task && ["For ", code(entry.task), ", "], when(entry.at)], stateBadge(entry.state)),
+      heading(subject(entry), [entry.task && ["For ", code(entry.task), ", "], when(entry.at)], isEscalation ? escalationBadge(entry) : stateBadge(entry.state)),
       done,
+      isEscalation && !canChange && notice("info", standing(entry).story),
       h("div", { class: "columns wide-first" },
         h("div", { class: "stack" },
-          kind === "escalations" && heldCall(entry),
+          isEscalation && heldCall(entry),
           canChange && answerCard(entry, redraw),
           conversation(run?.turns.find((turn) => turn.id === entry.id)?.detail),
           card("Record", details(entry))),
         h("div", { class: "stack" },
           card("Timeline", timeline(entry)),
-          card("Review notes", notes(entry.notes), textForm(note, "Note", "Add the note", addNote)))));
+          notesCard)));
   }
 
   await draw();
@@ -80,7 +91,9 @@ export async function record(kind, id) {
 
 /** @param {Timeline} entry */
 function details({ pending, webhook, ...entry }) {
-  const session = entry.session && h("a", { href: `#/questions?${new URLSearchParams({ session: entry.session })}` }, entry.session);
+  const list = entry.reason === null ? "questions" : "escalations";
+  const session = entry.session && h("a", { href: `#/${list}?${new URLSearchParams({ session: exactly(entry.session), state: "" })}` }, entry.session);
+  const isWaiting = ["open", "halted"].includes(entry.state);
   const hook = webhook && (webhook.taken_at
     ? `Taken ${moment(webhook.taken_at)}`
     : `Not taken yet (tries: ${webhook.attempts}). ${webhook.last_error ?? ""}`);
@@ -89,10 +102,11 @@ function details({ pending, webhook, ...entry }) {
     ["Handed over because", REASONS[entry.reason ?? ""]],
     ["Why it blocks", pending?.why_blocking],
     ["Who answers", pending?.owner],
-    ["If nobody answers", pending?.on_silence],
-    ["Halts after", pending?.stop_condition],
-    ["Answer", entry.answer],
+    ["If nobody answers", isWaiting && pending?.on_silence],
+    ["Halts after", isWaiting && pending?.stop_condition],
+    ["Answer", entry.decision === "approve" ? "Approved" : entry.answer],
     ["Answered by", entry.answered_by],
+    ["Used for", entry.call_ids?.join(", ")],
     ["Webhook", hook],
     ["Session", session],
     ["Key", entry.key],
@@ -103,7 +117,7 @@ function details({ pending, webhook, ...entry }) {
 /** @param {Run["turns"][0]["detail"] | undefined} detail */
 function conversation(detail) {
   if (!detail?.messages) {
-    return card("Conversation", h("p", { class: "muted" }, "Messages are kept only with ", code("store_text = true"), " under ", code("[ledger]"), "."));
+    return card("Conversation", h("p", { class: "muted" }, "To keep its messages, ", turnOn("store_text"), "."));
   }
   const said = (/** @type {string} */ role, /** @type {string} */ text) =>
     h("p", { class: `bubble ${role === "user" ? "person" : ""}` }, h("span", { class: "who" }, capital(role)), text);
@@ -117,8 +131,10 @@ function conversation(detail) {
 }
 
 /** @param {Timeline} entry */
-const timeline = ({ events, field }) => h("ol", { class: "timeline" }, events.map((event) => {
-  const [tone, text] = EVENTS[event.kind] ?? ["plain", capital(event.kind)];
+const timeline = ({ events, field, reason, call_ids: ids }) => h("ol", { class: "timeline" }, events.map((event) => {
+  const [tone, usual] = EVENTS[event.kind] ?? ["plain", capital(event.kind)];
+  const filled = ids?.length ? "The answer released the call" : "The call went ahead";
+  const text = reason !== null && event.kind === "filled" ? filled : usual;
   return h("li", {}, h("span", { class: `dot ${tone}` }),
     h("div", {}, text, event.field && event.field !== field && [": ", code(event.field)],
       event.decision && ` (${event.decision === "approve" ? "approved" : event.answer || event.decision})`, event.author && `, by ${event.author}`,
@@ -151,12 +167,13 @@ function textForm(draft, label, verb, send) {
 }
 
 /** @param {Timeline} entry */
-function heldCall({ task, field, proposed, arguments: given }) {
+function heldCall({ task, field, proposed, arguments: given, state }) {
   if (given === null) {
-    return notice("info", "No call is stored with this entry. With ", code("show_arguments = true"), " under ", code("[escalation]"),
-      ", an entry shows the call that the model made, and you can approve its value.");
+    return notice("info", "No call is stored with this entry. To see the call that the model made and approve its value, ",
+      turnOn("show_arguments", "escalation"), ".");
   }
-  const detail = proposed === null ? "Needs your answer" : "The model proposes this. It needs your answer";
+  const needs = proposed === null ? "Needs your answer" : "The model proposes this. It needs your answer";
+  const detail = ["open", "halted"].includes(state) ? needs : "This is what was handed over";
   const faults = field ? [{ task, field, kind: "escalated", detail }] : [];
   return [given].flat().map((one) => judgedCall({ name: task, arguments: JSON.stringify(one) }, { faults }, () => undefined, "Held back"));
 }

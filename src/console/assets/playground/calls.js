@@ -1,7 +1,7 @@
 // Draws a tool call with each value beside its source or its fault. Several pages use it.
 
 import { h, icon } from "../dom.js";
-import { capital } from "../format.js";
+import { capital, inWords } from "../format.js";
 import { code } from "../parts.js";
 
 const CONTEXT = 32;
@@ -19,13 +19,14 @@ const FAULTS = {
   out_of_order: "Another tool must be called first",
   expression: "A condition cannot be evaluated",
   unconfirmed: "Not confirmed",
+  objection: "It may not be what was asked for, or it repeats an earlier call",
 };
 
 /** @type {Record<string, string>} */
 export const SECOND_LOOKS = {
   cleared: "The model showed its sources, which lifted the stop",
-  upheld: "The rules' verdict stands",
-  stopped: "The model admitted a guess, which stopped the call",
+  upheld: "It changed nothing, so the rules' verdict stands",
+  stopped: "The model found a guess or objected, which stopped the call",
   failed: "The model gave no usable reply, so the rules' verdict stands",
 };
 
@@ -80,10 +81,10 @@ const argument = (name, value, remark) =>
   h("div", {}, h("dt", {}, code(name)), h("dd", { class: "value" }, value), h("dd", { class: "origin" }, remark));
 
 /** A fault's own sentence, without the path that leads it and the advice for the model. @param {Violation} violation */
-export function fault({ kind, detail, path }) {
+export function fault({ kind, detail, path, why }) {
   const withoutPath = detail?.replaceAll(`${path}: `, "").replace(`${path} is `, "");
   const sentence = (path ? withoutPath : detail)?.split(/[;:] (?:leave it out|look it up|nobody can|the conversation says)/)[0];
-  if (!sentence) return h("span", { class: "fault" }, FAULTS[kind] ?? kind);
+  if (!sentence) return h("span", { class: "fault" }, why ? capital(why) : FAULTS[kind] ?? capital(inWords(kind)));
   // A name from code keeps its case.
   return h("span", { class: "fault" }, /^\S*_/.test(sentence) ? sentence : capital(sentence));
 }
@@ -133,7 +134,7 @@ export function judgedCall(call, findings, said, title) {
     const [own, cited, assumed] = [faults.findLast(isAbout(path)), evidence.filter(isAbout(path)), assumptions.find(isAbout(path))];
     if (own) return argument(path, h(own.kind === "escalated" ? "b" : "s", {}, code(json)), reason(own));
     const source = cited.length > 0 ? cited.map((one) => quote(one, said)) : assumed && [h("b", {}, "Assumed: "), assumed.why];
-    return argument(path, code(json), source ?? (!isHeld && "Does not block"));
+    return argument(path, code(json), source ?? (!isHeld && "Needs no source"));
   });
   const others = faults.filter((one) => !values.some(([path]) => isAbout(path)(one)));
   return panel(isHeld ? "warn" : "good", isHeld ? "held" : "check", [title, code(call.name)],

@@ -2,19 +2,24 @@
 //! operators' own tools.
 
 mod input;
+mod reviews;
+
+use std::sync::Arc;
 
 use axum::extract::rejection::BytesRejection;
 use axum::extract::{DefaultBodyLimit, Path, RawQuery, State};
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{any, get, post};
-use axum::{Json, Router};
+use axum::{Extension, Json, Router};
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde_json::{Value, json};
 
-use crate::ledger::{Answer, EventQuery, Ledger, LedgerError, QuestionQuery, Review, StopQuery};
+use crate::ledger::{Answer, EventQuery, Ledger, LedgerError, QuestionQuery, Reviewed};
+use crate::server::Gateway;
 use crate::wire::ApiError;
+use crate::wire::json::quote_long_integers;
 use input::Parameters;
 
 const LARGEST_BODY: usize = 64 * 1024;
@@ -40,10 +45,11 @@ pub fn routes(ledger: Ledger) -> Router {
         .route("/api/escalations/{id}", get(timeline))
         .route("/api/escalations/{id}/answer", post(answer))
         .route("/api/escalations/{id}/close", post(close))
-        .route("/api/stops", get(stops))
-        .route("/api/stops/{id}", get(stop))
-        .route("/api/stops/{id}/review", post(review))
-        .route("/api/cases", get(cases))
+        .merge(reviews::routes(Reviewed::Stops, "/api/cases"))
+        .merge(reviews::routes(
+            Reviewed::Deliveries,
+            "/api/deliveries/cases",
+        ))
         .route("/api/runs", get(sample))
         .route("/api/runs/{id}", get(run))
         .route("/api/runs/{id}/notes", post(add_note))
@@ -60,6 +66,7 @@ async fn status(State(ledger): State<Ledger>) -> Reply {
     status["database"] = store.database_name().into();
     status["store_text"] = store.settings.store_text.into();
     status["store_cases"] = store.settings.store_cases.into();
+    status["sample_actions"] = ledger.samples_actions().into();
     status["show_arguments"] = (store.settings.show_arguments || store.settings.store_text).into();
     reply(status)
 }
@@ -129,10 +136,37 @@ fn read<T: serde::de::DeserializeOwned>(body: Body, shape: &str) -> Result<T, Ap
     crate::server::body::json(if body.is_empty() { b"{}" } else { &body }, shape)
 }
 
-async fn answer(State(ledger): State<Ledger>, Path(id): Path<String>, body: Body) -> Reply {
+async fn answer(
+    State(ledger): State<Ledger>,
+    gateway: Option<Extension<Arc<Gateway>>>,
+    Path(id): Path<String>,
+    body: Body,
+) -> Reply {
     let shape = r#"{"approve": true}, {"value": …} or {"decline": "…"}, with an "author""#;
-    ledger.answer(&id, read(body, shape)?).await?;
+    let exact = |bytes: Bytes| {
+        let quoted = str::from_utf8(&bytes).ok().and_then(quote_long_integers);
+        quoted.map_or(bytes, Bytes::from)
+    };
+    let given: Answer = read(body.map(exact), shape)?;
+    if let Some((Extension(gateway), value)) = gateway.zip(given.value.as_ref()) {
+        check_rules(&gateway, &id, value).await?;
+    }
+    ledger.answer(&id, given).await?;
     timeline(State(ledger), Path(id)).await
+}
+
+/// Refuses a value that the gate would refuse on the session's next turn, with nobody to tell.
+async fn check_rules(gateway: &Gateway, id: &str, value: &Value) -> Result<(), LedgerError> {
+    let entry = gateway.ledger.store().await.timeline(id).await?.question;
+    let (live, arguments) = (gateway.live(), entry.arguments.map(|stored| stored.0));
+    let today = jiff::Timestamp::now().strftime("%F").to_string();
+    let contract = live.policy.contract_of(&entry.task);
+    match contract.and_then(|it| it.refusal(&entry.field, value, arguments, &today)) {
+        Some(why) => Err(LedgerError::Invalid(format!(
+            "this value grants nothing: {why}"
+        ))),
+        None => Ok(()),
+    }
 }
 
 async fn close(State(ledger): State<Ledger>, Path(id): Path<String>, body: Body) -> Reply {
@@ -140,73 +174,6 @@ async fn close(State(ledger): State<Ledger>, Path(id): Path<String>, body: Body)
     let given: Answer = read(body, "").unwrap_or_default();
     ledger.store().await.close_escalation(&id, given).await?;
     timeline(State(ledger), Path(id)).await
-}
-
-fn stop_query(given: &mut Parameters) -> Result<StopQuery, ApiError> {
-    let (filter, paging) = (given.filter()?, given.paging()?);
-    Ok(StopQuery {
-        filter,
-        mode: given.text("mode"),
-        field: given.text("field"),
-        rule: given.text("rule"),
-        review: given.text("review"),
-        paging,
-    })
-}
-
-async fn stops(State(ledger): State<Ledger>, RawQuery(query): RawQuery) -> Reply {
-    let query = Parameters::read(query, stop_query)?;
-    reply(ledger.store().await.stops(query).await?)
-}
-
-async fn stop(State(ledger): State<Ledger>, Path(id): Path<String>) -> Reply {
-    reply(ledger.store().await.stop(&id).await?)
-}
-
-async fn review(State(ledger): State<Ledger>, Path(id): Path<String>, body: Body) -> Reply {
-    #[derive(Deserialize)]
-    #[serde(deny_unknown_fields)]
-    struct Given {
-        verdict: Review,
-        author: Option<String>,
-    }
-    let Given { verdict, author } =
-        read(body, r#"{"verdict": "right" or "wrong", "author": "…"}"#)?;
-    ledger
-        .store()
-        .await
-        .review(&id, verdict, author.as_deref())
-        .await?;
-    stop(State(ledger), Path(id)).await
-}
-
-/// The reviewed stops as JSON Lines, read from the ledger a few at a time.
-async fn cases(State(ledger): State<Ledger>, RawQuery(query): RawQuery) -> Reply {
-    let mut query = Parameters::read(query, stop_query)?;
-    query.review.get_or_insert_with(|| "any".into());
-    query.paging.limit = Some(16);
-    let first = ledger.store().await.cases(query.clone()).await?;
-    let pages = futures_util::stream::try_unfold(Some(first), move |page| {
-        let (ledger, mut query) = (ledger.clone(), query.clone());
-        async move {
-            let Some(page) = page else {
-                return Ok::<_, LedgerError>(None);
-            };
-            let lines: String = page.data.iter().map(|case| case.to_line() + "\n").collect();
-            query.paging.cursor = page.next;
-            let next = if query.paging.cursor.is_some() {
-                Some(ledger.store().await.cases(query).await?)
-            } else {
-                None
-            };
-            Ok(Some((lines, next)))
-        }
-    });
-    let headers = [
-        (header::CONTENT_TYPE, "application/jsonl"),
-        (header::CACHE_CONTROL, "no-store"),
-    ];
-    Ok((headers, axum::body::Body::from_stream(pages)).into_response())
 }
 
 async fn sample(State(ledger): State<Ledger>, RawQuery(query): RawQuery) -> Reply {

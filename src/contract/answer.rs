@@ -1,0 +1,36 @@
+//! Holds the value that somebody gives for an escalated field against the contract's rules.
+
+use serde_json::{Value, json};
+
+use super::{Contract, path};
+use crate::text::catalogue::ENGLISH;
+
+impl Contract {
+    /// What the first rule that the value breaks has to say. `arguments` are the held call's, if
+    /// they are known. A rule that needs more than is known here is left to the gate.
+    pub(crate) fn refusal(
+        &self,
+        field: &str,
+        value: &Value,
+        arguments: Option<Value>,
+        today: &str,
+    ) -> Option<String> {
+        let is_whole = arguments.is_some();
+        let mut call = arguments.unwrap_or(json!({}));
+        let place = field.split('.').try_fold(&mut call, |outer, name| {
+            Some(outer.as_object_mut()?.entry(name).or_insert(json!({})))
+        });
+        *place.filter(|_| !field.is_empty() && !field.contains('['))? = value.clone();
+        let broken = self.rules.iter().find(|rule| {
+            let mut named = rule.check.arguments.iter();
+            let is_own = |name: &String| path::is_within(name, field);
+            named.clone().any(is_own)
+                && (is_whole || named.all(is_own))
+                && rule.check.holds(&call, today) == Ok(false)
+        })?;
+        Some(match broken.say.get(ENGLISH) {
+            Some(say) => say.to_owned(),
+            None => format!("it breaks the contract's rule `{}`", broken.check.source),
+        })
+    }
+}

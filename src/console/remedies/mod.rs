@@ -178,7 +178,8 @@ impl Advice {
     fn count(&mut self, stored: &StoredCase, task: &str, today: &Policy, indexes: &IndexCache) {
         let is_governed = |case: &Case| {
             let changed = self.data.first().map(|offer| &offer.policy);
-            let contract = changed.and_then(|policy| policy.contract_of(&case.call.name));
+            let name = crate::wire::ToolName::new(&case.call.name, None);
+            let contract = changed.and_then(|policy| policy.contract_of(&name));
             contract.is_some_and(|contract| contract.task == task)
         };
         let Some(case) = Case::read(stored).filter(is_governed) else {

@@ -86,6 +86,7 @@ impl Case {
     pub fn faults(&self, policy: &Policy, indexer: &IndexCache) -> Option<Vec<Fault>> {
         let (plan, now) = (policy.plan(&self.tools).ok()?, self.now);
         let replay = Replay {
+            app_context: None,
             policy,
             indexer,
             now,

@@ -9,6 +9,7 @@ use crate::contract::{Contract, path};
 use crate::evidence::IndexCache;
 use crate::evidence::Rule;
 use crate::gate::Policy;
+use crate::wire::ToolName;
 
 /// Ending one fault may show the next, or call for a stronger change.
 const MAX_ROUNDS: usize = 8;
@@ -29,7 +30,7 @@ pub struct Remedy {
 
 impl Search<'_> {
     pub fn written(&self) -> Option<&Contract> {
-        self.today.contract_of(self.task)
+        self.today.contract_of(&ToolName::new(self.task, None))
     }
 
     /// The mildest first. Each mends all the faults that it can, in one file.

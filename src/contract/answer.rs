@@ -1,8 +1,11 @@
 //! Holds the value that somebody gives for an escalated field against the contract's rules.
 
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
 use serde_json::{Value, json};
 
-use super::{Contract, path};
+use super::expression::Variables;
+use super::{Contract, OnFail, path};
 use crate::text::catalogue::ENGLISH;
 
 impl Contract {
@@ -13,7 +16,7 @@ impl Contract {
         field: &str,
         value: &Value,
         arguments: Option<Value>,
-        today: &str,
+        now: Timestamp,
     ) -> Option<String> {
         let is_whole = arguments.is_some();
         let mut call = arguments.unwrap_or(json!({}));
@@ -21,12 +24,16 @@ impl Contract {
             Some(outer.as_object_mut()?.entry(name).or_insert(json!({})))
         });
         *place.filter(|_| !field.is_empty() && !field.contains('['))? = value.clone();
+        let today = now.to_zoned_datetime(TimeZone::UTC).date();
+        let variables = Variables::new(&call, None, today, now);
         let broken = self.rules.iter().find(|rule| {
             let mut named = rule.check.arguments.iter();
             let is_own = |name: &String| path::is_within(name, field);
             named.clone().any(is_own)
                 && (is_whole || named.all(is_own))
-                && rule.check.holds(&call, today) == Ok(false)
+                && rule.on_fail != OnFail::Escalate
+                && !rule.check.source.contains("context")
+                && matches!(rule.check.holds(&variables), Ok(false))
         })?;
         Some(match broken.say.get(ENGLISH) {
             Some(say) => say.to_owned(),

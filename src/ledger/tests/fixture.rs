@@ -315,6 +315,7 @@ pub fn sound(task: &str, call: usize) -> JudgedCall {
     JudgedCall {
         call,
         task: task.into(),
+        contract: None,
         effect: Effect::Action,
         mode: Mode::Enforce,
         is_stopped: false,

@@ -32,18 +32,37 @@ async fn the_model_hears_a_denial_once_and_then_the_person_does() {
     let gate = Gate::new([Contract::from_toml(CONTRACT).unwrap()]);
     let unread = vec![user("Cancel order A-111.")];
     for (mut messages, context, outcomes, last_words) in [
-        (looked_up(), json!({"customer_id": "C-7"}), &["deliver"][..], ""),
-        (looked_up(), json!({"customer_id": "C-9"}), &["retry", "deny"], "your own orders"),
+        (
+            looked_up(),
+            json!({"customer_id": "C-7"}),
+            &["deliver"][..],
+            "",
+        ),
+        (
+            looked_up(),
+            json!({"customer_id": "C-9"}),
+            &["retry", "deny"],
+            "your own orders",
+        ),
         (looked_up(), json!({}), &["reject"], "context"),
-        (unread, json!({"customer_id": "C-7"}), &["retry", "reject"], "get_order"),
+        (
+            unread,
+            json!({"customer_id": "C-7"}),
+            &["retry", "reject"],
+            "get_order",
+        ),
     ] {
         let (header, mut text) = (context.to_string(), Value::Null);
         for outcome in outcomes {
             messages.push(cancels());
             let body = json!({"messages": messages, "tools": tools()});
-            let (_, mut routed) = check_with(&gateway, &body, &[("x-clarigate-context", &header)]).await;
+            let (_, mut routed) =
+                check_with(&gateway, &body, &[("x-clarigate-context", &header)]).await;
             routed.as_object_mut().unwrap().shift_remove("id");
-            assert_eq!(routed, json!(gate.check(&messages, tools(), Some(&context)).unwrap()));
+            assert_eq!(
+                routed,
+                json!(gate.check(&messages, tools(), Some(&context)).unwrap())
+            );
             assert_eq!(routed["outcome"], *outcome, "{routed}");
             assert!(!routed.to_string().contains("C-9"));
             text = routed["text"].take();

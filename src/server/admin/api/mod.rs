@@ -159,9 +159,9 @@ async fn answer(
 async fn check_rules(gateway: &Gateway, id: &str, value: &Value) -> Result<(), LedgerError> {
     let entry = gateway.ledger.store().await.timeline(id).await?.question;
     let (live, arguments) = (gateway.live(), entry.arguments.map(|stored| stored.0));
-    let today = jiff::Timestamp::now().strftime("%F").to_string();
-    let contract = live.policy.contract_of(&entry.task);
-    match contract.and_then(|it| it.refusal(&entry.field, value, arguments, &today)) {
+    let tool = crate::wire::ToolName::new(&entry.task, None);
+    let (contract, now) = (live.policy.contract_of(&tool), jiff::Timestamp::now());
+    match contract.and_then(|it| it.refusal(&entry.field, value, arguments, now)) {
         Some(why) => Err(LedgerError::Invalid(format!(
             "this value grants nothing: {why}"
         ))),

@@ -207,7 +207,7 @@ test("an answer carries the typed value of its input", async (t) => {
 });
 
 test("the example in the manual asks, sends the answer, and hands the focus back", async (t) => {
-  const [, example] = /```html\n([^]*?)```/.exec(readFileSync(`${ROOT}docs/console.md`, "utf8"));
+  const [, example] = /```html\n([^]*?)```/.exec(readFileSync(`${ROOT}docs/clients.md`, "utf8"));
   const own = `const chat = async (text) => ((document.title = text), {});
     onReply({ choices: [{ message: { content: "When?" } }], clarigate: { outcome: "ask" } });`;
   const site = await serve((request, response) => {

@@ -1,4 +1,4 @@
-"""Agents that must end in a tool call or in JSON, set up by the recipes in docs/clients.md."""
+"""Agents that must end in a tool call or in JSON, set up by the recipes in docs/agents.md."""
 
 import asyncio
 

@@ -86,7 +86,7 @@ class ClaudeCode(Program):
         return result.result
 
 
-MANUAL = (HERE.parents[1] / "docs/clients.md").read_text()
+MANUAL = (HERE.parents[1] / "docs/agents.md").read_text()
 [DOCUMENTED] = re.findall(r"```toml\n(model_provider = .*?)```", MANUAL, re.DOTALL)
 OFFLINE = """
 web_search = "disabled"

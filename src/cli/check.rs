@@ -53,7 +53,9 @@ fn check(path: &Path, tools: Option<&[Tool]>) -> Vec<Fault> {
     let is_beside = |file: &PathBuf| {
         path.is_dir()
             && file.file_name().is_some_and(|name| {
-                name == "messages.toml" || name.to_string_lossy().ends_with(".schema.json")
+                name == "messages.toml"
+                    || name == "openapi.json"
+                    || name.to_string_lossy().ends_with(".schema.json")
             })
     };
     let (contracts, configs): (Vec<_>, Vec<_>) = files

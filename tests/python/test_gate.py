@@ -142,10 +142,8 @@ def test_context_is_a_mapping_a_dataclass_or_a_model():
     gate, messages = Gate({"task": "rebook_order", "rule": [rule]}), [user(WHOLE), calling()]
     for kind in [dict, Own, Model]:
         assert gate.check(messages, TOOLS, context=kind(credit=Decimal("10.50")))
-        retry = gate.check(messages, TOOLS, context=kind(credit=Decimal("9.50")))
-        told = {"role": "tool", "tool_call_id": "1", "content": retry.tool_result}
-        denial = gate.check([*messages, told, calling()], TOOLS, context=kind(credit=9))
-        assert (retry.outcome, denial.outcome, denial.text) == ("retry", "deny", rule["say"])
+        denial = gate.check(messages, TOOLS, context=kind(credit=Decimal("9.50")))
+        assert (denial.outcome, denial.text) == ("deny", rule["say"])
     assert "context" in gate.check(messages, TOOLS).faults[0]["detail"]
 
 

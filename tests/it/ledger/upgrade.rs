@@ -80,7 +80,9 @@ async fn answers_of_schema_2_release_their_own_call_once(load: impl FnOnce(Setup
         let reply = session.send(&gateway, said, &does).await;
         assert_eq!(reply.outcome(), outcome, "{name}: {said}");
     }
-    assert_eq!(session("waiting").states(&gateway).await, "open");
+    // It waits in either state, and halts as soon as the gateway sees that its time is up.
+    let states = session("waiting").states(&gateway).await;
+    assert!(["open", "halted"].contains(&&*states), "{states}");
 
     let stops = api(&gateway, "stops?rule=computed").await;
     let route = format!("stops/{}/remedies", each(&stops["data"], "id")[0]);

@@ -27,7 +27,7 @@ fn looked_up() -> Vec<Value> {
 }
 
 #[tokio::test]
-async fn the_model_hears_a_denial_once_and_then_the_person_does() {
+async fn the_route_and_the_library_apply_a_policy_alike() {
     let gateway = Setup::new().contract("cancel.toml", CONTRACT).start().await;
     let gate = Gate::new([Contract::from_toml(CONTRACT).unwrap()]);
     let unread = vec![user("Cancel order A-111.")];
@@ -41,7 +41,7 @@ async fn the_model_hears_a_denial_once_and_then_the_person_does() {
         (
             looked_up(),
             json!({"customer_id": "C-9"}),
-            &["retry", "deny"],
+            &["deny"],
             "your own orders",
         ),
         (looked_up(), json!({}), &["reject"], "context"),

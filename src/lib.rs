@@ -46,5 +46,7 @@ pub use check::{Case, CheckError, Fault, Gate, ToolCall, Verdict};
 pub use cli::main;
 pub use contract::{Clarification, Contract, LoadError, Pending};
 #[cfg(feature = "server")]
-pub use dialogue::{Agent, Completion, Dialogue, DialogueError, Event, History, dialogue};
+pub use dialogue::{
+    Agent, Completion, Dialogue, DialogueError, Event, History, dialogue, dialogue_with_context,
+};
 pub use gate::{Assumption, Outcome};

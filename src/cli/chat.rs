@@ -5,6 +5,8 @@ use std::io::{self, BufRead, ErrorKind, IsTerminal, Read, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use serde_json::{Map, Value};
+
 use super::Exit;
 use super::terminal::as_paragraph;
 use crate::dialogue::{Agent, Event, History, dialogue};
@@ -35,6 +37,9 @@ pub struct Args {
     /// A JSON array of tools, as in a request [default: one for each contract]
     #[arg(long, env = "CLARIGATE_TOOLS", value_name = "FILE")]
     tools: Option<PathBuf>,
+    /// A JSON object that rules see as `context`, such as who is signed in
+    #[arg(long, value_name = "JSON", value_parser = object)]
+    context: Option<Map<String, Value>>,
     /// End after this many messages
     #[arg(
         long,
@@ -44,6 +49,10 @@ pub struct Args {
         value_parser = clap::value_parser!(u32).range(1..)
     )]
     turns: u32,
+}
+
+fn object(text: &str) -> serde_json::Result<Map<String, Value>> {
+    serde_json::from_str(text)
 }
 
 pub fn run(args: Args) -> Exit {
@@ -61,6 +70,9 @@ pub fn run(args: Args) -> Exit {
 impl Args {
     fn agent(&self) -> Result<Agent, Box<dyn Error>> {
         let mut agent = Agent::new("agent", &self.upstream, &self.model);
+        if let Some(context) = &self.context {
+            agent = agent.context(context.clone().into());
+        }
         if let Some(variable) = &self.api_key_env {
             agent = agent.api_key(super::key_from(variable)?);
         }
@@ -103,6 +115,9 @@ async fn converse(agent: &Agent, turns: u32) -> io::Result<ExitCode> {
                 Event::Completion(done) => {
                     for call in &done.calls {
                         say("call", &format!("{} {}", call.name, call.arguments))?;
+                    }
+                    if let Some(rule) = &done.denied_by {
+                        say("denied by", rule)?;
                     }
                     for assumed in &done.assumptions {
                         let (field, value, why) = (&assumed.field, &assumed.value, &assumed.why);

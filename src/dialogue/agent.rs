@@ -9,7 +9,7 @@ use axum::body::Body;
 use http::header::{AUTHORIZATION, CONTENT_TYPE};
 use http::{HeaderValue, Request};
 use secrecy::{ExposeSecret, SecretString};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 use tokio::sync::OnceCell;
 
 use super::{DialogueError, History};
@@ -38,6 +38,7 @@ struct Profile {
     identity: Vec<String>,
     contracts: Vec<Contract>,
     tools: Vec<Value>,
+    context: Value,
     output_task: Option<String>,
 }
 
@@ -90,6 +91,15 @@ impl<T> Agent<T> {
         Self::of(self.profile)
     }
 
+    /// A JSON object that the application vouches for in every turn. Rules see it as `context`,
+    /// and the model never does. Member by member, it wins over the context of
+    /// [one turn](super::dialogue_with_context).
+    #[must_use]
+    pub fn context(mut self, context: Value) -> Self {
+        self.profile.context = context;
+        Self::of(self.profile)
+    }
+
     /// Makes the arguments of a call of `task`, one of the agent's tools, its typed output.
     #[must_use]
     pub fn output<U>(mut self, task: impl Into<String>) -> Agent<U> {
@@ -118,7 +128,11 @@ impl<T> Agent<T> {
         self.gateway.get_or_try_init(|| self.profile.start()).await
     }
 
-    pub(super) fn request(&self, history: &History) -> Result<Request<Body>, DialogueError> {
+    pub(super) fn request(
+        &self,
+        history: &History,
+        context: &Value,
+    ) -> Result<Request<Body>, DialogueError> {
         let profile = &self.profile;
         let mut messages = history.for_model();
         if !profile.identity.is_empty() {
@@ -135,8 +149,28 @@ impl<T> Agent<T> {
         if let Some(bearer) = profile.bearer()? {
             request = request.header(AUTHORIZATION, bearer);
         }
+        let mut context = members(context)?;
+        context.extend(members(&profile.context)?);
+        if !context.is_empty() {
+            // JSON allows this one control character, and a header does not.
+            let text = Value::from(context)
+                .to_string()
+                .replace('\u{7f}', "\\u007f");
+            request = request.header("x-clarigate-context", text.as_bytes());
+        }
         let request = request.body(body.to_string().into());
         request.map_err(DialogueError::invalid_agent)
+    }
+}
+
+fn members(context: &Value) -> Result<Map<String, Value>, DialogueError> {
+    match context {
+        Value::Null => Ok(Map::new()),
+        Value::Object(members) => Ok(members.clone()),
+        _ => Err(DialogueError::new(
+            "invalid_context",
+            "the context must be a JSON object",
+        )),
     }
 }
 
@@ -190,7 +224,7 @@ impl Profile {
     }
 }
 
-/// Leaves out the key, and the URL, which may hold one.
+/// Leaves out the context, the key, and the URL, which may hold one.
 impl<T> fmt::Debug for Agent<T> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.debug_struct("Agent")

@@ -10,7 +10,7 @@ use serde_json::Value;
 #[non_exhaustive]
 pub struct DialogueError {
     /// The code that the proxy or the provider gave, such as `contract_violation` or
-    /// `upstream_unreachable`; or `invalid_agent`, or `invalid_output`.
+    /// `upstream_unreachable`; or `invalid_agent`, `invalid_context` or `invalid_output`.
     pub code: String,
     /// The cause, in words.
     pub message: String,

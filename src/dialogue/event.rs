@@ -31,6 +31,8 @@ pub struct Completion<T = ()> {
     pub assumptions: Vec<Assumption>,
     /// Set where a person has to take over: what is missing, and whose it is to give.
     pub escalation: Option<Pending>,
+    /// The name of the rule that denied the call. The turn's message is then that rule's `say`.
+    pub denied_by: Option<String>,
 }
 
 impl<T> Completion<T> {
@@ -40,6 +42,7 @@ impl<T> Completion<T> {
             calls: Vec::new(),
             assumptions: Vec::new(),
             escalation: None,
+            denied_by: None,
         }
     }
 }

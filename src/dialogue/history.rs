@@ -5,14 +5,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::ToolCall;
-use crate::gate::{self, KnownQuestion, QuestionKind, Recalled};
+use crate::gate::{self, KnownQuestion, NO_RESULT, QuestionKind, Recalled};
 use crate::wire::marker::HISTORY_TAG;
 use crate::wire::{Message, Role};
 
 /// The member of a message that only the library reads.
 const NOTE: &str = "clarigate";
-/// Providers refuse a call that no result follows.
-const NO_RESULT: &str = "The call was handed to the application.";
 
 /// A conversation, which any number of agents can take turns on.
 ///

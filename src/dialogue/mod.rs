@@ -13,6 +13,7 @@ use std::task::{Context, Poll};
 
 use futures_util::stream::{self, BoxStream, Stream, StreamExt};
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 
 use crate::check::ToolCall;
 pub use agent::Agent;
@@ -68,9 +69,25 @@ pub fn dialogue<'a, T>(
 where
     T: DeserializeOwned + Send + 'a,
 {
+    dialogue_with_context(agent, message, history, Value::Null)
+}
+
+/// [`dialogue`], with a JSON object that the application vouches for, such as who is signed in.
+///
+/// Rules see it as `context`, in this turn only. It can have 8 KB, and is neither sent to the
+/// model nor kept in the history.
+pub fn dialogue_with_context<'a, T>(
+    agent: &'a Agent<T>,
+    message: &str,
+    history: &'a mut History,
+    context: Value,
+) -> Dialogue<'a, T>
+where
+    T: DeserializeOwned + Send + 'a,
+{
     history.add_user_message(message);
-    let events = async {
-        let events = turn::take(agent, history).await;
+    let events = async move {
+        let events = turn::take(agent, history, &context).await;
         stream::iter(events.unwrap_or_else(|error| {
             vec![Event::Error(error), Event::Completion(Completion::empty())]
         }))

@@ -16,9 +16,10 @@ use crate::wire::marker::HISTORY_TAG;
 pub async fn take<T: DeserializeOwned>(
     agent: &Agent<T>,
     history: &mut History,
+    context: &Value,
 ) -> Result<Vec<Event<T>>, DialogueError> {
     let verdict_handle = VerdictHandle::in_place_of_ledger(history.recalled());
-    let reply = exchange(agent, history, verdict_handle.clone()).await?;
+    let reply = exchange(agent, history, context, verdict_handle.clone()).await?;
     let verdict = verdict_handle.verdict().unwrap_or_default();
     let text = words_of(&reply);
     let calls = calls_of(&reply);
@@ -33,6 +34,7 @@ pub async fn take<T: DeserializeOwned>(
         output: output(agent, &calls)?,
         assumptions: verdict.assumptions.clone(),
         escalation: escalation.and_then(|to| to.question.pending.clone()),
+        denied_by: verdict.denied_by.clone(),
         calls,
     };
     let has_words = !text.trim().is_empty();
@@ -49,10 +51,11 @@ pub async fn take<T: DeserializeOwned>(
 async fn exchange<T>(
     agent: &Agent<T>,
     history: &History,
+    context: &Value,
     verdict_handle: VerdictHandle,
 ) -> Result<Map<String, Value>, DialogueError> {
     let gateway = agent.gateway().await?;
-    let mut request = agent.request(history)?;
+    let mut request = agent.request(history, context)?;
     request.extensions_mut().insert(verdict_handle);
     let (head, body) = gateway.respond(request).await.into_parts();
     let unreadable = |cause: &dyn std::fmt::Display| DialogueError {

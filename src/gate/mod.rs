@@ -33,8 +33,8 @@ pub use digest::Digest;
 pub use harness::{Harness, Harnesses};
 pub use held::{NOT_CARRIED_OUT, Proposal, forget_held, tells_of_held_call};
 pub use history::{
-    Decision, EarlierQuestion, Ending, KnownEscalation, KnownQuestion, QuestionOutcome, Recalled,
-    fingerprints,
+    Decision, EarlierQuestion, Ending, KnownEscalation, KnownQuestion, NO_RESULT, QuestionOutcome,
+    Recalled, fingerprints,
 };
 pub use plan::Plan;
 pub use policy::{Phrasing, Policy};

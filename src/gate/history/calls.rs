@@ -10,6 +10,9 @@ use crate::contract::PastCall;
 use crate::evidence::CallOutcome;
 use crate::wire::{CLARIFY, Call, Part};
 
+/// What the library sends for a call that has no result, since providers want one. It is no success.
+pub const NO_RESULT: &str = "The call was handed to the application.";
+
 pub struct Made<'a> {
     pub call: Arc<PastCall<'a>>,
     result: Option<Part<'a>>,
@@ -45,6 +48,7 @@ impl<'a> EarlierCalls<'a> {
         self.calls.get_or_init(|| {
             let results = self.history.messages.iter().filter(|part| part.is_result);
             let results: HashMap<*const Call, _> = results
+                .filter(|part| part.text != NO_RESULT)
                 .filter_map(|part| Some((std::ptr::from_ref(part.call?), *part)))
                 .collect();
             let made = |call: &'a Call| {

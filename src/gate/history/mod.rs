@@ -15,7 +15,7 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value};
 
-pub use calls::EarlierCalls;
+pub use calls::{EarlierCalls, NO_RESULT};
 pub use recalled::{
     Decision, EarlierQuestion, Ending, KnownEscalation, KnownQuestion, QuestionOutcome, Recalled,
 };

@@ -123,3 +123,20 @@ async fn bad_settings_and_input_are_named_before_any_call() {
     }
     assert!(provider.seen().is_empty());
 }
+
+#[tokio::test]
+async fn a_denial_is_shown_with_its_rule() {
+    let provider = Provider::always(Script::call("rebook_order", rebooking())).await;
+    let contract = "task = 'rebook_order'\nrequired = ['order_id', 'new_date']\n[[rule]]\nname = 'leads'\n\
+                    check = 'context.is_lead'\nsay = 'Ask a lead.'\non_fail = 'deny'";
+    let setup = Setup::new().contract("rebook_order.toml", contract);
+    let (args, said) = (
+        ["--context", r#"{"is_lead": false}"#],
+        "Move A-1182 to 2027-01-15\n",
+    );
+    let Ended { out, .. } = chat(&setup, &provider, &args, said).await;
+    assert!(
+        out.ends_with("agent> Ask a lead.\ndenied by> leads\n"),
+        "{out}"
+    );
+}

@@ -2,6 +2,7 @@
 
 mod chat;
 mod faults;
+mod policy;
 mod turns;
 
 use clarigate::{Agent, Clarification, Completion, Contract, Event, History, dialogue};

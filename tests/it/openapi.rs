@@ -12,6 +12,8 @@ const CHECK: &str = "/v1/clarigate/check";
 const CONFIG: &str = "[ledger]\nstore_text = true\nstore_cases = true\nsample_actions = true";
 const CONTRACT: &str = "task = 'lookup_order'\napproved_by = 'lead'\n[[field]]\nname = 'email'\n\
                         why = 'it is private'\non_silence = 'stop'\nowner = 'support'\nsource = []";
+const DENIAL: &str = "task = 'rebook_order'\n[[rule]]\ncheck = 'args.order_id != \"A-9000\"'\n\
+                      on_fail = 'deny'";
 
 struct Client {
     gateway: Gateway,
@@ -108,7 +110,9 @@ impl Client {
 #[tokio::test]
 async fn every_operation_replies_as_described() {
     let provider = Provider::always(Script::guessed(&["new_date"], "Which new date?")).await;
-    let setup = Setup::upstream(&provider).config(CONFIG);
+    let setup = Setup::upstream(&provider)
+        .config(CONFIG)
+        .contract("rebook_order.toml", DENIAL);
     let mut client = Client {
         gateway: setup.contract("lookup_order.toml", CONTRACT).start().await,
         description: include_str!("../../config/schemas/openapi.json")
@@ -133,6 +137,12 @@ async fn every_operation_replies_as_described() {
     client
         .check("retry", &[said, calling("rebook_order", "{")])
         .await;
+    let refused = json!({"order_id": "A-9000", "new_date": "2027-01-15"});
+    let refused = [
+        user("Move A-9000 to 15 January 2027."),
+        calling("rebook_order", refused),
+    ];
+    client.check("deny", &refused).await;
     for (email, action, body) in [
         (
             "jo@shop.test",

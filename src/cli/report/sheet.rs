@@ -6,7 +6,9 @@ use serde_json::{Value, json};
 
 use crate::ledger::{Measures, Run};
 
-const LABELS: [&str; 6] = ["task", "field", "key", "provider", "model", "purpose"];
+const LABELS: [&str; 7] = [
+    "task", "field", "key", "provider", "model", "purpose", "rule",
+];
 
 type Sheet = Result<String, Box<dyn Error>>;
 

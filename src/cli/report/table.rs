@@ -12,6 +12,7 @@ pub fn measures(measures: &Measures) -> String {
         calls(measures),
         tasks(measures),
         reviews(measures),
+        rules(measures),
         fields(measures),
         spend(measures),
     ]
@@ -43,6 +44,7 @@ fn headlines(measures: &Measures) -> String {
         (turns.deliver, "deliver"),
         (turns.ask, "ask"),
         (turns.escalate, "escalate"),
+        (turns.deny, "deny"),
         (turns.reject, "reject"),
         (turns.pass, "pass"),
         (turns.observed, "only observed"),
@@ -136,7 +138,26 @@ fn calls(measures: &Measures) -> String {
             calls.counts.awaiting_look, calls.counts.stops
         );
     }
-    text
+    let unjudged = measures
+        .tasks
+        .iter()
+        .filter(|line| line.counts.unjudged > 0);
+    let unjudged = unjudged.map(|line| [line.task.clone(), line.counts.unjudged.to_string()]);
+    text + &section(["Could not be judged", "Calls"], 1, unjudged)
+}
+
+fn rules(measures: &Measures) -> String {
+    let header = ["Rule", "Task", "Stops", "Denied", "Wrong"];
+    let rows = measures.rules.iter().map(|line| {
+        [
+            format!("{:.60}", line.rule),
+            line.task.clone(),
+            line.stops.to_string(),
+            line.denied.to_string(),
+            format!("{} of {}", line.reviewed - line.right, line.reviewed),
+        ]
+    });
+    section(header, 2, rows)
 }
 
 fn reviews(measures: &Measures) -> String {
@@ -277,7 +298,7 @@ fn describe_run(run: &Run) -> Vec<String> {
         }
         for event in &run.events {
             let is_here = event.turn.as_ref().or(event.question.as_ref()) == Some(&turn.id);
-            if is_here && !matches!(event.kind.as_str(), "delivered" | "rejected") {
+            if is_here && !matches!(event.kind.as_str(), "delivered" | "denied" | "rejected") {
                 tell(&event.kind, &event.field);
             }
         }
@@ -310,7 +331,11 @@ fn describe_detail(detail: &Value, is_first: bool, tell: &mut impl FnMut(&str, &
     }
     for (name, label, members) in [
         ("held", "held", &["name", "arguments"][..]),
-        ("violations", "fault", &["field", "kind", "detail"]),
+        (
+            "violations",
+            "fault",
+            &["field", "kind", "contract_rule", "detail"],
+        ),
         ("calls", "call", &["name", "arguments"]),
         ("evidence", "evidence", &["field", "words"]),
         ("assumptions", "assumption", &["field", "value", "why"]),

@@ -3,7 +3,7 @@
 
 use serde_json::{Value, json};
 
-use super::counts::{look_name, mode_of, task_of};
+use super::counts::{is_denied, look_name, mode_of, rule_of, task_of};
 use super::{StoredCall, question_of};
 use crate::config::ledger::Settings;
 use crate::gate::{Assumption, Citation, JudgedCall, Mode, Outcome, Stop, Verdict, Violation};
@@ -54,7 +54,7 @@ fn call(call: &Call, limit: usize) -> Value {
 }
 
 fn violation(fault: &Violation) -> Value {
-    json!({
+    let mut shown = json!({
         "task": stored_name(fault.task.clone()),
         "field": stored_name(fault.field.clone()),
         "kind": fault.kind,
@@ -62,7 +62,11 @@ fn violation(fault: &Violation) -> Value {
         "path": stored_name(fault.path.clone()),
         "rule": fault.rule,
         "final": fault.is_final,
-    })
+    });
+    if let Some(rule) = &fault.contract_rule {
+        shown["contract_rule"] = stored_name(rule.clone()).into();
+    }
+    shown
 }
 
 fn violation_with_text(fault: &Violation) -> Value {
@@ -137,18 +141,19 @@ pub fn stop(
         true => violation_with_text,
         false => violation,
     };
+    // The filter on rules also finds a contract's rule by its name, and every denial.
+    let denied = is_denied(stop).then(|| "denied".to_owned());
+    let rules = faults.clone().map(|fault| fault.rule.name().to_owned());
+    let rules = rule_of(stop).into_iter().chain(denied).chain(rules);
     StoredCall {
         id,
         task: stored_name(task_of(stop).to_owned()),
         mode: mode_of(stop.mode, mode),
         effect: stop.effect.as_str(),
         look: look_name(stop.look, verdict),
-        fields: lines(
-            faults
-                .clone()
-                .map(|it| format!("{}\n{}", it.field, it.path)),
-        ),
-        rules: lines(faults.map(|fault| fault.rule.name().to_owned())),
+        fields: lines(faults.map(|it| format!("{}\n{}", it.field, it.path))),
+        rules: lines(rules),
+        contract_rule: rule_of(stop),
         faults: list(&stop.faults, shown).to_string(),
         detail: has_text.then(|| call_detail(&stop.call, sources, settings.store_cases)),
     }
@@ -183,6 +188,7 @@ pub fn sample(
         look: look_name(judged.look, verdict),
         fields: lines(grounds.clone().map(|(field, _)| field.clone())),
         rules: lines(grounds.map(|(_, rule)| rule.to_owned())),
+        contract_rule: None,
         faults: "[]".into(),
         detail: Some(call_detail(
             made,

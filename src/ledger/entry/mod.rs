@@ -6,6 +6,7 @@ mod case;
 pub mod counts;
 mod detail;
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use jiff::Timestamp;
@@ -83,7 +84,7 @@ pub struct Entry {
     pub reads_back: Vec<String>,
     pub stops: Vec<StoredCall>,
     pub samples: Vec<StoredCall>,
-    pub counts: Vec<counts::Line<&'static str>>,
+    pub counts: Vec<counts::Line<Cow<'static, str>>>,
     /// The request of a turn with a stop or a sample, where the operator keeps those.
     pub case: Option<String>,
     pub second_look: Option<&'static str>,
@@ -128,6 +129,7 @@ pub struct StoredCall {
     pub look: &'static str,
     pub fields: String,
     pub rules: String,
+    pub contract_rule: Option<String>,
     pub faults: String,
     pub detail: Option<String>,
 }

@@ -1,5 +1,5 @@
-//! Lists events. Most are rows of `events`, but `delivered` and `rejected` are read from `turns`,
-//! which saves writing a second row for most turns.
+//! Lists events. Most are rows of `events`, but `delivered`, `denied` and `rejected` are read from
+//! `turns`, which saves writing a second row for most turns.
 
 use serde::{Deserialize, Serialize};
 
@@ -19,6 +19,7 @@ const KINDS: &[&str] = &[
     "escalated",
     "halted",
     "delivered",
+    "denied",
     "rejected",
     "proceeded",
 ];
@@ -28,12 +29,12 @@ const STORED: &str =
     "(SELECT at, kind, key, session, task, field, question, turn, author, decision, answer,
     CAST(seq + 1000000000000000 AS TEXT) AS tiebreak FROM events) AS stored";
 const ENDINGS: &str = "(SELECT at,
-    CASE outcome WHEN 'deliver' THEN 'delivered' ELSE 'rejected' END AS kind,
+    CASE outcome WHEN 'deliver' THEN 'delivered' WHEN 'deny' THEN 'denied' ELSE 'rejected' END AS kind,
     key, session, COALESCE(task, '') AS task, '' AS field, CAST(NULL AS TEXT) AS question,
     id AS turn,
     CAST(NULL AS TEXT) AS author, CAST(NULL AS TEXT) AS decision, CAST(NULL AS TEXT) AS answer,
     id AS tiebreak FROM turns
-    WHERE outcome = 'deliver' OR (outcome = 'reject' AND mode = 'enforce')) AS endings";
+    WHERE outcome = 'deliver' OR (outcome IN ('deny', 'reject') AND mode = 'enforce')) AS endings";
 
 #[derive(Clone, Debug, Default)]
 pub struct EventQuery {

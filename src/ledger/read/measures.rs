@@ -4,6 +4,7 @@
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::contracts::RuleLine;
 use super::filter::Conditions;
 use super::tasks::{Calls, TaskLine};
 use super::{
@@ -38,6 +39,8 @@ pub struct Measures {
     pub thumbs: Thumbs,
     /// The most attempted first.
     pub tasks: Vec<TaskLine>,
+    /// The contracts' rules that stopped a call, the busiest first.
+    pub rules: Vec<RuleLine>,
     /// The most often left out first.
     pub fields_left_out: Vec<FieldLine>,
     /// The costliest first.
@@ -67,6 +70,7 @@ pub struct Turns {
     pub deliver: u64,
     pub ask: u64,
     pub escalate: u64,
+    pub deny: u64,
     pub reject: u64,
     /// How many of them all were in observe mode, where the outcome is only what would have been.
     pub observed: u64,
@@ -186,7 +190,7 @@ fn measure(sql: &mut Sql, filter: &Filter) -> Result<Measures> {
         "questions WHERE reason IS NULL AND",
         &conditions,
     )?;
-    let (calls, mut tasks) = super::tasks::measure(sql, filter)?;
+    let (calls, mut tasks, rules) = super::tasks::measure(sql, filter)?;
     let attempts = tasks.iter().map(|task| task.attempts).sum();
     let questions_per_task = ratio(tasks.iter().map(|task| task.asked).sum(), attempts);
     tasks.truncate(MAX_TASKS);
@@ -221,6 +225,7 @@ fn measure(sql: &mut Sql, filter: &Filter) -> Result<Measures> {
         thumbs,
         calls,
         tasks,
+        rules,
         fields_left_out: fields(sql, &conditions)?,
         spend: spend::lines(sql, filter)?,
     })

@@ -3,6 +3,7 @@
 //! The result types are serialised as they are, so their field names are public formats. This file
 //! holds the SQL fragments that several queries share.
 
+mod contracts;
 mod events;
 mod filter;
 mod measures;
@@ -56,6 +57,7 @@ const OUTCOMES: &[(&str, &str)] = &[
     ("deliver", "outcome = 'deliver'"),
     ("ask", "outcome = 'ask'"),
     ("escalate", "outcome = 'escalate'"),
+    ("deny", "outcome = 'deny'"),
     ("reject", "outcome = 'reject'"),
 ];
 

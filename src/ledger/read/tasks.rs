@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use wildmatch::WildMatchPattern;
 
+use super::contracts::{self, RuleLine};
 use super::totals::split_period;
 use super::{Filter, counts, ratio, spend, sum};
 use crate::contract::infer::Effect;
@@ -115,8 +116,11 @@ fn total<'a>(tasks: impl IntoIterator<Item = &'a Sums>, effect: Option<Effect>) 
     serde_json::from_value(json!(all)).unwrap_or_default()
 }
 
-/// All calls, and each named task's with the most attempted first.
-pub(super) fn measure(sql: &mut Sql, filter: &Filter) -> Result<(Calls, Vec<TaskLine>)> {
+/// All calls, each named task's with the most attempted first, and those that each rule stopped.
+pub(super) fn measure(
+    sql: &mut Sql,
+    filter: &Filter,
+) -> Result<(Calls, Vec<TaskLine>, Vec<RuleLine>)> {
     let mut tasks = BTreeMap::<String, Sums>::new();
     for period in split_period(filter.period(), &[HOUR, MINUTE, 1]) {
         add_counts(sql, filter, period, &mut tasks)?;
@@ -151,10 +155,15 @@ pub(super) fn measure(sql: &mut Sql, filter: &Filter) -> Result<(Calls, Vec<Task
         right_share: ratio(reviews.right, reviews.reviewed),
         reviews,
     };
+    let counters = tasks.iter().flat_map(|(task, sums)| {
+        let named = sums.counts.values().flatten();
+        named.map(move |(name, count)| (task.as_str(), name.as_str(), *count))
+    });
+    let rules = contracts::rules(sql, filter, counters)?;
     tasks.remove("");
     let mut lines: Vec<_> = tasks.into_iter().map(task_line).collect();
     lines.sort_by_key(|line| Reverse((line.attempts, line.counts.observed, line.counts.stops)));
-    Ok((calls, lines))
+    Ok((calls, lines, rules))
 }
 
 fn add_counts(

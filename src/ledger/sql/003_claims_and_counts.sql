@@ -13,8 +13,10 @@ DROP INDEX questions_with_answers;
 CREATE INDEX questions_claimed ON questions (delivered_at) WHERE call_ids IS NOT NULL;
 
 -- `effect` is read or action. `look` is none, taken, or awaited where it was wanted and not taken.
+-- `contract_rule` is the name of the contract's rule that made the stop, if one did.
 ALTER TABLE stops ADD COLUMN effect TEXT;
 ALTER TABLE stops ADD COLUMN look TEXT;
+ALTER TABLE stops ADD COLUMN contract_rule TEXT;
 
 -- A sample of the actions that went ahead. It has the columns of `stops`, and is reviewed alike.
 CREATE TABLE deliveries (
@@ -34,7 +36,8 @@ CREATE TABLE deliveries (
     reviewed_by TEXT,
     reviewed_at BIGINT,
     effect TEXT,
-    look TEXT
+    look TEXT,
+    contract_rule TEXT
 );
 CREATE INDEX deliveries_by_time ON deliveries (at, id);
 CREATE INDEX deliveries_by_turn ON deliveries (turn);

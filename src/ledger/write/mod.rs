@@ -201,13 +201,14 @@ fn insert_calls(sql: &mut Sql, table: &str, entry: &Entry, calls: &[StoredCall])
             call.look,
             &call.fields,
             &call.rules,
+            &call.contract_rule,
             &call.faults,
             &call.detail
         ]
     });
     let into = format!(
         "{table} (id, at, key, session, turn, task, mode, outcome, effect, look, fields, rules, \
-         faults, detail)"
+         contract_rule, faults, detail)"
     );
     sql.insert_all(&into, &Vec::from_iter(rows))
 }

@@ -23,7 +23,7 @@ pub fn add(sql: &mut Sql, entries: &[&Entry]) -> Result<()> {
             }
             for (task, effect, names) in &entry.counts {
                 for (name, count) in names {
-                    let sum = counts.entry((span, at, key, task, *effect, *name));
+                    let sum = counts.entry((span, at, key, task, &**effect, &**name));
                     *sum.or_default() += count.cast_signed();
                 }
             }

@@ -5,6 +5,7 @@ mod approvals;
 mod ask_limit;
 mod confirmation;
 mod counts;
+mod denials;
 mod depot;
 mod desk;
 mod durability;

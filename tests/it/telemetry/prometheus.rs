@@ -8,7 +8,10 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 
 use super::{NO_DATE, eager_model, from_step};
-use crate::support::{Gateway, Provider, Script, Setup, assistant, eventually, request, user};
+use crate::support::{
+    Gateway, Provider, Script, Setup, assistant, eventually, request, tool, user,
+};
+use crate::verdict::calling;
 
 const SCRAPE_CONFIG: &str = include_str!("../../../deploy/prometheus/prometheus.yml");
 const ALERTS: &str = include_str!("../../../deploy/prometheus/alerts.yml");
@@ -24,6 +27,8 @@ key = [
 price = [{ model = '*', input_per_million = 2.5, output_per_million = 10 }]
 route = [{ model = '*', providers = ['broken', 'main'] }]
 ";
+
+const DENIAL: &str = "\n[[rule]]\ncheck = '!has(context.closed)'\non_fail = 'deny'";
 
 struct Prometheus {
     child: Child,
@@ -99,7 +104,8 @@ fn panel_queries() -> Vec<String> {
 }
 
 /// One person answers, one cannot, one falls silent, and one names another date, which brings a
-/// second look. A trial key runs into its limit, and the operator reviews a stop.
+/// second look. One is denied, and one call carries code. A trial key runs into its limit, and the
+/// operator reviews a stop.
 async fn traffic(gateway: &Gateway, round: usize) {
     let key = ("authorization", "Bearer shop-secret");
     let people: [&[&str]; 4] = [
@@ -125,6 +131,25 @@ async fn traffic(gateway: &Gateway, round: usize) {
             rating.send().await.unwrap().error_for_status().unwrap();
         }
     }
+    let closed = request(&[user("Please move order A-7731 to 2027-01-05.")], false);
+    let context = ("x-clarigate-context", r#"{"closed": true}"#);
+    assert_eq!(
+        gateway.chat_with(&closed, &[key, context]).await.outcome(),
+        "deny"
+    );
+    let code = json!([tool("execute", json!({"code": {"type": "string"}}), &[])]);
+    let messages = [
+        user("Tidy up."),
+        calling("execute", json!({"code": "tidy()"})),
+    ];
+    let check = gateway
+        .http
+        .post(format!("{}/v1/clarigate/check", gateway.url));
+    let check = check
+        .header(key.0, key.1)
+        .json(&json!({"messages": messages, "tools": code}));
+    check.send().await.unwrap().error_for_status().unwrap();
+
     let trial = [("authorization", "Bearer trial-secret")];
     let body = request(&[user(NO_DATE)], false);
     gateway.chat_with(&body, &trial).await;
@@ -157,7 +182,10 @@ async fn every_panel_has_data_and_the_alerts_see_real_trouble() {
     let contract = include_str!("../../../config/contracts/rebook_order.toml");
     let gateway = Setup::new()
         .config(&config)
-        .contract("rebook_order.toml", &contract.replace("15m", "1s"))
+        .contract(
+            "rebook_order.toml",
+            &(contract.replace("15m", "1s") + DENIAL),
+        )
         .env("SHOP_KEY", "shop-secret")
         .env("TRIAL_KEY", "trial-secret")
         .env("CLARIGATE_ADMIN_TOKEN", ADMIN_TOKEN)

@@ -38,6 +38,7 @@ static ASSETS: &[(&str, &str)] = &assets![
     "pages/queue.js",
     "pages/record.js",
     "pages/remedies.js",
+    "pages/rules.js",
     "pages/standing.js",
     "pages/tasks.js",
     "pages/verdicts.js",

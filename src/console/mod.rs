@@ -44,6 +44,7 @@ impl Console {
         Router::new()
             .route("/api/console/gateway", get(views::gateway))
             .route("/api/console/contracts", get(views::contracts))
+            .route("/api/console/matches", get(views::matches))
             .route("/api/console/playground", playground)
             .route("/api/stops/{id}/remedies", get(remedies::list))
             .with_state(self)

@@ -2,10 +2,12 @@
 
 use axum::Json;
 use axum::extract::State;
+use axum::response::{IntoResponse, Response};
 use serde_json::{Value, json};
 
 use super::Console;
 use crate::contract::{Confirm, Contract, Field};
+use crate::server::admin::refusal;
 use crate::text::catalogue::ENGLISH;
 
 pub async fn gateway(State(Console { gateway, scripted }): State<Console>) -> Json<Value> {
@@ -55,6 +57,17 @@ pub async fn contracts(State(console): State<Console>) -> Json<Value> {
     Json(json!({"infer": policy.infer, "contracts": contracts}))
 }
 
+/// How many recorded calls each contract has matched. An exempt tool's calls are not counted.
+pub async fn matches(State(Console { gateway, .. }): State<Console>) -> Response {
+    let live = gateway.live();
+    let counted = live.policy.contracts.values().filter(|own| !own.exempt);
+    let tasks = counted.map(|contract| contract.task.clone()).collect();
+    match gateway.ledger.store().await.contract_calls(tasks).await {
+        Ok(calls) => Json(calls).into_response(),
+        Err(error) => refusal(&error.into()),
+    }
+}
+
 fn contract(contract: &Contract) -> Value {
     let groups = contract.blockers.iter().filter(|b| b.members.len() > 1);
     let names = |group| Value::from_iter(contract.members(group).map(|f| f.name.as_str()));
@@ -64,7 +77,17 @@ fn contract(contract: &Contract) -> Value {
     };
     let rules = contract.rules.iter().map(|rule| {
         let say = rule.say.get(ENGLISH);
-        json!({"check": rule.check.source, "field": rule.field, "say": say})
+        json!({
+            "name": rule.name,
+            "check": rule.check.source,
+            "field": rule.field,
+            "say": say,
+            "on_fail": rule.on_fail,
+        })
+    });
+    let records = contract.records.iter().map(|record| {
+        let matches = record.matches.as_ref().map(|condition| &condition.source);
+        json!({"name": record.name, "tool": record.tool.to_string(), "where": matches})
     });
     json!({
         "task": contract.task,
@@ -81,6 +104,7 @@ fn contract(contract: &Contract) -> Value {
         "on_gap": contract.on_gap,
         "second_look": contract.second_look,
         "after": contract.after,
+        "records": Value::from_iter(records),
         "rules": Value::from_iter(rules),
         "any_of": Value::from_iter(groups.map(names)),
         "fields": Value::from_iter(contract.fields.iter().map(field)),

@@ -1,8 +1,8 @@
 // The shapes of the admin address's replies, for the type checker. This file is not served.
 
 type Child = Node | string | null | undefined | false | Child[];
-type Tone = "good" | "warn" | "bad" | "info" | "plain";
-type Outcome = "pass" | "deliver" | "ask" | "escalate" | "reject";
+type Tone = "good" | "warn" | "bad" | "denied" | "info" | "plain";
+type Outcome = "pass" | "deliver" | "ask" | "escalate" | "deny" | "reject";
 type Effect = "read" | "action";
 type Reviewed = "stops" | "deliveries";
 type Schema = Record<string, any>;
@@ -31,7 +31,7 @@ interface LedgerStatus extends Record<"store_text" | "store_cases" | "sample_act
 
 interface Sessions { count: number; clarifications_per_session: number | null }
 
-type Counts = Record<"delivered" | "observed" | "stops" | "judged" | "looks" | "awaiting_look", number>;
+type Counts = Record<"delivered" | "observed" | "stops" | "denied" | "judged" | "looks" | "awaiting_look" | "unjudged", number>;
 type Calls = Counts & Record<"reviewed" | "right" | "deliveries_reviewed" | "missed", number> & { right_share: number | null };
 
 interface TaskLine extends Calls {
@@ -58,6 +58,7 @@ interface Measures {
   thumbs: { up: number; down: number };
   calls: Calls & Record<"look_ups" | "actions", Counts>;
   tasks: TaskLine[];
+  rules: ({ task: string; rule: string } & Record<"stops" | "denied" | "reviewed" | "right", number>)[];
   fields_left_out: { task: string; field: string; left_out: number; asked: number; filled: number }[];
   spend: { provider: string; model: string; calls: number; input_tokens: number; output_tokens: number; cost: number }[];
 }
@@ -99,7 +100,7 @@ interface Call { name: string; arguments: string }
 /** A place in a message, in bytes of UTF-8. */
 interface Span { message?: number | null; start?: number; end?: number }
 interface Finding { field: string; call?: number; path?: string; rule?: string }
-interface Violation extends Finding, Span { task: string; kind: string; detail?: string; why?: string }
+interface Violation extends Finding, Span { task: string; kind: string; contract_rule?: string; detail?: string; why?: string }
 interface Citation extends Finding, Span { words: string }
 interface Assumption extends Finding { why: string }
 interface Findings { faults?: Violation[] | null; evidence?: Citation[] | null; assumptions?: Assumption[] | null }
@@ -164,7 +165,8 @@ interface Contract {
   extends_inferred: boolean;
   on_gap: string | null;
   after: string[];
-  rules: { check: string; field: string; say: string | null }[];
+  records: { name: string; tool: string; where: string | null }[];
+  rules: { name: string; check: string; field: string; say: string | null; on_fail: "ask" | "deny" | "retry" | "escalate" }[];
   any_of: string[][];
   fields: {
     name: string; stops: boolean; why: string | null; question: string | null; owner: string;

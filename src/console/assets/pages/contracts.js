@@ -2,8 +2,9 @@
 
 import { get } from "../api.js";
 import { h } from "../dom.js";
-import { EFFECTS, capital, counted, span } from "../format.js";
+import { EFFECTS, capital, counted, exactly, number, span } from "../format.js";
 import { badge, card, code, empty, facts, heading, notice, table } from "../parts.js";
+import { listed } from "./tasks.js";
 import { keepFresh, redraw } from "../refresh.js";
 
 const EXAMPLE = `{
@@ -15,6 +16,9 @@ const EXAMPLE = `{
 /** @type {Record<string, string>} */
 const BOUNDS = { minimum: "≥", exclusiveMinimum: ">", maximum: "≤", exclusiveMaximum: "<" };
 
+/** @type {Record<Contract["rules"][0]["on_fail"], [Tone, string]>} */
+const ON_FAIL = { ask: ["warn", "Ask"], deny: ["denied", "Deny"], retry: ["plain", "Retry"], escalate: ["info", "Escalate"] };
+
 /** @param {Route} route */
 export async function contracts({ signal }) {
   const alert = h("div", { role: "alert" });
@@ -24,10 +28,12 @@ export async function contracts({ signal }) {
 }
 
 async function inForce() {
-  /** @type {{infer: boolean, contracts: Contract[]}} */
-  const { infer, contracts: all } = await get("console/contracts");
+  // The contracts are in force even while the ledger cannot be read.
+  /** @type {[{infer: boolean, contracts: Contract[]}, Record<string, number>]} */
+  const [{ infer, contracts: all }, matches] = await Promise.all([get("console/contracts"), get("console/matches").catch(() => ({}))]);
+  const calls = new Map(Object.entries(matches));
   return [
-    all.length > 0 ? all.map(contract) : empty("contract", "No written contracts",
+    all.length > 0 ? all.map((one) => contract(one, calls.get(one.task))) : empty("contract", "No written contracts",
       ["Put a file like this one in a folder, and start the gateway with ", code("--contracts DIR"), "."], h("pre", {}, EXAMPLE)),
     notice(infer ? "info" : "warn", infer
       ? "A tool with no written contract gets one that is inferred from its own schema."
@@ -55,8 +61,22 @@ function ifMissing({ stops, sources, owner }) {
   return owner.toLowerCase() === "requester" ? badge("warn", "Stop and ask") : badge("info", "Stop and escalate");
 }
 
-/** @param {Contract} contract */
-function contract({ task, fields, any_of: groups, ...terms }) {
+/** @param {Contract["rules"][0]} rule */
+const rule = ({ name, check, say, on_fail: onFail }) => [
+  [listed("stops", { rule: exactly(name) }, name === check ? code(check) : name), name !== check && h("p", {}, code(check))],
+  say ? `“${say}”` : "–",
+  badge(...ON_FAIL[onFail]),
+];
+
+/** @param {Contract["records"][0]} record */
+const record = ({ name, tool, where }) =>
+  h("p", {}, "The record ", code(name), " is the latest result of ", code(tool), where && [" where ", code(where)], ".");
+
+/**
+ * @param {Contract} contract
+ * @param {number | undefined} calls How many it has matched, if that is known.
+ */
+function contract({ task, fields, any_of: groups, ...terms }, calls) {
   if (terms.exempt) return card(code(task), h("p", { class: "muted" }, "Exempt: its calls pass unjudged."));
   const unstated = () => h("span", { class: "muted" }, "Not stated");
   const rows = fields.map((field) => {
@@ -76,7 +96,9 @@ function contract({ task, fields, any_of: groups, ...terms }) {
     ];
   });
   return card(code(task),
+    calls === 0 && notice("warn", "No recorded call has matched this contract. If its tool is in use, compare ", code("task"), " with the tool's name."),
     h("div", { class: "terms" }, facts([
+      ["Calls matched", Boolean(calls) && number(calls)],
       ["Approved by", terms.approved_by ?? unstated()],
       ["Reversible until", terms.reversible_until ?? unstated()],
       ["Halts after", `${span(terms.silence_seconds)} of silence`],
@@ -90,5 +112,6 @@ function contract({ task, fields, any_of: groups, ...terms }) {
       ["Other fields", terms.extends_inferred ? "checked as inferred" : "not checked"],
     ])),
     rows.length > 0 && h("div", { class: "fields" }, table(["Field", "If missing", "Why", "Constraint", "Owner"], rows, "records")),
-    terms.rules.map(({ check, say }) => h("p", {}, "Rule: ", code(check), say && h("span", { class: "muted" }, ` “${say}”`))));
+    terms.records.map(record),
+    terms.rules.length > 0 && h("div", { class: "fields" }, table(["Rule", "Says", "If it fails"], terms.rules.map(rule), "records")));
 }

@@ -5,6 +5,7 @@ import { bars, meter } from "../chart.js";
 import { h } from "../dom.js";
 import { MODES, compact, cost, counted, exactly, inWords, moment, number, percent, span } from "../format.js";
 import { badge, card, code, empty, facts, heading, notice, table, toPlayground } from "../parts.js";
+import { rules, unjudged } from "./rules.js";
 import { effects, tasks } from "./tasks.js";
 import { keepFresh, redraw } from "../refresh.js";
 
@@ -54,6 +55,8 @@ async function figures(since, gateway) {
     h("div", { class: "columns wide-first" }, outcomes(series), leftOut(measures)),
     effects(measures, since),
     tasks(measures, gateway, since),
+    rules(measures, since),
+    unjudged(measures),
     h("div", { class: "columns" }, asking(series, measures), spending(series, measures)),
     h("div", { class: gateway.budgets.length > 0 && "columns" }, traffic(gateway), budgets(gateway)),
   ];
@@ -110,6 +113,7 @@ const outcomes = (series) => card("Turns by outcome", bars("Turns by outcome", s
   { label: "Delivered", tone: "good", of: (point) => point.deliver },
   { label: "Asked", tone: "warn", of: (point) => point.ask },
   { label: "Escalated", tone: "info", of: (point) => point.escalate },
+  { label: "Denied", tone: "denied", of: (point) => point.deny },
   { label: "Rejected", tone: "bad", of: (point) => point.reject },
   { label: "Passed", tone: "plain", of: (point) => point.pass },
 ]));

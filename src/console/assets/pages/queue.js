@@ -26,7 +26,7 @@ const KINDS = {
     summary: "Calls that wait for somebody on your team to approve, change or decline them.",
     states: [["waiting", "Waiting"], ["", "Any state"], ["answered", "Answered"], ["filled", "Went ahead"], ["declined", "Declined"], ["cancelled", "Cancelled"]],
     none: () => empty("check", "Nothing is waiting for a person",
-      "An entry appears when a field has been asked for too often and has no default, when somebody other than the requester owns it, or when the config says to escalate."),
+      "An entry appears when a field has been asked for too often and has no default, when somebody other than the requester owns it, when a rule wants an approval, or when the config says to escalate."),
   },
 };
 

@@ -10,7 +10,9 @@ import { escalationBadge, standing } from "./standing.js";
 import { backTo } from "./list.js";
 
 /** @type {Record<string, string>} */
-export const REASONS = { max_asks: "Asked too often", other_owner: "Has another owner", on_gap: "Nobody is there to ask" };
+export const REASONS = {
+  max_asks: "Asked too often", other_owner: "Has another owner", on_gap: "Nobody is there to ask", rule: "A rule wants it approved",
+};
 
 /** @type {Record<string, [Tone, string]>} */
 const EVENTS = {
@@ -24,6 +26,7 @@ const EVENTS = {
   escalated: ["warn", "Handed to a person"],
   halted: ["warn", "Halted after silence; nothing ran"],
   delivered: ["good", "The task was delivered"],
+  denied: ["denied", "A rule denied the call"],
   rejected: ["bad", "The call was rejected"],
   proceeded: ["bad", "The task went ahead without the value"],
 };

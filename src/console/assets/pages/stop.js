@@ -21,8 +21,11 @@ const RETIRED_RULES = {
   unread: "it may be in an attachment, or in a language that was not read",
 };
 
+const isDenied = (/** @type {Violation[]} */ faults) => faults.some(({ kind }) => kind === "denied");
+
 /** @type {(of: Reviewed, entry: Stop) => HTMLElement} */
-export function modeBadge(of, { mode }) {
+export function modeBadge(of, { mode, faults }) {
+  if (isDenied(faults)) return mode === "observe" ? badge("info", "Would be denied") : badge("denied", "Denied");
   if (mode === "observe") return badge("info", of === "stops" ? "Would be held" : "Would be delivered");
   return of === "stops" ? badge("warn", "Held") : badge("good", "Delivered");
 }
@@ -56,7 +59,7 @@ export async function callUnderReview(of, id, query) {
 function call(of, entry) {
   const said = (/** @type {number} */ at) => entry.messages?.[at - (entry.messages_left_out ?? 0)];
   const request = entry.messages?.findLast(({ role }) => role === "user");
-  const rules = [...new Set(entry.faults.map(({ rule }) => rule ?? ""))].map((rule) =>
+  const rules = [...new Set(entry.faults.map((one) => one.contract_rule ?? one.rule ?? ""))].map((rule) =>
     h("p", {}, code(rule), Object.hasOwn(RETIRED_RULES, rule) && `, of an earlier version: ${RETIRED_RULES[rule]}`));
   const held = entry.mode === "observe" ? "Would be held back" : "Held back";
   return card("Call",
@@ -70,9 +73,16 @@ function call(of, entry) {
     facts([
       ["Rule", rules.length > 0 && rules],
       ["Second look", entry.second_look && entry.look !== "none" && SECOND_LOOKS[entry.second_look]],
-      ["Then", of === "stops" && entry.mode === "enforce" && entry.outcome === "deliver" && "The model put it right, and the call went ahead"],
+      ["Then", of === "stops" && entry.mode === "enforce" && sequel(entry)],
       ["Session", entry.session], ["Key", entry.key], ["Reviewed by", entry.reviewed_by],
     ]));
+}
+
+/** What became of the turn, where that is not plain from the stop. @param {WholeStop} stop */
+function sequel({ outcome, faults }) {
+  if (!isDenied(faults)) return outcome === "deliver" && "The model put it right, and the call went ahead";
+  if (outcome === "deny") return "The person was told what the rule says";
+  return outcome === "deliver" ? "The model was told, and made a call that is allowed" : "The model was told, and the call did not run";
 }
 
 /** @param {WholeStop} stop */

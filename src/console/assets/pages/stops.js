@@ -38,7 +38,7 @@ const STOPS = {
     return [
       [link("stops", entry), entry.effect && h("p", { class: "muted" }, EFFECTS[entry.effect])],
       each((fault) => fault.path),
-      each((fault) => fault.rule),
+      each((fault) => fault.contract_rule ?? fault.rule),
       [modeBadge("stops", entry), entry.look === "awaited" && h("p", { class: "muted" }, "A second look would decide")],
       reviewBadge(entry),
       when(entry.at),

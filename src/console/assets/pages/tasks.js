@@ -9,7 +9,7 @@ const MOST_ROWS = 8;
 const wentAhead = (/** @type {Counts} */ counts) => counts.delivered + counts.observed;
 
 /** @type {(page: Reviewed, filters: Record<string, string>, text: Child) => HTMLElement} */
-const listed = (page, filters, text) => h("a", { href: `#/${page}?${new URLSearchParams(filters)}` }, text);
+export const listed = (page, filters, text) => h("a", { href: `#/${page}?${new URLSearchParams(filters)}` }, text);
 
 /**
  * @param {Measures} measures

@@ -67,6 +67,10 @@ function judgement({ verdict, reply }, messages) {
     }
     case "escalate":
       return [held, looked, panel("info", "person", "Handed to a person", remark(link("escalations", "Answer the escalation"), ", then write again here."))];
+    case "deny": {
+      const rule = stops.flatMap((stop) => stop.faults ?? []).findLast(({ kind }) => kind === "denied")?.contract_rule ?? "";
+      return [held, looked, panel("denied", "cross", "Denied", remark("The rule ", code(rule), " does not allow the call, so the person is told what it says."))];
+    }
     case "reject":
       return [held, looked, panel("bad", "cross", "Rejected", remark("The model did not correct its call, so the app got an error and no call."))];
     default:

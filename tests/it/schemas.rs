@@ -109,6 +109,7 @@ fn the_schemas_list_exactly_the_keys_and_values_that_the_loaders_take() {
 fn every_shipped_file_is_valid_and_a_schema_line_leads_to_its_schema() {
     for (kind, folder) in [
         (Kind::Contract, "config/contracts"),
+        (Kind::Contract, "examples/airline/contracts"),
         (Kind::Contract, "examples/shop/contracts"),
         (Kind::Config, "config"),
         (Kind::Config, "config/providers"),

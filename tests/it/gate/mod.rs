@@ -1,6 +1,7 @@
 //! The gate's behaviour as a client sees it, streamed and not.
 
 mod actions;
+mod airline;
 mod asking;
 mod business_rules;
 mod clients;

@@ -42,6 +42,7 @@ const AT_A_LOSS: &str = "I'm a scripted model, and I couldn't read that. Try a p
 
 /// How the gate's feedback on a mistake begins.
 const FEEDBACK: &str = "Not carried out";
+const DENIAL: &str = "a rule does not allow";
 const LONGEST_MESSAGE: usize = 4000;
 
 pub enum Line {
@@ -85,6 +86,17 @@ pub fn line(messages: &[Message], tools: &[Value], today: Date) -> Line {
         return Line::Says(SMALL_TALK);
     };
     if last.text.starts_with(FEEDBACK) {
+        // It insists on a denied call, so that the rule's own sentence is seen.
+        let held = messages
+            .iter()
+            .rev()
+            .find_map(|message| message.calls.first());
+        if let Some(call) = held.filter(|_| last.text.contains(DENIAL)) {
+            return Line::Calls(
+                call.name.clone(),
+                call.arguments.parse().unwrap_or_default(),
+            );
+        }
         return Line::Says(AT_A_LOSS);
     } else if last.role == Role::Tool {
         return Line::Says("That's done.");

@@ -64,7 +64,7 @@ impl Shop {
             Some((name, arguments)) => self.history.extend(called(
                 name,
                 arguments,
-                r#"{"total": 950.0, "currency": "EUR", "zip": "10115"}"#,
+                r#"{"total": 2000.0, "currency": "EUR", "zip": "10115"}"#,
             )),
             None => self
                 .history
@@ -155,6 +155,25 @@ async fn a_refund_follows_a_look_up_and_a_larger_one_is_read_back() {
 }
 
 #[tokio::test]
+async fn refunds_beyond_the_total_are_denied_and_nobody_is_asked_to_approve_them() {
+    let mut shop = Shop::open("", "").await;
+    let order = json!({"order_id": "A-111"});
+    shop.history
+        .extend(called("get_order", order, r#"{"total": 25}"#));
+    let first = shop.refund("Refund 15 euros on A-111.", "A-111", 15).await;
+    assert_eq!(first.outcome(), "deliver");
+    for amount in [11, 900] {
+        let said = format!("Refund another {amount} euros on A-111.");
+        let reply = shop.refund(&said, "A-111", amount).await;
+        assert_eq!(
+            (reply.outcome(), &*reply.text),
+            ("deny", "That is more than is left to refund.")
+        );
+    }
+    assert_eq!(shop.waiting().await.len(), 0);
+}
+
+#[tokio::test]
 async fn an_approval_is_good_for_the_escalated_call_alone() {
     let mut shop = Shop::open("[escalation]\nshow_arguments = true", "").await;
     let escalated = shop.escalated(900).await;
@@ -167,8 +186,11 @@ async fn an_approval_is_good_for_the_escalated_call_alone() {
         200
     );
     let before = shop.history.clone();
-    shop.history
-        .extend(called("get_order", json!({"order_id": "B-222"}), "{}"));
+    shop.history.extend(called(
+        "get_order",
+        json!({"order_id": "B-222"}),
+        r#"{"total": 900}"#,
+    ));
     assert_eq!(
         shop.refund("Refund 900 on B-222.", "B-222", 900)
             .await
@@ -196,8 +218,11 @@ async fn an_approval_is_good_for_the_escalated_call_alone() {
 #[tokio::test]
 async fn an_entry_follows_the_conversation_and_closes_when_it_is_called_off() {
     let mut shop = Shop::open("", "").await;
-    shop.history
-        .extend(called("get_order", json!({"order_id": "B-222"}), "{}"));
+    shop.history.extend(called(
+        "get_order",
+        json!({"order_id": "B-222"}),
+        r#"{"total": 900}"#,
+    ));
     let first = shop.escalated(900).await;
     let second = shop
         .refund("Forget that one, refund 900 on B-222.", "B-222", 900)

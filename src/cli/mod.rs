@@ -1,4 +1,5 @@
-//! The commands, one file or folder for each. `logs`, `tools` and `terminal` hold what they share.
+//! The commands, one file or folder for each. `logs`, `model`, `tools` and `terminal` hold what
+//! they share.
 
 mod chat;
 mod check;
@@ -6,6 +7,7 @@ mod demo;
 mod eval;
 mod init;
 mod logs;
+mod model;
 mod report;
 mod serve;
 mod terminal;
@@ -33,7 +35,7 @@ enum Command {
     Serve(serve::Args),
     /// Check config and contract files
     Check(check::Args),
-    /// Draft contracts from tool definitions, or from logs
+    /// Draft contracts from tool definitions or logs, or have a model draft rules from a policy
     Init(init::Args),
     /// Run the gate over logs or recorded calls, and count what it stops
     Eval(eval::Args),

@@ -58,7 +58,8 @@ pub fn read(path: &Path) -> Result<Vec<Value>, String> {
     }
 }
 
-fn listed(text: &str) -> Option<Vec<Value>> {
+/// The tools of a record that lists some.
+pub fn listed(text: &str) -> Option<Vec<Value>> {
     let record: Value = text.parse().ok()?;
     let holders = ["/tools", "/functions", "/result/tools"];
     let is_logged = [

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use crate::cli::logs::{Case, Decision};
+use crate::cli::model::Model;
 use crate::contract::infer::Effect;
 use crate::evidence::IndexCache;
 use crate::gate::{
@@ -10,8 +11,6 @@ use crate::gate::{
     tells_of_held_call,
 };
 use crate::wire::{Answer, Call};
-
-use super::model::Model;
 
 pub struct Judged {
     pub task: String,

@@ -1,7 +1,6 @@
 //! `clarigate eval`: the gate's verdicts on recorded calls and whole runs.
 
 mod judge;
-mod model;
 mod score;
 
 use std::fs::File;
@@ -14,13 +13,13 @@ use serde_json::json;
 
 use super::Exit;
 use super::logs::{Case, Decision, FORMS, Reader, Record, Records};
+use super::model::Model;
 use super::terminal::on_one_line;
 use crate::contract::SecondLook;
 use crate::evidence::IndexCache;
 use crate::files::load_contracts;
 use crate::gate::Policy;
 use judge::{Judge, Judged};
-use model::Model;
 use score::Score;
 
 /// The exit status of `--check` where a verdict differs from its `expect`.

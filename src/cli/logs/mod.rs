@@ -270,6 +270,12 @@ impl Reader {
 }
 
 impl Case {
+    /// The log says that its calls should go ahead.
+    pub fn is_good(&self) -> bool {
+        self.expect
+            .map_or(self.sound, |expect| expect == Decision::Deliver)
+    }
+
     /// Tools as far as the calls show them: each argument's type, and none of them required.
     pub fn tools_from_calls(&self) -> Vec<Value> {
         let mut tools = indexmap::IndexMap::<&str, Value>::new();

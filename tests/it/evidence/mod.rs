@@ -3,5 +3,6 @@
 mod agents;
 mod eval;
 mod init;
+mod init_policy;
 mod memory;
 mod optional;

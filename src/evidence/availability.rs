@@ -42,7 +42,10 @@ impl Inquiry<'_> {
             if is_unanswered || !self.may_supply(field, at) {
                 continue;
             }
-            let message = conversation.get(at);
+            if conversation.pages.is_long(at) {
+                return Availability::Maybe;
+            }
+            let message = &conversation.get(at);
             let mut found = target.candidates(message);
             found.retain(|bytes| is_for(target, message, bytes));
             let is_answer = raw.role == Role::User && self.asks_for(at, whole) > Naming::No;
@@ -68,14 +71,19 @@ impl Inquiry<'_> {
     }
 }
 
-fn is_for(target: Target, message: Indexed, bytes: &Span) -> bool {
+fn is_for(target: Target, message: &Indexed, bytes: &Span) -> bool {
     let is_example = message.marks_at(bytes).contains(Marks::EXAMPLE);
     !(message.role != Role::User && is_example
         || states_today(message, bytes)
         || target.is_for_another(message, bytes))
 }
 
-fn stated(target: Target, message: Indexed, found: &[Span], is_list: bool) -> Option<Availability> {
+fn stated(
+    target: Target,
+    message: &Indexed,
+    found: &[Span],
+    is_list: bool,
+) -> Option<Availability> {
     if message.role != Role::User || found.len() > 1 && !is_list {
         return None;
     }
@@ -121,14 +129,14 @@ fn stated(target: Target, message: Indexed, found: &[Span], is_list: bool) -> Op
 }
 
 /// It stands in a clause that tells no story and sets no condition.
-fn is_requested(message: Indexed, bytes: &Span) -> bool {
+fn is_requested(message: &Indexed, bytes: &Span) -> bool {
     !message
         .leading(bytes)
         .any(|word| lexicon!("asides").has(word))
 }
 
 /// In the schema's type, where that is beyond doubt.
-fn value_of(target: Target, message: Indexed, bytes: &Span) -> Option<Value> {
+fn value_of(target: Target, message: &Indexed, bytes: &Span) -> Option<Value> {
     let (property, written) = (target.property, message.slice(bytes));
     let schema_has = |part: &str| property.schema.to_string().contains(part);
     match (target.kind, message.mention_at(bytes).next()) {

@@ -1,4 +1,4 @@
-//! Keeps each message's index, so that a growing conversation pays only for its new messages.
+//! Keeps what has been read, so that a growing conversation pays only for its new messages.
 
 use std::hash::BuildHasher;
 use std::sync::Arc;
@@ -7,22 +7,51 @@ use quick_cache::Weighter;
 use quick_cache::sync::Cache;
 use twox_hash::XxHash3_128;
 
-use super::{Index, Indexer};
+use super::extract::{Index, Outline};
 use crate::wire::Role;
 
-const CAPACITY: u64 = 32 << 20;
+const INDEX_BYTES: u64 = 32 << 20;
+const OUTLINE_BYTES: u64 = 48 << 20;
 /// What the cache and the allocator add to each entry.
 const ENTRY_BYTES: usize = 256;
 
+/// Lends a conversation its cache, its time and its memory.
+pub trait Indexer: Sync {
+    /// The cache, and the seed under which this caller's entries are kept.
+    fn cache(&self) -> Option<(&IndexCache, u64)>;
+
+    /// Runs the reading of so many bytes, unless nobody waits for the verdict any more.
+    fn run(&self, _bytes: usize, read: &mut dyn FnMut()) {
+        read();
+    }
+
+    /// Whether there is room to hold so many more bytes until the turn ends.
+    fn reserve(&self, _bytes: usize) -> bool {
+        true
+    }
+}
+
+#[cfg(any(test, fuzzing))]
+pub struct Uncached;
+
+#[cfg(any(test, fuzzing))]
+impl Indexer for Uncached {
+    fn cache(&self) -> Option<(&IndexCache, u64)> {
+        None
+    }
+}
+
+type ByHash<T> = Cache<u128, Arc<T>, BySize, foldhash::fast::FixedState>;
+
 pub struct IndexCache {
-    /// By a hash of the gateway key, the role and the text.
-    indexes: Cache<u128, Arc<Index>, BySize, foldhash::fast::FixedState>,
+    pub(super) indexes: ByHash<Index>,
+    pub(super) outlines: ByHash<Outline>,
     /// Secret, so that no client can make two texts collide.
     seed: u64,
 }
 
 #[derive(Clone)]
-struct BySize;
+pub(super) struct BySize;
 
 impl Weighter<u128, Arc<Index>> for BySize {
     fn weight(&self, _: &u128, index: &Arc<Index>) -> u64 {
@@ -30,32 +59,25 @@ impl Weighter<u128, Arc<Index>> for BySize {
     }
 }
 
-impl Default for IndexCache {
-    fn default() -> Self {
-        // Few shards, because no entry can be larger than its shard.
-        let options = quick_cache::OptionsBuilder::new()
-            .estimated_items_capacity(4096)
-            .weight_capacity(CAPACITY)
-            .shards(4)
-            .build();
-        let indexes = match options {
-            Ok(options) => {
-                Cache::with_options(options, BySize, Default::default(), Default::default())
-            }
-            Err(_) => Cache::with(
-                4096,
-                CAPACITY,
-                BySize,
-                Default::default(),
-                Default::default(),
-            ),
-        };
-        let seed = std::hash::RandomState::new().hash_one(0);
-        Self { indexes, seed }
+impl Weighter<u128, Arc<Outline>> for BySize {
+    fn weight(&self, _: &u128, outline: &Arc<Outline>) -> u64 {
+        (ENTRY_BYTES + outline.bytes()) as u64
     }
 }
 
-fn cache_key(seed: u64, role: Role, text: &str) -> u128 {
+impl Default for IndexCache {
+    fn default() -> Self {
+        // No entry can be larger than its shard, and a cache has a shard for each 32 expected items.
+        let (hasher, lifecycle) = (Default::default, Default::default);
+        Self {
+            indexes: Cache::with(128, INDEX_BYTES, BySize, hasher(), lifecycle()),
+            outlines: Cache::with(32, OUTLINE_BYTES, BySize, hasher(), Default::default()),
+            seed: std::hash::RandomState::new().hash_one(0),
+        }
+    }
+}
+
+pub(super) fn cache_key(seed: u64, role: Role, text: &str) -> u128 {
     XxHash3_128::oneshot_with_seed(seed, text.as_bytes()) ^ u128::from(role == Role::Tool)
 }
 
@@ -64,32 +86,11 @@ impl IndexCache {
     pub fn seed_for(&self, scope: &str) -> u64 {
         XxHash3_128::oneshot_with_seed(self.seed, scope.as_bytes()) as u64
     }
-
-    pub fn contains(&self, seed: u64, role: Role, text: &str) -> bool {
-        self.indexes.contains_key(&cache_key(seed, role, text))
-    }
-
-    pub fn get_or_build(
-        &self,
-        seed: u64,
-        role: Role,
-        text: &str,
-        build: impl FnOnce() -> Option<Index>,
-    ) -> Option<Arc<Index>> {
-        let key = cache_key(seed, role, text);
-        self.indexes.get(&key).or_else(|| {
-            let index = Arc::new(build()?);
-            self.indexes.insert(key, Arc::clone(&index));
-            Some(index)
-        })
-    }
 }
 
-/// For a caller that serves no keys and has no limit on memory.
+/// For a caller that serves no keys.
 impl Indexer for IndexCache {
-    fn index(&self, role: Role, text: &str) -> Arc<Index> {
-        let build = || Some(Index::new(role, text));
-        self.get_or_build(self.seed, role, text, build)
-            .unwrap_or_default()
+    fn cache(&self) -> Option<(&IndexCache, u64)> {
+        Some((self, self.seed))
     }
 }

@@ -1,4 +1,4 @@
-//! A request's messages, each indexed when it is first searched, and the day they count from.
+//! A request's messages, the ways to go through them, and the day they count from.
 
 use std::sync::{Arc, OnceLock};
 
@@ -7,28 +7,17 @@ use jiff::tz::{Offset, TimeZone, TimeZoneDatabase};
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Map, Value};
 
-use super::CallOutcome;
 use super::extract::day::Day;
 use super::extract::gazetteer::Family;
-use super::extract::{Class, Index, Marks, Mention, Typed};
-use super::indexed::Indexed;
+use super::extract::{Class, Glance, Marks, Mention, Typed};
+use super::indexed::{Indexed, Location};
+use super::pages::Pages;
+use super::{CallOutcome, Indexer};
 use crate::text::{Span, in_words, lexicon};
 use crate::wire::{Call, Part, Role};
 
-/// Supplies a message's index. The server's own keeps them from one request to the next.
-pub trait Indexer: Sync {
-    fn index(&self, role: Role, text: &str) -> Arc<Index>;
-}
-
-#[cfg(any(test, fuzzing))]
-pub struct Uncached;
-
-#[cfg(any(test, fuzzing))]
-impl Indexer for Uncached {
-    fn index(&self, role: Role, text: &str) -> Arc<Index> {
-        Arc::new(Index::new(role, text))
-    }
-}
+/// A value is sought in the whole conversation, and its rivals in about this many bytes of each role.
+const SURVEYED: usize = 256 << 10;
 
 #[derive(Clone)]
 pub struct Conversation<'a> {
@@ -38,8 +27,7 @@ pub struct Conversation<'a> {
     /// The messages that count. The others keep their numbers.
     pub(super) visible: Span,
     pub(super) now: Timestamp,
-    indexer: &'a dyn Indexer,
-    indexes: Arc<[OnceLock<Arc<Index>>]>,
+    pub(super) pages: Arc<Pages<'a>>,
     /// The numbers of the person's messages.
     by_person: Arc<[usize]>,
     today: OnceLock<Vec<Date>>,
@@ -51,8 +39,7 @@ impl<'a> Conversation<'a> {
             app_context: None,
             visible: 0..messages.len(),
             now,
-            indexer,
-            indexes: messages.iter().map(|_| OnceLock::new()).collect(),
+            pages: Pages::new(Arc::clone(&messages), indexer).into(),
             by_person: (0..messages.len())
                 .filter(|at| messages[*at].role == Role::User)
                 .collect(),
@@ -78,38 +65,70 @@ impl<'a> Conversation<'a> {
         }
     }
 
-    pub(super) fn get(&self, at: usize) -> Indexed<'_> {
-        let Part { role, text, .. } = &self.messages[at];
-        let index = self.indexes[at].get_or_init(|| self.indexer.index(*role, text));
-        Indexed {
-            at,
-            role: *role,
-            text,
-            index,
-        }
+    /// A message's first page.
+    pub(super) fn get(&self, at: usize) -> Indexed<'a> {
+        self.pages.get(at, 0)
     }
 
-    /// The messages of one role, newest first.
-    pub(super) fn by(&self, role: Role) -> impl Iterator<Item = Indexed<'_>> + Clone {
+    pub(super) fn page_of(&self, place: &Location) -> Indexed<'a> {
+        let page = self.pages.page_at(place.message, place.bytes.start);
+        self.pages.get(place.message, page)
+    }
+
+    /// The numbers of one role's messages, newest first, back to `first`.
+    pub(super) fn numbers(&self, first: usize, role: Role) -> impl Iterator<Item = usize> + Clone {
+        let all = (first.max(self.visible.start)..self.visible.end).rev();
+        all.filter(move |at| self.messages[*at].role == role && !self.messages[*at].text.is_empty())
+    }
+
+    /// The pages of a message that a glance does not rule out, from the last to the first.
+    pub(super) fn search(
+        &self,
+        at: usize,
+        may_matter: impl Fn(&Glance) -> bool,
+    ) -> impl Iterator<Item = Indexed<'a>> {
+        let pages = (0..self.pages.count(at)).rev();
+        pages.filter_map(move |page| self.pages.get_if(at, page, &may_matter))
+    }
+
+    /// The pages of one role, newest first. Past [`SURVEYED`] bytes, it leaves out results and the
+    /// middle of long messages.
+    pub(super) fn by(&self, role: Role) -> impl Iterator<Item = Indexed<'a>> + Clone {
         self.since(0, role)
     }
 
-    /// Like `by`, back to the message `first`. No earlier one is indexed.
+    /// Like `by`, back to the message `first`.
     pub(super) fn since(
         &self,
         first: usize,
         role: Role,
-    ) -> impl Iterator<Item = Indexed<'_>> + Clone {
-        let all = (first.max(self.visible.start)..self.visible.end).rev();
-        all.filter(move |at| self.messages[*at].role == role && !self.messages[*at].text.is_empty())
-            .map(|at| self.get(at))
+    ) -> impl Iterator<Item = Indexed<'a>> + Clone {
+        let with_room = self.numbers(first, role).scan(SURVEYED, move |left, at| {
+            let room = *left;
+            *left = room.saturating_sub(self.messages[at].text.len());
+            (room > 0 || role != Role::Tool).then_some((at, room))
+        });
+        with_room.flat_map(move |(at, room)| {
+            let length = self.messages[at].text.len();
+            let earliest = self.pages.page_at(at, length.saturating_sub(room));
+            let pages = (earliest.max(1)..self.pages.count(at)).rev().chain([0]);
+            pages.map(move |page| self.pages.get(at, page))
+        })
     }
 
-    /// The assistant's message that the person answers with this one.
+    /// Whether `by` may leave something out.
+    pub(super) fn is_cut_short(&self, role: Role) -> bool {
+        let mut all = self.numbers(0, role);
+        let bytes: usize = all.clone().map(|at| self.messages[at].text.len()).sum();
+        bytes > SURVEYED && (role == Role::Tool || all.any(|at| self.pages.is_long(at)))
+    }
+
+    /// The end of the assistant's message that the person answers with this one.
     pub(super) fn prompt_of(&self, reply: usize) -> Option<Indexed<'_>> {
         let mut earlier = (self.visible.start..reply).rev();
         let at = earlier.find(|at| !self.messages[*at].is_aside())?;
-        (self.messages[at].role == Role::Assistant).then(|| self.get(at))
+        let last_page = || self.pages.get(at, self.pages.count(at) - 1);
+        (self.messages[at].role == Role::Assistant).then(last_page)
     }
 
     /// The person's answer to this message of the assistant's.
@@ -134,14 +153,8 @@ impl<'a> Conversation<'a> {
     }
 
     /// Reads a text that is no message, such as an earlier call's arguments.
-    pub(super) fn read<T>(&self, role: Role, text: &str, reader: impl FnOnce(Indexed) -> T) -> T {
-        let index = &*self.indexer.index(role, text);
-        reader(Indexed {
-            at: usize::MAX,
-            role,
-            text,
-            index,
-        })
+    pub(super) fn read<T>(&self, role: Role, text: &str, reader: impl FnOnce(&Indexed) -> T) -> T {
+        reader(&self.pages.of_text(role, text))
     }
 
     /// The date that the conversation states for today, else the date in UTC.
@@ -181,7 +194,7 @@ impl<'a> Conversation<'a> {
         messages.find_map(|message| {
             let is_part = |sign: char| sign.is_alphabetic() || "/_".contains(sign);
             let mut names = message
-                .text
+                .page_text()
                 .split(|sign| !is_part(sign))
                 .filter(|word| word.contains('/'));
             let mut mentions = message
@@ -226,7 +239,7 @@ impl<'a> Conversation<'a> {
         let stated = said.find_map(|message| {
             let dates = message.mentions(Class::Date).iter();
             dates
-                .filter(|m| states_today(message, &m.span()))
+                .filter(|m| states_today(&message, &m.span()))
                 .find_map(date)
         });
         stated.or_else(|| {
@@ -244,7 +257,7 @@ pub(super) fn tells_the_date(call: &Call) -> bool {
 
 /// Whether these bytes follow "today is" or the like closely enough to be what it states.
 /// "Date:" says so only where it opens a line of a system prompt with no other date.
-pub(super) fn states_today(message: Indexed, bytes: &Span) -> bool {
+pub(super) fn states_today(message: &Indexed, bytes: &Span) -> bool {
     let start = message.words_in(bytes).start;
     let is_marked = |at: usize| message.marks_of(at).contains(Marks::TODAY);
     let mut before = (0..start).rev().take_while(|at| is_marked(*at));

@@ -1,6 +1,7 @@
-//! A message together with its index, and the words around a place in it.
+//! One page of a message together with its index, and the words around a place in it.
 
 use std::ops::Deref;
+use std::sync::Arc;
 
 use super::extract::{Index, Key, Leaf, Marks};
 use super::form::is_shrug;
@@ -18,26 +19,32 @@ pub struct Location {
     pub bytes: Span,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct Indexed<'a> {
     /// Its place in the conversation.
     pub at: usize,
+    pub page: usize,
     pub role: Role,
+    /// The whole message.
     pub text: &'a str,
-    pub index: &'a Index,
+    pub index: Arc<Index>,
 }
 
 impl Deref for Indexed<'_> {
     type Target = Index;
 
     fn deref(&self) -> &Index {
-        self.index
+        &self.index
     }
 }
 
 impl<'a> Indexed<'a> {
     pub fn slice(&self, bytes: &Span) -> &'a str {
         self.text.get(bytes.clone()).unwrap_or_default()
+    }
+
+    pub fn page_text(&self) -> &'a str {
+        self.slice(&self.span)
     }
 
     pub fn locate(&self, bytes: Span) -> Location {
@@ -49,11 +56,11 @@ impl<'a> Indexed<'a> {
         self.locate(0..self.text.len())
     }
 
-    pub fn words(self, words: Span) -> impl DoubleEndedIterator<Item = &'a str> + Clone {
+    pub fn words(&self, words: Span) -> impl DoubleEndedIterator<Item = &str> + Clone {
         words.map(move |at| self.index.word(at))
     }
 
-    pub fn all_words(self) -> impl DoubleEndedIterator<Item = &'a str> + Clone {
+    pub fn all_words(&self) -> impl DoubleEndedIterator<Item = &str> + Clone {
         self.words(0..self.word_count())
     }
 
@@ -83,14 +90,14 @@ impl<'a> Indexed<'a> {
     }
 
     /// The words before these bytes in their clause, nearest first.
-    pub fn leading(self, bytes: &Span) -> impl Iterator<Item = &'a str> + Clone + use<'a> {
+    pub fn leading(&self, bytes: &Span) -> impl Iterator<Item = &str> + Clone + use<'a, '_> {
         let words = self.words_in(bytes);
         let clause = self.around(&words, Marks::OPENS_CLAUSE);
         self.words(clause.start..words.start).rev()
     }
 
     /// The words after these bytes in their clause.
-    pub fn trailing(self, bytes: &Span) -> impl Iterator<Item = &'a str> + use<'a> {
+    pub fn trailing(&self, bytes: &Span) -> impl Iterator<Item = &str> + use<'a, '_> {
         let words = self.words_in(bytes);
         self.words(words.end..self.around(&words, Marks::OPENS_CLAUSE).end)
     }
@@ -115,7 +122,7 @@ impl<'a> Indexed<'a> {
     }
 
     /// The bytes of each run of joined words that has a digit or an `@`, such as `A-1182`.
-    pub fn codes(self) -> impl Iterator<Item = Span> + use<'a> {
+    pub fn codes(&self) -> impl Iterator<Item = Span> {
         let mut at = 0;
         let runs = std::iter::from_fn(move || {
             let start = at;
@@ -132,10 +139,10 @@ impl<'a> Indexed<'a> {
     }
 
     /// The leaf of a result that consists of these bytes, or little more, with its key.
-    pub fn keyed_leaf(&self, bytes: &Span) -> Option<(&'a Leaf, &'a Key)> {
+    pub fn keyed_leaf(&self, bytes: &Span) -> Option<(&Leaf, &Key)> {
         let leaf = self.index.leaves_in(bytes).first()?;
         let is_one_value =
-            !self.slice(&leaf.span()).contains(' ') || leaf.span().len() <= bytes.len() + 16;
+            leaf.span().len() <= bytes.len() + 16 || !self.slice(&leaf.span()).contains(' ');
         Some((leaf, self.index.key_of(leaf).filter(|_| is_one_value)?))
     }
 }

@@ -41,10 +41,10 @@ pub struct Inquiry<'a> {
     pub purpose: Purpose,
     currency: Option<&'static Entry>,
     leaves: Vec<Argument<'a>>,
-    /// By message: the bytes that the call's values stand on, sorted, each with its field.
-    used: Memo<usize, (Span, usize)>,
-    /// By message, kind and property: the other values of that kind.
-    pub(super) rivals: Memo<(usize, Kind, String), Span>,
+    /// By message and page: the bytes that the call's values stand on, sorted, each with its field.
+    used: Memo<(usize, usize), (Span, usize)>,
+    /// By message, page, kind and property: the other values of that kind.
+    pub(super) rivals: Memo<(usize, usize, Kind, String), Span>,
 }
 
 impl<'a> Inquiry<'a> {
@@ -235,8 +235,8 @@ impl<'a> Inquiry<'a> {
     }
 
     /// The fields whose values stand on these bytes.
-    pub(super) fn users_of(&self, message: Indexed, bytes: &Span) -> Vec<usize> {
-        let known = self.used.borrow().get(&message.at).cloned();
+    pub(super) fn users_of(&self, message: &Indexed, bytes: &Span) -> Vec<usize> {
+        let known = self.used.borrow().get(&(message.at, message.page)).cloned();
         let used = known.unwrap_or_else(|| {
             let places = |leaf: &Argument| {
                 let (found, field) = (compare::find(leaf, message, self.conversation), leaf.field);
@@ -251,7 +251,9 @@ impl<'a> Inquiry<'a> {
             used.sort_unstable_by_key(|(span, field)| (span.start, *field));
             used.dedup();
             let used: Rc<[_]> = used.into();
-            self.used.borrow_mut().insert(message.at, Rc::clone(&used));
+            self.used
+                .borrow_mut()
+                .insert((message.at, message.page), Rc::clone(&used));
             used
         });
         let before_end = used.partition_point(|(span, _)| span.start < bytes.end);

@@ -1,6 +1,6 @@
 //! Where each value of a call came from.
 //!
-//! There are three stages. `extract` reads one message into an index, `compare` finds a value
+//! There are three stages. `extract` reads a page of a message into an index, `compare` finds a value
 //! in an index, and `decide` says what that makes of it. The gate asks
 //! through an [`Inquiry`], and gets one [`Finding`] for each leaf of an argument.
 
@@ -16,16 +16,16 @@ mod indexed;
 mod inquiry;
 mod intent;
 mod outcome;
+mod pages;
 #[cfg(test)]
 mod tests;
 
 pub use availability::Availability;
-pub use cache::IndexCache;
 #[cfg(any(test, fuzzing))]
-pub use conversation::Uncached;
-pub use conversation::{Conversation, Indexer};
+pub use cache::Uncached;
+pub use cache::{IndexCache, Indexer};
+pub use conversation::Conversation;
 pub use decide::{Claim, Finding, How, Rule, Ruling};
-pub use extract::Index;
 pub use indexed::Location;
 pub use inquiry::{Inquiry, KnownAsk};
 pub use intent::{Intent, intent};

@@ -7,6 +7,7 @@ use std::sync::atomic::Ordering;
 use bytes::Bytes;
 
 use super::attempt_error::AttemptError;
+use super::endpoint::Endpoint;
 use super::endpoint::{AttemptResult, Discovery, Target};
 use super::translation::Translation;
 use super::{Outbound, headers};
@@ -14,6 +15,35 @@ use crate::config::upstream::ApiSupport;
 use crate::wire::chat::translate::without_extras;
 use crate::wire::chat::without_null_refusals;
 use crate::wire::{Api, GeneratedId, messages, responses, thinking};
+
+impl Endpoint {
+    fn discovery(&self, api: Api) -> &Discovery {
+        &self.discovery[usize::from(api == Api::Messages)]
+    }
+
+    /// None while it is not known.
+    pub(super) fn support(&self, api: Api) -> Option<ApiSupport> {
+        let quirks = &self.settings.quirks;
+        let configured = if api == Api::Messages {
+            quirks.messages_api
+        } else {
+            quirks.responses_api
+        };
+        configured.or(self
+            .discovery(api)
+            .lacks_route
+            .load(Ordering::Relaxed)
+            .then_some(ApiSupport::Translate))
+    }
+
+    pub(super) fn may_translate(&self, api: Api) -> bool {
+        api != Api::Chat
+            && match self.support(api) {
+                Some(support) => support == ApiSupport::Translate,
+                None => !self.discovery(api).has_served.load(Ordering::Relaxed),
+            }
+    }
+}
 
 impl Target {
     /// Sends a governed request, in the form that this provider takes. `is_last_resort` says that
@@ -57,25 +87,6 @@ impl Target {
             .await
     }
 
-    fn discovery(&self, api: Api) -> &Discovery {
-        &self.endpoint.discovery[usize::from(api == Api::Messages)]
-    }
-
-    /// None while it is not known.
-    pub(super) fn support(&self, api: Api) -> Option<ApiSupport> {
-        let quirks = &self.endpoint.settings.quirks;
-        let configured = if api == Api::Messages {
-            quirks.messages_api
-        } else {
-            quirks.responses_api
-        };
-        configured.or(self
-            .discovery(api)
-            .lacks_route
-            .load(Ordering::Relaxed)
-            .then_some(ApiSupport::Translate))
-    }
-
     async fn call_natively_or_translated(
         &self,
         outbound: &Outbound<'_>,
@@ -84,8 +95,8 @@ impl Target {
         let Discovery {
             has_served,
             lacks_route,
-        } = self.discovery(outbound.api);
-        match self.support(outbound.api) {
+        } = self.endpoint.discovery(outbound.api);
+        match self.endpoint.support(outbound.api) {
             Some(ApiSupport::Native) => return self.call_natively(outbound).await,
             Some(ApiSupport::Translate) => {
                 return self.call_translated(outbound, is_last_resort).await;

@@ -96,7 +96,7 @@ impl FallbackChain {
             let may_be_native = |(at, other): (usize, &Candidate)| {
                 at != index
                     && !other.cannot_translate
-                    && other.target.support(outbound.api) != Some(ApiSupport::Translate)
+                    && other.target.endpoint.support(outbound.api) != Some(ApiSupport::Translate)
             };
             let is_last_resort = !self.candidates.iter().enumerate().any(may_be_native);
             let candidate = &mut self.candidates[index];

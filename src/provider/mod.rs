@@ -142,7 +142,7 @@ impl Providers {
             .into_iter()
             .next()
             .ok_or_else(no_provider)?;
-        if target.support(Api::Messages) == Some(ApiSupport::Translate) {
+        if target.endpoint.support(Api::Messages) == Some(ApiSupport::Translate) {
             return Ok(None);
         }
         match target
@@ -158,6 +158,11 @@ impl Providers {
     pub fn reads_marker(&self, model: &str) -> bool {
         self.route(model)
             .is_ok_and(|route| route.reads_marker || route.questions == Questions::Marker)
+    }
+
+    /// Whether some provider may need this API's requests translated.
+    pub fn may_translate(&self, api: Api) -> bool {
+        (self.endpoints.iter()).any(|endpoint| endpoint.may_translate(api))
     }
 
     /// Each provider, and whether its breaker is closed.

@@ -21,7 +21,7 @@ use crate::wire::ApiError;
 const SLOWEST_PACE: f64 = 8192.0;
 
 /// Work on more bytes than this is kept off the I/O threads.
-const LARGE: usize = 256 << 10;
+pub const LARGE: usize = 256 << 10;
 
 /// The whole body, decompressed. Its bytes count against `reservation`.
 pub async fn read(

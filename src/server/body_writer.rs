@@ -1,7 +1,8 @@
 //! Lets a plain `async fn` write an HTTP response in parts. `Responder` is built on it.
 //!
 //! The function runs inside the reply's body, not in a task of its own. So it waits for a slow
-//! reader, and when the client hangs up it is dropped, and its upstream call with it.
+//! reader, and when the client hangs up it is dropped, and its upstream call with it. One that
+//! will keep a thread busy asks for a task, or else its connection could not notice the hang-up.
 
 use std::convert::Infallible;
 use std::future::poll_fn;
@@ -13,6 +14,9 @@ use axum::body::Body;
 use bytes::Bytes;
 use http::{Response, StatusCode};
 use http_body::Frame;
+use tokio::sync::mpsc;
+use tokio_util::sync::{CancellationToken, DropGuard};
+use tokio_util::task::AbortOnDropHandle;
 
 pub enum BodyPart {
     Whole(Response<Bytes>),
@@ -21,6 +25,8 @@ pub enum BodyPart {
     More(Bytes),
     /// Breaks the connection, so that a cut body does not look whole.
     Abort,
+    /// Asks for a task. The guard is dropped with the reply.
+    Detach(DropGuard),
 }
 
 #[derive(Clone, Default)]
@@ -37,6 +43,14 @@ impl BodyWriter {
             false => Poll::Pending,
         })
         .await;
+    }
+
+    /// Goes on in a task of its own. The token is cancelled when the client hangs up.
+    pub async fn detach(&self) -> CancellationToken {
+        let hung_up = CancellationToken::new();
+        self.send(BodyPart::Detach(hung_up.clone().drop_guard()))
+            .await;
+        hung_up
     }
 
     /// Hands over the last part. It goes out once the writer has ended.
@@ -87,8 +101,34 @@ impl WrittenBody {
         }
         match self.writer.take() {
             None if self.task.is_some() => Poll::Pending,
+            Some(BodyPart::Detach(guard)) => {
+                self.detach(guard);
+                self.poll_part(context)
+            }
             part => Poll::Ready(part),
         }
+    }
+
+    /// Moves the function to a new task, and puts one in its place that passes its parts on.
+    fn detach(&mut self, guard: DropGuard) {
+        let mut moved = Self {
+            task: self.task.take(),
+            writer: std::mem::take(&mut self.writer),
+            first: None,
+        };
+        let (sender, mut parts) = mpsc::channel(1);
+        let running = AbortOnDropHandle::new(tokio::spawn(async move {
+            while let Some(part) = poll_fn(|context| moved.poll_part(context)).await
+                && sender.send(part).await.is_ok()
+            {}
+        }));
+        let writer = self.writer.clone();
+        self.task = Some(Box::pin(async move {
+            let _until_dropped = (running, guard);
+            while let Some(part) = parts.recv().await {
+                writer.send(part).await;
+            }
+        }));
     }
 }
 

@@ -39,16 +39,8 @@ impl Reservation {
         grown.is_ok()
     }
 
-    /// Like `grow`, but a request that has the gauge to itself may pass the limit. It would
-    /// otherwise be refused on every try. `held` is what it holds through other reservations.
-    pub fn grow_past_limit_if_alone(&mut self, amount: usize, limit: usize, held: usize) -> bool {
-        self.grow(amount, limit.max(held + self.amount + amount))
-    }
-
-    pub fn shrink(&mut self, amount: usize) {
-        let amount = amount.min(self.amount);
-        self.gauge.0.fetch_sub(amount, Ordering::Relaxed);
-        self.amount -= amount;
+    pub fn amount(&self) -> usize {
+        self.amount
     }
 }
 

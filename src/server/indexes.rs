@@ -1,26 +1,29 @@
-//! Gives a request its key's part of the index cache, and counts the memory of judging against
-//! `buffered_bytes`.
+//! What the gate borrows from the server to judge one request: its key's part of the index cache,
+//! room in `buffered_bytes`, and a thread for as long as the client waits.
 
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+use tokio_util::sync::CancellationToken;
+
+use super::body::run_blocking_if_large;
 use super::capacity::{Gauge, Reservation, overloaded};
-use crate::evidence::{Index, IndexCache, Indexer};
-use crate::wire::{ApiError, Message, Role};
+use crate::evidence::{IndexCache, Indexer};
+use crate::wire::ApiError;
 
-/// While a request is judged, its history is held as text and in the amended body too.
-const HISTORY_COPIES: usize = 2;
-/// What an index takes for each word of its message, before it is built and can be measured.
-const BYTES_PER_WORD: usize = 24;
+/// Reading a text closely takes about this many times as long as parsing it.
+const READING_WEIGHT: usize = 8;
 
-/// The cache as one request sees it: only its own key's entries, and only while there is room.
 pub(super) struct RequestIndexer<'a> {
     cache: &'a IndexCache,
     seed: u64,
+    /// What the request holds beside its body.
     reservation: Mutex<Reservation>,
     body_bytes: usize,
-    room: usize,
-    is_refused: AtomicBool,
+    limit: usize,
+    bytes_read: AtomicUsize,
+    /// Only a request with a task of its own can learn, in mid-judgement, that its client has left.
+    pub hung_up: OnceLock<CancellationToken>,
 }
 
 impl<'a> RequestIndexer<'a> {
@@ -29,67 +32,66 @@ impl<'a> RequestIndexer<'a> {
         buffered_bytes: &Arc<Gauge>,
         scope: &str,
         body_bytes: usize,
-        room: usize,
+        limit: usize,
     ) -> Self {
         Self {
             cache,
             seed: cache.seed_for(scope),
             reservation: Mutex::new(Reservation::of(buffered_bytes)),
             body_bytes,
-            room,
-            is_refused: AtomicBool::new(false),
+            limit,
+            bytes_read: AtomicUsize::default(),
+            hung_up: OnceLock::new(),
         }
     }
 
-    /// Whether an earlier request seems to have indexed this history, going by two of the person's messages.
-    pub fn has_seen(&self, messages: &[Message]) -> bool {
-        let mut said = messages.iter().filter(|message| message.role == Role::User);
-        let probes = [said.next(), said.nth_back(1)];
-        probes
-            .into_iter()
-            .flatten()
-            .any(|message| self.cache.contains(self.seed, Role::User, &message.text))
-    }
-
-    pub fn reserve_history(&self) -> Result<(), ApiError> {
-        self.resize(0, HISTORY_COPIES * self.body_bytes);
-        self.check_memory()
-    }
-
-    /// Fails if a message was not indexed for lack of memory. A verdict made since then must not be
-    /// used.
-    pub fn check_memory(&self) -> Result<(), ApiError> {
-        match self.is_refused.load(Ordering::Relaxed) {
-            true => Err(overloaded("buffered_bytes")),
-            false => Ok(()),
+    /// Reserves what the request cannot do without.
+    pub fn require(&self, bytes: usize) -> Result<(), ApiError> {
+        let mut held = (self.reservation.lock()).unwrap_or_else(PoisonError::into_inner);
+        let needed = self.body_bytes + held.amount() + bytes;
+        if needed > self.limit {
+            let message = format!(
+                "Serving this request takes {needed} bytes, which is over the limit of {} (`buffered_bytes`).",
+                self.limit
+            );
+            return Err(ApiError::new(413, "request_too_large", message));
         }
+        let has_room = held.grow(bytes, self.limit);
+        has_room
+            .then_some(())
+            .ok_or_else(|| overloaded("buffered_bytes"))
     }
 
-    /// Changes a reservation, and returns whether there has been room for all so far.
-    fn resize(&self, from: usize, to: usize) -> bool {
-        let mut reservation = self
-            .reservation
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner);
-        reservation.shrink(from.saturating_sub(to));
-        let has_room = to <= from
-            || reservation.grow_past_limit_if_alone(to - from, self.room, self.body_bytes);
-        !self.is_refused.fetch_or(!has_room, Ordering::Relaxed) && has_room
+    fn is_abandoned(&self) -> bool {
+        self.hung_up
+            .get()
+            .is_some_and(CancellationToken::is_cancelled)
+    }
+
+    /// A judgement that was cut short must not be used. Its task is about to be dropped.
+    pub async fn stop_if_abandoned(&self) {
+        if self.is_abandoned() {
+            std::future::pending::<()>().await;
+        }
     }
 }
 
 impl Indexer for RequestIndexer<'_> {
-    fn index(&self, role: Role, text: &str) -> Arc<Index> {
-        let build = || {
-            let words = text
-                .as_bytes()
-                .chunk_by(|a, b| a.is_ascii_alphanumeric() && b.is_ascii_alphanumeric());
-            let estimate = words.count() / 2 * BYTES_PER_WORD;
-            let index = self.resize(0, estimate).then(|| Index::new(role, text))?;
-            self.resize(estimate, index.bytes()).then_some(index)
-        };
-        self.cache
-            .get_or_build(self.seed, role, text, build)
-            .unwrap_or_default()
+    fn cache(&self) -> Option<(&IndexCache, u64)> {
+        Some((self.cache, self.seed))
+    }
+
+    /// Many small reads add up, so the total decides when to leave the I/O thread.
+    fn run(&self, bytes: usize, read: &mut dyn FnMut()) {
+        let total = self.bytes_read.fetch_add(bytes, Ordering::Relaxed) + bytes;
+        if !self.is_abandoned() {
+            run_blocking_if_large(total.saturating_mul(READING_WEIGHT), read);
+        }
+    }
+
+    /// An index that finds no room is only read again, so half of the room is left to other requests.
+    fn reserve(&self, bytes: usize) -> bool {
+        let mut held = (self.reservation.lock()).unwrap_or_else(PoisonError::into_inner);
+        held.grow(bytes, self.limit / 2)
     }
 }

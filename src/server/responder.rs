@@ -4,6 +4,7 @@
 use bytes::Bytes;
 use http::header::{ALLOW, CACHE_CONTROL, CONTENT_TYPE, RETRY_AFTER};
 use http::{HeaderMap, HeaderValue, Response, StatusCode};
+use tokio_util::sync::CancellationToken;
 
 use super::body_writer::{BodyPart, BodyWriter};
 use super::request_context::RequestContext;
@@ -44,6 +45,11 @@ impl Responder {
 
     pub fn set_content_type(&mut self, content_type: HeaderValue) {
         self.own_headers.insert(CONTENT_TYPE, content_type);
+    }
+
+    /// See [`BodyWriter::detach`].
+    pub async fn detach(&self) -> CancellationToken {
+        self.writer.detach().await
     }
 
     /// Sends a part of a reply that has more to come.

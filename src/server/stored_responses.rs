@@ -7,10 +7,11 @@ use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use futures_util::future::{join, join_all};
 use hashlink::LruCache;
 
 use super::valkey::Valkey;
-use crate::wire::responses::{Entry, ResponseStore, Stored};
+use crate::wire::responses::{Entry, MAX_CHAIN, ResponseStore, Stored};
 
 const CONVERSATION_BYTES: usize = 32 << 20;
 const ITEM_BYTES: usize = 16 << 20;
@@ -42,6 +43,8 @@ pub struct KeyResponses<'a> {
     shared: Option<(&'a Valkey, Duration)>,
     /// What this request has stored and Valkey still lacks.
     unshared: Mutex<Vec<(String, Stored)>>,
+    /// The earlier responses of its conversation, which must last as long as its own.
+    earlier: Mutex<Vec<(String, Stored)>>,
 }
 
 impl<'a> KeyResponses<'a> {
@@ -55,6 +58,7 @@ impl<'a> KeyResponses<'a> {
             scope,
             shared,
             unshared: Mutex::default(),
+            earlier: Mutex::default(),
         }
     }
 
@@ -63,7 +67,7 @@ impl<'a> KeyResponses<'a> {
             Entry::Conversation => &self.all.conversations,
             Entry::Item => &self.all.items,
         };
-        pool.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(pool)
     }
 
     fn valkey_key(&self, entry: Entry, id: &str) -> String {
@@ -75,22 +79,27 @@ impl<'a> KeyResponses<'a> {
         let Some((valkey, _)) = self.shared else {
             return;
         };
-        let missing = references()
-            .into_iter()
-            .filter(|(entry, id)| self.get(*entry, id).is_none());
-        for (entry, id) in missing.take(MAX_FETCHED) {
-            let Some(items) = valkey
-                .query::<String>(redis::Cmd::get(self.valkey_key(entry, &id)))
-                .await
-            else {
-                continue;
-            };
-            let stored = Stored {
-                items: items.into(),
-                is_at_provider: false,
-            };
-            self.pool(entry).insert(self.scope, &id, stored);
+        let (mut wanted, mut earlier, mut fetched) = (references(), Vec::new(), 0);
+        while let Some((entry, id)) = wanted.pop()
+            && fetched < MAX_FETCHED + MAX_CHAIN
+        {
+            let (key, mut found) = (self.valkey_key(entry, &id), self.get(entry, &id));
+            if found.is_none() {
+                fetched += 1;
+                let text = valkey.query::<String>(redis::Cmd::get(&key)).await;
+                found = text.as_deref().map(Stored::from_text);
+                if let Some(stored) = &found {
+                    self.pool(entry).insert(self.scope, &id, stored.clone());
+                }
+            }
+            if let Some(stored) =
+                found.filter(|_| entry == Entry::Conversation && earlier.len() < MAX_CHAIN)
+            {
+                wanted.extend(stored.previous.clone().map(|(id, _)| (entry, id)));
+                earlier.push((key, stored));
+            }
         }
+        *lock(&self.earlier) = earlier;
     }
 
     /// Sends this request's entries to Valkey, before the client can learn their ids.
@@ -98,17 +107,29 @@ impl<'a> KeyResponses<'a> {
         let Some((valkey, lifetime)) = self.shared else {
             return;
         };
-        let entries =
-            std::mem::take(&mut *self.unshared.lock().unwrap_or_else(PoisonError::into_inner));
-        let writes = entries.iter().map(|(key, stored)| {
-            valkey.query::<()>(redis::Cmd::set_ex(
-                key,
-                &*stored.items,
-                lifetime.as_secs().max(1),
-            ))
-        });
-        futures_util::future::join_all(writes).await;
+        let seconds = lifetime.as_secs().clamp(1, i32::MAX as u64);
+        let write = async |(key, stored): &(String, Stored)| {
+            let command = redis::Cmd::set_ex(key, stored.to_text(), seconds);
+            valkey.query::<()>(command).await;
+        };
+        let renew = async |entry: &(String, Stored)| {
+            let command = redis::Cmd::expire(&entry.0, seconds as i64);
+            if valkey.query::<bool>(command).await == Some(false) {
+                write(entry).await;
+            }
+        };
+        let new = std::mem::take(&mut *lock(&self.unshared));
+        let earlier = std::mem::take(&mut *lock(&self.earlier));
+        let (writes, renewals) = (
+            new.iter().map(|it| write(it)),
+            earlier.iter().map(|it| renew(it)),
+        );
+        join(join_all(writes), join_all(renewals)).await;
     }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl ResponseStore for KeyResponses<'_> {
@@ -118,15 +139,13 @@ impl ResponseStore for KeyResponses<'_> {
 
     fn put(&self, entry: Entry, id: &str, mut stored: Stored) {
         let mut pool = self.pool(entry);
-        if pool
-            .get(self.scope, id)
-            .is_some_and(|earlier| earlier.items != stored.items)
-        {
+        if pool.get(self.scope, id).is_some_and(|earlier| {
+            (&earlier.items, &earlier.previous) != (&stored.items, &stored.previous)
+        }) {
             stored.items = "".into();
         }
         if pool.insert(self.scope, id, stored.clone()) && self.shared.is_some() {
-            let mut unshared = self.unshared.lock().unwrap_or_else(PoisonError::into_inner);
-            unshared.push((self.valkey_key(entry, id), stored));
+            lock(&self.unshared).push((self.valkey_key(entry, id), stored));
         }
     }
 }
@@ -192,6 +211,7 @@ mod tests {
         Stored {
             items: "x".repeat(bytes).into(),
             is_at_provider: false,
+            previous: None,
         }
     }
 

@@ -17,6 +17,11 @@ pub trait Exchange: Send {
 
     fn history(&self) -> Result<Vec<Message>, ApiError>;
 
+    /// The bytes of the stored replies that the request refers to.
+    fn recalled_bytes(&self) -> usize {
+        0
+    }
+
     /// Refuses a request whose calls could reach the client unjudged.
     fn check_enforceable(&self, _has_tasks: bool) -> Result<(), ApiError> {
         Ok(())

@@ -18,7 +18,7 @@ const RECENT_DAYS: i32 = 31;
 pub fn find_date(
     argument: &Argument,
     days: &[Date],
-    message: Indexed,
+    message: &Indexed,
     conversation: &Conversation,
     add: Add,
 ) {
@@ -151,7 +151,7 @@ fn bounds(period: Period, today: Date, near: Date) -> Option<(Date, Date)> {
 pub fn find_part(
     argument: &Argument,
     wanted: f64,
-    message: Indexed,
+    message: &Indexed,
     conversation: &Conversation,
     add: Add,
 ) {
@@ -194,11 +194,11 @@ pub fn find_part(
     }
 }
 
-fn is_just(message: Indexed, number: f64) -> bool {
+fn is_just(message: &Indexed, number: f64) -> bool {
     message.role == Role::User && message.word_count() == 1 && message.word(0).parse() == Ok(number)
 }
 
-pub fn find_time(minutes: i16, message: Indexed, add: Add) {
+pub fn find_time(minutes: i16, message: &Indexed, add: Add) {
     let key = f64::from(minutes % (12 * 60));
     for mention in message.mentions_in(Class::Time, key..=key) {
         if matches!(mention.value, Typed::Time(clock) if clock.can_be(minutes)) {

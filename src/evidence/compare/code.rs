@@ -14,7 +14,7 @@ const LONGEST_NEAR_MISS: usize = 200;
 /// So many characters do not stand in a link by chance.
 const SHORTEST_IN_A_LINK: usize = 12;
 
-pub fn find(argument: &Argument, message: Indexed, add: Add) {
+pub fn find(argument: &Argument, message: &Indexed, add: Add) {
     let spelling = argument.spelling.as_str();
     let spelling = match argument.kind {
         Kind::Url => without_scheme(spelling),
@@ -49,7 +49,7 @@ pub fn find(argument: &Argument, message: Indexed, add: Add) {
     // A link holds a long id without its signs, and often glued to a prefix.
     if argument.kind == Kind::Identifier
         && spelling.len() >= SHORTEST_IN_A_LINK
-        && message.text.contains("://")
+        && message.page_text().contains("://")
     {
         let mut links = message
             .codes()
@@ -66,6 +66,12 @@ pub fn find(argument: &Argument, message: Indexed, add: Add) {
     }
 }
 
+/// What every spelling that `find` tries ends with.
+pub fn shortest_spelling<'a>(argument: &'a Argument) -> &'a str {
+    let rest = without_scheme(&argument.spelling);
+    after_stated_prefix(argument).unwrap_or(rest.strip_prefix('v').unwrap_or(rest))
+}
+
 fn without_scheme(spelling: &str) -> &str {
     let rest = ["https", "http"]
         .iter()
@@ -73,7 +79,7 @@ fn without_scheme(spelling: &str) -> &str {
     rest.unwrap_or(spelling)
 }
 
-fn fit(argument: &Argument, message: Indexed, words: &Span) -> Option<Fit> {
+fn fit(argument: &Argument, message: &Indexed, words: &Span) -> Option<Fit> {
     let written = message.slice(&message.bytes_of(words));
     let is_joined =
         |signs| message.is_joined(words.start, signs) || message.is_joined(words.end, signs);
@@ -81,7 +87,7 @@ fn fit(argument: &Argument, message: Indexed, words: &Span) -> Option<Fit> {
     let is_foreign = |sign: char| {
         !sign.is_alphanumeric()
             && !" -_#./:+()‐‑–".contains(sign)
-            && !message.text.contains([sign, '\\'])
+            && !message.page_text().contains([sign, '\\'])
     };
     match argument.kind {
         _ if argument.written.contains(is_foreign) => None,
@@ -122,7 +128,7 @@ fn after_stated_prefix<'a>(argument: &'a Argument) -> Option<&'a str> {
         .then_some(digits)
 }
 
-pub fn find_phone(wanted: Phone, message: Indexed, add: Add) {
+pub fn find_phone(wanted: Phone, message: &Indexed, add: Add) {
     let ending = wanted.ending() as f64;
     for mention in message.mentions_in(Class::Phone, ending..=ending) {
         if matches!(mention.value, Typed::Phone(phone) if phone.is_same(wanted)) {

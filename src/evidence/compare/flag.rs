@@ -7,7 +7,7 @@ use crate::evidence::indexed::Indexed;
 use crate::text::{is_filler, lexicon};
 use crate::wire::Role;
 
-pub fn find(argument: &Argument, wanted: bool, message: Indexed, add: Add) {
+pub fn find(argument: &Argument, wanted: bool, message: &Indexed, add: Add) {
     let cues = &argument.property.cues;
     let noun = cues.iter().rfind(|cue| !is_filler(cue)).or(cues.last());
     let Some(noun) = noun.filter(|_| message.role == Role::User) else {

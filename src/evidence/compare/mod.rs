@@ -6,6 +6,7 @@ pub mod calendar;
 pub mod code;
 mod flag;
 pub mod number;
+mod prefilter;
 pub mod spoken;
 pub mod words;
 pub mod zone;
@@ -36,8 +37,8 @@ pub struct Match {
     pub fit: Fit,
 }
 
-/// The last places where a value stands in a message, in the order of the text.
-pub fn find(argument: &Argument, message: Indexed, conversation: &Conversation) -> Vec<Match> {
+/// The last places where a value stands on a page, in the order of the text.
+pub fn find(argument: &Argument, message: &Indexed, conversation: &Conversation) -> Vec<Match> {
     let mut found = Vec::new();
     let add = &mut |bytes, fit| found.push(Match { bytes, fit });
     // People speak of their own clock, and a result may keep either.
@@ -65,6 +66,20 @@ pub fn find(argument: &Argument, message: Indexed, conversation: &Conversation) 
     found.sort_unstable_by_key(|found| (found.bytes.start, found.fit));
     found.drain(..found.len().saturating_sub(MAX_MATCHES));
     found
+}
+
+/// The last places where a value stands in one message, from the last to the first.
+pub fn search<'c>(
+    argument: &'c Argument,
+    at: usize,
+    conversation: &'c Conversation,
+) -> impl Iterator<Item = (Indexed<'c>, Match)> {
+    let pages = conversation.search(at, |glance| prefilter::may_hold(argument, glance));
+    let found = pages.flat_map(move |page| {
+        let found = find(argument, &page, conversation).into_iter().rev();
+        found.map(move |found| (page.clone(), found))
+    });
+    found.take(MAX_MATCHES)
 }
 
 /// Takes each match as it is found.

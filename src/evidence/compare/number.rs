@@ -1,5 +1,7 @@
 //! Numbers, with the units that the message and the field give them.
 
+use std::ops::RangeInclusive;
+
 use super::{Add, Fit};
 use crate::contract::infer::cue;
 use crate::evidence::argument::Argument;
@@ -16,16 +18,18 @@ pub fn close(one: f64, other: f64) -> bool {
     (one - other).abs() <= 1e-12 * one.abs().max(other.abs())
 }
 
-pub fn find(argument: &Argument, wanted: f64, unit: Unit, message: Indexed, add: Add) {
-    // Cents and percentages are written a hundred times larger, and "5k" a thousand times.
+/// Cents and percentages are written a hundred times larger, and "5k" a thousand times.
+pub fn sizes(wanted: f64) -> impl Iterator<Item = RangeInclusive<f64>> {
     let scales: &[f64] = match wanted {
         0.0 => &[1.0],
         _ => &[1.0, 100.0, 0.01, 1000.0, 0.001],
     };
-    let near = scales.iter().flat_map(|scale| {
-        let size = wanted.abs() * scale;
-        message.mentions_in(Class::Number, size * (1.0 - 1e-9)..=size * (1.0 + 1e-9))
-    });
+    let sizes = scales.iter().map(move |scale| wanted.abs() * scale);
+    sizes.map(|size| size * (1.0 - 1e-9)..=size * (1.0 + 1e-9))
+}
+
+pub fn find(argument: &Argument, wanted: f64, unit: Unit, message: &Indexed, add: Add) {
+    let near = sizes(wanted).flat_map(|range| message.mentions_in(Class::Number, range));
     for mention in near.chain(message.mentions(Class::Measured)) {
         let Typed::Number(said) = mention.value else {
             continue;
@@ -55,7 +59,7 @@ fn money(
     argument: &Argument,
     wanted: f64,
     unit: Unit,
-    (message, mention): (Indexed, &Mention),
+    (message, mention): (&Indexed, &Mention),
     said: Quantity,
 ) -> Option<Fit> {
     let is_money = said.measure() == Some(Measure::Money);

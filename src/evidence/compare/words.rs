@@ -11,7 +11,7 @@ use crate::wire::Role;
 
 const LONGEST_NAME: usize = 200;
 
-pub fn find(argument: &Argument, known: &[&'static Entry], message: Indexed, add: Add) {
+pub fn find(argument: &Argument, known: &[&'static Entry], message: &Indexed, add: Add) {
     find_name(argument, (&argument.spelling, known), message, add);
     if argument.written.contains('.')
         && argument
@@ -23,8 +23,9 @@ pub fn find(argument: &Argument, known: &[&'static Entry], message: Indexed, add
         code::find(argument, message, add);
     }
     if argument.spelling.is_empty()
-        && let Some(at) = message.text.find(&*argument.written)
+        && let Some(at) = message.page_text().find(&*argument.written)
     {
+        let at = message.span.start + at;
         add(at..at + argument.written.len(), Fit::Same);
     }
     if argument.written.contains(['ä', 'ö', 'ü']) {
@@ -47,7 +48,7 @@ pub fn find(argument: &Argument, known: &[&'static Entry], message: Indexed, add
 }
 
 /// The first word of a name whose words all stand in the message, though not in a row.
-fn in_parts(argument: &Argument, message: Indexed) -> Option<Span> {
+fn in_parts(argument: &Argument, message: &Indexed) -> Option<Span> {
     let parts = Some(&argument.written)
         .filter(|name| name.len() <= LONGEST_NAME)
         .map(|name| split(name))?;
@@ -60,7 +61,7 @@ fn in_parts(argument: &Argument, message: Indexed) -> Option<Span> {
 }
 
 /// The runs of words that spell a name, its plural, its singular, or a longer form of it.
-pub fn inflected<'a>(message: Indexed<'a>, spelling: &'a str) -> impl Iterator<Item = Span> {
+pub fn inflected<'a>(message: &'a Indexed, spelling: &'a str) -> impl Iterator<Item = Span> {
     let root = stem(spelling);
     let runs = message.index.starting_with(root);
     runs.filter(move |(words, _)| {
@@ -74,7 +75,7 @@ pub fn inflected<'a>(message: Indexed<'a>, spelling: &'a str) -> impl Iterator<I
 fn find_name(
     argument: &Argument,
     (spelling, known): (&str, &[&'static Entry]),
-    message: Indexed,
+    message: &Indexed,
     add: Add,
 ) {
     // "In", "us" and "or" are codes only where the gazetteer reads them so, or a result has them.
@@ -107,7 +108,7 @@ fn find_name(
 }
 
 /// "York" in "New York", and "Comedy" in "dark comedy" where the schema lists both.
-fn is_part_of_another(argument: &Argument, message: Indexed, words: &Span) -> bool {
+fn is_part_of_another(argument: &Argument, message: &Indexed, words: &Span) -> bool {
     let bytes = message.bytes_of(words);
     let mut before = message.mentions_within(bytes.start.saturating_sub(32)..bytes.start);
     let is_longer = |m: &Mention| matches!(m.value, Typed::Known(_)) && overlap(&m.span(), &bytes);
@@ -125,7 +126,7 @@ fn is_part_of_another(argument: &Argument, message: Indexed, words: &Span) -> bo
 }
 
 /// "Austin" for "Austin, TX", unless the message names another state or country after it.
-fn find_qualified(argument: &Argument, name: &str, region: &str, message: Indexed, add: Add) {
+fn find_qualified(argument: &Argument, name: &str, region: &str, message: &Indexed, add: Add) {
     let name = split(name).concat();
     let regions: Vec<_> = region
         .split(',')
@@ -166,7 +167,7 @@ fn find_qualified(argument: &Argument, name: &str, region: &str, message: Indexe
 }
 
 /// Words that spell a name but for one slip of the finger.
-fn misspelt(argument: &Argument, message: Indexed) -> Option<Span> {
+fn misspelt(argument: &Argument, message: &Indexed) -> Option<Span> {
     let name = argument.written.split(',').next().unwrap_or_default();
     let (words, spelling) = (split(name).len(), split(name).concat());
     if !(6..=64).contains(&spelling.len()) || spelling.contains(char::is_numeric) {

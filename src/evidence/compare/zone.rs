@@ -10,7 +10,7 @@ use crate::evidence::extract::{Class, Typed};
 use crate::evidence::indexed::Indexed;
 use crate::text::{Text, overlap};
 
-pub fn find(spelling: &str, wanted: &Zone, message: Indexed, now: Timestamp, add: Add) {
+pub fn find(spelling: &str, wanted: &Zone, message: &Indexed, now: Timestamp, add: Add) {
     let offsets = message.mentions(Class::Offset);
     for words in message.find(spelling) {
         let bytes = message.bytes_of(&words);

@@ -12,7 +12,7 @@ use crate::text::{Span, Text, in_words, is_function_word, lexicon, stem};
 use crate::wire::Role;
 
 /// A negation or an exception stands in the clause of these bytes, whatever it is about.
-pub fn is_negated(message: Indexed, bytes: &Span) -> bool {
+pub fn is_negated(message: &Indexed, bytes: &Span) -> bool {
     let clause = message.bytes_of(&message.around(&message.words_in(bytes), Marks::OPENS_CLAUSE));
     let text = Text::new(message.slice(&clause));
     lexicon!("negations").occurs_in(&text)
@@ -28,12 +28,12 @@ pub fn ruled_out(case: &Case) -> Option<Location> {
         .into_iter()
         .chain(case.relayed_since(said.message));
     places.find(|at| {
-        is_ruled_out(case, case.conversation.get(at.message), &at.bytes)
+        is_ruled_out(case, &case.conversation.page_of(at), &at.bytes)
             && !is_agreed_after(case, at.message)
     })
 }
 
-fn is_ruled_out(case: &Case, message: Indexed, bytes: &Span) -> bool {
+fn is_ruled_out(case: &Case, message: &Indexed, bytes: &Span) -> bool {
     let (property, task) = (&case.argument.property, in_words(case.inquiry.task.name()));
     let words = message.words_in(bytes);
     let sentence = message.around(&words, Marks::OPENS_SENTENCE);
@@ -112,14 +112,14 @@ pub fn replaced(case: &Case) -> Option<Location> {
     } else {
         Marks::CORRECTION | Marks::CHANGE
     };
-    let correction = |message: Indexed| {
+    let correction = |message: &Indexed| {
         // An answer to the assistant's naming of the value needs no such word.
         let answers = || {
             let prompt = case
                 .conversation
                 .prompt_of(message.at)
                 .filter(|_| message.at > said.message);
-            prompt.is_some_and(|prompt| !case.find_in(prompt).is_empty())
+            prompt.is_some_and(|prompt| !case.find_in(&prompt).is_empty())
                 && match opening_intent(message.text) {
                     Intent::Declines => !case.argument.in_list,
                     intent => !is_strict && intent == Intent::Other && message.word_count() <= 4,
@@ -149,22 +149,19 @@ pub fn replaced(case: &Case) -> Option<Location> {
     };
     let mut later = case.conversation.since(said.message, Role::User);
     later
-        .find_map(correction)
+        .find_map(|message| correction(&message))
         .filter(|found| !is_agreed_after(case, found.message))
 }
 
 /// The task already ran with this value, and the person's latest message, which no call has followed, names another.
-fn is_asked_anew(case: &Case, said: usize, message: Indexed) -> bool {
+fn is_asked_anew(case: &Case, said: usize, message: &Indexed) -> bool {
     let conversation = case.conversation;
-    let has_value = |sent: Indexed| !case.find_in(sent).is_empty();
+    let has_value = |sent: &Indexed| !case.find_in(sent).is_empty();
     let mut since = conversation
         .results()
         .take_while(|(at, _)| *at > said)
         .peekable();
-    conversation
-        .by(Role::User)
-        .next()
-        .is_some_and(|last| last.at == message.at)
+    conversation.numbers(0, Role::User).next() == Some(message.at)
         && since.peek().is_some_and(|(at, _)| *at < message.at)
         && since.any(|(_, call)| {
             call.name == case.inquiry.task.name()
@@ -174,23 +171,23 @@ fn is_asked_anew(case: &Case, said: usize, message: Indexed) -> bool {
 
 /// The assistant's latest question named the value, and the person said no and little else.
 pub fn declined(case: &Case) -> Option<Location> {
-    let reply = case.conversation.by(Role::User).next()?;
+    let reply = (case.conversation).get(case.conversation.numbers(0, Role::User).next()?);
     let offer = (opening_intent(reply.text) == Intent::Declines)
         .then(|| case.conversation.prompt_of(reply.at))??;
-    let found = case.find_in(offer).into_iter();
+    let found = case.find_in(&offer).into_iter();
     let mut asked = found.filter(|found| offer.marks_at(&found.bytes).contains(Marks::QUESTION));
     let is_plain = reply.word_count() <= 4
         && reply.all_mentions().is_empty()
         && !reply.all_words().any(|word| word == "yes");
     let names_another = || {
         case.target()
-            .rivals(reply)
+            .rivals(&reply)
             .iter()
             .any(|rival| case.is_alike(reply.slice(rival)))
     };
     let is_the_assistants = || {
         case.messages(Role::User)
-            .all(|said| case.find_in(said).is_empty())
+            .all(|said| case.find_in(&said).is_empty())
     };
     (asked.next().is_some()
         && is_the_assistants()
@@ -218,7 +215,8 @@ pub fn passed_over(case: &Case) -> Option<Location> {
     let answer = answers.find(|at| {
         let answer = conversation.get(*at);
         said.is_none_or(|said| !std::ptr::eq(options(said), options(*at)))
-            && (case.target().rivals(answer).iter()).any(|rival| case.is_alike(answer.slice(rival)))
+            && (case.target().rivals(&answer).iter())
+                .any(|rival| case.is_alike(answer.slice(rival)))
             && conversation.read(Role::Tool, options(*at), |all| {
                 !case.find_in(all).is_empty()
             })
@@ -233,7 +231,7 @@ pub fn about_flag(case: &Case) -> Option<(Rule, Option<Location>)> {
     };
     let other = case.argument.with_shape(Shape::Flag(!flag));
     case.messages(Role::User).find_map(|reply| {
-        let opposite = compare::find(&other, reply, case.conversation).pop();
+        let opposite = compare::find(&other, &reply, case.conversation).pop();
         if let Some(found) = opposite.filter(|found| found.fit == Fit::Same) {
             return Some((Rule::Opposite, Some(reply.locate(found.bytes))));
         }

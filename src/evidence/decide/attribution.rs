@@ -40,7 +40,7 @@ impl<'a> Target<'a> {
     }
 
     /// Whether these words plainly are for something other than this field.
-    pub fn is_for_another(self, message: Indexed, bytes: &Span) -> bool {
+    pub fn is_for_another(self, message: &Indexed, bytes: &Span) -> bool {
         let takes_them = |(at, other): (usize, &Property)| {
             let own = self.pointer(message, bytes, self.property);
             let theirs = self.pointer(message, bytes, other);
@@ -64,7 +64,7 @@ impl<'a> Target<'a> {
     }
 
     /// What the number on these bytes measures, by its unit.
-    fn measure(self, message: Indexed, bytes: &Span) -> Option<Measure> {
+    fn measure(self, message: &Indexed, bytes: &Span) -> Option<Measure> {
         message.mention_at(bytes).find_map(|value| match value {
             Typed::Number(number) => number.measure(),
             _ => None,
@@ -72,7 +72,7 @@ impl<'a> Target<'a> {
     }
 
     /// A date's digits are no identifier, and four stars are not four nights.
-    pub fn is_another_kind(self, message: Indexed, bytes: &Span) -> bool {
+    pub fn is_another_kind(self, message: &Indexed, bytes: &Span) -> bool {
         let is_labelled = |reach| {
             message
                 .leading(bytes)
@@ -121,7 +121,7 @@ impl<'a> Target<'a> {
     }
 
     /// How plainly these words are marked as the value of a property.
-    pub fn pointer(self, message: Indexed, bytes: &Span, property: &Property) -> Naming {
+    pub fn pointer(self, message: &Indexed, bytes: &Span, property: &Property) -> Naming {
         let words = message.words_in(bytes);
         let before = message.leading(bytes).take(3);
         let mut near = before
@@ -162,7 +162,7 @@ impl<'a> Target<'a> {
     }
 
     /// Every value of the field's kind in a message, in the order of the text.
-    pub fn candidates(self, message: Indexed) -> Vec<Span> {
+    pub fn candidates(self, message: &Indexed) -> Vec<Span> {
         let spans = |class| message.mentions(class).iter().map(Mention::span);
         let known = |test: fn(&Entry) -> bool| {
             let mentions = message.mentions(Class::Known).iter();
@@ -216,8 +216,13 @@ impl<'a> Target<'a> {
     }
 
     /// The message's other values for this very field, which the call does not use.
-    pub fn rivals(self, message: Indexed) -> Rc<[Span]> {
-        let key = (message.at, self.kind, self.property.name.clone());
+    pub fn rivals(self, message: &Indexed) -> Rc<[Span]> {
+        let key = (
+            message.at,
+            message.page,
+            self.kind,
+            self.property.name.clone(),
+        );
         let known = self.inquiry.rivals.borrow().get(&key).cloned();
         known.unwrap_or_else(|| {
             let mut all = self.candidates(message);
@@ -234,7 +239,7 @@ impl<'a> Target<'a> {
         })
     }
 
-    pub fn is_rival(self, message: Indexed, bytes: &Span) -> bool {
+    pub fn is_rival(self, message: &Indexed, bytes: &Span) -> bool {
         let is_vague = message.mention_at(bytes).any(|value| match value {
             Typed::Date(day) => matches!(day, Day::Within(_)),
             Typed::Number(number) => {
@@ -260,7 +265,7 @@ impl<'a> Target<'a> {
 }
 
 /// It follows "not" or "instead of" at once.
-fn is_left_out(message: Indexed, bytes: &Span) -> bool {
+fn is_left_out(message: &Indexed, bytes: &Span) -> bool {
     let before = Text::new(
         message.slice(
             &(message
@@ -278,7 +283,7 @@ fn is_left_out(message: Indexed, bytes: &Span) -> bool {
 }
 
 /// Words with a capital inside a sentence that are nothing else that is known.
-fn names(message: Indexed) -> impl Iterator<Item = Span> {
+fn names(message: &Indexed) -> impl Iterator<Item = Span> {
     let is_name = move |at: &usize| {
         message.marks_of(*at) & (Marks::CAPITAL | Marks::OPENS_SENTENCE) == Marks::CAPITAL
             && !is_filler(message.word(*at))

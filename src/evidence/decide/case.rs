@@ -19,6 +19,10 @@ use crate::wire::Role;
 /// An id that the model never saw is often one digit from several short ones that it did see.
 const SHORTEST_MISCOPY_OF_A_RESULT: usize = 16;
 
+/// A code is spoken in one of the latest turns of a call, and none of them is long.
+const LONGEST_SPEECH: usize = 4096;
+const MAX_SPOKEN_TURNS: usize = 200;
+
 pub const SOURCES: [Role; 4] = [Role::User, Role::Tool, Role::System, Role::Assistant];
 
 pub struct Case<'a> {
@@ -146,17 +150,18 @@ impl<'a> Case<'a> {
 
     fn holds_its_kind(&self) -> bool {
         let target = self.target();
-        let is_of_time = |word| Unit::named(word).is_some_and(|u| u.measure == Measure::Duration);
+        let is_of_time =
+            |word: &str| Unit::named(word).is_some_and(|u| u.measure == Measure::Duration);
         SOURCES
             .into_iter()
             .flat_map(|role| self.messages(role))
             .any(|message| {
-                let own = self.find_in(message);
+                let own = self.find_in(&message);
                 let counts = |bytes: &Span| {
-                    !states_today(message, bytes)
+                    !states_today(&message, bytes)
                         && !message.marks_at(bytes).contains(Marks::EXAMPLE)
                         && own.iter().all(|found| found.bytes != *bytes)
-                        && !target.is_for_another(message, bytes)
+                        && !target.is_for_another(&message, bytes)
                 };
                 let is_clock = || {
                     self.conversation
@@ -172,7 +177,7 @@ impl<'a> Case<'a> {
                     {
                         true
                     }
-                    _ => target.candidates(message).iter().any(counts),
+                    _ => target.candidates(&message).iter().any(counts),
                 }
             })
     }
@@ -195,7 +200,7 @@ impl<'a> Case<'a> {
             return false;
         };
         let (said, figures) = (
-            self.conversation.get(location.message),
+            self.conversation.page_of(&location),
             [Class::Number, Class::Measured, Class::Date, Class::Time],
         );
         let is_apart = |bytes: Span| !overlap(&bytes, &location.bytes);
@@ -209,15 +214,15 @@ impl<'a> Case<'a> {
             .flat_map(|class| said.mentions(*class))
             .map(|mention| mention.span());
         let mut later = self.conversation.since(said.at + 1, Role::User);
-        self.inquiry.users_of(said, &location.bytes).is_empty()
+        self.inquiry.users_of(&said, &location.bytes).is_empty()
             && later.all(|reply| reply.mentions(Class::Measured).is_empty())
             && !(0..said.word_count()).any(may_work_out)
             && !others.any(|bytes| {
-                is_apart(bytes.clone()) && self.inquiry.users_of(said, &bytes).is_empty()
+                is_apart(bytes.clone()) && self.inquiry.users_of(&said, &bytes).is_empty()
             })
             && self
                 .messages(Role::Tool)
-                .all(|result| self.target().candidates(result).is_empty())
+                .all(|result| self.target().candidates(&result).is_empty())
     }
 
     /// The person answered the offer with neither a no nor a question of their own.
@@ -238,7 +243,7 @@ impl<'a> Case<'a> {
         let answer = answers.find(|reply| self.inquiry.asks_for(reply.at, field) > Naming::No);
         !self.argument.kind.is_exact()
             && answer.is_some_and(|reply| {
-                reply.says_something() && self.target().candidates(reply).is_empty()
+                reply.says_something() && self.target().candidates(&reply).is_empty()
             })
     }
 
@@ -263,7 +268,23 @@ impl<'a> Case<'a> {
         all.filter(move |message| inquiry.may_supply(field, message.at))
     }
 
-    pub fn find_in(&self, message: Indexed) -> Vec<Match> {
+    /// The numbers of the messages that may supply the value: by role, and newest first.
+    pub fn sources(&self) -> impl Iterator<Item = usize> + Clone {
+        let roles = SOURCES.into_iter().filter(|role| self.allows(*role));
+        let all = roles.flat_map(|role| self.conversation.numbers(0, role));
+        all.filter(|at| self.inquiry.may_supply(self.argument.field, *at))
+    }
+
+    pub fn search(&self, at: usize) -> impl Iterator<Item = (Indexed<'a>, Match)> + use<'a> {
+        compare::search(self.argument, at, self.conversation)
+    }
+
+    pub fn last_place_in(&self, at: usize) -> Option<Location> {
+        let (page, found) = self.search(at).next()?;
+        Some(page.locate(found.bytes))
+    }
+
+    pub fn find_in(&self, message: &Indexed) -> Vec<Match> {
         compare::find(self.argument, message, self.conversation)
     }
 
@@ -319,7 +340,7 @@ impl<'a> Case<'a> {
         let is_mashed_answer = || {
             let said = self
                 .last_said()
-                .map(|said| self.conversation.get(said.location.message));
+                .map(|said| self.conversation.page_of(&said.location));
             written.len() >= 5
                 && written.bytes().all(|byte| byte.is_ascii_lowercase())
                 && is_gibberish(&Text::new(written))
@@ -343,7 +364,7 @@ impl<'a> Case<'a> {
     }
 
     /// Whether the field's or the tool's description holds the value, not as an example, in a place that passes a test.
-    pub fn is_described(&self, test: impl Fn(Indexed, &Span) -> bool) -> bool {
+    pub fn is_described(&self, test: impl Fn(&Indexed, &Span) -> bool) -> bool {
         let own = self.argument.property.description.as_deref();
         let mut texts = own
             .into_iter()
@@ -368,7 +389,7 @@ impl<'a> Case<'a> {
             path,
             ..
         } = self.argument;
-        let is_called_so = |text: Indexed, bytes: &Span| {
+        let is_called_so = |text: &Indexed, bytes: &Span| {
             let mut near = text
                 .leading(bytes)
                 .take(4)
@@ -384,7 +405,7 @@ impl<'a> Case<'a> {
     /// A code that a description lists or explains, as in "2 for ironing" and "use 'primary'".
     fn is_defined(&self) -> bool {
         let Argument { kind, written, .. } = self.argument;
-        let is_explained = |text: Indexed, bytes: &Span| {
+        let is_explained = |text: &Indexed, bytes: &Span| {
             let is_quoted = text.slice(&(0..bytes.start)).ends_with(['\'', '"', '`']);
             let after = text
                 .slice(&(bytes.end..text.text.len()))
@@ -401,14 +422,15 @@ impl<'a> Case<'a> {
 
     fn spoken(&self) -> Option<Location> {
         matches!(self.argument.shape, Shape::Code | Shape::Phone(_)).then_some(())?;
-        let mut messages: Vec<_> = self.messages(Role::User).collect();
+        let short = (self.messages(Role::User)).filter(|said| said.text.len() <= LONGEST_SPEECH);
+        let mut messages: Vec<_> = short.take(MAX_SPOKEN_TURNS).collect();
         messages.reverse();
         spoken::find(self.argument, &messages)
     }
 
     /// An earlier action had this very value as an identifier, and succeeded.
     fn is_own_id(&self) -> bool {
-        let is_whole_id = |sent: Indexed| {
+        let is_whole_id = |sent: &Indexed| {
             self.find_in(sent).iter().any(|found| {
                 let keyed = sent
                     .keyed_leaf(&found.bytes)
@@ -448,11 +470,11 @@ impl<'a> Case<'a> {
                 let is_slip = |bytes: &Span| {
                     code::is_near_miss(spelling, message.spelling(&message.words_in(bytes)))
                         && !message.slice(bytes).ends_with('@')
-                        && self.target().is_rival(message, bytes)
+                        && self.target().is_rival(&message, bytes)
                 };
                 let mut slips = self
                     .target()
-                    .candidates(message)
+                    .candidates(&message)
                     .into_iter()
                     .filter(is_slip);
                 let first = slips.next()?;

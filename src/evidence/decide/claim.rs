@@ -5,12 +5,13 @@ use std::borrow::Cow;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::case::{Case, SOURCES};
+use super::case::Case;
 use super::{Finding, Rule, Standing, sum};
 use crate::contract::infer::{Effect, Kind, Stake};
 use crate::evidence::compare::Fit;
+use crate::evidence::extract::Glance;
 use crate::evidence::indexed::Indexed;
-use crate::evidence::{Inquiry, Location};
+use crate::evidence::{Conversation, Inquiry, Location};
 use crate::text::{Span, fold, overlap, split};
 use crate::wire::Role;
 
@@ -75,10 +76,7 @@ impl Inquiry<'_> {
             _ if standing == Standing::Given => return None,
             _ => {}
         }
-        let quotes = find_quotes(
-            &claim.quotes,
-            SOURCES.into_iter().flat_map(|role| case.messages(role)),
-        );
+        let quotes = find_quotes(&claim.quotes, self.conversation, case.sources());
         // What the person spoke against, or gave in another unit, is not settled by quoting it.
         let may_check = standing == Standing::Doubted && finding.rule != Rule::WrongUnit;
         let checked = match claim.how {
@@ -128,11 +126,9 @@ impl Inquiry<'_> {
 
     /// Where the first of these quotes stands in the person's words or in a result.
     pub fn find_quote(&self, quotes: &[String]) -> Option<Location> {
-        let messages = self
-            .conversation
-            .by(Role::User)
-            .chain(self.conversation.by(Role::Tool));
-        find_quotes(quotes, messages)
+        let said = self.conversation.numbers(0, Role::User);
+        let messages = said.chain(self.conversation.numbers(0, Role::Tool));
+        find_quotes(quotes, self.conversation, messages)
             .first()
             .map(|(message, bytes)| message.locate(bytes.clone()))
     }
@@ -141,24 +137,28 @@ impl Inquiry<'_> {
 /// Where the quotes stand. Case, spaces and signs do not matter, and a quote may have gaps.
 fn find_quotes<'a>(
     quotes: &[String],
-    messages: impl Iterator<Item = Indexed<'a>> + Clone,
+    conversation: &Conversation<'a>,
+    messages: impl Iterator<Item = usize> + Clone,
 ) -> Vec<Quote<'a>> {
     let quotes = quotes.iter().filter(|quote| quote.len() <= LONGEST_QUOTE);
     let parts = quotes.flat_map(|quote| quote.split("...").flat_map(|part| part.split('…')));
     let mut places = Vec::new();
     for words in parts.take(MAX_QUOTES).map(|part| part.replace("\\n", " ")) {
         let words = split(&words);
-        let found = messages.clone().flat_map(|message| {
-            places_of(&words, message)
-                .into_iter()
-                .map(move |bytes| (message, bytes))
+        let may_hold = |page: &Glance| words.iter().all(|word| page.may_spell(word));
+        let pages = messages
+            .clone()
+            .flat_map(|at| conversation.search(at, may_hold));
+        let found = pages.flat_map(|page| {
+            let places = places_of(&words, &page).into_iter();
+            places.map(move |bytes| (page.clone(), bytes))
         });
         places.extend(found.take(MAX_PLACES));
     }
     places
 }
 
-fn places_of(words: &[Cow<str>], message: Indexed) -> Vec<Span> {
+fn places_of(words: &[Cow<str>], message: &Indexed) -> Vec<Span> {
     let spelling = words.concat();
     let mut found: Vec<_> = message
         .find(&spelling)
@@ -205,12 +205,12 @@ fn places_of(words: &[Cow<str>], message: Indexed) -> Vec<Span> {
 fn same(case: &Case, quotes: &[Quote]) -> Option<Location> {
     let is_fact = case.argument.stake == Stake::Fact;
     quotes.iter().find_map(|(message, quoted)| {
-        let found = case.find_in(*message).into_iter();
+        let found = case.find_in(message).into_iter();
         let mut found =
             found.filter(|found| found.fit > Fit::WrongUnit && overlap(&found.bytes, quoted));
         found.find_map(|found| {
-            let is_of_its_kind = !case.target().is_another_kind(*message, &found.bytes);
-            let occurrence = case.examine(*message, found);
+            let is_of_its_kind = !case.target().is_another_kind(message, &found.bytes);
+            let occurrence = case.examine(message, found);
             let is_source = match occurrence.defect {
                 None | Some(Rule::OtherRecord) => true,
                 Some(Rule::OtherField) => {

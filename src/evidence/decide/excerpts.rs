@@ -3,13 +3,13 @@
 use serde_json::Value;
 
 use super::case::{Case, SOURCES};
+use super::pick::MAX_RECORDS;
 use crate::evidence::indexed::Indexed;
 use crate::evidence::{Finding, Inquiry, Location};
 use crate::text::Span;
 
 /// How many places of the value, and of others of its kind, are offered.
 const PLACES: usize = 2;
-const RIVALS: usize = 40;
 /// How far an excerpt reaches to either side, in bytes.
 const REACH: usize = 150;
 /// Of a record's longer values, such as a mail's body, only so many bytes are shown.
@@ -24,9 +24,9 @@ impl Inquiry<'_> {
         };
         let case = &Case::new(self, argument);
         let messages = || SOURCES.into_iter().flat_map(|role| case.messages(role));
-        let own = messages().filter_map(|m| Some(m.locate(case.find_in(m).pop()?.bytes)));
+        let own = case.sources().filter_map(|at| case.last_place_in(at));
         let alike =
-            messages().filter_map(|m| Some(m.locate(case.target().rivals(m).last()?.clone())));
+            messages().filter_map(|m| Some(m.locate(case.target().rivals(&m).last()?.clone())));
         let mut places: Vec<_> = finding
             .location
             .iter()
@@ -37,21 +37,18 @@ impl Inquiry<'_> {
             true => places.extend(
                 case.rivals_said()
                     .take(PLACES)
-                    .chain(case.rival_records().take(RIVALS)),
+                    .chain(case.rival_records().take(MAX_RECORDS)),
             ),
             false => places.extend(alike.take(PLACES)),
         }
-        let around = |place: &Location| around(self.conversation.get(place.message), &place.bytes);
+        let around = |place: &Location| around(&self.conversation.page_of(place), &place.bytes);
         places.iter().map(around).collect()
     }
 }
 
 /// The record that holds these bytes without its long texts, or else the text around them.
-fn around(message: Indexed, bytes: &Span) -> Vec<Location> {
-    let record = message
-        .leaves_in(bytes)
-        .first()
-        .map(|leaf| message.record_of(leaf));
+fn around(message: &Indexed, bytes: &Span) -> Vec<Location> {
+    let record = message.leaves_in(bytes).first().map(|leaf| leaf.record());
     let record =
         record.filter(|record| record.len() > REACH / 3 && message.leaves_in(record).len() <= 60);
     let near = bytes.start.saturating_sub(REACH)..bytes.end.min(bytes.start + REACH) + REACH;

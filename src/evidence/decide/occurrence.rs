@@ -52,10 +52,9 @@ fn add_leaves<'v>(path: String, value: &'v Value, leaves: &mut Vec<(String, &'v 
 impl Case<'_> {
     /// Where the value stands in the messages of one role, newest first.
     fn occurrences(&self, role: Role) -> impl Iterator<Item = Occurrence> {
-        self.conversation.by(role).flat_map(move |message| {
-            let found = self.find_in(message).into_iter().rev();
-            found.map(move |found| self.examine(message, found))
-        })
+        let all = self.conversation.numbers(0, role);
+        all.flat_map(|at| self.search(at))
+            .map(|(page, found)| self.examine(&page, found))
     }
 
     fn is_allowed(&self, found: &Occurrence) -> bool {
@@ -80,9 +79,9 @@ impl Case<'_> {
 
     /// Where a relay last names the value after the person did.
     pub fn relayed_since(&self, said: usize) -> Option<Location> {
-        let later = self.conversation.since(said + 1, Role::User);
-        let mut relays = later.filter(|message| self.inquiry.is_relayed(message.at));
-        relays.find_map(|relay| Some(relay.locate(self.find_in(relay).pop()?.bytes)))
+        let later = self.conversation.numbers(said + 1, Role::User);
+        let mut relays = later.filter(|at| self.inquiry.is_relayed(*at));
+        relays.find_map(|at| self.last_place_in(at))
     }
 
     /// Only a relay gives it, and the field has been written for any source.
@@ -158,7 +157,7 @@ impl Case<'_> {
                 .filter(|_| self.argument.local.is_some());
             said.find_map(|message| {
                 let Match { bytes, .. } =
-                    compare::find(&as_written, message, self.conversation).pop()?;
+                    compare::find(&as_written, &message, self.conversation).pop()?;
                 Some(Occurrence {
                     location: message.locate(bytes),
                     fit: Fit::WrongUnit,
@@ -168,7 +167,7 @@ impl Case<'_> {
         })
     }
 
-    pub fn examine(&self, message: Indexed, Match { bytes, mut fit }: Match) -> Occurrence {
+    pub fn examine(&self, message: &Indexed, Match { bytes, mut fit }: Match) -> Occurrence {
         let is_moment = matches!(self.argument.kind, Kind::Date | Kind::Time);
         let defect = match message.role {
             Role::Tool => self.in_result(message, &bytes, &mut fit),
@@ -191,7 +190,7 @@ impl Case<'_> {
     }
 
     /// The message lists this day in a run of three, as a table of the coming days does.
-    fn is_in_calendar(&self, message: Indexed) -> bool {
+    fn is_in_calendar(&self, message: &Indexed) -> bool {
         let Shape::Date(days) = &self.argument.shape else {
             return false;
         };
@@ -206,7 +205,7 @@ impl Case<'_> {
     }
 
     /// The person answered this very message with a yes, or picked this value from its list.
-    fn is_taken_up(&self, offer: Indexed, bytes: &Span) -> bool {
+    fn is_taken_up(&self, offer: &Indexed, bytes: &Span) -> bool {
         let reply = self.conversation.reply_to(offer.at);
         let is_direct = |reply: &Indexed| {
             self.conversation
@@ -243,7 +242,7 @@ impl Case<'_> {
     }
 
     /// Running text is full of small numbers, so one that nothing ties to the field is unclear.
-    fn in_prose(&self, message: Indexed, bytes: &Span, fit: &mut Fit) -> Option<Rule> {
+    fn in_prose(&self, message: &Indexed, bytes: &Span, fit: &mut Fit) -> Option<Rule> {
         let target = self.target();
         let is_tied = || target.pointer(message, bytes, target.property) > Naming::No;
         if target.kind != Kind::Number || message.word_count() <= 3 || is_tied() {
@@ -254,7 +253,7 @@ impl Case<'_> {
     }
 
     /// A key that says nothing lowers `fit`.
-    fn in_result(&self, result: Indexed, bytes: &Span, fit: &mut Fit) -> Option<Rule> {
+    fn in_result(&self, result: &Indexed, bytes: &Span, fit: &mut Fit) -> Option<Rule> {
         let (argument, keyed) = (self.argument, result.keyed_leaf(bytes));
         let call = self.conversation.call_of(result.at);
         if call.is_some_and(|call| self.is_echo(&call.arguments, result, keyed.map(|(_, key)| key)))
@@ -305,7 +304,7 @@ impl Case<'_> {
     }
 
     /// The call that this result answers sent the value, in any spelling.
-    fn is_echo(&self, sent: &str, result: Indexed, key: Option<&Key>) -> bool {
+    fn is_echo(&self, sent: &str, result: &Indexed, key: Option<&Key>) -> bool {
         self.conversation.read(Role::Tool, sent, |sent| {
             self.find_in(sent).iter().any(|found| {
                 let leaf = sent.leaves_in(&found.bytes).first();
@@ -323,15 +322,15 @@ impl Case<'_> {
     }
 
     /// A look-up that succeeds confirms what the person gave, for a field that only a tool may fill.
-    fn is_confirmed_by(&self, result: Indexed, key: Option<&Key>) -> bool {
+    fn is_confirmed_by(&self, result: &Indexed, key: Option<&Key>) -> bool {
         key.is_some()
             && self.last_said().is_some()
             && self.conversation.outcome_of(result.at) == crate::evidence::CallOutcome::Succeeded
     }
 
     /// The record names another order, say, under the very key by which the call names its own.
-    fn is_other_record(&self, result: Indexed, leaf: &Leaf) -> bool {
-        let record = result.record_of(leaf);
+    fn is_other_record(&self, result: &Indexed, leaf: &Leaf) -> bool {
+        let record = leaf.record();
         let subjects = self.inquiry.leaves().iter().filter(|other| {
             other.property.kind == Kind::Identifier
                 && !other.in_list

@@ -3,12 +3,15 @@
 use super::case::Case;
 use super::{Rule, is_negated};
 use crate::contract::infer::{Kind, Stake};
-use crate::evidence::compare::Fit;
-use crate::evidence::extract::{Class, Marks};
+use crate::evidence::compare::{self, Fit};
+use crate::evidence::extract::{Class, Key, Marks};
 use crate::evidence::indexed::{Indexed, Location};
 use crate::evidence::intent::{Intent, opening_intent};
 use crate::text::Span;
 use crate::wire::Role;
+
+/// How many rival records of one page are offered.
+pub const MAX_RECORDS: usize = 40;
 
 pub fn is_pick(case: &Case, rule: Rule, source: Option<&Location>) -> bool {
     let argument = case.argument;
@@ -19,14 +22,18 @@ pub fn is_pick(case: &Case, rule: Rule, source: Option<&Location>) -> bool {
     let Some(source) = source.filter(|_| argument.kind != Kind::Boolean) else {
         return rule == Rule::OwnId;
     };
-    let message = case.conversation.get(source.message);
+    let message = &case.conversation.page_of(source);
     let is_shared = || {
         case.inquiry
             .users_of(message, &source.bytes)
             .iter()
             .any(|field| *field != argument.field)
     };
-    case.rivals_said().next().is_some()
+    // A rival may stand in what was too long to go through.
+    [Role::User, message.role]
+        .into_iter()
+        .any(|role| case.conversation.is_cut_short(role))
+        || case.rivals_said().next().is_some()
         || may_be_outdated(case, source)
         || match message.role {
             // "Friday is full" is a remark on it, which may go either way.
@@ -45,18 +52,18 @@ pub fn is_pick(case: &Case, rule: Rule, source: Option<&Location>) -> bool {
 /// Since it was given, the person has objected to something or moved a time, or been offered another value.
 fn may_be_outdated(case: &Case, source: &Location) -> bool {
     let is_moment = matches!(case.argument.kind, Kind::Date | Kind::Time);
-    let moves = |reply: Indexed| {
+    let moves = |reply: &Indexed| {
         let mut lengths = reply.mentions(Class::Measured).iter().filter(|_| is_moment);
         lengths.any(|length| case.inquiry.users_of(reply, &length.span()).is_empty())
     };
-    let objects = |reply: Indexed| {
+    let objects = |reply: &Indexed| {
         reply.marks.contains(Marks::CORRECTION)
             || reply.marks.contains(Marks::CHANGE) && !reply.all_mentions().is_empty()
             || reply.word_count() > 2 && opening_intent(reply.text) == Intent::Declines
     };
     let later = |role| case.conversation.since(source.message + 1, role);
-    later(Role::User).any(|reply| objects(reply) || moves(reply))
-        || later(Role::Assistant).any(|offer| !case.rivals_in(offer).is_empty())
+    later(Role::User).any(|reply| objects(&reply) || moves(&reply))
+        || later(Role::Assistant).any(|offer| !case.rivals_in(&offer).is_empty())
 }
 
 impl<'a> Case<'a> {
@@ -74,7 +81,7 @@ impl<'a> Case<'a> {
         }
     }
 
-    fn rivals_in(&self, message: Indexed) -> Vec<Span> {
+    fn rivals_in(&self, message: &Indexed) -> Vec<Span> {
         let rivals = self.target().rivals(message);
         rivals
             .iter()
@@ -87,7 +94,7 @@ impl<'a> Case<'a> {
     pub fn rivals_said(&self) -> impl Iterator<Item = Location> {
         let messages = self.conversation.by(Role::User);
         messages.flat_map(|message| {
-            self.rivals_in(message)
+            self.rivals_in(&message)
                 .into_iter()
                 .map(move |rival| message.locate(rival))
         })
@@ -96,45 +103,38 @@ impl<'a> Case<'a> {
     /// The other values that results hold under the same key, or else those of its form.
     pub fn rival_records(&self) -> impl Iterator<Item = Location> {
         let results = || self.conversation.by(Role::Tool);
-        let key_of = |result: Indexed<'a>, bytes: &Span| {
-            result
-                .keyed_leaf(bytes)
-                .map(|(_, key)| result.slice(&key.span()))
+        let key = self.sound(Role::Tool).and_then(|own| {
+            let result = self.conversation.page_of(&own);
+            Some(result.slice(&result.keyed_leaf(&own.bytes)?.1.span()))
+        });
+        let is_in_prompt = key.is_none() && self.sound(Role::System).is_some();
+        let prompts = self.conversation.by(Role::System);
+        let pages = results().chain(prompts.take(if is_in_prompt { usize::MAX } else { 0 }));
+        pages.flat_map(move |page| {
+            let rivals = match key {
+                None => self.rivals_in(&page),
+                Some(key) => self.others_under(key, &page),
+            };
+            rivals.into_iter().map(move |rival| page.locate(rival))
+        })
+    }
+
+    fn others_under(&self, key: &str, result: &Indexed) -> Vec<Span> {
+        let is_same = |own: &Key| result.slice(&own.span()) == key;
+        let leaves = result.leaves_in(&result.span).iter();
+        let same = leaves.filter(|leaf| result.key_of(leaf).is_some_and(is_same));
+        let is_used = |span: &Span| {
+            self.inquiry
+                .users_of(result, span)
+                .contains(&self.argument.field)
         };
-        let own = self.sound(Role::Tool);
-        let key = own.and_then(|own| key_of(self.conversation.get(own.message), &own.bytes));
-        results()
-            .chain(
-                self.conversation
-                    .by(Role::System)
-                    .filter(move |_| key.is_none() && self.sound(Role::System).is_some()),
-            )
-            .flat_map(move |result| {
-                let rivals: Box<dyn Iterator<Item = Span>> = match key {
-                    None => Box::new(self.rivals_in(result).into_iter()),
-                    Some(key) => {
-                        let leaves = result.index.leaves_in(&(0..result.text.len())).iter();
-                        let same = leaves.filter(move |leaf| {
-                            result
-                                .key_of(leaf)
-                                .is_some_and(|own| result.slice(&own.span()) == key)
-                        });
-                        let spans = same.map(|leaf| leaf.span());
-                        Box::new(spans.filter(move |span| {
-                            !self
-                                .inquiry
-                                .users_of(result, span)
-                                .contains(&self.argument.field)
-                        }))
-                    }
-                };
-                rivals.map(move |rival| result.locate(rival))
-            })
+        let others = same.map(|leaf| leaf.span()).filter(|span| !is_used(span));
+        others.take(MAX_RECORDS).collect()
     }
 }
 
 /// The call behind this result had a fact that no earlier message holds.
-fn rests_on_assumption(case: &Case, result: Indexed) -> bool {
+fn rests_on_assumption(case: &Case, result: &Indexed) -> bool {
     let call = case
         .conversation
         .call_of(result.at)
@@ -147,14 +147,10 @@ fn rests_on_assumption(case: &Case, result: Indexed) -> bool {
             .conversation
             .part(case.conversation.visible.start..result.at);
         case.inquiry.facts_of(&sent).iter().any(|fact| {
-            let mut sources = [Role::User, Role::Tool, Role::System]
-                .into_iter()
-                .flat_map(|role| earlier.by(role));
-            !sources.any(|source| {
-                crate::evidence::compare::find(fact, source, &earlier)
-                    .iter()
-                    .any(|found| found.fit == Fit::Same)
-            })
+            let roles = [Role::User, Role::Tool, Role::System].into_iter();
+            let sources = roles.flat_map(|role| earlier.numbers(0, role));
+            let mut found = sources.flat_map(|at| compare::search(fact, at, &earlier));
+            !found.any(|(_, found)| found.fit == Fit::Same)
         })
     })
 }

@@ -22,10 +22,24 @@ impl<'a> Excerpt<'a> {
     }
 
     pub fn part(&'a self, span: Span) -> Self {
+        let (start, parent) = match self.shifts {
+            [] => (self.start + span.start, self.parent),
+            _ => (span.start, Some(self)),
+        };
         Self {
-            start: span.start,
-            parent: Some(self),
+            start,
+            parent,
             ..Self::whole(&self.text[span])
+        }
+    }
+
+    /// The same text as [`resolve_escapes`] returned it.
+    pub fn resolved(&'a self, text: &'a str, shifts: &'a [[u32; 2]]) -> Self {
+        Self {
+            text: if shifts.is_empty() { self.text } else { text },
+            start: 0,
+            shifts,
+            parent: Some(self),
         }
     }
 
@@ -48,4 +62,35 @@ impl<'a> Excerpt<'a> {
         let start = span.end - text.len();
         self.part(start..start + text.trim_end_matches(is_edge).len())
     }
+}
+
+/// The text with its backslash escapes resolved, and the shifts of `Excerpt`. Both are empty
+/// where it has no escape.
+pub fn resolve_escapes(text: &str) -> (String, Vec<[u32; 2]>) {
+    let (mut resolved, mut shifts, mut at) = (String::new(), Vec::new(), 0);
+    while let Some(found) = text[at..].find('\\') {
+        resolved.push_str(&text[at..at + found]);
+        let rest = &text[at + found + 1..];
+        let code = |digits: usize| {
+            let code = u32::from_str_radix(rest.get(1..=digits)?, 16).ok()?;
+            Some((char::from_u32(code).unwrap_or(' '), 1 + digits))
+        };
+        let escape = match rest.chars().next() {
+            Some('n') => Some(('\n', 1)),
+            Some('t') => Some(('\t', 1)),
+            Some('r') => Some((' ', 1)),
+            Some('u') => code(4),
+            Some('x') => code(2),
+            Some(sign @ ('"' | '\'' | '\\' | '/' | ' ')) => Some((sign, 1)),
+            _ => None,
+        };
+        let (letter, length) = escape.unwrap_or(('\\', 0));
+        resolved.push(letter);
+        at += found + 1 + length;
+        shifts.push([resolved.len() as u32, at as u32]);
+    }
+    if at > 0 {
+        resolved.push_str(&text[at..]);
+    }
+    (resolved, shifts)
 }

@@ -1,8 +1,10 @@
-//! What is kept of one message, and how it is searched.
+//! What is kept of one page of a message, and how it is searched.
 //!
-//! An index can be several times as large as its message, so its parts are small and flat.
+//! An index can be several times as large as its page, so its parts are small and flat.
 
 use std::ops::RangeInclusive;
+
+use memchr::memmem;
 
 use super::day::Day;
 use super::gazetteer::Entry;
@@ -12,24 +14,20 @@ use super::time::Clock;
 use crate::contract::infer::{Content, Kind};
 use crate::text::{Measure, Span, Unit};
 
-/// Words are sorted by this many bytes of the text that starts with them.
-const SORTED_BYTES: usize = 48;
-
 #[derive(Default)]
 pub struct Index {
+    /// The page's place in its message. Every other offset counts from the message's start too.
+    pub span: Span,
     /// Every word, folded and run together, so that spacing and signs never hide a value.
     pub(super) folded: String,
     pub(super) words: Vec<Word>,
-    /// The words' numbers, as a suffix array of `folded`.
-    sorted: Vec<u32>,
     /// Sorted by `Typed::order`.
     pub(super) mentions: Vec<Mention>,
     /// The mentions' numbers, in the order of the text.
     in_text_order: Vec<u32>,
-    /// Only a tool's result has leaves, keys and records.
+    /// Only a tool's result has leaves and keys.
     pub(super) leaves: Vec<Leaf>,
     pub(super) keys: Vec<Key>,
-    pub(super) records: Vec<[u32; 2]>,
     /// The marks of all its words together.
     pub marks: Marks,
 }
@@ -98,7 +96,7 @@ pub enum Class {
 pub struct Leaf {
     pub(super) bytes: [u32; 2],
     pub(super) key: u32,
-    pub(super) record: u32,
+    pub(super) record: [u32; 2],
 }
 
 /// A key of a result, and what its name says of its values.
@@ -121,6 +119,11 @@ impl Mention {
 }
 
 impl Leaf {
+    /// The bytes of the innermost object, row or entry that holds it.
+    pub fn record(&self) -> Span {
+        span(self.record)
+    }
+
     pub fn span(&self) -> Span {
         span(self.bytes)
     }
@@ -151,10 +154,16 @@ impl Typed {
 }
 
 impl Index {
+    pub(super) fn of(span: Span) -> Self {
+        Self {
+            folded: String::with_capacity(span.len()),
+            words: Vec::with_capacity(span.len() / 4),
+            span,
+            ..Self::default()
+        }
+    }
+
     pub(super) fn seal(mut self) -> Self {
-        let mut sorted: Vec<_> = (0..self.words.len() as u32).collect();
-        sorted.sort_unstable_by_key(|word| self.suffix(*word));
-        self.sorted = sorted;
         self.mentions.sort_unstable_by(|a, b| {
             let (one, other) = (a.value.order(), b.value.order());
             let by_value = one.0.cmp(&other.0).then(one.1.total_cmp(&other.1));
@@ -167,7 +176,6 @@ impl Index {
         self.words.shrink_to_fit();
         self.mentions.shrink_to_fit();
         self.leaves.shrink_to_fit();
-        self.records.shrink_to_fit();
         self
     }
 
@@ -176,22 +184,15 @@ impl Index {
         size_of::<Self>()
             + self.folded.len()
             + size_of_val(&*self.words)
-            + size_of_val(&*self.sorted)
             + size_of_val(&*self.mentions)
             + size_of_val(&*self.in_text_order)
             + size_of_val(&*self.leaves)
             + size_of_val(&*self.keys)
-            + size_of_val(&*self.records)
     }
 
     fn folded_at(&self, word: usize) -> usize {
         let word = self.words.get(word);
         word.map_or(self.folded.len(), |word| word.folded as usize)
-    }
-
-    fn suffix(&self, word: u32) -> &[u8] {
-        let rest = &self.folded.as_bytes()[self.folded_at(word as usize)..];
-        &rest[..rest.len().min(SORTED_BYTES)]
     }
 
     pub fn word_count(&self) -> usize {
@@ -232,18 +233,28 @@ impl Index {
 
     /// Every run of words whose spelling starts with `needle`, and what its last word has left over.
     pub fn starting_with<'a>(&'a self, needle: &'a str) -> impl Iterator<Item = (Span, &'a str)> {
-        let prefix = &needle.as_bytes()[..needle.len().min(SORTED_BYTES)];
-        let first = self.sorted.partition_point(|w| self.suffix(*w) < prefix);
-        let found = self.sorted[first..].iter();
-        let found =
-            found.take_while(move |w| !prefix.is_empty() && self.suffix(**w).starts_with(prefix));
-        found.filter_map(move |word| {
-            let (first, start) = (*word as usize, self.folded_at(*word as usize));
-            let end = start + needle.len();
-            (self.folded.get(start..end)? == needle).then_some(())?;
-            let after = (first + 1..).find(|next| self.folded_at(*next) >= end)?;
-            Some((first..after, &self.folded[end..self.folded_at(after)]))
+        let mut next = 0;
+        std::iter::from_fn(move || {
+            while next < self.words.len() && !needle.is_empty() {
+                let from = self.folded_at(next);
+                let start =
+                    from + memmem::find(&self.folded.as_bytes()[from..], needle.as_bytes())?;
+                let first = self.first_word_from(next, start);
+                next = first;
+                if first < self.words.len() && self.folded_at(first) == start {
+                    let end = start + needle.len();
+                    let after = self.first_word_from(first + 1, end);
+                    next += 1;
+                    return Some((first..after, &self.folded[end..self.folded_at(after)]));
+                }
+            }
+            None
         })
+    }
+
+    /// The first word from `word` on that starts at this place of `folded` or later.
+    fn first_word_from(&self, word: usize, folded: usize) -> usize {
+        word + self.words[word..].partition_point(|own| (own.folded as usize) < folded)
     }
 
     /// Every run of whole words that spells `needle`.
@@ -304,11 +315,5 @@ impl Index {
 
     pub fn key_of(&self, leaf: &Leaf) -> Option<&Key> {
         self.keys.get(leaf.key as usize)
-    }
-
-    /// The bytes of the innermost object, row or entry that holds a leaf.
-    pub fn record_of(&self, leaf: &Leaf) -> Span {
-        let record = self.records.get(leaf.record as usize);
-        record.map_or(leaf.span(), |bytes| span(*bytes))
     }
 }

@@ -1,14 +1,17 @@
 //! The first stage: one message becomes an [`Index`], whatever call is judged later.
 //!
 //! `structure` cuts a tool's result into leaves, and `prose` reads the words and the typed
-//! mentions of each leaf or other message. The remaining files each read one kind of value.
+//! mentions of each leaf or other message. A long message is read a page at a time, by its
+//! `outline`, and `glance` says which pages need not be. The other files each read one kind of value.
 
 mod date;
 pub mod day;
 mod excerpt;
 pub mod gazetteer;
+mod glance;
 mod index;
 mod numeral;
+mod outline;
 pub mod phone;
 mod prose;
 pub mod quantity;
@@ -17,20 +20,22 @@ mod structure;
 pub mod time;
 pub mod zone;
 
+pub use glance::{Glance, Summary};
 pub use index::{Class, Index, Key, Leaf, Marks, Mention, Typed};
+pub use outline::{Outline, PAGE};
 
 use crate::wire::Role;
 use excerpt::Excerpt;
 
 impl Index {
+    /// Reads a short text as one page.
     pub fn new(role: Role, text: &str) -> Self {
-        // Offsets are kept in 32 bits.
-        let text = Excerpt::whole(&text[..text.floor_char_boundary(u32::MAX as usize)]);
-        let mut index = Self::default();
-        match role {
-            Role::Tool => structure::read(&text, &mut index),
-            _ => prose::read(&text, prose::Form::Speech, &mut index),
+        if role == Role::Tool {
+            let outline = Outline::new(role, text, text.len());
+            return outline.index(role, text, &outline.pages[0]);
         }
+        let mut index = Self::of(0..text.len());
+        prose::read(&Excerpt::whole(text), prose::Form::Speech, &mut index);
         index.seal()
     }
 }

@@ -23,10 +23,8 @@ pub enum Form {
 }
 
 pub fn read(excerpt: &Excerpt, form: Form, index: &mut Index) {
-    let mut start = 0;
-    while start < excerpt.text.len() {
-        let end = start + first_part(&excerpt.text[start..]);
-        let part = excerpt.part(start..end);
+    for bytes in parts(excerpt.text) {
+        let part = excerpt.part(bytes);
         let text = Text::new(part.text);
         let language = Language::of(&text);
         add_words(&part, &text, form, index);
@@ -45,8 +43,16 @@ pub fn read(excerpt: &Excerpt, form: Form, index: &mut Index) {
             let bytes = part.bytes(first.start..last.end);
             index.mentions.push(Mention { bytes, value });
         }
-        start = end;
     }
+}
+
+pub fn parts(text: &str) -> impl Iterator<Item = Span> {
+    let mut end = 0;
+    std::iter::from_fn(move || {
+        let start = end;
+        end += first_part(&text[start..]);
+        (start < end).then_some(start..end)
+    })
 }
 
 /// The length of the first part, which ends between sentences if it can.

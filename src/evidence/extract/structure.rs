@@ -6,18 +6,31 @@
 
 use std::collections::HashMap;
 
-use super::excerpt::Excerpt;
-use super::index::{Index, Key, Leaf};
-use super::prose::{self, Form};
+use twox_hash::XxHash3_64;
+
+use super::excerpt::{Excerpt, resolve_escapes};
+use super::index::Key;
+use super::prose;
 use crate::contract::infer::Property;
 use crate::text::{Measure, Span};
 
 /// How often a string is opened to look for structure inside it.
-const MAX_STRING_NESTING: usize = 4;
+pub const MAX_STRING_NESTING: usize = 4;
 const LONGEST_KEY: usize = 64;
+/// Further keys are read as data, and deeper brackets as part of the record around them.
+const MAX_KEYS: usize = 2048;
+const MAX_BRACKETS: usize = 256;
 const NO_KEY: u32 = u32::MAX;
 
-/// Where a leaf stands, and how many strings lie around it.
+/// One leaf, with the numbers of its key and its record, and how many strings lie around it.
+#[derive(Clone, Copy, Default)]
+pub struct Cut {
+    pub bytes: [u32; 2],
+    pub key: u32,
+    pub record: u32,
+    pub strings: u32,
+}
+
 #[derive(Clone, Copy)]
 struct Place {
     key: u32,
@@ -26,45 +39,52 @@ struct Place {
 }
 
 struct Reader<'a> {
-    index: &'a mut Index,
-    /// By the key above it and its own text. A key is indexed where it first stands.
-    keys: HashMap<(u32, String), u32>,
+    add: &'a mut dyn FnMut(Cut),
+    keys: Vec<Key>,
+    records: Vec<[u32; 2]>,
+    /// By the key above it and a hash of its own text. A key is a leaf only where it first stands.
+    known: HashMap<(u32, u64), u32, foldhash::fast::RandomState>,
 }
 
-pub fn read(text: &Excerpt, index: &mut Index) {
+/// Gives each leaf to `add`, and returns the keys and the records' bytes.
+pub fn read(text: &str, add: &mut dyn FnMut(Cut)) -> (Vec<Key>, Vec<[u32; 2]>) {
     let mut reader = Reader {
-        index,
-        keys: HashMap::new(),
+        add,
+        keys: Vec::new(),
+        records: Vec::new(),
+        known: HashMap::default(),
     };
     let place = Place {
         key: NO_KEY,
         record: 0,
         nesting: 0,
     };
-    reader.lines(text, place);
+    reader.lines(&Excerpt::whole(text), place);
+    reader.records.shrink_to_fit();
+    (reader.keys, reader.records)
 }
 
 impl Reader<'_> {
     fn leaf(&mut self, text: &Excerpt, place: Place) {
-        if text.text.is_empty() {
-            return;
+        for part in prose::parts(text.text) {
+            (self.add)(Cut {
+                bytes: text.bytes(part),
+                key: place.key,
+                record: place.record,
+                strings: place.nesting as u32,
+            });
         }
-        let bytes = text.bytes(0..text.text.len());
-        let Place { key, record, .. } = place;
-        self.index.leaves.push(Leaf { bytes, key, record });
-        let unit = self.index.keys.get(key as usize).map(|key| key.unit);
-        let unit = unit.filter(|unit| unit.measure != Measure::Unknown);
-        prose::read(text, Form::Data(unit), self.index);
     }
 
     /// A key that is itself data, such as an id, leaves the key above it in force.
     fn key(&mut self, text: &Excerpt, above: Place) -> u32 {
-        let is_data =
-            text.text.len() > LONGEST_KEY || text.text.matches(char::is_numeric).count() > 1;
-        let name = (above.key, if is_data { "" } else { text.text }.to_owned());
-        if let Some(known) = self.keys.get(&name) {
+        let name = (above.key, XxHash3_64::oneshot(text.text.as_bytes()));
+        if let Some(known) = self.known.get(&name) {
             return *known;
         }
+        let is_data = text.text.len() > LONGEST_KEY
+            || text.text.matches(char::is_numeric).count() > 1
+            || self.keys.len() == MAX_KEYS;
         self.leaf(
             text,
             Place {
@@ -82,7 +102,7 @@ impl Reader<'_> {
             ..
         } = Property::of_key(text.text);
         // In `prices: {economy: 120}` the outer key gives the unit.
-        let outer = self.index.keys.get(above.key as usize).map(|key| key.unit);
+        let outer = self.keys.get(above.key as usize).map(|key| key.unit);
         if let Some(outer) = outer.filter(|_| unit.measure == Measure::Unknown) {
             unit = if outer.measure == Measure::Money {
                 outer
@@ -91,45 +111,35 @@ impl Reader<'_> {
             };
         }
         let bytes = text.bytes(0..text.text.len());
-        let key = self.index.keys.len() as u32;
-        self.index.keys.push(Key {
+        let key = self.keys.len() as u32;
+        self.keys.push(Key {
             bytes,
             kind,
             unit,
             content,
         });
-        self.keys.insert(name, key);
+        self.known.insert(name, key);
         key
     }
 
     /// Opens a record, which reaches to the end of the text until it is closed.
     fn open(&mut self, text: &Excerpt, at: usize) -> u32 {
-        self.index.records.push(text.bytes(at..text.text.len()));
-        self.index.records.len() as u32 - 1
+        self.records.push(text.bytes(at..text.text.len()));
+        self.records.len() as u32 - 1
     }
 
     fn close(&mut self, record: u32, text: &Excerpt, at: usize) {
-        self.index.records[record as usize][1] = text.bytes(at..at)[1];
+        self.records[record as usize][1] = text.bytes(at..at)[1];
     }
 
     /// The inside of a quoted string, which may hold structure of its own.
     fn string(&mut self, text: &Excerpt, place: Place) {
         let (resolved, shifts) = resolve_escapes(text.text);
-        let text = Excerpt {
-            text: if shifts.is_empty() {
-                text.text
-            } else {
-                &resolved
-            },
-            start: 0,
-            shifts: &shifts,
-            parent: Some(text),
-        };
-        let nesting = place.nesting + 1;
+        let (text, nesting) = (text.resolved(&resolved, &shifts), place.nesting + 1);
         if nesting < MAX_STRING_NESTING && text.text.contains(['\n', '{', '[']) {
             self.lines(&text, Place { nesting, ..place });
         } else {
-            self.leaf(&text, place);
+            self.leaf(&text, Place { nesting, ..place });
         }
     }
 
@@ -199,6 +209,7 @@ impl Reader<'_> {
             let start = at;
             at += 1;
             match byte {
+                b'{' | b'(' | b'[' if open.len() == MAX_BRACKETS => {}
                 b'{' | b'(' | b'[' => {
                     open.push(place);
                     place.record = if byte == b'[' {
@@ -246,10 +257,10 @@ impl Reader<'_> {
         let first = line_at(text.text, at);
         let is_separator = |sign: &char| first.contains(*sign) && !first.contains(['{', '[']);
         let separator = ['\t', '|', ';', ','].into_iter().find(is_separator)?;
-        let width = cells(first, separator).len();
+        let width = cells(first, separator).count();
         let fits = |at: usize| {
             let row = line_at(text.text, at);
-            cells(row, separator).len() == width && !row.trim().is_empty()
+            cells(row, separator).count() == width && !row.trim().is_empty()
         };
         // In prose a space follows each comma.
         if first.contains(", ") && separator == ',' || !fits(at + first.len() + 1) {
@@ -260,7 +271,7 @@ impl Reader<'_> {
             let row = line_at(text.text, at);
             let is_header = keys.is_empty() && !row.contains(char::is_numeric);
             let record = self.open(text, at);
-            for (column, cell) in cells(row, separator).into_iter().enumerate() {
+            for (column, cell) in cells(row, separator).enumerate() {
                 let cell = text.trimmed(at + cell.start..at + cell.end);
                 if is_header {
                     keys.push(self.key(&cell, place));
@@ -298,7 +309,7 @@ fn key_length(line: &str) -> Option<usize> {
 
 /// A bracket that data follows, unlike that of a Markdown link or a block of code.
 fn opens_data(bytes: &[u8]) -> bool {
-    let Some((first, rest)) = bytes.split_first() else {
+    let Some((first @ (b'{' | b'[' | b'('), rest)) = bytes.split_first() else {
         return false;
     };
     let name = || {
@@ -349,46 +360,12 @@ fn end_of_bare(text: &str, start: usize) -> usize {
     start + closing.filter(|_| is_date).map_or(end, |at| at + 1)
 }
 
-fn cells(row: &str, separator: char) -> Vec<Span> {
-    let (mut cells, mut start, mut in_quotes) = (Vec::new(), 0, false);
-    for (at, sign) in row.char_indices() {
-        in_quotes ^= sign == '"';
-        if sign == separator && !in_quotes {
-            cells.push(start..at);
-            start = at + 1;
-        }
-    }
-    cells.push(start..row.len());
-    cells
-}
-
-/// The text with its backslash escapes resolved, and the shifts of `Excerpt`. Both are empty
-/// where it has no escape.
-fn resolve_escapes(text: &str) -> (String, Vec<[u32; 2]>) {
-    let (mut resolved, mut shifts, mut at) = (String::new(), Vec::new(), 0);
-    while let Some(found) = text[at..].find('\\') {
-        resolved.push_str(&text[at..at + found]);
-        let rest = &text[at + found + 1..];
-        let code = |digits: usize| {
-            let code = u32::from_str_radix(rest.get(1..=digits)?, 16).ok()?;
-            Some((char::from_u32(code).unwrap_or(' '), 1 + digits))
-        };
-        let escape = match rest.chars().next() {
-            Some('n') => Some(('\n', 1)),
-            Some('t') => Some(('\t', 1)),
-            Some('r') => Some((' ', 1)),
-            Some('u') => code(4),
-            Some('x') => code(2),
-            Some(sign @ ('"' | '\'' | '\\' | '/' | ' ')) => Some((sign, 1)),
-            _ => None,
-        };
-        let (letter, length) = escape.unwrap_or(('\\', 0));
-        resolved.push(letter);
-        at += found + 1 + length;
-        shifts.push([resolved.len() as u32, at as u32]);
-    }
-    if at > 0 {
-        resolved.push_str(&text[at..]);
-    }
-    (resolved, shifts)
+fn cells(row: &str, separator: char) -> impl Iterator<Item = Span> {
+    let (mut start, mut in_quotes) = (0, false);
+    let ends = row.bytes().enumerate().filter_map(move |(at, byte)| {
+        in_quotes ^= byte == b'"';
+        (char::from(byte) == separator && !in_quotes).then_some(at)
+    });
+    ends.chain([row.len()])
+        .map(move |end| std::mem::replace(&mut start, end + 1)..end)
 }

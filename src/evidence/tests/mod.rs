@@ -9,6 +9,7 @@ mod exceptions;
 mod given;
 mod inference;
 mod numbers;
+mod pages;
 mod results;
 mod robustness;
 mod rules;

@@ -36,7 +36,7 @@ impl Driver<'_> {
         let mut answer = proposal.reply.clone();
         let verdict: Arc<Verdict> = loop {
             let step = self.judge(|| turn.check(&answer));
-            self.indexer.check_memory()?;
+            self.indexer.stop_if_abandoned().await;
             answer = match step {
                 Checked::Done(verdict) => break verdict.into(),
                 Checked::SecondLook(consultation) => {

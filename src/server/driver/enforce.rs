@@ -18,7 +18,7 @@ impl<'a> Driver<'a> {
         self.check_session()?;
         let stops_are_replies = self.stops_are_replies()?;
         let (messages, recalled) = self.history().await?;
-        let turn_context = self.pinned_context(&messages, &recalled, mode)?;
+        let turn_context = self.run_blocking(|| self.pinned_context(&messages, &recalled, mode))?;
         let mut verdicts = self.run(&turn_context, &messages, &recalled, mode).await?;
         let id = self.reply_id(&verdicts);
         let is_error = |verdict: &Arc<Verdict>| {
@@ -125,7 +125,7 @@ impl<'a> Driver<'a> {
         history: &[Message],
     ) -> Result<Arc<Verdict>, Failure> {
         loop {
-            self.indexer.check_memory()?;
+            self.indexer.stop_if_abandoned().await;
             let amendment = match step {
                 Step::Done(verdict) => return Ok(verdict.into()),
                 Step::Call(amendment) => amendment,

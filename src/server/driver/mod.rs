@@ -9,6 +9,7 @@ mod check;
 mod claim;
 mod conclude;
 mod enforce;
+mod memory;
 mod read;
 mod relay;
 mod upstream_call;
@@ -21,7 +22,7 @@ use jiff::Timestamp;
 use serde_json::{Map, Value};
 use sha2::{Digest, Sha256};
 
-use super::body::run_blocking_if_large;
+use super::body::{LARGE, run_blocking_if_large};
 use super::indexes::RequestIndexer;
 use super::live_config::LiveConfig;
 use super::pass_through;
@@ -34,9 +35,10 @@ use crate::provider::{self, Caller};
 use crate::wire::{Api, ApiError, Exchange, Message, Role, other_models};
 
 const SESSION_HEADER: &str = "x-clarigate-session";
-/// Judging takes about this many times as long as parsing: for text that has its index, and for new text.
-const SEEN_WEIGHT: usize = 2;
-const NEW_WEIGHT: usize = 8;
+/// Judging what has been read before takes about this many times as long as parsing it.
+const JUDGING_WEIGHT: usize = 2;
+/// The same for a reply, each of whose values is sought in the history.
+const REPLY_WEIGHT: usize = 32;
 
 struct Driver<'a> {
     client: &'a mut Responder,
@@ -58,8 +60,8 @@ struct Driver<'a> {
     app_context: &'a Map<String, Value>,
     /// Written, but not sent until there is something to see: till then a provider may fall back.
     unsent: Vec<u8>,
-    /// About how much of the history has yet to be indexed.
-    new_bytes: usize,
+    /// The body's bytes, and those of the stored responses that it refers to.
+    size: usize,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -174,6 +176,14 @@ pub async fn drive(
         body.len(),
         room,
     );
+    let recalled = exchange.recalled_bytes();
+    let may_be_translated = job != Job::Check && live.providers.may_translate(api);
+    indexer.require(memory::for_sending(&body, recalled, may_be_translated))?;
+    let size = body.len() + recalled;
+    if has_task && size > LARGE {
+        let hung_up = client.detach().await;
+        indexer.hung_up.get_or_init(|| hung_up);
+    }
     let mut driver = Driver {
         client,
         live: &live,
@@ -190,7 +200,7 @@ pub async fn drive(
         now,
         app_context: &app_context,
         unsent: Vec::new(),
-        new_bytes: 0,
+        size,
     };
     let result = match mode {
         _ if job == Job::Check => Box::pin(driver.check()).await,
@@ -257,12 +267,10 @@ impl<'a> Driver<'a> {
     }
 
     fn read_history(&mut self) -> Result<Vec<Message>, ApiError> {
-        self.indexer.reserve_history()?;
-        let messages = run_blocking_if_large(self.body.len(), || self.exchange.history())?;
-        self.new_bytes = match self.indexer.has_seen(&messages) {
-            true => messages.last().map_or(0, |message| message.text.len()),
-            false => self.body.len(),
-        };
+        self.indexer
+            .require(memory::for_history(self.body, self.size))?;
+        let messages = run_blocking_if_large(self.size, || self.exchange.history())?;
+        self.indexer.require(memory::for_judging(&messages))?;
         Ok(messages)
     }
 
@@ -314,19 +322,13 @@ impl<'a> Driver<'a> {
 
     /// Runs work that grows with the request and the reply.
     fn run_blocking<T>(&self, work: impl FnOnce() -> T) -> T {
-        run_blocking_if_large(self.body.len().max(self.client.context.reply_bytes), work)
+        run_blocking_if_large(self.size.max(self.client.context.reply_bytes), work)
     }
 
     /// Runs a step that may read the whole history for evidence.
     fn judge<T>(&self, work: impl FnOnce() -> T) -> T {
-        let new_bytes = self.new_bytes.max(self.client.context.reply_bytes);
-        run_blocking_if_large(
-            self.body
-                .len()
-                .saturating_mul(SEEN_WEIGHT)
-                .max(new_bytes.saturating_mul(NEW_WEIGHT)),
-            work,
-        )
+        let reply = self.client.context.reply_bytes.saturating_mul(REPLY_WEIGHT);
+        run_blocking_if_large(reply.max(self.size * JUDGING_WEIGHT), work)
     }
 
     /// Sends what is still unsent, and then `rest`.

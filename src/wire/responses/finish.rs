@@ -139,6 +139,7 @@ impl ResponsesExchange<'_> {
         let stored = |id: &str, items: &str| Stored {
             items: items.into(),
             is_at_provider: copied && !ids::is_own(id),
+            previous: None,
         };
         for (item, written) in items.iter().zip(written) {
             self.store
@@ -146,8 +147,9 @@ impl ResponsesExchange<'_> {
         }
         let is_whole = !self.input.lacks_previous && self.body.get("conversation").is_none();
         if let Some(id) = response.text("id").filter(|_| is_whole) {
-            let all = input::join(&[&self.input.items, &written.join(",")]);
-            self.store.put(Entry::Conversation, &id, stored(&id, &all));
+            let (previous, own) = self.input.news();
+            let added = stored(&id, &input::join(&[own, &written.join(",")]));
+            (self.store).put(Entry::Conversation, &id, Stored { previous, ..added });
         }
     }
 }

@@ -7,7 +7,7 @@ use memchr::memmem;
 use serde_json::value::RawValue;
 
 use super::ids;
-use super::store::{Entry, ResponseStore, Stored};
+use super::store::{Entry, Link, MAX_CHAIN, ResponseStore, Stored};
 use crate::wire::ApiError;
 use crate::wire::declared::mentions;
 use crate::wire::json::{self, Object};
@@ -28,7 +28,9 @@ pub struct Input<'a> {
     pub lacks_previous: bool,
     /// It refers to something that no provider has in the form that the client saw.
     pub differs_at_provider: bool,
-    recalled_bytes: usize,
+    pub recalled_bytes: usize,
+    /// The response that it continues, and where in `items` that one's conversation ends.
+    continues: Option<(Link, usize)>,
 }
 
 impl<'a> Input<'a> {
@@ -49,18 +51,40 @@ impl<'a> Input<'a> {
             lacks_previous: false,
             differs_at_provider: false,
             recalled_bytes: 0,
+            continues: None,
         };
         if let Some(list) = body.original("input").filter(|raw| may_refer(raw)) {
             input.recall_items(list, store)?;
         }
         if let Some(id) = body.text("previous_response_id") {
-            match store.recall(Entry::Conversation, &id) {
-                Some(stored) => input.items = join(&[&input.take(stored)?, &input.items]).into(),
+            match store.chain(&id) {
+                Some(chain) => input.prepend(id, &chain)?,
                 None if ids::is_own(&id) => return Err(unknown_response()),
                 None => input.lacks_previous = true,
             }
         }
         Ok(input)
+    }
+
+    fn prepend(&mut self, id: String, chain: &[Stored]) -> Result<(), ApiError> {
+        let mut runs = Vec::with_capacity(chain.len() + 1);
+        for stored in chain.iter().rev() {
+            self.count(stored)?;
+            runs.push(&*stored.items);
+        }
+        self.differs_at_provider |= chain.first().is_some_and(|last| !last.is_at_provider);
+        let end = runs.iter().map(|run| run.len() + 1).sum();
+        let last = chain.first().filter(|_| chain.len() < MAX_CHAIN);
+        self.continues = last.map(|last| ((id, last.digest()), end));
+        runs.push(&self.items);
+        self.items = join(&runs).into();
+        Ok(())
+    }
+
+    /// What is to be stored of it: the link to what the store has already, and the other items.
+    pub fn news(&self) -> (Option<Link>, &str) {
+        let (link, end) = self.continues.clone().unzip();
+        (link, self.items.get(end.unwrap_or(0)..).unwrap_or_default())
     }
 
     fn recall_items(&mut self, list: &str, store: &dyn ResponseStore) -> Result<(), ApiError> {
@@ -69,7 +93,11 @@ impl<'a> Input<'a> {
         for raw in given.into_iter().map(RawValue::get) {
             let id = Object::parse(raw).ok().and_then(|item| reference(&item));
             items.push(match id.map(|id| (store.recall(Entry::Item, &id), id)) {
-                Some((Some(stored), _)) => Cow::Owned(self.take(stored)?),
+                Some((Some(stored), _)) => {
+                    self.count(&stored)?;
+                    self.differs_at_provider |= !stored.is_at_provider;
+                    Cow::Owned(stored.items.to_string())
+                }
                 Some((None, id)) if ids::is_own(&id) => return Err(unknown_item(&id)),
                 _ => Cow::Borrowed(raw),
             });
@@ -80,8 +108,7 @@ impl<'a> Input<'a> {
         Ok(())
     }
 
-    fn take(&mut self, stored: Stored) -> Result<String, ApiError> {
-        self.differs_at_provider |= !stored.is_at_provider;
+    fn count(&mut self, stored: &Stored) -> Result<(), ApiError> {
         self.recalled_bytes += stored.items.len();
         if self.recalled_bytes > MAX_RECALLED_BYTES {
             let message = format!(
@@ -89,7 +116,7 @@ impl<'a> Input<'a> {
             );
             return Err(ApiError::new(413, "request_too_large", message));
         }
-        Ok(stored.items.to_string())
+        Ok(())
     }
 
     /// The raw definitions of the tools that its items declare, in their order.

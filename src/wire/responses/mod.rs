@@ -21,7 +21,7 @@ pub mod translate;
 pub use input::references;
 pub use native::{for_provider, without_own_ids};
 use serde_json::{Value, json};
-pub use store::{Entry, NoStore, ResponseStore, Stored};
+pub use store::{Entry, MAX_CHAIN, NoStore, ResponseStore, Stored};
 
 use super::json::{Object, quote};
 use super::request::{flag, list, parse_body};
@@ -149,6 +149,10 @@ impl Exchange for ResponsesExchange<'_> {
     fn history(&self) -> Result<Vec<Message>, ApiError> {
         input::refuse_provider_state(&self.body, &self.input)?;
         history::history(self.body.text("instructions"), &self.input.to_array())
+    }
+
+    fn recalled_bytes(&self) -> usize {
+        self.input.recalled_bytes
     }
 
     fn check_enforceable(&self, has_tasks: bool) -> Result<(), ApiError> {

@@ -5,10 +5,17 @@
 
 use std::sync::Arc;
 
+use twox_hash::XxHash3_64;
+
+use crate::wire::json;
+
+/// A conversation is stored whole again after this many responses, which bounds the steps to recall it.
+pub const MAX_CHAIN: usize = 256;
+
 /// What is stored under an id.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Entry {
-    /// A response's whole conversation, for `previous_response_id`.
+    /// What a response added to its conversation, for `previous_response_id`.
     Conversation,
     /// One item of a response, for `item_reference`.
     Item,
@@ -21,6 +28,35 @@ pub struct Stored {
     pub items: Arc<str>,
     /// The provider has the very same under this id.
     pub is_at_provider: bool,
+    /// The response that it continues.
+    pub previous: Option<Link>,
+}
+
+/// A response's id, and its [`Stored::digest`]. A provider may use the id again for another conversation.
+pub type Link = (String, u64);
+
+impl Stored {
+    /// Stands for these items and all before them.
+    pub fn digest(&self) -> u64 {
+        let earlier = self.previous.as_ref().map_or(0, |(_, digest)| *digest);
+        XxHash3_64::oneshot_with_seed(earlier, self.items.as_bytes())
+    }
+
+    /// The link as a JSON array, if there is one, and then the items.
+    pub fn to_text(&self) -> String {
+        let link = (self.previous.as_ref()).and_then(|link| serde_json::to_string(link).ok());
+        link.unwrap_or_default() + &self.items
+    }
+
+    pub fn from_text(text: &str) -> Self {
+        let mut items = text;
+        let previous = json::take_value(&mut items).map(|(link, _)| link);
+        Self {
+            items: items.into(),
+            is_at_provider: false,
+            previous,
+        }
+    }
 }
 
 /// Recent replies to one key, as their client saw them.
@@ -32,6 +68,17 @@ pub trait ResponseStore: Sync {
     fn recall(&self, entry: Entry, id: &str) -> Option<Stored> {
         self.get(entry, id)
             .filter(|stored| !stored.items.is_empty())
+    }
+
+    /// A conversation's responses, newest first. None unless it is whole.
+    fn chain(&self, id: &str) -> Option<Vec<Stored>> {
+        let mut chain = vec![self.recall(Entry::Conversation, id)?];
+        while let Some((id, digest)) = &chain.last()?.previous {
+            let earlier = self.recall(Entry::Conversation, id)?;
+            (earlier.digest() == *digest && chain.len() < MAX_CHAIN).then_some(())?;
+            chain.push(earlier);
+        }
+        Some(chain)
     }
 
     fn has_seen(&self, id: &str) -> bool {

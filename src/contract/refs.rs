@@ -58,7 +58,7 @@ impl Budget {
         self.spent
     }
 
-    fn spend(&mut self, cost: usize) -> Result<(), String> {
+    pub fn spend(&mut self, cost: usize) -> Result<(), String> {
         self.spent += cost;
         if self.spent > BUDGET {
             let limit = BUDGET >> 20;

@@ -7,11 +7,11 @@ use proptest::sample::select;
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
 
-use super::{
-    Mode, Options, Policy, Presented, Recalled, Step, Turn, TurnContext, Verdict, present,
-};
 use crate::contract::Contract;
 use crate::evidence::Uncached;
+use crate::gate::{
+    Mode, Options, Policy, Presented, Recalled, Step, Turn, TurnContext, Verdict, present,
+};
 use crate::wire::chat::ChatExchange;
 use crate::wire::{
     Answer, Call, Exchange, FinalAnswer, GeneratedId, Message, ReplyMode, Role, TextCallFilter,

@@ -2,13 +2,13 @@
 
 use jiff::civil::Date;
 
+use super::argument::Argument;
 use super::{Add, Fit};
 use crate::contract::infer::{Effect, End};
-use crate::evidence::argument::Argument;
 use crate::evidence::conversation::Conversation;
+use crate::evidence::conversation::indexed::Indexed;
 use crate::evidence::extract::day::{Day, Period, Week, days_after, days_between, months_after};
 use crate::evidence::extract::{Class, Mention, Typed};
-use crate::evidence::indexed::Indexed;
 use crate::text::is_filler;
 use crate::wire::Role;
 

@@ -1,11 +1,11 @@
 //! Identifiers, email addresses, links and phone numbers, which must be copied exactly.
 
+use super::argument::Argument;
 use super::{Add, Fit};
 use crate::contract::infer::Kind;
-use crate::evidence::argument::Argument;
+use crate::evidence::conversation::indexed::Indexed;
 use crate::evidence::extract::phone::Phone;
 use crate::evidence::extract::{Class, Typed};
-use crate::evidence::indexed::Indexed;
 use crate::text::Span;
 use crate::wire::Role;
 

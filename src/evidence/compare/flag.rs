@@ -1,9 +1,9 @@
 //! Flags, which a message sets by naming the thing: "with insurance", "no insurance".
 
+use super::argument::Argument;
 use super::{Add, Fit};
-use crate::evidence::argument::Argument;
+use crate::evidence::conversation::indexed::Indexed;
 use crate::evidence::extract::Marks;
-use crate::evidence::indexed::Indexed;
 use crate::text::{is_filler, lexicon};
 use crate::wire::Role;
 

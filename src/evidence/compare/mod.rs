@@ -2,6 +2,7 @@
 //!
 //! Each file compares one kind of value. None asks who spoke, or whether the words still hold.
 
+pub mod argument;
 pub mod calendar;
 pub mod code;
 mod flag;
@@ -11,11 +12,11 @@ pub mod spoken;
 pub mod words;
 pub mod zone;
 
-use super::argument::{Argument, Shape};
-use super::conversation::Conversation;
-use super::indexed::Indexed;
+use crate::evidence::conversation::Conversation;
+use crate::evidence::conversation::indexed::Indexed;
 use crate::text::{Measure, Span};
 use crate::wire::Role;
+use argument::{Argument, Shape};
 
 /// A long table repeats a value on every row, and each place costs work.
 const MAX_MATCHES: usize = 64;

@@ -2,13 +2,13 @@
 
 use std::ops::RangeInclusive;
 
+use super::argument::Argument;
 use super::{Add, Fit};
 use crate::contract::infer::cue;
-use crate::evidence::argument::Argument;
+use crate::evidence::conversation::indexed::Indexed;
 use crate::evidence::extract::gazetteer::Family;
 use crate::evidence::extract::quantity::Quantity;
 use crate::evidence::extract::{Class, Mention, Typed};
-use crate::evidence::indexed::Indexed;
 use crate::text::{Measure, Unit, in_words, lexicon};
 
 /// How far a conversion between units may have been rounded.

@@ -1,7 +1,7 @@
 //! Rules out a page before it is read closely. Each arm mirrors what its kind's `find` looks for.
 
+use super::argument::{Argument, Shape};
 use super::{code, number};
-use crate::evidence::argument::{Argument, Shape};
 use crate::evidence::extract::{Class, Glance};
 use crate::text::Measure;
 use crate::wire::Role;

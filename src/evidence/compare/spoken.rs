@@ -1,8 +1,8 @@
 //! Codes as speech recognition writes them: digits in words, letters one by one, and a pause that
 //! cuts a code over two turns.
 
-use crate::evidence::argument::Argument;
-use crate::evidence::indexed::{Indexed, Location};
+use super::argument::Argument;
+use crate::evidence::conversation::indexed::{Indexed, Location};
 use crate::text::lexicon;
 
 /// Where a code starts in what the person said, given their messages from first to last.

@@ -1,11 +1,11 @@
 //! Names, places and categories.
 
+use super::argument::Argument;
 use super::{Add, Fit, code};
 use crate::contract::infer::Kind;
-use crate::evidence::argument::Argument;
+use crate::evidence::conversation::indexed::Indexed;
 use crate::evidence::extract::gazetteer::{self, Entry, Family};
 use crate::evidence::extract::{Class, Mention, Typed};
-use crate::evidence::indexed::Indexed;
 use crate::text::{Span, is_filler, overlap, split, stem};
 use crate::wire::Role;
 

@@ -4,10 +4,10 @@ use jiff::Timestamp;
 use jiff::tz::{TimeZone, TimeZoneDatabase};
 
 use super::{Add, Fit};
+use crate::evidence::conversation::indexed::Indexed;
 use crate::evidence::extract::gazetteer::{self, Entry, Family};
 use crate::evidence::extract::zone::offset_at;
 use crate::evidence::extract::{Class, Typed};
-use crate::evidence::indexed::Indexed;
 use crate::text::{Text, overlap};
 
 pub fn find(spelling: &str, wanted: &Zone, message: &Indexed, now: Timestamp, add: Add) {

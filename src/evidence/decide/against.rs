@@ -3,11 +3,11 @@
 use super::Rule;
 use super::case::Case;
 use crate::contract::infer::{Kind, Naming, cue};
-use crate::evidence::argument::Shape;
+use crate::evidence::classify::intent::{Intent, intent, opening_intent};
+use crate::evidence::compare::argument::Shape;
 use crate::evidence::compare::{self, Fit};
+use crate::evidence::conversation::indexed::{Indexed, Location};
 use crate::evidence::extract::Marks;
-use crate::evidence::indexed::{Indexed, Location};
-use crate::evidence::intent::{Intent, intent, opening_intent};
 use crate::text::{Span, Text, in_words, is_function_word, lexicon, stem};
 use crate::wire::Role;
 

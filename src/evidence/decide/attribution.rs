@@ -5,10 +5,10 @@ use std::rc::Rc;
 use crate::contract::infer::{Content, End, Kind, Naming, Property, cue};
 use crate::evidence::Inquiry;
 use crate::evidence::compare::{number, words};
+use crate::evidence::conversation::indexed::Indexed;
 use crate::evidence::extract::day::Day;
 use crate::evidence::extract::gazetteer::{Entry, Family};
 use crate::evidence::extract::{Class, Marks, Mention, Typed};
-use crate::evidence::indexed::Indexed;
 use crate::text::{Lexicon, Measure, Span, Text, Unit, is_filler, lexicon, split};
 use crate::wire::Role;
 

@@ -6,13 +6,14 @@ use super::attribution::Target;
 use super::occurrence::Occurrence;
 use super::{Finding, Rule, Standing, against, pick};
 use crate::contract::infer::{Effect, Kind, Naming, Stake};
-use crate::evidence::argument::{Argument, Shape};
+use crate::evidence::classify::form;
+use crate::evidence::classify::intent::{Intent, opening_intent};
+use crate::evidence::compare::argument::{Argument, Shape};
 use crate::evidence::compare::{self, Fit, Match, code, spoken};
+use crate::evidence::conversation::indexed::{Indexed, Location};
 use crate::evidence::conversation::{Conversation, states_today, tells_the_date};
 use crate::evidence::extract::{Class, Marks};
-use crate::evidence::indexed::{Indexed, Location};
-use crate::evidence::intent::{Intent, opening_intent};
-use crate::evidence::{Availability, CallOutcome, Inquiry, form};
+use crate::evidence::{Availability, CallOutcome, Inquiry};
 use crate::text::{Measure, Span, Text, Unit, is_gibberish, lexicon, overlap};
 use crate::wire::Role;
 

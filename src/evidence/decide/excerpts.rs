@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::case::{Case, SOURCES};
 use super::pick::MAX_RECORDS;
-use crate::evidence::indexed::Indexed;
+use crate::evidence::conversation::indexed::Indexed;
 use crate::evidence::{Finding, Inquiry, Location};
 use crate::text::Span;
 

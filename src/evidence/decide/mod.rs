@@ -7,9 +7,11 @@
 
 mod against;
 mod attribution;
+pub mod availability;
 mod case;
 mod claim;
 mod excerpts;
+pub mod inquiry;
 mod occurrence;
 mod pick;
 mod rule;
@@ -20,8 +22,8 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
-use super::{Inquiry, Location};
 use crate::contract::infer::{Effect, Stake};
+use crate::evidence::{Inquiry, Location};
 pub(super) use against::is_negated;
 pub(super) use attribution::Target;
 use case::Case;

@@ -5,12 +5,12 @@ use serde_json::Value;
 use super::Rule;
 use super::case::{Case, SOURCES};
 use crate::contract::infer::{Content, Effect, Kind, Naming, cue};
-use crate::evidence::argument::Shape;
+use crate::evidence::classify::intent::{Intent, opening_intent};
+use crate::evidence::compare::argument::Shape;
 use crate::evidence::compare::{self, Fit, Match, number};
+use crate::evidence::conversation::indexed::{Indexed, Location};
 use crate::evidence::conversation::{states_today, tells_the_date};
 use crate::evidence::extract::{Key, Leaf, Marks};
-use crate::evidence::indexed::{Indexed, Location};
-use crate::evidence::intent::{Intent, opening_intent};
 use crate::text::{Measure, Span, in_words, lexicon, overlap};
 use crate::wire::Role;
 

@@ -3,10 +3,10 @@
 use super::case::Case;
 use super::{Rule, is_negated};
 use crate::contract::infer::{Kind, Stake};
+use crate::evidence::classify::intent::{Intent, opening_intent};
 use crate::evidence::compare::{self, Fit};
+use crate::evidence::conversation::indexed::{Indexed, Location};
 use crate::evidence::extract::{Class, Key, Marks};
-use crate::evidence::indexed::{Indexed, Location};
-use crate::evidence::intent::{Intent, opening_intent};
 use crate::text::Span;
 use crate::wire::Role;
 

@@ -9,10 +9,10 @@ use jiff::{SignedDuration, Span};
 use super::case::Case;
 use super::claim::Quote;
 use crate::evidence::Location;
-use crate::evidence::argument::{Shape, minutes_of};
+use crate::evidence::classify::intent::{Intent, opening_intent};
+use crate::evidence::compare::argument::{Shape, minutes_of};
 use crate::evidence::compare::number::close;
 use crate::evidence::extract::{Marks, Typed};
-use crate::evidence::intent::{Intent, opening_intent};
 use crate::text::{Measure, Unit, lexicon};
 use crate::wire::Role;
 

@@ -19,9 +19,9 @@ mod words;
 
 use serde_json::{Map, Value, json};
 
-use super::{Availability, Conversation, Finding, Inquiry, Rule, Ruling, Uncached};
 use crate::contract::infer::Property;
 use crate::contract::{self, Sources};
+use crate::evidence::{Availability, Conversation, Finding, Inquiry, Rule, Ruling, Uncached};
 use crate::wire::{Call, Message, Role, Tool};
 use Expect::*;
 

@@ -6,7 +6,7 @@ use fastrand::Rng;
 
 use super::*;
 use crate::evidence::IndexCache;
-use crate::evidence::pages::Pages;
+use crate::evidence::conversation::pages::Pages;
 use crate::wire::Part;
 
 /// A key, the value as a call has it, and the ways in which a message may write it.

@@ -1,6 +1,5 @@
 //! Reads a call back: where its contract says so, a value's source cannot be checked, or it has met an objection.
 
-use super::ObjectionKind;
 use super::call::Judgement;
 use super::gap::Route;
 use crate::contract::{OnGap, Task};
@@ -8,6 +7,7 @@ use crate::evidence::{Intent, intent};
 use crate::gate::history::PastQuestion;
 use crate::gate::question::guard;
 use crate::gate::question::wording::{Arguments, Wording, plain_read_back, reads_the_same};
+use crate::gate::verdict::ObjectionKind;
 use crate::gate::{
     Binding, Cause, Decision, EscalatedCall, Escalation, EscalationReason, KnownEscalation,
     Question, QuestionKind, TurnContext, Violation, ViolationKind,

@@ -7,6 +7,7 @@ pub mod approval;
 pub mod call;
 mod conditions;
 pub mod confirm;
+pub mod context;
 pub mod gap;
 pub mod mend;
 pub mod model_question;
@@ -15,5 +16,5 @@ pub mod prose;
 mod value;
 
 pub use gap::Gap;
-pub use objection::{Objection, ObjectionKind, repeat};
+pub use objection::{Objection, repeat};
 pub use value::{Doubt, Look, leaf};

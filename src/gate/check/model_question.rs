@@ -7,7 +7,8 @@ use super::Gap;
 use crate::contract::{Mode, Task};
 use crate::gate::TurnContext;
 use crate::gate::history::Supply;
-use crate::gate::question::{ask_tool, guard};
+use crate::gate::plan::ask_tool;
+use crate::gate::question::guard;
 use crate::wire::{Answer, CLARIFY, json};
 
 const LIKELIEST_TASKS: usize = 8;
@@ -57,7 +58,7 @@ impl ModelQuestion {
 
     /// The tasks that it may be about, the likeliest first.
     pub fn tasks<'a>(&self, context: &TurnContext<'a>) -> Vec<&'a Task> {
-        let tasks = context.plan.tasks.iter();
+        let tasks = context.plan.tasks();
         let mut tasks: Vec<_> = tasks
             .filter(|t| context.choice.allows(t.name()) && context.mode(t) == Mode::Enforce)
             .collect();

@@ -1,7 +1,6 @@
 //! Why a call whose values are all given may still be the wrong one: a second look objects to it,
 //! or it repeats an earlier call.
 
-use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::call::Judgement;
@@ -9,19 +8,12 @@ use super::leaf;
 use crate::contract::Task;
 use crate::contract::infer::Effect;
 use crate::evidence::{CallOutcome, Inquiry, Location};
+use crate::gate::verdict::ObjectionKind;
 use crate::gate::{Binding, Cause, Digest, TurnContext, Violation, ViolationKind};
 use crate::wire::{Call, json};
 
 /// How many of the latest calls of a task are compared with a new one.
 const MAX_EARLIER: usize = 256;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum ObjectionKind {
-    OtherValue,
-    NotAsked,
-    Repeated,
-}
 
 /// A checked objection. It stays with the call through the turn's repairs.
 #[derive(Clone)]

@@ -3,8 +3,8 @@
 use serde_json::json;
 
 use super::Gap;
+use super::context::SHORT_REPLY;
 use crate::contract::{Blocker, Mode, Task};
-use crate::gate::context::SHORT_REPLY;
 use crate::gate::history::Supply;
 use crate::gate::history::recognise::last_paragraph;
 use crate::gate::question::guard;
@@ -65,8 +65,7 @@ pub fn read<'a>(context: &TurnContext<'a>, answer: &Answer) -> Option<Prose<'a>>
 fn governed<'a, 'c>(context: &'c TurnContext<'a>) -> impl Iterator<Item = &'a Task> + use<'a, 'c> {
     let tasks = context
         .plan
-        .tasks
-        .iter()
+        .tasks()
         .filter(|task| context.mode(task) == Mode::Enforce);
     tasks.filter(|task| {
         task.contract.is_strict() || !context.history.current(task.name()).is_empty()

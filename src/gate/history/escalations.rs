@@ -5,7 +5,7 @@ use serde_json::{Map, Value};
 use super::{Decision, History, KnownEscalation};
 use crate::contract::{Blocker, Field, Task};
 use crate::evidence::{Availability, Ruling};
-use crate::gate::binding::is_reworded;
+use crate::gate::verdict::binding::is_reworded;
 use crate::gate::{Binding, EscalatedCall};
 use crate::wire::json::{self, Object};
 use crate::wire::{Call, Role};

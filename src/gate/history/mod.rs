@@ -6,6 +6,8 @@
 mod asks;
 mod calls;
 mod escalations;
+pub mod held;
+pub mod outcomes;
 mod recalled;
 pub(super) mod recognise;
 mod withdrawals;
@@ -22,10 +24,10 @@ pub use recalled::{
 pub use recognise::fingerprints;
 use recognise::last_words;
 
-use super::question::guard;
-use super::{EscalatedCall, Plan, QuestionKind};
 use crate::contract::{Blocker, SchemaError, SchemaErrorKind, Task};
 use crate::evidence::{Availability, Conversation, Inquiry, Intent, KnownAsk, Location, intent};
+use crate::gate::question::guard;
+use crate::gate::{EscalatedCall, Plan, QuestionKind};
 use crate::text::catalogue::Catalogue;
 use crate::wire::{Call, OWN_CALL_ID, Part, Role};
 
@@ -125,8 +127,7 @@ impl<'a> History<'a> {
                         .any(|escalation| escalation.task == task.name())
             };
             history.restarted = plan
-                .tasks
-                .iter()
+                .tasks()
                 .filter(came_up)
                 .filter(|task| history.has_new_subject(task, at))
                 .map(Task::name)

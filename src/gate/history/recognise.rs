@@ -4,8 +4,9 @@ use std::borrow::Cow;
 
 use super::Recalled;
 use crate::contract::{Blocker, Task};
+use crate::gate::plan::ask_tool;
+use crate::gate::question::guard;
 use crate::gate::question::wording::Wording;
-use crate::gate::question::{ask_tool, guard};
 use crate::gate::{Digest, Plan, QuestionKind};
 use crate::text::catalogue::Catalogue;
 use crate::text::in_words;
@@ -111,8 +112,7 @@ pub fn questions_in(
     ] {
         for (language, label) in catalogue.read(key, "field", &folded) {
             for task in plan
-                .tasks
-                .iter()
+                .tasks()
                 .filter(|task| kind == QuestionKind::Open || task.contract.is_strict())
             {
                 let asked = task.contract.all_blockers().filter(|blocker| {
@@ -152,7 +152,7 @@ pub fn questions_in(
             };
             calls.split("; ").any(is_it)
         };
-        let tasks = plan.tasks.iter().filter(is_read_back);
+        let tasks = plan.tasks().filter(is_read_back);
         found.extend(tasks.map(|task| {
             (
                 task.name().to_owned(),

@@ -37,7 +37,7 @@ impl Plan {
     pub(in crate::gate) fn declared_as(&self, name: &ToolName) -> Option<&Task> {
         let (full, own) = (name.all().next(), name.own());
         let mut declared =
-            (self.tasks.iter()).filter(|task| task.is_declared && task.name().ends_with(own));
+            (self.tasks()).filter(|task| task.is_declared && task.name().ends_with(own));
         declared.find(|task| {
             ToolName::new(task.name(), task.namespace.as_deref())
                 .all()
@@ -48,7 +48,7 @@ impl Plan {
 
     /// The task of a tool that is not called by its declared name.
     pub(super) fn behind(&self, name: &ToolName) -> Option<&Task> {
-        let undeclared = self.tasks.iter().filter(|task| !task.is_declared);
+        let undeclared = self.tasks().filter(|task| !task.is_declared);
         (self.declared_as(name))
             .or_else(|| select(name, undeclared.map(|task| (task.name(), task))))
     }
@@ -66,7 +66,7 @@ impl Plan {
     /// The tasks with a written contract that some code names.
     pub(in crate::gate) fn named_in(&self, code: &str) -> Vec<&Task> {
         let is_written = |task: &&Task| task.contract.written && !task.contract.exempt;
-        let has_any = self.tasks.iter().any(|task| is_written(&task));
+        let has_any = self.tasks().any(|task| is_written(&task));
         // JSON text, in which a line break is two characters, may hold the code.
         let code = if has_any {
             code.replace("\\n", "  ")
@@ -89,8 +89,7 @@ impl Plan {
             // Code spells a hyphen as an underscore.
             let is_respelt = |task: &&Task| task.name().replace('-', "_") == name.own();
             let with_hyphen = || {
-                self.tasks
-                    .iter()
+                self.tasks()
                     .filter(|task| task.name().contains('-'))
                     .find(is_respelt)
             };

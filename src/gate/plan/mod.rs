@@ -1,17 +1,19 @@
 //! Everything about a turn that follows from the request's tools alone.
 
+pub mod ask_tool;
 mod indirect;
+pub mod policy;
 
 use std::borrow::Cow;
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
-use super::question::ask_tool::AskTool;
-use super::question::prompt;
-use super::{Digest, Policy};
 use crate::contract::infer::Content;
 use crate::contract::{Budget, Mode, Router, Task};
+use crate::gate::question::prompt;
+use crate::gate::{Digest, Policy};
 use crate::wire::{ApiError, CLARIFY, Call, Tool, ToolChoice};
+use ask_tool::AskTool;
 
 /// OpenAI and Groq refuse a request with more.
 const MAX_PROVIDER_TOOLS: usize = 128;
@@ -22,7 +24,7 @@ pub struct Plan {
     declared: Vec<(String, bool)>,
     /// The tools that a model may call, sorted: the declared ones and `clarify`.
     pub callable: Arc<[String]>,
-    pub tasks: Vec<Task>,
+    pub tasks: Vec<Arc<Task>>,
     /// The parts of schemas that could not be read: the tool's name, and the cause.
     pub unchecked: Vec<(String, String)>,
     /// The provider runs some tools itself, such as a web search.
@@ -80,7 +82,7 @@ impl Plan {
                 let task =
                     task.map_err(|cause| ApiError::unusable_schema(contract.task(), &cause))?;
                 plan.size += 1024;
-                plan.tasks.push(task);
+                plan.tasks.push(task.into());
             }
         }
         let mut callable: Vec<_> = tools
@@ -114,7 +116,7 @@ impl Plan {
             policy.harnesses.asks(tool),
         );
         let no_schema = serde_json::json!({});
-        let mut task = |parameters| Task::within(budget, tool, parameters, written);
+        let mut task = |parameters| policy.task(budget, tool, parameters, written);
         let task = match &tool.parameters {
             Some(parameters) if tool.name == CLARIFY => {
                 self.own_clarify = Some(AskTool::new(tool, parameters, budget)?);
@@ -141,7 +143,8 @@ impl Plan {
         let router = task.as_ref().and_then(|task| task.router.clone());
         self.routers
             .extend(router.map(|router| (tool.name.clone(), router)));
-        if policy.harnesses.runs_code(tool) || task.as_ref().is_some_and(Task::calls_others) {
+        if policy.harnesses.runs_code(tool) || task.as_ref().is_some_and(|task| task.calls_others())
+        {
             self.code.push(tool.name.clone());
         }
         self.tasks
@@ -149,14 +152,18 @@ impl Plan {
         Ok(())
     }
 
+    pub fn tasks(&self) -> impl Iterator<Item = &Task> + Clone {
+        self.tasks.iter().map(|task| &**task)
+    }
+
     pub fn task(&self, name: &str) -> Option<&Task> {
-        self.tasks.iter().find(|task| task.name() == name)
+        self.tasks().find(|task| task.name() == name)
     }
 
     /// The task of the tool that is called. Tools in two namespaces may share a name.
     pub(super) fn called(&self, call: &Call) -> Option<&Task> {
         let namespace = call.namespace();
-        let named = (self.tasks.iter()).filter(|task| task.is_declared && task.name() == call.name);
+        let named = (self.tasks()).filter(|task| task.is_declared && task.name() == call.name);
         named.min_by_key(|task| task.namespace != namespace)
     }
 
@@ -191,8 +198,7 @@ impl Plan {
     ) -> impl Iterator<Item = Mode> + 'a {
         let mut indirect = self.routers.iter().map(|(name, _)| name).chain(&self.code);
         let reaches_all = indirect.any(|name| choice.allows(name));
-        let allowed =
-            (self.tasks.iter()).filter(move |task| reaches_all || choice.allows(task.name()));
+        let allowed = (self.tasks()).filter(move |task| reaches_all || choice.allows(task.name()));
         let modes = allowed.map(move |task| task.contract.mode.unwrap_or(default));
         // Code is counted even where there is no task that it could name.
         modes.chain(reaches_all.then_some(default))
@@ -216,7 +222,7 @@ impl Plan {
                     && task.contract.mode.unwrap_or(default) == Mode::Enforce
                     && prompt::for_a_person(task).next().is_some()
             };
-            let asking: Vec<_> = self.tasks.iter().filter(asks).collect();
+            let asking: Vec<_> = self.tasks().filter(asks).collect();
             let adds_tool = !asking.is_empty() && !self.is_full && self.own_clarify.is_none();
             Additions {
                 prompt: (!asking.is_empty()).then(|| {
@@ -229,7 +235,7 @@ impl Plan {
 
     /// A tool whose one argument is the agent's last word to the person, as `final_answer` is.
     pub(super) fn answer_tool(&self, choice: &ToolChoice) -> Option<&Task> {
-        self.tasks.iter().find(|task| {
+        self.tasks().find(|task| {
             let is_text = matches!(&task.properties[..], [only] if only.content == Content::Text)
                 && ["answer", "response", "result", "output", "finish"]
                     .iter()

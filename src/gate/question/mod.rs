@@ -1,6 +1,5 @@
 //! What is said: the gate's own sentences, its prompt, and the guard on a model's question.
 
-pub mod ask_tool;
 pub mod guard;
 pub mod prompt;
 pub mod wording;

@@ -1,11 +1,13 @@
 //! What the model is told. The same contracts give the same bytes, so prompt caches keep working.
 
+use indexmap::IndexSet;
 use serde_json::{Value, json};
 
 use crate::contract::{Blocker, Task};
 use crate::wire::CLARIFY;
 
-/// With more fields than this, `clarify` does not list again what the prompt lists.
+/// With more fields than this, `clarify` lists none, and the prompt only those of written contracts.
+/// The others are what their tools require, which the model can see.
 const MAX_LISTED: usize = 12;
 
 /// `has_clarify` is false where the request has no room for another tool.
@@ -15,12 +17,27 @@ pub fn system(tasks: &[&Task], has_clarify: bool) -> String {
     } else {
         "reply with"
     };
+    let lists_all = fields(tasks).len() <= MAX_LISTED;
+    let mut listed = (tasks.iter())
+        .filter(|task| lists_all || task.contract.written)
+        .peekable();
+    let (facts, unlisted) = match (lists_all, listed.peek()) {
+        (true, _) => ("a fact listed below", " or not listed"),
+        (false, Some(_)) => ("a fact listed below, or one that a tool requires", ""),
+        (false, None) => (
+            "a fact that a tool requires, such as an id, an address, an amount or a date",
+            "",
+        ),
+    };
     let mut prompt = format!(
-        "Never invent or guess a fact listed below. If one is missing and no tool can find it, {ask} one short \
-         question about the first such fact, in the person's language. Do not ask for anything already given \
-         or not listed, nor once the person calls the task off.\nFacts needed, in order:"
+        "Never invent or guess {facts}. If one is missing and no tool can find it, {ask} one short \
+         question about the first such fact, in the person's language. Do not ask for anything already \
+         given{unlisted}, nor once the person calls the task off."
     );
-    for task in tasks {
+    if listed.peek().is_some() {
+        prompt += "\nFacts needed, in order:";
+    }
+    for task in listed {
         let need = |blocker: &Blocker| match &task.contract.lead(blocker).when {
             Some(when) => format!("{} (if {})", names(task, blocker), when.source),
             None => names(task, blocker),
@@ -44,7 +61,7 @@ pub fn for_a_person(task: &Task) -> impl Iterator<Item = &Blocker> {
     task.contract.blockers.iter().filter(may_fill)
 }
 
-pub fn clarify(tasks: &[&Task]) -> String {
+fn fields<'t>(tasks: &[&'t Task]) -> IndexSet<&'t str> {
     let contracts = tasks.iter().map(|task| &task.contract);
     let fields = contracts.flat_map(|contract| {
         contract
@@ -52,7 +69,11 @@ pub fn clarify(tasks: &[&Task]) -> String {
             .flat_map(|blocker| contract.members(blocker))
     });
     let fields = fields.filter(|field| !field.composed);
-    let fields: indexmap::IndexSet<_> = fields.map(|field| field.name.as_str()).collect();
+    fields.map(|field| field.name.as_str()).collect()
+}
+
+pub fn clarify(tasks: &[&Task]) -> String {
+    let fields = fields(tasks);
     let names: Vec<_> = tasks.iter().map(|task| task.name()).collect();
     let one_of = |names: Value| match fields.len() <= MAX_LISTED {
         true => json!({"type": "string", "enum": names}),

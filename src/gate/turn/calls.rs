@@ -1,9 +1,9 @@
 //! The steps of a turn that judge a reply's calls, and choose a question, a repair or a delivery.
 
+use super::answers;
 use super::{Step, Turn};
 use crate::contract::infer::Effect;
 use crate::contract::{Mode, SecondLook};
-use crate::gate::answers;
 use crate::gate::check::call::Judgement;
 use crate::gate::check::confirm::ReadBack;
 use crate::gate::check::{Gap, approval};

@@ -1,9 +1,9 @@
 //! A turn on a reply that the caller holds. The gate cannot call the model here, so a repair goes
 //! back to the caller as the outcome `retry`.
 
+use super::record::Record;
 use super::{Phase, Step, Turn};
 use crate::evidence::Rule;
-use crate::gate::record::Record;
 use crate::gate::{Outcome, TurnContext, Verdict, Violation, ViolationKind};
 use crate::wire::{Answer, Consultation, Repair};
 

@@ -4,22 +4,25 @@
 //! This file holds the turn's state, and passes each answer to its next step. `judge` has a
 //! reply's calls judged, `calls` decides what follows, `look` has the steps of the second look, and `ask` those that end in a question.
 
+mod answers;
 mod ask;
 mod calls;
 mod check;
 mod judge;
 mod look;
+pub mod record;
+pub mod replay;
 
 pub use check::Checked;
 
-use super::check::model_question::ModelQuestion;
-use super::check::prose::{self, Prose};
-use super::check::{Gap, Look, mend};
-use super::record::Record;
-use super::verdict::Mended;
-use super::{TurnContext, Verdict, Violation, ViolationKind};
 use crate::contract::{Mode, OnGap};
+use crate::gate::check::model_question::ModelQuestion;
+use crate::gate::check::prose::{self, Prose};
+use crate::gate::check::{Gap, Look, mend};
+use crate::gate::verdict::Mended;
+use crate::gate::{TurnContext, Verdict, Violation, ViolationKind};
 use crate::wire::{Amendment, Answer, CLARIFY, Call, Consultation, Repair, json};
+use record::Record;
 
 pub enum Step {
     /// Call the provider with this change to the client's request.

@@ -3,8 +3,8 @@
 
 use serde_json::{Map, Value, json};
 
-use super::wording::Wording;
 use crate::contract::{Budget, Schema};
+use crate::gate::question::wording::Wording;
 use crate::gate::{Question, QuestionKind};
 use crate::wire::{Call, Tool, json};
 
@@ -178,7 +178,8 @@ pub fn question_in(arguments: &str) -> Option<String> {
         .iter()
         .find_map(|key| text(arguments.get(key)?));
     let mut texts = arguments.as_object()?.values().filter_map(text);
-    let question = known.or_else(|| texts.find(|text| super::guard::question_marks(text) > 0));
+    let question =
+        known.or_else(|| texts.find(|text| crate::gate::question::guard::question_marks(text) > 0));
     question.filter(|question| !question.trim().is_empty())
 }
 

@@ -1,15 +1,17 @@
 //! How a turn ends, and why.
 
+pub mod binding;
+pub mod digest;
+
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::check::ObjectionKind;
-use super::{Digest, EscalatedCall};
 use crate::contract::infer::Effect;
 use crate::contract::{Contract, Mode, Pending};
 use crate::evidence::{How, Location, Rule};
+use crate::gate::{Digest, EscalatedCall};
 use crate::wire::Call;
 
 /// How a turn ends.
@@ -338,6 +340,14 @@ pub enum Cause {
     CalledOff,
     /// Its kind says it all.
     Kind(ViolationKind),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ObjectionKind {
+    OtherValue,
+    NotAsked,
+    Repeated,
 }
 
 impl Cause {

@@ -3,8 +3,8 @@
 use jiff::Timestamp;
 use serde_json::{Map, Value};
 
-use super::{Options, Plan, Policy, Recalled, Step, Turn, TurnContext, Verdict};
 use crate::evidence::Indexer;
+use crate::gate::{Options, Plan, Policy, Recalled, Step, Turn, TurnContext, Verdict};
 use crate::wire::{Answer, ApiError, CLARIFY, Call, Message, Request};
 
 static NOTHING: Recalled = Recalled {

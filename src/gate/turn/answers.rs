@@ -3,9 +3,9 @@
 
 use serde_json::{Map, Value};
 
-use super::check::call::Judgement;
-use super::check::confirm::ReadBack;
-use super::{Decision, Ending, KnownEscalation, Outcome, TurnContext, UsedAnswer, Verdict};
+use crate::gate::check::call::Judgement;
+use crate::gate::check::confirm::ReadBack;
+use crate::gate::{Decision, Ending, KnownEscalation, Outcome, TurnContext, UsedAnswer, Verdict};
 use crate::wire::{Answer, json};
 
 impl<'a> TurnContext<'a> {
@@ -20,7 +20,7 @@ impl<'a> TurnContext<'a> {
     }
 
     /// Tells the person which call was declined, with the owner's message if there is one.
-    pub(super) fn declined(
+    pub(in crate::gate) fn declined(
         &self,
         escalation: &KnownEscalation,
         call: Option<&Map<String, Value>>,
@@ -38,7 +38,7 @@ impl<'a> TurnContext<'a> {
     }
 
     /// The declines that the person has yet to hear of, if this client can show them.
-    pub(super) fn untold_declines(&self) -> impl Iterator<Item = &'a KnownEscalation> {
+    pub(in crate::gate) fn untold_declines(&self) -> impl Iterator<Item = &'a KnownEscalation> {
         let answers = self.history.answers().filter(|_| self.takes_text);
         answers.filter_map(|(escalation, decision)| {
             matches!(decision, Decision::Decline { is_told: false, .. }).then_some(escalation)
@@ -47,7 +47,7 @@ impl<'a> TurnContext<'a> {
 
     /// Puts each untold decline before the reply's words, so that the person's own question still
     /// gets its answer. A reply with calls leaves that to the reply that follows their results.
-    pub(super) fn tell_declines(&self, verdict: &mut Verdict, answer: &Answer) {
+    pub(in crate::gate) fn tell_declines(&self, verdict: &mut Verdict, answer: &Answer) {
         let is_new = |it: &&KnownEscalation| !verdict.tells_declines.contains(&it.id);
         let untold: Vec<_> = self.untold_declines().filter(is_new).collect();
         if untold.is_empty()
@@ -74,7 +74,7 @@ impl<'a> TurnContext<'a> {
     }
 
     /// What the model is told of the answers that stand.
-    pub(super) fn note_on_answers(&self) -> Option<String> {
+    pub(in crate::gate) fn note_on_answers(&self) -> Option<String> {
         let line = |(escalation, decision): (&KnownEscalation, &Decision)| {
             let (task, field) = (&escalation.task, &escalation.field);
             let known = self.plan.task(task).map(|task| {
@@ -131,7 +131,10 @@ impl<'a> TurnContext<'a> {
 }
 
 /// The answers that these calls rest on.
-pub(super) fn used_by(judged: &[Judgement], read_back: Option<&ReadBack>) -> Vec<UsedAnswer> {
+pub(in crate::gate) fn used_by(
+    judged: &[Judgement],
+    read_back: Option<&ReadBack>,
+) -> Vec<UsedAnswer> {
     let used = |escalation: &KnownEscalation, calls| UsedAnswer {
         id: escalation.id.clone(),
         answered_at: escalation.answered_at,

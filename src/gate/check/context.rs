@@ -5,17 +5,18 @@ use std::sync::OnceLock;
 use jiff::Timestamp;
 use serde_json::{Map, Value};
 
-use super::history::{History, Supply};
-use super::question::wording::Wording;
-use super::{Digest, EarlierQuestion, Phrasing, Plan, Policy, Recalled, Verdict, outcomes};
 use crate::contract::infer::Effect;
 use crate::contract::{Mode, OnGap, SecondLook, Task};
 use crate::evidence::{Conversation, Indexer};
+use crate::gate::history::outcomes;
+use crate::gate::history::{History, Supply};
+use crate::gate::question::wording::Wording;
+use crate::gate::{Digest, EarlierQuestion, Phrasing, Plan, Policy, Recalled, Verdict};
 use crate::text::language_code;
 use crate::wire::{Amendment, ApiError, Message, Request, Role, ToolChoice};
 
 /// A reply of up to this many bytes may be nothing but a question.
-pub(super) const SHORT_REPLY: usize = 160;
+pub(in crate::gate) const SHORT_REPLY: usize = 160;
 
 /// What the caller of the gate supplies beside the request.
 #[derive(Clone, Copy)]
@@ -33,18 +34,18 @@ pub struct Options<'a> {
 }
 
 pub struct TurnContext<'a> {
-    pub(super) policy: &'a Policy,
-    pub(super) plan: &'a Plan,
-    pub(super) history: History<'a>,
-    pub(super) choice: ToolChoice,
+    pub(in crate::gate) policy: &'a Policy,
+    pub(in crate::gate) plan: &'a Plan,
+    pub(in crate::gate) history: History<'a>,
+    pub(in crate::gate) choice: ToolChoice,
     /// The client neither forced a tool nor asked for JSON.
-    pub(super) takes_text: bool,
-    pub(super) several_choices: bool,
+    pub(in crate::gate) takes_text: bool,
+    pub(in crate::gate) several_choices: bool,
     /// The task that the client named, by `tool_choice` or by header.
-    pub(super) pinned: Option<&'a Task>,
+    pub(in crate::gate) pinned: Option<&'a Task>,
     /// The client forces one tool that is no action and has no written checks, so it is extracting data.
-    pub(super) extracts: bool,
-    pub(super) options: Options<'a>,
+    pub(in crate::gate) extracts: bool,
+    pub(in crate::gate) options: Options<'a>,
     language: OnceLock<&'static str>,
 }
 
@@ -106,13 +107,13 @@ impl<'a> TurnContext<'a> {
         outcomes::earlier_questions(&self.history, self.plan, verdict)
     }
 
-    pub(super) fn mode(&self, task: &Task) -> Mode {
+    pub(in crate::gate) fn mode(&self, task: &Task) -> Mode {
         self.options.mode.map_or(Mode::Enforce, |default| {
             task.contract.mode.unwrap_or(default)
         })
     }
 
-    pub(super) fn on_gap(&self, task: Option<&Task>) -> OnGap {
+    pub(in crate::gate) fn on_gap(&self, task: Option<&Task>) -> OnGap {
         let own = task.and_then(|task| task.contract.on_gap);
         own.or(self.options.on_gap).unwrap_or(self.policy.on_gap)
     }
@@ -132,7 +133,7 @@ impl<'a> TurnContext<'a> {
     }
 
     /// The gate's sentences in the person's language. A short answer shows none, so several messages are read.
-    pub(super) fn wording(&self) -> Wording<'a> {
+    pub(in crate::gate) fn wording(&self) -> Wording<'a> {
         let language = self.language.get_or_init(|| {
             let said = self
                 .history
@@ -153,7 +154,7 @@ impl<'a> TurnContext<'a> {
     }
 
     /// Whether anything shows that the person wants this task done.
-    pub(super) fn is_under_way(&self, task: &Task) -> bool {
+    pub(in crate::gate) fn is_under_way(&self, task: &Task) -> bool {
         let is_given = |blocker| matches!(self.history.supply(task, blocker), Supply::Usable(_));
         self.pinned
             .is_some_and(|pinned| pinned.name() == task.name())
@@ -162,7 +163,7 @@ impl<'a> TurnContext<'a> {
     }
 
     /// The prompt and the tool that every call of this turn carries.
-    pub(super) fn amendment(&self) -> Amendment {
+    pub(in crate::gate) fn amendment(&self) -> Amendment {
         let mut amendment = Amendment {
             meter: true,
             ..Amendment::default()

@@ -2,10 +2,10 @@
 
 use serde_json::Value;
 
-use super::history::{History, PastQuestion, Supply};
-use super::{Digest, EarlierQuestion, Plan, QuestionKind, QuestionOutcome, Verdict};
+use super::{History, PastQuestion, Supply};
 use crate::contract::{Blocker, Task};
 use crate::evidence::{Availability, Intent, Ruling, intent};
+use crate::gate::{Digest, EarlierQuestion, Plan, QuestionKind, QuestionOutcome, Verdict};
 use crate::wire::{Call, Role, json};
 
 /// Earlier turns have reported the ones before these.

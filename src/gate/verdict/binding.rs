@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::Digest;
-use super::question::wording::{Arguments, plain_read_back};
 use crate::contract::Task;
 use crate::contract::infer::{Content, Kind};
+use crate::gate::Digest;
+use crate::gate::question::wording::{Arguments, plain_read_back};
 
 const MAX_VALUES: usize = 64;
 
@@ -36,7 +36,7 @@ impl EscalatedCall {
         self.proposed.is_none() && later.is_requested && self.binding.agrees_with(&later.binding)
     }
 
-    pub(super) fn hashes(&self) -> impl Iterator<Item = &String> {
+    pub(in crate::gate) fn hashes(&self) -> impl Iterator<Item = &String> {
         let requested = self.proposed.iter().filter(|_| self.is_requested);
         self.binding.values.values().flatten().chain(requested)
     }
@@ -46,14 +46,18 @@ impl EscalatedCall {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Binding {
     /// By argument: its value's hash, or none where that was still open.
-    pub(super) values: BTreeMap<String, Option<String>>,
+    pub(in crate::gate) values: BTreeMap<String, Option<String>>,
     /// It was made from a call, so an argument that it does not name was left out.
-    pub(super) is_whole: bool,
+    pub(in crate::gate) is_whole: bool,
 }
 
 impl Binding {
     /// Leaves out `field` itself, and texts that the model words anew on each turn.
-    pub(super) fn of_call(task: &Task, arguments: &Map<String, Value>, field: &str) -> Self {
+    pub(in crate::gate) fn of_call(
+        task: &Task,
+        arguments: &Map<String, Value>,
+        field: &str,
+    ) -> Self {
         let is_bound = |(name, value): &(&String, &Value)| {
             let own = task.contract.field_index(name);
             let is_free = own.is_some_and(|at| task.properties[at].default() == Some(value))
@@ -81,7 +85,7 @@ impl Binding {
     }
 
     /// For a yes to these calls, which covers every one of their values.
-    pub(super) fn of_read_back(calls: &[Arguments]) -> Self {
+    pub(in crate::gate) fn of_read_back(calls: &[Arguments]) -> Self {
         let hash = Self::hash(&plain_read_back(calls).into());
         Self {
             values: [(String::new(), Some(hash))].into(),
@@ -90,7 +94,7 @@ impl Binding {
     }
 
     /// For an approval of a whole call against a rule, which is no answer to its read-back.
-    pub(super) fn of_approval(task: &Task, arguments: &Map<String, Value>) -> Self {
+    pub(in crate::gate) fn of_approval(task: &Task, arguments: &Map<String, Value>) -> Self {
         let mut binding = Self::of_call(task, arguments, "");
         binding
             .values
@@ -124,12 +128,12 @@ impl Binding {
     }
 
     /// It tells the call apart from every other by itself.
-    pub(super) fn is_exact(&self) -> bool {
+    pub(in crate::gate) fn is_exact(&self) -> bool {
         self.is_whole && self.values.values().all(Option::is_some)
     }
 
     /// Whether both can stand for one call.
-    pub(super) fn agrees_with(&self, other: &Self) -> bool {
+    pub(in crate::gate) fn agrees_with(&self, other: &Self) -> bool {
         self.holds_in(other) && other.holds_in(self)
     }
 
@@ -146,7 +150,7 @@ impl Binding {
 }
 
 /// A text or a generated key differs from turn to turn. A setting such as `unit` or `mode` must not.
-pub(super) fn is_reworded(task: &Task, name: &str, value: &Value) -> bool {
+pub(in crate::gate) fn is_reworded(task: &Task, name: &str, value: &Value) -> bool {
     let Some(at) = task.contract.field_index(name) else {
         return false;
     };

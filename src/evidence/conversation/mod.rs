@@ -1,5 +1,9 @@
 //! A request's messages, the ways to go through them, and the day they count from.
 
+pub mod cache;
+pub mod indexed;
+pub mod pages;
+
 use std::sync::{Arc, OnceLock};
 
 use jiff::civil::Date;
@@ -7,14 +11,14 @@ use jiff::tz::{Offset, TimeZone, TimeZoneDatabase};
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Map, Value};
 
-use super::extract::day::Day;
-use super::extract::gazetteer::Family;
-use super::extract::{Class, Glance, Marks, Mention, Typed};
-use super::indexed::{Indexed, Location};
-use super::pages::Pages;
-use super::{CallOutcome, Indexer};
+use crate::evidence::extract::day::Day;
+use crate::evidence::extract::gazetteer::Family;
+use crate::evidence::extract::{Class, Glance, Marks, Mention, Typed};
+use crate::evidence::{CallOutcome, Indexer};
 use crate::text::{Span, in_words, lexicon};
 use crate::wire::{Call, Part, Role};
+use indexed::{Indexed, Location};
+use pages::Pages;
 
 /// A value is sought in the whole conversation, and its rivals in about this many bytes of each role.
 const SURVEYED: usize = 256 << 10;

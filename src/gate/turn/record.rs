@@ -1,11 +1,11 @@
 //! What a turn has found so far, and the verdict that it becomes.
 
-use super::verdict::SecondLookReport;
-use super::{
+use crate::contract::Task;
+use crate::gate::verdict::SecondLookReport;
+use crate::gate::{
     Citation, Escalation, JudgedCall, Outcome, Plan, Question, Stop, UsedAnswer, Verdict,
     Violation, ViolationKind,
 };
-use crate::contract::Task;
 use crate::wire::Call;
 
 const MAX_VIOLATIONS: usize = 64;

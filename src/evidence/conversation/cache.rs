@@ -7,7 +7,7 @@ use quick_cache::Weighter;
 use quick_cache::sync::Cache;
 use twox_hash::XxHash3_128;
 
-use super::extract::{Index, Outline};
+use crate::evidence::extract::{Index, Outline};
 use crate::wire::Role;
 
 const INDEX_BYTES: u64 = 32 << 20;
@@ -44,14 +44,14 @@ impl Indexer for Uncached {
 type ByHash<T> = Cache<u128, Arc<T>, BySize, foldhash::fast::FixedState>;
 
 pub struct IndexCache {
-    pub(super) indexes: ByHash<Index>,
-    pub(super) outlines: ByHash<Outline>,
+    pub(in crate::evidence) indexes: ByHash<Index>,
+    pub(in crate::evidence) outlines: ByHash<Outline>,
     /// Secret, so that no client can make two texts collide.
     seed: u64,
 }
 
 #[derive(Clone)]
-pub(super) struct BySize;
+pub(in crate::evidence) struct BySize;
 
 impl Weighter<u128, Arc<Index>> for BySize {
     fn weight(&self, _: &u128, index: &Arc<Index>) -> u64 {
@@ -77,7 +77,7 @@ impl Default for IndexCache {
     }
 }
 
-pub(super) fn cache_key(seed: u64, role: Role, text: &str) -> u128 {
+pub(in crate::evidence) fn cache_key(seed: u64, role: Role, text: &str) -> u128 {
     XxHash3_128::oneshot_with_seed(seed, text.as_bytes()) ^ u128::from(role == Role::Tool)
 }
 

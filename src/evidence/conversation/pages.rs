@@ -4,8 +4,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use super::cache::{Indexer, cache_key};
-use super::extract::{Glance, Index, Outline, PAGE, Summary};
 use super::indexed::Indexed;
+use crate::evidence::extract::{Glance, Index, Outline, PAGE, Summary};
 use crate::wire::{Part, Role};
 
 /// A turn holds this many bytes of indexes, and as many more as its history has. Others are

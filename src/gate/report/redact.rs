@@ -3,10 +3,10 @@
 //! The keys of a free-form map, such as people's names, are users' text like any value. Only a name
 //! that the tool or its contract declares is kept, and `*` stands for any other.
 
-use super::{Plan, Verdict, Violation};
 use crate::contract::Task;
 use crate::contract::infer::Property;
 use crate::contract::path::{self, is_within};
+use crate::gate::{Plan, Verdict, Violation};
 
 const ANY: &str = "*";
 

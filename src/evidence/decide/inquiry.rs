@@ -7,14 +7,15 @@ use std::rc::Rc;
 
 use serde_json::{Map, Value};
 
-use super::argument::{self, Argument, Position};
-use super::conversation::Conversation;
-use super::extract::Marks;
-use super::extract::gazetteer::{self, Entry, Family};
-use super::indexed::Indexed;
-use super::{compare, form};
 use crate::contract::infer::{Effect, Kind, Naming, Property, Purpose, Stake};
 use crate::contract::{Field, Task};
+use crate::evidence::classify::form;
+use crate::evidence::compare;
+use crate::evidence::compare::argument::{self, Argument, Position};
+use crate::evidence::conversation::Conversation;
+use crate::evidence::conversation::indexed::Indexed;
+use crate::evidence::extract::Marks;
+use crate::evidence::extract::gazetteer::{self, Entry, Family};
 use crate::text::{Span, fold, overlap};
 use crate::wire::{Call, Role, ToolName};
 
@@ -32,8 +33,8 @@ pub struct KnownAsk {
 type Memo<K, T> = RefCell<HashMap<K, Rc<[T]>>>;
 
 pub struct Inquiry<'a> {
-    pub(super) conversation: &'a Conversation<'a>,
-    pub(super) task: &'a Task,
+    pub(in crate::evidence) conversation: &'a Conversation<'a>,
+    pub(in crate::evidence) task: &'a Task,
     arguments: &'a Map<String, Value>,
     asked: Vec<KnownAsk>,
     /// The fields whose `when` does not hold.
@@ -44,7 +45,7 @@ pub struct Inquiry<'a> {
     /// By message and page: the bytes that the call's values stand on, sorted, each with its field.
     used: Memo<(usize, usize), (Span, usize)>,
     /// By message, page, kind and property: the other values of that kind.
-    pub(super) rivals: Memo<(usize, usize, Kind, String), Span>,
+    pub(in crate::evidence) rivals: Memo<(usize, usize, Kind, String), Span>,
 }
 
 impl<'a> Inquiry<'a> {
@@ -107,7 +108,7 @@ impl<'a> Inquiry<'a> {
     }
 
     /// Whether a message may supply a field's value.
-    pub(super) fn may_supply(&self, field: usize, message: usize) -> bool {
+    pub(in crate::evidence) fn may_supply(&self, field: usize, message: usize) -> bool {
         let (field, part) = (self.field(field), &self.conversation.messages[message]);
         let sources = &field.sources;
         let is_named = |call: &Call| {
@@ -125,12 +126,12 @@ impl<'a> Inquiry<'a> {
         }
     }
 
-    pub(super) fn is_relayed(&self, message: usize) -> bool {
+    pub(in crate::evidence) fn is_relayed(&self, message: usize) -> bool {
         self.conversation.messages[message].is_relayed
     }
 
     /// The leaves of a field's value, which need not be the call's own.
-    pub(super) fn leaves_of<'v>(
+    pub(in crate::evidence) fn leaves_of<'v>(
         &'v self,
         field: usize,
         value: &'v Value,
@@ -172,7 +173,7 @@ impl<'a> Inquiry<'a> {
     }
 
     /// The facts of another call, as far as its members' names and their forms show them.
-    pub(super) fn facts_of<'v>(&self, arguments: &'v Value) -> Vec<Argument<'v>> {
+    pub(in crate::evidence) fn facts_of<'v>(&self, arguments: &'v Value) -> Vec<Argument<'v>> {
         let position = Position {
             conversation: self.conversation,
             purpose: Purpose {
@@ -216,18 +217,18 @@ impl<'a> Inquiry<'a> {
     }
 
     /// Every value of the call that the agent does not write itself.
-    pub(super) fn leaves(&self) -> &[Argument<'a>] {
+    pub(in crate::evidence) fn leaves(&self) -> &[Argument<'a>] {
         &self.leaves
     }
 
-    pub(super) fn has_value(&self, property: &Property) -> bool {
+    pub(in crate::evidence) fn has_value(&self, property: &Property) -> bool {
         self.arguments
             .get(&property.name)
             .is_some_and(|value| !value.is_null())
     }
 
     /// The lengths of the call's lists, which a sum may use as counts.
-    pub(super) fn list_lengths(&self) -> impl Iterator<Item = usize> {
+    pub(in crate::evidence) fn list_lengths(&self) -> impl Iterator<Item = usize> {
         self.arguments
             .values()
             .filter_map(Value::as_array)
@@ -235,7 +236,7 @@ impl<'a> Inquiry<'a> {
     }
 
     /// The fields whose values stand on these bytes.
-    pub(super) fn users_of(&self, message: &Indexed, bytes: &Span) -> Vec<usize> {
+    pub(in crate::evidence) fn users_of(&self, message: &Indexed, bytes: &Span) -> Vec<usize> {
         let known = self.used.borrow().get(&(message.at, message.page)).cloned();
         let used = known.unwrap_or_else(|| {
             let places = |leaf: &Argument| {
@@ -264,7 +265,7 @@ impl<'a> Inquiry<'a> {
     }
 
     /// Whether a message of the assistant's ends in a question of the gate's.
-    pub(super) fn is_own_question(&self, message: usize) -> bool {
+    pub(in crate::evidence) fn is_own_question(&self, message: usize) -> bool {
         self.asked.iter().any(|asked| asked.message == message)
     }
 
@@ -299,7 +300,7 @@ impl<'a> Inquiry<'a> {
     }
 
     /// How plainly the question that this message answers asks for a property.
-    pub(super) fn asks_for(&self, reply: usize, property: &Property) -> Naming {
+    pub(in crate::evidence) fn asks_for(&self, reply: usize, property: &Property) -> Naming {
         let Some(prompt) = self.conversation.prompt_of(reply) else {
             return Naming::No;
         };

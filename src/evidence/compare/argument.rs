@@ -6,14 +6,14 @@ use jiff::civil::{Date, Time};
 use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 
-use super::compare::zone::Zone;
-use super::conversation::Conversation;
-use super::extract::gazetteer::{self, Entry};
-use super::extract::phone::Phone;
-use super::extract::{Index, Typed};
-use super::form;
-use super::intent::{Intent, intent};
+use super::zone::Zone;
 use crate::contract::infer::{Effect, End, Kind, Property, Purpose, Stake};
+use crate::evidence::classify::form;
+use crate::evidence::classify::intent::{Intent, intent};
+use crate::evidence::conversation::Conversation;
+use crate::evidence::extract::gazetteer::{self, Entry};
+use crate::evidence::extract::phone::Phone;
+use crate::evidence::extract::{Index, Typed};
 use crate::text::{Measure, Unit};
 use crate::wire::Role;
 

@@ -3,9 +3,9 @@
 
 use serde_json::Value;
 
-use super::extract::day::Day;
-use super::extract::{Index, Typed, zone};
 use crate::contract::infer::{Content, Effect, Kind, Property, Purpose, Stake};
+use crate::evidence::extract::day::Day;
+use crate::evidence::extract::{Index, Typed, zone};
 use crate::text::{Measure, Text, in_words, lexicon};
 use crate::wire::Role;
 

@@ -20,7 +20,7 @@ impl Digest {
     }
 
     /// A question's fingerprint. Clients may re-wrap or trim the text that they echo.
-    pub(super) fn of_question(text: &str) -> Self {
+    pub(in crate::gate) fn of_question(text: &str) -> Self {
         let text = text.trim();
         let bytes = text.as_bytes();
         // Folds without an early exit are vectorised.

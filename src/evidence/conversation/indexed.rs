@@ -3,8 +3,8 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
-use super::extract::{Index, Key, Leaf, Marks};
-use super::form::is_shrug;
+use crate::evidence::classify::form::is_shrug;
+use crate::evidence::extract::{Index, Key, Leaf, Marks};
 use crate::text::{Span, Text, is_gibberish};
 use crate::wire::Role;
 

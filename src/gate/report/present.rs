@@ -3,10 +3,10 @@
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::question::ask_tool::AskTool;
-use super::verdict::{Mended, Unjudged};
-use super::{Assumption, Citation, Mode, Outcome, TurnContext, Verdict};
 use crate::contract::Pending;
+use crate::gate::plan::ask_tool::AskTool;
+use crate::gate::verdict::{Mended, Unjudged};
+use crate::gate::{Assumption, Citation, Mode, Outcome, TurnContext, Verdict};
 use crate::wire::OWN_CALL_ID;
 use crate::wire::marker::Marker;
 use crate::wire::{ApiError, Call};

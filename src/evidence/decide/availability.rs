@@ -2,12 +2,12 @@
 
 use serde_json::Value;
 
-use super::decide::{Target, is_negated};
-use super::extract::day::Day;
-use super::extract::{Marks, Typed};
-use super::indexed::{Indexed, Location};
-use super::{Inquiry, Intent, conversation::states_today, intent};
+use super::{Target, is_negated};
 use crate::contract::infer::{Kind, Naming};
+use crate::evidence::conversation::indexed::{Indexed, Location};
+use crate::evidence::extract::day::Day;
+use crate::evidence::extract::{Marks, Typed};
+use crate::evidence::{Inquiry, Intent, conversation::states_today, intent};
 use crate::text::{Language, Measure, Span, Text, lexicon, split};
 use crate::wire::Role;
 

@@ -7,6 +7,7 @@ mod bare;
 mod load;
 mod memory;
 mod proxy;
+mod shapes;
 mod shop;
 mod upstream;
 mod work;
@@ -36,6 +37,9 @@ struct Args {
     /// Rounds for each proxy and work, taken in turn; the median is shown
     #[arg(long, default_value_t = 3)]
     rounds: usize,
+    /// How many random shapes are tried
+    #[arg(long, default_value_t = 40)]
+    shapes: u64,
     /// The length of the soak
     #[arg(long, default_value = "10m", value_parser = humantime::parse_duration)]
     soak: Duration,
@@ -51,6 +55,7 @@ struct Args {
 enum Part {
     Cost,
     Scaling,
+    Shapes,
     Streams,
     Soak,
 }
@@ -62,7 +67,7 @@ async fn main() {
         return bare::serve(port, upstream).await;
     }
     if args.parts.is_empty() {
-        args.parts = vec![Part::Cost, Part::Scaling, Part::Streams];
+        args.parts = vec![Part::Cost, Part::Scaling, Part::Shapes, Part::Streams];
     }
     rlimit::increase_nofile_limit(u64::MAX).unwrap();
     let upstream = upstream::start().await;
@@ -70,6 +75,7 @@ async fn main() {
         match part {
             Part::Cost => cost(&args, upstream).await,
             Part::Scaling => scaling(&args, upstream).await,
+            Part::Shapes => shapes::compare(upstream, args.shapes).await,
             Part::Streams => memory::open_streams(upstream).await,
             Part::Soak => memory::soak(upstream, args.soak).await,
         }

@@ -106,7 +106,7 @@ impl Proxy {
     }
 
     /// User and system time, over all threads.
-    fn cpu_micros(&self) -> f64 {
+    pub fn cpu_micros(&self) -> f64 {
         let stat = fs::read_to_string(format!("/proc/{}/stat", self.child.id())).unwrap();
         let after_name = stat.rsplit_once(')').unwrap().1.split_whitespace();
         after_name

@@ -31,6 +31,9 @@ pub async fn start() -> u16 {
 }
 
 async fn answer(body: Bytes) -> Response {
+    if let Some(call) = written_call(&body) {
+        return completion(calling(call));
+    }
     let Some(at) = memchr::memmem::find(&body, b"\"script ") else {
         return "no script".into_response();
     };
@@ -56,10 +59,29 @@ async fn answer(body: Bytes) -> Response {
             arguments["item_ids"] = (0..items).map(item).collect();
         }
         let function = json!({"name": "rebook_order", "arguments": arguments.to_string()});
-        let call = json!({"id": "call_1", "type": "function", "function": function});
-        message = json!({"role": "assistant", "content": null, "tool_calls": [call]});
+        message = calling(function);
     }
-    let reason = if tools > 0 { "tool_calls" } else { "stop" };
+    completion(message)
+}
+
+/// A request may open with the call itself, in hex.
+fn written_call(body: &[u8]) -> Option<Value> {
+    let digits = body.strip_prefix(br#"{"user":"call "#)?;
+    let digits = digits.split(|&byte| byte == b'"').next()?;
+    serde_json::from_slice(&hex::decode(digits).ok()?).ok()
+}
+
+fn calling(function: Value) -> Value {
+    let call = json!({"id": "call_1", "type": "function", "function": function});
+    json!({"role": "assistant", "content": null, "tool_calls": [call]})
+}
+
+fn completion(message: Value) -> Response {
+    let reason = if message["content"].is_null() {
+        "tool_calls"
+    } else {
+        "stop"
+    };
     let mut reply = envelope(
         "chat.completion",
         json!({"index": 0, "message": message, "finish_reason": reason}),

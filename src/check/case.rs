@@ -107,11 +107,11 @@ impl Case {
     }
 
     pub(super) fn look_requests(&self, look: &Consultation, history: &[Message]) -> Vec<String> {
-        // Another API's settings mean nothing in a chat request.
-        let request = match self.api {
-            Api::Chat => self.request.as_bytes(),
-            Api::Responses | Api::Messages => b"",
-        };
+        // Of another API's settings, only those for privacy and routing mean something in a chat request.
+        let mut settings = Object::parse(&self.request).unwrap_or_default();
+        settings.retain(|name, _| self.api == Api::Chat || ["store", "provider"].contains(&name));
+        let settings = settings.to_json();
+        let request = settings.as_bytes();
         let model = self.model.as_deref().unwrap_or_default();
         look.bodies(Api::Chat, model, Subject { request, history })
     }

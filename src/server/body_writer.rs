@@ -151,3 +151,30 @@ impl http_body::Body for WrittenBody {
 }
 
 pub type ServiceResult = Result<Response<Body>, Infallible>;
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test(flavor = "multi_thread", worker_threads = 1)]
+    async fn a_busy_writer_learns_that_its_client_has_left() {
+        let (tell, mut told) = mpsc::channel(1);
+        let reply = reply_from(async move |writer| {
+            let hung_up = writer.detach().await;
+            writer
+                .send(BodyPart::First(Response::new("a".into())))
+                .await;
+            tokio::task::block_in_place(|| {
+                tell.blocking_send("busy").unwrap();
+                while !hung_up.is_cancelled() {
+                    std::thread::yield_now();
+                }
+                tell.blocking_send("stopped").unwrap();
+            });
+        });
+        let reply = reply.await;
+        assert_eq!(told.recv().await, Some("busy"));
+        drop(reply);
+        assert_eq!(told.recv().await, Some("stopped"));
+    }
+}

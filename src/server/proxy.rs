@@ -17,7 +17,7 @@ use super::driver::Job;
 use super::load_shed::{IncomingRequest, LoadShed};
 use super::request_context::RequestContext;
 use super::responder::{JSON, Responder};
-use super::route::{Route, route, without_azure_prefix};
+use super::route::{Route, refuse_listing, route, without_azure_prefix};
 use super::{Gateway, body, driver, feedback, pass_through};
 use crate::provider::Caller;
 use crate::wire::{Api, ApiError};
@@ -103,6 +103,11 @@ async fn dispatch(
     };
     context.verdict_handle = head.extensions.remove();
     context.identity = identity?;
+    if let Route::Open(path, _) = route
+        && live.config.access.keys.len() > 1
+    {
+        refuse_listing(&head.method, path, &live.config.pass_through)?;
+    }
     match live.access.admit(&context.identity).await {
         Ok(permit) => context.permit = Some(permit),
         Err(refusal) => {

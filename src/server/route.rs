@@ -30,6 +30,24 @@ const OPEN_ROUTES: [(&str, Cost); 20] = [
     ("/videos", Cost::Unseen),
 ];
 
+/// The first segments of the routes that can list what a provider stores.
+const STORES: [&str; 14] = [
+    "assistants",
+    "batches",
+    "chat",
+    "containers",
+    "conversations",
+    "evals",
+    "files",
+    "fine_tuning",
+    "memory_stores",
+    "messages",
+    "responses",
+    "skills",
+    "vector_stores",
+    "videos",
+];
+
 /// What a request with a body costs on a route that is passed on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Cost {
@@ -129,6 +147,24 @@ pub fn route<'a>(
         }
         (None, _) => Err(unknown(method, path)),
     }
+}
+
+/// Refuses to list what the provider stores, such as files. It has one account for all the gateway's
+/// keys, and only the ids that a list would give away keep one key's things from another.
+pub fn refuse_listing(method: &Method, path: &str, added: &[String]) -> Result<(), ApiError> {
+    let decoded = percent_decode_str(path).decode_utf8_lossy().to_lowercase();
+    let mut names = decoded.split('/').filter(|name| !["", "v1"].contains(name));
+    let is_store = names.next().is_some_and(|first| STORES.contains(&first));
+    let is_id = |name: &str| name.len() > 15 || name.contains(|sign: char| sign.is_ascii_digit());
+    let is_added = added.iter().any(|route| path.starts_with(route));
+    if method != Method::GET || !is_store || names.any(is_id) || is_added {
+        return Ok(());
+    }
+    let message = format!(
+        "GET {path:.200} would list what the gateway's other keys have stored at the provider. Keep \
+         the ids that you are given, or have the operator add the route to `pass_through`."
+    );
+    Err(ApiError::new(403, "shared_store", message))
 }
 
 fn open(path: &str, segments: &[&str], added: &[String]) -> Option<Cost> {

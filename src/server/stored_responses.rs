@@ -120,10 +120,7 @@ impl<'a> KeyResponses<'a> {
         };
         let new = std::mem::take(&mut *lock(&self.unshared));
         let earlier = std::mem::take(&mut *lock(&self.earlier));
-        let (writes, renewals) = (
-            new.iter().map(|it| write(it)),
-            earlier.iter().map(|it| renew(it)),
-        );
+        let (writes, renewals) = (new.iter().map(write), earlier.iter().map(|it| renew(it)));
         join(join_all(writes), join_all(renewals)).await;
     }
 }

@@ -181,7 +181,8 @@ CITED = {"values": [{"field": "new_date", **SUM}]}
 )
 def test_the_second_look(model, caplog, kind, replies, look):
     client, check = CHECKS[kind]
-    gate = Gate(client=client(base_url=model.url, api_key="k", max_retries=0), model="small")
+    client, private = client(base_url=model.url, api_key="k", max_retries=0), {"zdr": True}
+    gate = Gate(client=client, model="small", look_settings={"provider": private})
     assert check(gate, [user(WHOLE), calling()], TOOLS) and not model.seen
 
     model.replies[:] = replies
@@ -190,6 +191,7 @@ def test_the_second_look(model, caplog, kind, replies, look):
     verdict = check(gate, [user([{"type": "text", "text": text}, picture]), calling()], TOOLS)
     assert (verdict.allowed, verdict["second_look"]["outcome"]) == (look == "cleared", look)
     assert [request["model"] for request in model.seen] == ["small"] * len(replies)
+    assert all(request["provider"] == private for request in model.seen)
     assert ("second look failed" in caplog.text) == (replies != [CITED])
 
 

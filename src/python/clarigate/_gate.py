@@ -32,6 +32,8 @@ class Gate:
         client: An OpenAI-style client, sync or async, for the second look. Without one, the rules
             decide alone.
         model: The model that takes the second look.
+        look_settings: Further members of the second look's request, such as those for zero
+            retention. The gate does not see the request that the conversation was sent in.
         wording: A file that rewords the gate's own sentences, like the config's `messages`.
 
     Raises:
@@ -44,6 +46,7 @@ class Gate:
         *,
         client: Any = None,
         model: str | None = None,
+        look_settings: Mapping[str, Any] | None = None,
         wording: str | PathLike[str] | None = None,
     ) -> None:
         if isinstance(contracts, str | PathLike | Mapping):
@@ -60,6 +63,7 @@ class Gate:
             raise ValueError("the second look needs both `client` and `model`")
         self._native = _native.Gate(paths, texts, wording)
         self._model = model
+        self._settings = {"extra_body": dict(look_settings)} if look_settings else {}
         self._create: Any = client and client.chat.completions.create
         self._is_async = bool(client) and inspect.iscoroutinefunction(inspect.unwrap(self._create))
 
@@ -139,7 +143,7 @@ class Gate:
         return lambda reply: self._native.check(texts, time, self._model, reply)
 
     def _send(self, request: str) -> Any:
-        return self._create(**json.loads(request), timeout=LOOK_SECONDS)
+        return self._create(**json.loads(request), **self._settings, timeout=LOOK_SECONDS)
 
 
 def _is_worth_another_try(error: Exception) -> bool:

@@ -98,3 +98,33 @@ impl ResponseStore for NoStore {
 
     fn put(&self, _: Entry, _: &str, _: Stored) {}
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    struct Two([Stored; 2]);
+
+    impl ResponseStore for Two {
+        fn get(&self, _: Entry, id: &str) -> Option<Stored> {
+            self.0.get(id.parse::<usize>().ok()?).cloned()
+        }
+
+        fn put(&self, _: Entry, _: &str, _: Stored) {}
+    }
+
+    #[test]
+    fn a_link_survives_as_text_and_leads_only_to_its_own_conversation() {
+        let [ann, bob] = [r#"{"content":"Ann"}"#, r#"{"content":"Bob"}"#].map(Stored::from_text);
+        let next = Stored {
+            previous: Some(("0".into(), ann.digest())),
+            ..Stored::from_text("{},{}")
+        };
+        assert_eq!(Stored::from_text(&next.to_text()), next);
+        assert_eq!(
+            Two([ann.clone(), next.clone()]).chain("1"),
+            Some(vec![next.clone(), ann])
+        );
+        assert_eq!(Two([bob, next]).chain("1"), None);
+    }
+}

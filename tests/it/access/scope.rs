@@ -82,3 +82,31 @@ async fn a_lone_key_has_the_name_in_the_ledger_that_it_always_had() {
         name
     );
 }
+
+#[tokio::test]
+async fn one_key_cannot_list_what_another_stored_at_the_provider() {
+    let main = Provider::always(Script::json(200, "{}")).await;
+    for (settings, listed) in [
+        ("", 403),
+        ("mode = 'observe'\n", 403),
+        ("pass_through = ['/v1/files']\n", 200),
+    ] {
+        let setup = Setup::new().config(&(settings.to_owned() + &config(&main, "")));
+        let gateway = setup
+            .env("FREE", "sk-free")
+            .env("SHOP", "sk-shop")
+            .start()
+            .await;
+        for (path, status) in [
+            ("files", listed),
+            ("files/?purpose=batch", listed),
+            ("files/file-7Qx/content", 200),
+            ("fine_tuning/jobs", 403),
+            ("models", 200),
+        ] {
+            let get = gateway.http.get(format!("{}/v1/{path}", gateway.url));
+            let reply = get.bearer_auth("sk-shop").send().await.unwrap();
+            assert_eq!(reply.status(), status, "{settings}{path}");
+        }
+    }
+}

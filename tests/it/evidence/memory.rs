@@ -81,7 +81,7 @@ async fn ten_at_once(config: &str, bytes: usize) -> (Vec<u16>, f64) {
 async fn histories_of_results_take_a_small_multiple_of_their_size() {
     let (statuses, ratio) = ten_at_once("", 500_000).await;
     assert_eq!(statuses, [200; 10]);
-    assert!(ratio < 12.0, "{ratio}");
+    assert!(ratio < 8.0, "{ratio}");
 }
 
 #[tokio::test]
@@ -99,5 +99,31 @@ async fn judging_counts_against_buffered_bytes() {
     assert!(
         statuses.iter().all(|status| [200, 503].contains(status)),
         "{statuses:?}"
+    );
+}
+
+#[tokio::test]
+async fn a_dense_table_is_judged_in_a_small_multiple_of_its_size_or_refused_for_it() {
+    let provider = Provider::always(Script::call("cancel", json!({"order_id": "W-7731"}))).await;
+    let table = format!("W-7731\n{}", "7,12,0,45,3,81\n".repeat(200_000));
+    let mut messages = vec![user("Cancel it.")];
+    messages.extend(called("export", json!({}), &table));
+    let tools = [tool("cancel", json!({"order_id": {}}), &["order_id"])];
+    let request = json!({"model": "m", "messages": messages, "tools": tools});
+
+    let gateway = Setup::upstream(&provider).start().await;
+    let before = gateway.peak_bytes();
+    assert_eq!(gateway.chat(&request).await.outcome(), "deliver");
+    // A first judgement also loads the code and the word lists.
+    let grown = gateway.peak_bytes() - before;
+    assert!(grown < 8 * table.len() + (24 << 20), "{grown}");
+
+    let limits = "[limits]\nbuffered_bytes = 8000000\nrequest_bytes = 8000000";
+    let gateway = Setup::upstream(&provider).config(limits).start().await;
+    let reply = gateway.chat(&request).await;
+    assert!(
+        reply.status == 413 && reply.raw.contains("`buffered_bytes`"),
+        "{}",
+        reply.raw
     );
 }

@@ -221,3 +221,33 @@ async fn a_malformed_request_gets_an_error_that_names_the_cause() {
             .assert_refused(400, cause);
     }
 }
+
+#[tokio::test]
+async fn a_chain_of_responses_costs_the_sum_of_its_turns() {
+    let (provider, gateway) = start(WAYS[0].0, |_: &Seen| Script::text("Noted.")).await;
+    let chat = |input: String, after: &Value| json!({"model": "m", "input": input, "previous_response_id": after});
+    let other = respond(&gateway, &chat("Hello.".into(), &Value::Null)).await;
+    // Stored whole each time, these turns would take 45 MB.
+    let mut latest = Value::Null;
+    for page in 0..10 {
+        let input = format!(
+            "Page {page}.{}",
+            if page == 0 {
+                " ".repeat(4_500_000)
+            } else {
+                String::new()
+            }
+        );
+        latest = respond(&gateway, &chat(input, &latest)).await.body["id"].take();
+    }
+    let sent = provider.take_seen().pop().unwrap().json.to_string();
+    assert_eq!(
+        (
+            sent.matches("Page ").count(),
+            sent.matches("Noted.").count()
+        ),
+        (10, 9)
+    );
+    let again = respond(&gateway, &chat("Go on.".into(), &other.body["id"])).await;
+    assert!(again.text().contains("Noted."), "{:.300}", again.raw);
+}

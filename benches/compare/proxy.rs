@@ -142,7 +142,8 @@ impl Drop for Proxy {
 
 /// As shipped: metrics, a log line for each request and the SQLite ledger are all on.
 fn clarigate(port: u16, base_url: &str) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_clarigate"));
+    let other_build = std::env::var_os("CLARIGATE_BIN");
+    let mut command = Command::new(other_build.unwrap_or(env!("CARGO_BIN_EXE_clarigate").into()));
     command.args([
         "serve",
         "--upstream",

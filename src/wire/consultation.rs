@@ -150,11 +150,10 @@ impl Consultation {
             body.set("model", quote(model));
             self.complete(api, body, &content, own_limit)
         };
-        let mut bodies = vec![
-            write(full, self.content(api, subject.history)),
-            write(plain, quote(&self.input)),
-        ];
-        bodies.dedup();
+        let (content, input) = (self.content(api, subject.history), quote(&self.input));
+        let is_plainer = content != input || full.iter().ne(plain.iter());
+        let mut bodies = vec![write(full, content)];
+        bodies.extend(is_plainer.then(|| write(plain, input)));
         bodies
     }
 

@@ -4,12 +4,16 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use crate::evidence::classify::form::is_shrug;
+use crate::evidence::classify::intent::{Intent, opening_intent};
 use crate::evidence::extract::{Index, Key, Leaf, Marks};
-use crate::text::{Span, Text, is_gibberish};
+use crate::text::{Span, Text, is_gibberish, lexicon};
 use crate::wire::Role;
 
 /// No rule looks further than this many words to either side of a value.
 const REACH: usize = 40;
+
+/// A no comes within so many words, after any courtesies.
+const OPENING_WORDS: usize = 12;
 
 /// Some bytes of one message.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
@@ -75,6 +79,14 @@ impl<'a> Indexed<'a> {
             && (!self.all_mentions().is_empty() || !is_gibberish(&Text::new(self.opening())))
     }
 
+    /// It opens with a no. Its words rule that out more quickly than its text.
+    pub fn declines(&self) -> bool {
+        let mut opening = self.all_words().take(OPENING_WORDS);
+        let may_decline = !self.text.starts_with(char::is_alphabetic)
+            || opening.any(|word| lexicon!("no").may_start_with(word));
+        may_decline && opening_intent(self.text) == Intent::Declines
+    }
+
     /// The marks of the first word on these bytes.
     pub fn marks_at(&self, bytes: &Span) -> Marks {
         self.marks_of(self.words_in(bytes).start)
@@ -115,10 +127,10 @@ impl<'a> Indexed<'a> {
         self.slice(&(before.end..self.bytes_of(&(word..word + 1)).start))
     }
 
-    /// Whether one of `signs`, and no space, joins a word to the one before it.
+    /// Whether one of these ASCII `signs`, and no space, joins a word to the one before it.
     pub fn is_joined(&self, word: usize, signs: &str) -> bool {
         let gap = self.gap(word);
-        !gap.is_empty() && gap.chars().all(|sign| signs.contains(sign))
+        !gap.is_empty() && gap.bytes().all(|sign| signs.bytes().any(|own| own == sign))
     }
 
     /// The bytes of each run of joined words that has a digit or an `@`, such as `A-1182`.

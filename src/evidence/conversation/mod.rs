@@ -4,8 +4,9 @@ pub mod cache;
 pub mod indexed;
 pub mod pages;
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use jiff::civil::Date;
 use jiff::tz::{Offset, TimeZone, TimeZoneDatabase};
 use jiff::{SignedDuration, Timestamp};
@@ -15,7 +16,7 @@ use crate::evidence::extract::day::Day;
 use crate::evidence::extract::gazetteer::Family;
 use crate::evidence::extract::{Class, Glance, Marks, Mention, Typed};
 use crate::evidence::{CallOutcome, Indexer};
-use crate::text::{Span, in_words, lexicon};
+use crate::text::{Lexicon, Span, in_words, lexicon};
 use crate::wire::{Call, Part, Role};
 use indexed::{Indexed, Location};
 use pages::Pages;
@@ -107,6 +108,16 @@ impl<'a> Conversation<'a> {
         first: usize,
         role: Role,
     ) -> impl Iterator<Item = Indexed<'a>> + Clone {
+        self.survey(first, role, |_| true)
+    }
+
+    /// Like `since`, without the pages that a glance rules out.
+    pub(super) fn survey(
+        &self,
+        first: usize,
+        role: Role,
+        may_matter: impl Fn(&Glance) -> bool + Copy,
+    ) -> impl Iterator<Item = Indexed<'a>> + Clone {
         let with_room = self.numbers(first, role).scan(SURVEYED, move |left, at| {
             let room = *left;
             *left = room.saturating_sub(self.messages[at].text.len());
@@ -116,7 +127,7 @@ impl<'a> Conversation<'a> {
             let length = self.messages[at].text.len();
             let earliest = self.pages.page_at(at, length.saturating_sub(room));
             let pages = (earliest.max(1)..self.pages.count(at)).rev().chain([0]);
-            pages.map(move |page| self.pages.get(at, page))
+            pages.filter_map(move |page| self.pages.get_if(at, page, may_matter))
         })
     }
 
@@ -238,7 +249,8 @@ impl<'a> Conversation<'a> {
             Typed::Date(day) => day.absolute().first().copied(),
             _ => None,
         };
-        let said = self.by(Role::System).chain(self.by(Role::User));
+        let said = |role| self.survey(0, role, may_state_today);
+        let said = said(Role::System).chain(said(Role::User));
         let mut said = said.filter(|message| counts(&self.messages[message.at]));
         let stated = said.find_map(|message| {
             let dates = message.mentions(Class::Date).iter();
@@ -257,6 +269,25 @@ pub(super) fn tells_the_date(call: &Call) -> bool {
     let is_of_a_clock = |word| lexicon!("reading").has(word) || lexicon!("clocks").has(word);
     let name = in_words(&call.name);
     name.split(' ').all(is_of_a_clock) && name.split(' ').any(|word| lexicon!("clocks").has(word))
+}
+
+fn may_state_today(page: &Glance) -> bool {
+    // The longest word of each phrase, and the word of a heading.
+    static CUES: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
+        let longest =
+            |phrase: &'static str| phrase.split([' ', '\'']).max_by_key(|word| word.len());
+        let words = Lexicon::rows("today")
+            .into_iter()
+            .flatten()
+            .filter_map(longest);
+        let words = words.map(|word| word.trim_end_matches(':')).chain(["date"]);
+        AhoCorasick::builder()
+            .kind(Some(AhoCorasickKind::DFA))
+            .ascii_case_insensitive(true)
+            .build(words)
+            .ok()
+    });
+    !page.text.is_ascii() || CUES.as_ref().is_none_or(|cues| cues.is_match(page.text))
 }
 
 /// Whether these bytes follow "today is" or the like closely enough to be what it states.

@@ -10,7 +10,7 @@ use crate::wire::{Part, Role};
 
 /// A turn holds this many bytes of indexes, and as many more as its history has. Others are
 /// dropped after each use, and come from the cache or are read again.
-const KEPT: usize = 2 << 20;
+const KEPT: usize = 1 << 20;
 
 pub struct Pages<'a> {
     messages: Arc<[Part<'a>]>,

@@ -1,5 +1,7 @@
 //! What the person says against a value: they rule it out, replace it, or say no to it.
 
+use std::cell::LazyCell;
+
 use super::Rule;
 use super::case::Case;
 use crate::contract::infer::{Kind, Naming, cue};
@@ -115,16 +117,21 @@ pub fn replaced(case: &Case) -> Option<Location> {
     let correction = |message: &Indexed| {
         // An answer to the assistant's naming of the value needs no such word.
         let answers = || {
-            let prompt = case
-                .conversation
-                .prompt_of(message.at)
-                .filter(|_| message.at > said.message);
-            prompt.is_some_and(|prompt| !case.find_in(&prompt).is_empty())
-                && match opening_intent(message.text) {
-                    Intent::Declines => !case.argument.in_list,
-                    intent => !is_strict && intent == Intent::Other && message.word_count() <= 4,
+            let is_answer = match message.declines() {
+                true => !case.argument.in_list,
+                false => {
+                    !is_strict
+                        && message.word_count() <= 4
+                        && opening_intent(message.text) == Intent::Other
                 }
+            };
+            let prompt = || case.conversation.prompt_of(message.at);
+            is_answer
+                && message.at > said.message
+                && prompt().is_some_and(|prompt| !case.find_in(&prompt).is_empty())
         };
+        let is_unmarked =
+            LazyCell::new(|| answers() || !is_strict && is_asked_anew(case, said.message, message));
         let corrects = |rival: &&Span| {
             let sentence = message.around(&message.words_in(rival), Marks::OPENS_SENTENCE);
             // "Scratch that." may be a sentence of its own.
@@ -135,19 +142,15 @@ pub fn replaced(case: &Case) -> Option<Location> {
             };
             let marks = message.marks_in(from.max(sentence.start.saturating_sub(8))..sentence.end);
             (message.at > said.message || rival.start >= said.bytes.end)
-                && case.is_alike(message.slice(rival))
                 && !marks.contains(Marks::ADDITION)
-                && (marks.intersects(cues)
-                    || answers()
-                    || !is_strict && is_asked_anew(case, said.message, message))
+                && (marks.intersects(cues) || *is_unmarked)
         };
-        let rivals = case.target().rivals(message);
-        rivals
-            .iter()
-            .rfind(corrects)
-            .map(|rival| message.locate(rival.clone()))
+        let may_correct = message.marks.intersects(cues) || *is_unmarked;
+        let rivals = may_correct.then(|| case.rivals_in(message))?;
+        let rival = rivals.iter().rfind(corrects)?;
+        Some(message.locate(rival.clone()))
     };
-    let mut later = case.conversation.since(said.message, Role::User);
+    let mut later = case.with_rivals(said.message, Role::User);
     later
         .find_map(|message| correction(&message))
         .filter(|found| !is_agreed_after(case, found.message))

@@ -7,9 +7,12 @@ use super::pick::MAX_RECORDS;
 use crate::evidence::conversation::indexed::Indexed;
 use crate::evidence::{Finding, Inquiry, Location};
 use crate::text::Span;
+use crate::wire::Role;
 
 /// How many places of the value, and of others of its kind, are offered.
 const PLACES: usize = 2;
+/// Further places of the value are sought in results, and in so many of the latest messages.
+const RECENT: usize = 40;
 /// How far an excerpt reaches to either side, in bytes.
 const REACH: usize = 150;
 /// Of a record's longer values, such as a mail's body, only so many bytes are shown.
@@ -23,8 +26,15 @@ impl Inquiry<'_> {
             return Vec::new();
         };
         let case = &Case::new(self, argument);
+        let is_recent = |at: &usize| {
+            self.conversation.messages[*at].role == Role::Tool
+                || at + RECENT >= self.conversation.visible.end
+        };
         let messages = || SOURCES.into_iter().flat_map(|role| case.messages(role));
-        let own = case.sources().filter_map(|at| case.last_place_in(at));
+        let own = case
+            .sources()
+            .filter(is_recent)
+            .filter_map(|at| case.last_place_in(at));
         let alike =
             messages().filter_map(|m| Some(m.locate(case.target().rivals(&m).last()?.clone())));
         let mut places: Vec<_> = finding

@@ -3,13 +3,13 @@
 use super::case::Case;
 use super::{Rule, is_negated};
 use crate::contract::infer::{Kind, Stake};
-use crate::evidence::classify::intent::{Intent, opening_intent};
 use crate::evidence::compare::{self, Fit};
 use crate::evidence::conversation::indexed::{Indexed, Location};
-use crate::evidence::extract::{Class, Key, Marks};
+use crate::evidence::extract::{Class, Glance, Key, Marks};
 use crate::text::Span;
 use crate::wire::Role;
 
+const SHORT: usize = 1000;
 /// How many rival records of one page are offered.
 pub const MAX_RECORDS: usize = 40;
 
@@ -59,11 +59,12 @@ fn may_be_outdated(case: &Case, source: &Location) -> bool {
     let objects = |reply: &Indexed| {
         reply.marks.contains(Marks::CORRECTION)
             || reply.marks.contains(Marks::CHANGE) && !reply.all_mentions().is_empty()
-            || reply.word_count() > 2 && opening_intent(reply.text) == Intent::Declines
+            || reply.word_count() > 2 && reply.declines()
     };
-    let later = |role| case.conversation.since(source.message + 1, role);
-    later(Role::User).any(|reply| objects(&reply) || moves(&reply))
-        || later(Role::Assistant).any(|offer| !case.rivals_in(&offer).is_empty())
+    let mut replies = case.conversation.since(source.message + 1, Role::User);
+    replies.any(|reply| objects(&reply) || moves(&reply))
+        || (case.with_rivals(source.message + 1, Role::Assistant))
+            .any(|offer| !case.rivals_in(&offer).is_empty())
 }
 
 impl<'a> Case<'a> {
@@ -81,18 +82,35 @@ impl<'a> Case<'a> {
         }
     }
 
-    fn rivals_in(&self, message: &Indexed) -> Vec<Span> {
-        let rivals = self.target().rivals(message);
+    /// The pages of a role, back to the message `first`, that may hold a rival.
+    pub fn with_rivals(&self, first: usize, role: Role) -> impl Iterator<Item = Indexed<'a>> {
+        self.conversation
+            .survey(first, role, |page: &Glance| match self.argument.kind {
+                Kind::Identifier => page.may_have_code(|code| self.is_alike(code)),
+                Kind::Email => !page.text.is_ascii() || page.text.contains('@'),
+                _ => true,
+            })
+    }
+
+    pub fn rivals_in(&self, message: &Indexed) -> Vec<Span> {
+        let (target, is_alike) = (self.target(), |bytes: &Span| {
+            self.is_alike(message.slice(bytes))
+        });
+        // Most short messages have none, which is quicker to see than to remember.
+        if message.span.len() < SHORT && !target.candidates(message).iter().any(is_alike) {
+            return Vec::new();
+        }
+        let rivals = target.rivals(message);
         rivals
             .iter()
-            .filter(|rival| self.is_alike(message.slice(rival)))
+            .filter(|rival| is_alike(rival))
             .cloned()
             .collect()
     }
 
     /// The other values of its kind that the person named.
     pub fn rivals_said(&self) -> impl Iterator<Item = Location> {
-        let messages = self.conversation.by(Role::User);
+        let messages = self.with_rivals(0, Role::User);
         messages.flat_map(|message| {
             self.rivals_in(&message)
                 .into_iter()

@@ -25,6 +25,19 @@ impl Glance<'_> {
         letters.contains(needle)
     }
 
+    /// Whether it could have a code, such as `A-1182`, that passes this test.
+    pub fn may_have_code(&self, test: impl Fn(&str) -> bool) -> bool {
+        let is_part = |byte: &u8| byte.is_ascii_alphanumeric() || b"-_.@+/".contains(byte);
+        let runs = self.text.as_bytes().split(|byte| !is_part(byte));
+        let mut codes = runs.filter(|run| run.iter().any(u8::is_ascii_digit));
+        !self.text.is_ascii()
+            || self.text.contains('\\')
+            || codes.any(|run| {
+                let run = str::from_utf8(run).unwrap_or_default();
+                test(run.trim_matches(|sign: char| !sign.is_ascii_alphanumeric()))
+            })
+    }
+
     /// Whether [`Index::mentions_in`] could find something.
     pub fn may_mention(&self, class: Class, range: RangeInclusive<f64>) -> bool {
         self.summary.is_none_or(|Summary(all)| {

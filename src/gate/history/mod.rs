@@ -25,7 +25,9 @@ pub use recognise::fingerprints;
 use recognise::last_words;
 
 use crate::contract::{Blocker, SchemaError, SchemaErrorKind, Task};
-use crate::evidence::{Availability, Conversation, Inquiry, Intent, KnownAsk, Location, intent};
+use crate::evidence::{
+    Availability, Conversation, Inquiry, Intent, KnownAsk, KnownFindings, Location, intent,
+};
 use crate::gate::question::guard;
 use crate::gate::{EscalatedCall, Plan, QuestionKind};
 use crate::text::catalogue::Catalogue;
@@ -67,6 +69,7 @@ pub struct History<'a> {
     /// The tasks of which the person has turned to another instance since then.
     restarted: Vec<&'a str>,
     pub plan: &'a Plan,
+    findings: KnownFindings,
     catalogue: &'a Catalogue,
 }
 
@@ -109,6 +112,7 @@ impl<'a> History<'a> {
             withdrawn: Vec::new(),
             hand_over,
             restarted: Vec::new(),
+            findings: KnownFindings::default(),
             plan,
             catalogue,
         };
@@ -190,7 +194,7 @@ impl<'a> History<'a> {
 
     /// An inquiry that knows which messages were questions for which fields.
     pub fn inquiry<'i>(
-        &self,
+        &'i self,
         conversation: &'i Conversation<'i>,
         task: &'i Task,
         arguments: &'i Map<String, Value>,
@@ -208,7 +212,7 @@ impl<'a> History<'a> {
                 field: field.name.clone(),
             }));
         }
-        Inquiry::new(conversation, task, arguments, asked)
+        Inquiry::new(conversation, task, arguments, asked).sharing(&self.findings)
     }
 
     pub fn supply(&self, task: &Task, blocker: &Blocker) -> Supply {

@@ -15,6 +15,8 @@ const DIGEST_BYTES: usize = 8000;
 /// What an excerpt costs beside its text and the call that it answers.
 const OVERHEAD: usize = 30;
 const LONGEST_CALL: usize = 200;
+/// Data seldom shrinks to less than a third, so a longer excerpt is not tried.
+const MOST_COMPACTION: usize = 3;
 /// How many of the latest messages of a role can be shown.
 const LATEST: usize = 40;
 
@@ -122,12 +124,20 @@ impl Digest<'_> {
                 && known.bytes.start <= place.bytes.end + 4
                 && place.bytes.start <= known.bytes.end + 4
         };
-        let (new, mut freed) = (place.clone(), 0);
-        for known in self.kept.iter().filter(|known| touches(known, &new)) {
+        let new = place.clone();
+        let touched = || self.kept.iter().filter(|known| touches(known, &new));
+        for known in touched() {
             place.bytes =
                 place.bytes.start.min(known.bytes.start)..place.bytes.end.max(known.bytes.end);
-            freed += self.text(known).len();
         }
+        let added = place
+            .bytes
+            .len()
+            .saturating_sub(touched().map(|it| it.bytes.len()).sum());
+        if added == 0 || added > MOST_COMPACTION * self.room {
+            return;
+        }
+        let freed: usize = touched().map(|known| self.text(known).len()).sum();
         let is_first = self.kept.iter().all(|known| known.message != place.message);
         let label = if is_first {
             OVERHEAD + self.speaker(place.message).len()

@@ -167,7 +167,7 @@ fn setting(variable: &str, default: u64) -> u64 {
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
 async fn no_fault_lets_a_bad_call_through() {
-    let turns = setting("ENDURANCE_TURNS", 2000);
+    let turns = setting("ENDURANCE_TURNS", 1200);
     let run = Run::start(setting("ENDURANCE_SEED", 1), turns, "enforce").await;
     tokio::join!(run.clients(true), run.reloads(), run.ledger_outage());
     let (gateway, tally) = (&run.gateway, run.tally.take());

@@ -12,7 +12,8 @@ use tempfile::TempDir;
 use super::{Provider, Reply};
 
 pub fn clarigate() -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_clarigate"));
+    let other_build = std::env::var_os("CLARIGATE_BIN");
+    let mut command = Command::new(other_build.unwrap_or(env!("CARGO_BIN_EXE_clarigate").into()));
     command.env_clear();
     command
 }

@@ -89,7 +89,7 @@ def test_ask_answer_deliver_with_the_history_echoed(send, messages_api):
 def test_the_second_look_brings_the_question(send, messages_api):
     reply, report = send("guess", [user("Rebook order A-1182 for 2027-03-02.")])
     assert (texts(reply), report["second_look"]) == ([QUESTION], {"outcome": "upheld"})
-    assert tool_names(messages_api.seen[-1]) == ["cite"]
+    assert tool_names(messages_api.seen[-2]) == ["cite"]
 
 
 def test_echoed_questions_are_counted_until_a_person_takes_over(send):

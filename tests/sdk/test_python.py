@@ -115,8 +115,8 @@ def test_a_second_look_takes_the_place_of_the_forced_question(
     reply, report = complete(model, [user("Rebook order A-1182 for 2027-03-02.")])
     assert_asks(reply.choices[0], question)
     assert report["second_look"] == {"outcome": outcome}
-    # The date may be a miscopy, so the model has a repair first.
-    assert [tool_names(request) == ["cite"] for request in seen] == [False, False, True]
+    # The person named another date, so the model has a repair before they are asked.
+    assert [tool_names(request) == ["cite"] for request in seen] == [False, True, False]
     assert reply.usage.total_tokens == 45
 
 

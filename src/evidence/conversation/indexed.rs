@@ -127,10 +127,12 @@ impl<'a> Indexed<'a> {
         self.slice(&(before.end..self.bytes_of(&(word..word + 1)).start))
     }
 
-    /// Whether one of these ASCII `signs`, and no space, joins a word to the one before it.
+    /// Whether one of these ASCII `signs`, and no space, joins a word to the one before it. A dash
+    /// or an ellipsis does not.
     pub fn is_joined(&self, word: usize, signs: &str) -> bool {
         let gap = self.gap(word);
-        !gap.is_empty() && gap.bytes().all(|sign| signs.bytes().any(|own| own == sign))
+        !matches!(gap, "" | ".." | "..." | "--")
+            && gap.bytes().all(|sign| signs.bytes().any(|own| own == sign))
     }
 
     /// The bytes of each run of joined words that has a digit or an `@`, such as `A-1182`.

@@ -131,6 +131,12 @@ impl<'a> Conversation<'a> {
         })
     }
 
+    /// The pages of the person's long messages, back to `first`, that have one of these marks.
+    pub(super) fn marked(&self, first: usize, marks: Marks) -> impl Iterator<Item = Indexed<'a>> {
+        let long = (self.numbers(first, Role::User)).filter(|at| self.pages.is_long(*at));
+        long.flat_map(move |at| self.search(at, move |page| page.may_have(marks)))
+    }
+
     /// Whether `by` may leave something out.
     pub(super) fn is_cut_short(&self, role: Role) -> bool {
         let mut all = self.numbers(0, role);
@@ -167,9 +173,9 @@ impl<'a> Conversation<'a> {
             .filter_map(|at| Some((at, self.call_of(at)?)))
     }
 
-    /// Reads a text that is no message, such as an earlier call's arguments.
-    pub(super) fn read<T>(&self, role: Role, text: &str, reader: impl FnOnce(&Indexed) -> T) -> T {
-        reader(&self.pages.of_text(role, text))
+    /// Tests a text that is no message, such as an earlier call's arguments.
+    pub(super) fn read(&self, role: Role, text: &str, test: impl Fn(&Indexed) -> bool) -> bool {
+        self.pages.any_of_text(role, text, test)
     }
 
     /// The date that the conversation states for today, else the date in UTC.
@@ -249,7 +255,10 @@ impl<'a> Conversation<'a> {
             Typed::Date(day) => day.absolute().first().copied(),
             _ => None,
         };
-        let said = |role| self.survey(0, role, may_state_today);
+        let said = |role| {
+            self.numbers(0, role)
+                .flat_map(|at| self.search(at, may_state_today))
+        };
         let said = said(Role::System).chain(said(Role::User));
         let mut said = said.filter(|message| counts(&self.messages[message.at]));
         let stated = said.find_map(|message| {
@@ -287,7 +296,10 @@ fn may_state_today(page: &Glance) -> bool {
             .build(words)
             .ok()
     });
-    !page.text.is_ascii() || CUES.as_ref().is_none_or(|cues| cues.is_match(page.text))
+    let has_cue = || CUES.as_ref().is_none_or(|cues| cues.is_match(page.text));
+    // A heading has no mark.
+    (page.role == Role::System || page.may_have(Marks::TODAY))
+        && (!page.text.is_ascii() || has_cue())
 }
 
 /// Whether these bytes follow "today is" or the like closely enough to be what it states.

@@ -5,8 +5,8 @@ use std::sync::{Arc, OnceLock};
 
 use super::cache::{Indexer, cache_key};
 use super::indexed::Indexed;
-use crate::evidence::extract::{Glance, Index, Outline, PAGE, Summary};
-use crate::wire::{Part, Role};
+use crate::evidence::extract::{Glance, Index, Letters, Outline, PAGE, Summary};
+use crate::wire::{Message, Part, Role};
 
 /// A turn holds this many bytes of indexes, and as many more as its history has. Others are
 /// dropped after each use, and come from the cache or are read again.
@@ -26,7 +26,7 @@ pub struct Pages<'a> {
 struct Slot {
     /// These two are for a message of one page.
     index: OnceLock<Arc<Index>>,
-    letters: OnceLock<String>,
+    letters: OnceLock<Letters>,
     long: OnceLock<Box<Long>>,
 }
 
@@ -100,19 +100,20 @@ impl<'a> Pages<'a> {
         }
     }
 
-    /// The index of a text that is no message, such as an earlier call's arguments. Of a long one, only the start is read.
-    pub fn of_text<'t>(&self, role: Role, text: &'t str) -> Indexed<'t> {
-        let text = &text[..text.floor_char_boundary(4 * PAGE)];
-        let key = self.key(role, text);
-        let index = self.cached(key);
-        let index = index.or_else(|| self.read(key, text.len(), || Index::new(role, text)));
-        Indexed {
-            at: usize::MAX,
-            page: 0,
-            role,
-            text,
-            index: index.unwrap_or_default(),
-        }
+    /// Whether some page of a text that is no message passes a test.
+    pub fn any_of_text(&self, role: Role, text: &str, test: impl Fn(&Indexed) -> bool) -> bool {
+        let message = Message::new(role, "");
+        let mut parts = Part::of_each(std::slice::from_ref(&message));
+        parts.iter_mut().for_each(|part| part.text = text);
+        let pages = Pages::new(parts.into(), self.indexer);
+        // It is read again for each question, so its indexes are left to the cache.
+        pages.room.store(0, Ordering::Relaxed);
+        (0..pages.count(0)).any(|page| {
+            test(&Indexed {
+                at: usize::MAX,
+                ..pages.get(0, page)
+            })
+        })
     }
 
     fn index(

@@ -150,8 +150,10 @@ pub fn replaced(case: &Case) -> Option<Location> {
         let rival = rivals.iter().rfind(corrects)?;
         Some(message.locate(rival.clone()))
     };
-    let mut later = case.with_rivals(said.message, Role::User);
+    let later = case.with_rivals(said.message, Role::User);
+    // A correction counts even in the middle of a long message.
     later
+        .chain(case.conversation.marked(said.message, cues))
         .find_map(|message| correction(&message))
         .filter(|found| !is_agreed_after(case, found.message))
 }

@@ -7,22 +7,24 @@ use std::sync::OnceLock;
 
 use super::excerpt::resolve_escapes;
 use super::structure::MAX_STRING_NESTING;
-use super::{Class, Index};
+use super::{Class, Index, Letters, Marks};
 use crate::text::Text;
 use crate::wire::Role;
 
 pub struct Glance<'a> {
     pub role: Role,
     pub text: &'a str,
-    pub letters: &'a OnceLock<String>,
+    pub letters: &'a OnceLock<Letters>,
     pub summary: Option<&'a Summary>,
 }
 
 impl Glance<'_> {
     /// Whether its words could spell this folded text.
     pub fn may_spell(&self, needle: &str) -> bool {
-        let letters = self.letters.get_or_init(|| letters(self.role, self.text));
-        letters.contains(needle)
+        let letters = self
+            .letters
+            .get_or_init(|| letters(self.role, self.text).into());
+        letters.find(0, needle).is_some()
     }
 
     /// Whether it could have a code, such as `A-1182`, that passes this test.
@@ -34,13 +36,18 @@ impl Glance<'_> {
             || self.text.contains('\\')
             || codes.any(|run| {
                 let run = str::from_utf8(run).unwrap_or_default();
-                test(run.trim_matches(|sign: char| !sign.is_ascii_alphanumeric()))
+                let code = run.trim_matches(|sign: char| !sign.is_ascii_alphanumeric());
+                test(code) || code.contains("..") || code.contains("--")
             })
+    }
+
+    pub fn may_have(&self, marks: Marks) -> bool {
+        self.summary.is_none_or(|it| it.marks.intersects(marks))
     }
 
     /// Whether [`Index::mentions_in`] could find something.
     pub fn may_mention(&self, class: Class, range: RangeInclusive<f64>) -> bool {
-        self.summary.is_none_or(|Summary(all)| {
+        self.summary.is_none_or(|Summary { values: all, .. }| {
             let first = all.partition_point(|own| *own < rounded((class, *range.start())));
             all.get(first)
                 .is_some_and(|own| *own <= rounded((class, *range.end())))
@@ -48,8 +55,11 @@ impl Glance<'_> {
     }
 }
 
-/// The different values that a page mentions, rounded and sorted.
-pub struct Summary(Vec<u32>);
+pub struct Summary {
+    /// The different values that a page mentions, rounded and sorted.
+    values: Vec<u32>,
+    marks: Marks,
+}
 
 impl Summary {
     pub fn of(index: &Index) -> Self {
@@ -57,7 +67,10 @@ impl Summary {
         let mut all: Vec<_> = mentions.map(|it| rounded(it.value.order())).collect();
         all.dedup();
         all.shrink_to_fit();
-        Self(all)
+        Self {
+            values: all,
+            marks: index.marks,
+        }
     }
 }
 

@@ -4,10 +4,9 @@
 
 use std::ops::RangeInclusive;
 
-use memchr::memmem;
-
 use super::day::Day;
 use super::gazetteer::Entry;
+use super::letters::Letters;
 use super::phone::Phone;
 use super::quantity::Quantity;
 use super::time::Clock;
@@ -18,8 +17,7 @@ use crate::text::{Measure, Span, Unit};
 pub struct Index {
     /// The page's place in its message. Every other offset counts from the message's start too.
     pub span: Span,
-    /// Every word, folded and run together, so that spacing and signs never hide a value.
-    pub(super) folded: String,
+    pub(super) folded: Letters,
     pub(super) words: Vec<Word>,
     /// Sorted by `Typed::order`.
     pub(super) mentions: Vec<Mention>,
@@ -156,7 +154,7 @@ impl Typed {
 impl Index {
     pub(super) fn of(span: Span) -> Self {
         Self {
-            folded: String::with_capacity(span.len()),
+            folded: String::with_capacity(span.len()).into(),
             words: Vec::with_capacity(span.len() / 4),
             span,
             ..Self::default()
@@ -172,7 +170,7 @@ impl Index {
         self.in_text_order = (0..self.mentions.len() as u32).collect();
         self.in_text_order
             .sort_by_key(|at| self.mentions[*at as usize].bytes[0]);
-        self.folded.shrink_to_fit();
+        self.folded.text.shrink_to_fit();
         self.words.shrink_to_fit();
         self.mentions.shrink_to_fit();
         self.leaves.shrink_to_fit();
@@ -182,7 +180,7 @@ impl Index {
     /// The memory that it takes.
     pub fn bytes(&self) -> usize {
         size_of::<Self>()
-            + self.folded.len()
+            + self.folded.bytes()
             + size_of_val(&*self.words)
             + size_of_val(&*self.mentions)
             + size_of_val(&*self.in_text_order)
@@ -192,7 +190,7 @@ impl Index {
 
     fn folded_at(&self, word: usize) -> usize {
         let word = self.words.get(word);
-        word.map_or(self.folded.len(), |word| word.folded as usize)
+        word.map_or(self.folded.text.len(), |word| word.folded as usize)
     }
 
     pub fn word_count(&self) -> usize {
@@ -201,7 +199,7 @@ impl Index {
 
     /// These words, folded and run together.
     pub fn spelling(&self, words: &Span) -> &str {
-        &self.folded[self.folded_at(words.start)..self.folded_at(words.end)]
+        &self.folded.text[self.folded_at(words.start)..self.folded_at(words.end)]
     }
 
     /// Empty past either end.
@@ -236,16 +234,14 @@ impl Index {
         let mut next = 0;
         std::iter::from_fn(move || {
             while next < self.words.len() && !needle.is_empty() {
-                let from = self.folded_at(next);
-                let start =
-                    from + memmem::find(&self.folded.as_bytes()[from..], needle.as_bytes())?;
+                let start = self.folded.find(self.folded_at(next), needle)?;
                 let first = self.first_word_from(next, start);
                 next = first;
                 if first < self.words.len() && self.folded_at(first) == start {
                     let end = start + needle.len();
                     let after = self.first_word_from(first + 1, end);
                     next += 1;
-                    return Some((first..after, &self.folded[end..self.folded_at(after)]));
+                    return Some((first..after, &self.folded.text[end..self.folded_at(after)]));
                 }
             }
             None

@@ -10,6 +10,7 @@ mod excerpt;
 pub mod gazetteer;
 mod glance;
 mod index;
+mod letters;
 mod numeral;
 mod outline;
 pub mod phone;
@@ -22,6 +23,7 @@ pub mod zone;
 
 pub use glance::{Glance, Summary};
 pub use index::{Class, Index, Key, Leaf, Marks, Mention, Typed};
+pub use letters::Letters;
 pub use outline::{Outline, PAGE};
 
 use crate::wire::Role;

@@ -9,6 +9,7 @@ use std::sync::OnceLock;
 use super::excerpt::{Excerpt, resolve_escapes};
 use super::glance::Summary;
 use super::index::{Index, Key, Leaf};
+use super::letters::Letters;
 use super::prose::{self, Form};
 use super::structure::{self, Cut};
 use crate::text::{Measure, Span};
@@ -32,7 +33,7 @@ pub struct Page {
     packed: Range<usize>,
     /// The leaf before its first.
     previous: Cut,
-    pub letters: OnceLock<String>,
+    pub letters: OnceLock<Letters>,
     /// Set once the page has been read closely.
     pub summary: OnceLock<Summary>,
 }
@@ -125,7 +126,7 @@ impl Outline {
     /// The memory that it takes once each page has its letters and its summary.
     pub fn bytes(&self) -> usize {
         let length = self.pages.last().map_or(0, |last| last.bytes.end);
-        self.packed.len() + size_of_val(&*self.keys) + size_of_val(&*self.records) + 3 * length / 2
+        self.packed.len() + size_of_val(&*self.keys) + size_of_val(&*self.records) + 2 * length
     }
 
     /// Reads one page closely. `text` is the whole message.

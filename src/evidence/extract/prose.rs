@@ -102,7 +102,7 @@ fn add_words(part: &Excerpt, text: &Text, form: Form, index: &mut Index) {
                     clause.replace(token.clause) != Some(token.clause),
                 );
                 index.marks |= marks;
-                let folded = index.folded.len() as u32;
+                let folded = index.folded.text.len() as u32;
                 index.words.push(Word {
                     folded,
                     start,
@@ -113,7 +113,7 @@ fn add_words(part: &Excerpt, text: &Text, form: Form, index: &mut Index) {
             if let Some(word) = index.words.last_mut() {
                 word.length = u16::try_from(end - word.start).unwrap_or(u16::MAX);
             }
-            index.folded.push_str(text.word(at));
+            index.folded.text.push_str(text.word(at));
         }
         index.marks |= next - Marks::OPENS_SENTENCE;
     }

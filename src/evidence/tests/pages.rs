@@ -199,3 +199,32 @@ fn a_value_is_a_pick_where_its_rivals_may_not_have_been_read() {
     );
     text("order_id").check(&[(&dialogue, "A-1182", Picked), (&dialogue, "A-1183", Picked)]);
 }
+
+#[test]
+fn a_correction_a_date_and_an_echo_count_anywhere_in_a_long_text() {
+    let filler = |lines: usize| "Nothing else is new.\n".repeat(lines);
+    let within = |words: &str| format!("{}{words}\n{}", filler(3_000), filler(14_000));
+    let corrected = format!(
+        "Cancel order A-1182. // {}",
+        within("Actually, I meant B-2207...thanks")
+    );
+    let sent = json!({"note": filler(8_000), "order_id": "A-1182"});
+    let echoed = format!("Cancel it. // C: get_order {sent} // T: No order A-1182 exists");
+    for (dialogue, value, rule) in [
+        (&corrected, "A-1182", Rule::Replaced),
+        (&corrected, "B-2207", Rule::Said),
+        (&echoed, "A-1182", Rule::Echo),
+    ] {
+        assert_eq!(
+            text("order_id")
+                .find(&messages(dialogue), &value.into())
+                .rule,
+            rule
+        );
+    }
+    let dated = format!(
+        "S: {} // Move it to tomorrow.",
+        within("Today is 2024-05-15.")
+    );
+    text("new_date").check(&[(&dated, "2024-05-16", Found)]);
+}

@@ -77,9 +77,14 @@ impl<'a> Turn<'a> {
         let is_guessed =
             |doubt: &&Doubt| doubt.claims.iter().any(|claim| claim.how == How::Guessed);
         let first_guess = self.look.doubts.iter().find(is_guessed);
-        let is_for_next = self.next_gap(&judged).is_some_and(|gap| {
-            first_guess.is_none_or(|doubt| gap.blocker.members.contains(&doubt.field))
-        });
+        // A gap that the model may mend first is asked about if it does not.
+        let after_repair = || judged.iter().flat_map(|call| &call.gaps).next();
+        let is_for_next = self
+            .next_gap(&judged)
+            .or_else(after_repair)
+            .is_some_and(|gap| {
+                first_guess.is_none_or(|doubt| gap.blocker.members.contains(&doubt.field))
+            });
         let question = self.look.question.take();
         self.look.question = question.filter(|text| {
             is_usable && is_for_next && !text.trim().is_empty() && !gives_one_away(text)

@@ -178,7 +178,11 @@ pub async fn drive(
     );
     let recalled = exchange.recalled_bytes();
     let may_be_translated = job != Job::Check && live.providers.may_translate(api);
-    indexer.require(memory::for_sending(&body, recalled, may_be_translated))?;
+    let reserved = indexer.require(memory::for_sending(&body, recalled, may_be_translated));
+    // What is only observed goes on as it came, in the room that its body has already.
+    if mode == Mode::Enforce || may_be_translated || recalled > 0 {
+        reserved?;
+    }
     let size = body.len() + recalled;
     if has_task && size > LARGE {
         let hung_up = client.detach().await;

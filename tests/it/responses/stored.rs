@@ -224,7 +224,7 @@ async fn a_malformed_request_gets_an_error_that_names_the_cause() {
 
 #[tokio::test]
 async fn a_chain_of_responses_costs_the_sum_of_its_turns() {
-    let (provider, gateway) = start(WAYS[0].0, |_: &Seen| Script::text("Noted.")).await;
+    let (provider, gateway) = start(Speaks::Chat, |_: &Seen| Script::text("Noted.")).await;
     let chat = |input: String, after: &Value| json!({"model": "m", "input": input, "previous_response_id": after});
     let other = respond(&gateway, &chat("Hello.".into(), &Value::Null)).await;
     // Stored whole each time, these turns would take 45 MB.

@@ -119,7 +119,7 @@ async fn the_cap_the_limits_and_the_counts_hold_when_a_replica_is_killed() {
     // A person's answer through one replica is evidence on the other.
     let id = third_try.clarigate["id"].as_str().unwrap();
     let route = format!("{}/api/escalations/{id}/answer", third.admin);
-    let answer = third.http.post(route).json(&json!({"text": "2027-01-05"}));
+    let answer = third.http.post(route).json(&json!({"value": "2027-01-05"}));
     assert_eq!(answer.send().await.unwrap().status(), 200);
     let resumed = unsure.say(&second, "Any news?").await;
     resumed.assert_delivers("rebook_order", rebooking());

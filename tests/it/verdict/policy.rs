@@ -44,7 +44,7 @@ async fn the_route_and_the_library_apply_a_policy_alike() {
             &["deny"],
             "your own orders",
         ),
-        (looked_up(), json!({}), &["reject"], "context"),
+        (looked_up(), json!({}), &["retry", "reject"], "context"),
         (
             unread,
             json!({"customer_id": "C-7"}),

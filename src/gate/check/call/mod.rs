@@ -85,7 +85,11 @@ impl Judgement<'_> {
     pub fn hold_if_repeated(&mut self, earlier: &[Self]) {
         let mut used = earlier.iter().flat_map(|call| &call.answers_used);
         if let Some(answer) = used.find(|used| self.answers_used.contains(used)) {
-            let detail = format!("the {} was granted for one call only", answer.field);
+            let granted = Some(&*answer.field).filter(|field| !field.is_empty());
+            let detail = format!(
+                "the {} was granted for one call only",
+                granted.unwrap_or("approval")
+            );
             self.slips.push(Violation {
                 call: self.call,
                 ..Violation::new(

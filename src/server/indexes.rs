@@ -62,12 +62,6 @@ impl<'a> RequestIndexer<'a> {
             .ok_or_else(|| overloaded("buffered_bytes"))
     }
 
-    fn is_abandoned(&self) -> bool {
-        self.hung_up
-            .get()
-            .is_some_and(CancellationToken::is_cancelled)
-    }
-
     /// A judgement that was cut short must not be used. Its task is about to be dropped.
     pub async fn stop_if_abandoned(&self) {
         if self.is_abandoned() {
@@ -81,12 +75,16 @@ impl Indexer for RequestIndexer<'_> {
         Some((self.cache, self.seed))
     }
 
+    fn is_abandoned(&self) -> bool {
+        self.hung_up
+            .get()
+            .is_some_and(CancellationToken::is_cancelled)
+    }
+
     /// Many small reads add up, so the total decides when to leave the I/O thread.
     fn run(&self, bytes: usize, read: &mut dyn FnMut()) {
         let total = self.bytes_read.fetch_add(bytes, Ordering::Relaxed) + bytes;
-        if !self.is_abandoned() {
-            run_blocking_if_large(total.saturating_mul(READING_WEIGHT), read);
-        }
+        run_blocking_if_large(total.saturating_mul(READING_WEIGHT), read);
     }
 
     /// An index that finds no room is only read again, so half of the room is left to other requests.

@@ -99,9 +99,10 @@ pub fn stake(
         {
             Stake::Own
         }
-        // A harness numbers its own notes, and its model reads the pages that it knows of.
+        // A harness numbers its own notes and pays nobody, and its model reads the pages that it knows of.
         _ if purpose.is_built_in
-            && (kind == Kind::Url && !is_action
+            && (is_number
+                || kind == Kind::Url && !is_action
                 || kind == Kind::Identifier && written.len() <= 3) =>
         {
             Stake::Own

@@ -10,7 +10,7 @@ use twox_hash::XxHash3_128;
 use crate::evidence::extract::{Index, Outline};
 use crate::wire::Role;
 
-const INDEX_BYTES: u64 = 32 << 20;
+const INDEX_BYTES: u64 = 28 << 20;
 const OUTLINE_BYTES: u64 = 48 << 20;
 /// What the cache and the allocator add to each entry.
 const ENTRY_BYTES: usize = 256;
@@ -20,7 +20,12 @@ pub trait Indexer: Sync {
     /// The cache, and the seed under which this caller's entries are kept.
     fn cache(&self) -> Option<(&IndexCache, u64)>;
 
-    /// Runs the reading of so many bytes, unless nobody waits for the verdict any more.
+    /// Nobody waits for the verdict any more, so nothing more is read.
+    fn is_abandoned(&self) -> bool {
+        false
+    }
+
+    /// Runs the reading of so many bytes.
     fn run(&self, _bytes: usize, read: &mut dyn FnMut()) {
         read();
     }
@@ -67,13 +72,30 @@ impl Weighter<u128, Arc<Outline>> for BySize {
 
 impl Default for IndexCache {
     fn default() -> Self {
-        // No entry can be larger than its shard, and a cache has a shard for each 32 expected items.
-        let (hasher, lifecycle) = (Default::default, Default::default);
         Self {
-            indexes: Cache::with(128, INDEX_BYTES, BySize, hasher(), lifecycle()),
-            outlines: Cache::with(32, OUTLINE_BYTES, BySize, hasher(), Default::default()),
+            indexes: by_hash(INDEX_BYTES, 4),
+            outlines: by_hash(OUTLINE_BYTES, 1),
             seed: std::hash::RandomState::new().hash_one(0),
         }
+    }
+}
+
+/// It has few shards, because no entry can be larger than the hot part of its shard.
+fn by_hash<T>(bytes: u64, shards: usize) -> ByHash<T>
+where
+    BySize: Weighter<u128, Arc<T>>,
+{
+    // A new entry waits in the cold part, which must hold it until its conversation's next turn.
+    let options = quick_cache::OptionsBuilder::new()
+        .estimated_items_capacity(4096)
+        .weight_capacity(bytes)
+        .hot_allocation(0.55)
+        .shards(shards)
+        .build();
+    let (hasher, lifecycle) = (Default::default(), Default::default());
+    match options {
+        Ok(options) => Cache::with_options(options, BySize, hasher, lifecycle),
+        Err(_) => Cache::with(4096, bytes, BySize, hasher, lifecycle),
     }
 }
 

@@ -10,7 +10,7 @@ use crate::wire::{Message, Part, Role};
 
 /// A turn holds this many bytes of indexes, and as many more as its history has. Others are
 /// dropped after each use, and come from the cache or are read again.
-const KEPT: usize = 1 << 20;
+const KEPT: usize = 512 << 10;
 
 pub struct Pages<'a> {
     messages: Arc<[Part<'a>]>,
@@ -163,9 +163,12 @@ impl<'a> Pages<'a> {
             let mut outline = cache.and_then(|cache| cache.get(&key));
             if outline.is_none() {
                 self.indexer.run(text.len(), &mut || {
-                    let made = Arc::new(Outline::new(role, text, self.page_size));
-                    cache.inspect(|cache| cache.insert(key, Arc::clone(&made)));
-                    outline = Some(made);
+                    let is_wanted = || !self.indexer.is_abandoned();
+                    let made = Arc::new(Outline::new(role, text, self.page_size, &is_wanted));
+                    if is_wanted() {
+                        cache.inspect(|cache| cache.insert(key, Arc::clone(&made)));
+                        outline = Some(made);
+                    }
                 });
             }
             let outline = outline.unwrap_or_default();
@@ -185,7 +188,7 @@ impl<'a> Pages<'a> {
         if let Some(index) = place.get() {
             return Some(Arc::clone(index));
         }
-        let index = fetch()?;
+        let index = (!self.indexer.is_abandoned()).then(fetch)??;
         let left = self.room.load(Ordering::Relaxed).checked_sub(index.bytes());
         if let Some(left) = left.filter(|_| self.indexer.reserve(index.bytes())) {
             self.room.store(left, Ordering::Relaxed);

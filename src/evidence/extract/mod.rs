@@ -33,7 +33,7 @@ impl Index {
     /// Reads a short text as one page.
     pub fn new(role: Role, text: &str) -> Self {
         if role == Role::Tool {
-            let outline = Outline::new(role, text, text.len());
+            let outline = Outline::new(role, text, text.len(), &|| true);
             return outline.index(role, text, &outline.pages[0]);
         }
         let mut index = Self::of(0..text.len());

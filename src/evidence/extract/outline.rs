@@ -39,7 +39,8 @@ pub struct Page {
 }
 
 impl Outline {
-    pub fn new(role: Role, text: &str, page_size: usize) -> Self {
+    /// It is left unfinished once it is no longer wanted.
+    pub fn new(role: Role, text: &str, page_size: usize, is_wanted: &dyn Fn() -> bool) -> Self {
         // Offsets are kept in 32 bits.
         let text = &text[..text.floor_char_boundary(u32::MAX as usize)];
         let mut outline = Self {
@@ -47,7 +48,7 @@ impl Outline {
             ..Self::default()
         };
         match role {
-            Role::Tool => outline.cut_result(text, page_size),
+            Role::Tool => outline.cut_result(text, page_size, is_wanted),
             _ => outline.cut_speech(text, page_size),
         }
         if let Some(last) = outline.pages.last_mut() {
@@ -79,13 +80,15 @@ impl Outline {
         }
     }
 
-    fn cut_result(&mut self, text: &str, page_size: usize) {
+    fn cut_result(&mut self, text: &str, page_size: usize, is_wanted: &dyn Fn() -> bool) {
         let (mut packed, mut previous) = (Vec::new(), Cut::default());
         (self.keys, self.records) = structure::read(text, &mut |cut| {
             pack(cut, std::mem::replace(&mut previous, cut), &mut packed);
+            // Asking takes a lock, so only about one leaf in a thousand does.
+            packed.len() % 4096 >= 4 || is_wanted()
         });
         packed.shrink_to_fit();
-        if text.len() > page_size {
+        if text.len() > page_size && is_wanted() {
             self.cut_between_records(&packed, text.len(), page_size);
         }
         self.packed = packed;

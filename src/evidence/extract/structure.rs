@@ -39,17 +39,19 @@ struct Place {
 }
 
 struct Reader<'a> {
-    add: &'a mut dyn FnMut(Cut),
+    add: &'a mut dyn FnMut(Cut) -> bool,
+    goes_on: bool,
     keys: Vec<Key>,
     records: Vec<[u32; 2]>,
     /// By the key above it and a hash of its own text. A key is a leaf only where it first stands.
     known: HashMap<(u32, u64), u32, foldhash::fast::RandomState>,
 }
 
-/// Gives each leaf to `add`, and returns the keys and the records' bytes.
-pub fn read(text: &str, add: &mut dyn FnMut(Cut)) -> (Vec<Key>, Vec<[u32; 2]>) {
+/// Gives each leaf to `add` until that returns false, and returns the keys and the records' bytes.
+pub fn read(text: &str, add: &mut dyn FnMut(Cut) -> bool) -> (Vec<Key>, Vec<[u32; 2]>) {
     let mut reader = Reader {
         add,
+        goes_on: true,
         keys: Vec::new(),
         records: Vec::new(),
         known: HashMap::default(),
@@ -67,7 +69,7 @@ pub fn read(text: &str, add: &mut dyn FnMut(Cut)) -> (Vec<Key>, Vec<[u32; 2]>) {
 impl Reader<'_> {
     fn leaf(&mut self, text: &Excerpt, place: Place) {
         for part in prose::parts(text.text) {
-            (self.add)(Cut {
+            self.goes_on &= (self.add)(Cut {
                 bytes: text.bytes(part),
                 key: place.key,
                 record: place.record,
@@ -149,7 +151,7 @@ impl Reader<'_> {
         // The keys above this line, each with its indent.
         let mut above: Vec<(usize, u32)> = Vec::new();
         let mut at = 0;
-        while at < text.text.len() {
+        while self.goes_on && at < text.text.len() {
             let line = line_at(text.text, at);
             let content = line.trim_start();
             let content = content.strip_prefix("- ").unwrap_or(content);
@@ -194,8 +196,8 @@ impl Reader<'_> {
             let opening = (at..end).find(|at| opens_data(&text.text.as_bytes()[*at..]));
             self.leaf(&text.trimmed(at..opening.unwrap_or(end)), place);
             match opening {
-                Some(opening) => at = self.brackets(text, opening, place),
-                None => return end,
+                Some(opening) if self.goes_on => at = self.brackets(text, opening, place),
+                _ => return end,
             }
         }
     }
@@ -205,7 +207,7 @@ impl Reader<'_> {
         let bytes = text.text.as_bytes();
         // For each open bracket: the place outside it.
         let mut open: Vec<Place> = Vec::new();
-        while let Some(&byte) = bytes.get(at) {
+        while let Some(&byte) = bytes.get(at).filter(|_| self.goes_on) {
             let start = at;
             at += 1;
             match byte {
@@ -267,7 +269,7 @@ impl Reader<'_> {
             return None;
         }
         let mut keys = Vec::new();
-        while fits(at) {
+        while self.goes_on && fits(at) {
             let row = line_at(text.text, at);
             let is_header = keys.is_empty() && !row.contains(char::is_numeric);
             let record = self.open(text, at);

@@ -210,3 +210,13 @@ fn bad_input_is_named() {
         assert!(error.unwrap_err().message.contains(cause), "{cause}");
     }
 }
+
+#[test]
+fn a_harness_sets_its_own_numbers_and_no_other_tool_does() {
+    for (name, is_allowed) in [("exec_command", true), ("transfer", false)] {
+        let tools = [tool(name, json!({"tokens": {"type": "number"}}), &[])];
+        let messages = [user("Go on."), calling(name, json!({"tokens": 4000}))];
+        let verdict = Gate::new([]).check(messages, tools, None).unwrap();
+        assert_eq!(verdict.allowed, is_allowed, "{name}");
+    }
+}

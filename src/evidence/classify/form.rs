@@ -101,7 +101,7 @@ pub fn stake(
         }
         // A harness numbers its own notes and pays nobody, and its model reads the pages that it knows of.
         _ if purpose.is_built_in
-            && (is_number
+            && (value.is_number()
                 || kind == Kind::Url && !is_action
                 || kind == Kind::Identifier && written.len() <= 3) =>
         {

@@ -39,6 +39,7 @@ async function escalated(t, settings = "[escalation]\nshow_arguments = true") {
   const turn = async (text, amount, order = "A-111") => {
     model.reply = [["refund_order", { order_id: order, amount }]];
     const reply = await chat(gateway, [...texts, text], { tools, session: "customer" });
+    assert.ok(reply.choices, JSON.stringify(reply));
     texts.push(text, reply.choices[0].message.content ?? "");
     return { outcome: reply.clarigate.outcome, ...reply.choices[0].message };
   };

@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
@@ -30,7 +30,8 @@ export function launch() {
 
 /** Runs `clarigate` on free ports, in a folder of its own that holds `files`. */
 export async function clarigate(args, { files = {}, env = {} } = {}) {
-  const cwd = mkdtempSync(join(tmpdir(), "clarigate-"));
+  // A claim waits for the disk, which a build beside these tests can stall for longer than it may wait.
+  const cwd = mkdtempSync(join(existsSync("/dev/shm") ? "/dev/shm" : tmpdir(), "clarigate-"));
   const write = (name, text) => {
     mkdirSync(dirname(join(cwd, name)), { recursive: true });
     writeFileSync(join(cwd, name), text);

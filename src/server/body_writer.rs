@@ -7,7 +7,7 @@
 use std::convert::Infallible;
 use std::future::poll_fn;
 use std::pin::Pin;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::task::{Context, Poll};
 
 use axum::body::Body;
@@ -17,6 +17,8 @@ use http_body::Frame;
 use tokio::sync::mpsc;
 use tokio_util::sync::{CancellationToken, DropGuard};
 use tokio_util::task::AbortOnDropHandle;
+
+use super::lock;
 
 pub enum BodyPart {
     Whole(Response<Bytes>),
@@ -55,11 +57,11 @@ impl BodyWriter {
 
     /// Hands over the last part. It goes out once the writer has ended.
     pub fn send_last(&self, part: BodyPart) {
-        *self.0.lock().unwrap_or_else(PoisonError::into_inner) = Some(part);
+        *lock(&self.0) = Some(part);
     }
 
     fn take(&self) -> Option<BodyPart> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).take()
+        lock(&self.0).take()
     }
 }
 

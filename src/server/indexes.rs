@@ -2,12 +2,13 @@
 //! room in `buffered_bytes`, and a thread for as long as the client waits.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use tokio_util::sync::CancellationToken;
 
 use super::body::run_blocking_if_large;
 use super::capacity::{Gauge, Reservation, overloaded};
+use super::lock;
 use crate::evidence::{IndexCache, Indexer};
 use crate::wire::ApiError;
 
@@ -47,7 +48,7 @@ impl<'a> RequestIndexer<'a> {
 
     /// Reserves what the request cannot do without.
     pub fn require(&self, bytes: usize) -> Result<(), ApiError> {
-        let mut held = (self.reservation.lock()).unwrap_or_else(PoisonError::into_inner);
+        let mut held = lock(&self.reservation);
         let needed = self.body_bytes + held.amount() + bytes;
         if needed > self.limit {
             let message = format!(
@@ -89,7 +90,7 @@ impl Indexer for RequestIndexer<'_> {
 
     /// An index that finds no room is only read again, so half of the room is left to other requests.
     fn reserve(&self, bytes: usize) -> bool {
-        let mut held = (self.reservation.lock()).unwrap_or_else(PoisonError::into_inner);
+        let mut held = lock(&self.reservation);
         held.grow(bytes, self.limit / 2)
     }
 }

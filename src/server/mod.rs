@@ -29,6 +29,8 @@ mod stored_responses;
 mod valkey;
 mod verdict_handle;
 
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
 pub use gateway::Gateway;
 pub use live_config::check;
 pub use reload::Reloader;
@@ -39,3 +41,7 @@ pub use verdict_handle::VerdictHandle;
 
 /// Why the server could not start, in words for the operator.
 pub type StartError = Box<dyn std::error::Error + Send + Sync>;
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

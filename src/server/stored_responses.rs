@@ -4,12 +4,13 @@
 //! operator opts in, they also go to Valkey, so that any replica can go on from them.
 
 use std::collections::HashMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
 
 use futures_util::future::{join, join_all};
 use hashlink::LruCache;
 
+use super::lock;
 use super::valkey::Valkey;
 use crate::wire::responses::{Entry, MAX_CHAIN, ResponseStore, Stored};
 
@@ -123,10 +124,6 @@ impl<'a> KeyResponses<'a> {
         let (writes, renewals) = (new.iter().map(write), earlier.iter().map(|it| renew(it)));
         join(join_all(writes), join_all(renewals)).await;
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl ResponseStore for KeyResponses<'_> {

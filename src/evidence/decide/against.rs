@@ -184,12 +184,7 @@ pub fn declined(case: &Case) -> Option<Location> {
     let is_plain = reply.word_count() <= 4
         && reply.all_mentions().is_empty()
         && !reply.all_words().any(|word| word == "yes");
-    let names_another = || {
-        case.target()
-            .rivals(&reply)
-            .iter()
-            .any(|rival| case.is_alike(reply.slice(rival)))
-    };
+    let names_another = || !case.rivals_in(&reply).is_empty();
     let is_the_assistants = || {
         case.messages(Role::User)
             .all(|said| case.find_in(&said).is_empty())
@@ -220,8 +215,7 @@ pub fn passed_over(case: &Case) -> Option<Location> {
     let answer = answers.find(|at| {
         let answer = conversation.get(*at);
         said.is_none_or(|said| !std::ptr::eq(options(said), options(*at)))
-            && (case.target().rivals(&answer).iter())
-                .any(|rival| case.is_alike(answer.slice(rival)))
+            && !case.rivals_in(&answer).is_empty()
             && conversation.read(Role::Tool, options(*at), |all| {
                 !case.find_in(all).is_empty()
             })

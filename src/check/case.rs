@@ -8,11 +8,7 @@ use serde_json::{Map, Value};
 
 use super::CheckError;
 use crate::wire::json::{self, Object};
-use crate::wire::responses::NoStore;
-use crate::wire::{
-    Answer, Api, ApiError, CITE, Consultation, GeneratedId, Message, Subject, TextCallFilter,
-    read_whole,
-};
+use crate::wire::{Answer, Api, ApiError, Consultation, Subject};
 
 /// The input of [`Gate::check_case`](super::Gate::check_case).
 ///
@@ -106,22 +102,17 @@ impl Case {
         Self { look_reply, ..self }
     }
 
-    pub(super) fn look_requests(&self, look: &Consultation, history: &[Message]) -> Vec<String> {
+    pub(super) fn look_requests(&self, look: &Consultation, subject: Subject) -> Vec<String> {
         // Of another API's settings, only those for privacy and routing mean something in a chat request.
-        let mut settings = Object::parse(&self.request).unwrap_or_default();
-        settings.retain(|name, _| self.api == Api::Chat || ["store", "provider"].contains(&name));
-        let settings = settings.to_json();
-        let request = settings.as_bytes();
-        let model = self.model.as_deref().unwrap_or_default();
-        look.bodies(Api::Chat, model, Subject { request, history })
+        let mut request = subject.request.clone();
+        request.retain(|name, _| self.api == Api::Chat || ["store", "provider"].contains(&name));
+        let (model, request) = (self.model.as_deref().unwrap_or_default(), &request);
+        look.bodies(Api::Chat, model, Subject { request, ..subject })
     }
 
-    pub(super) fn look_answer(&self, requests: &[String]) -> Answer {
+    pub(super) fn look_answer(&self, look: &Consultation) -> Answer {
         let read = || {
-            let (request, reply) = (requests.last()?.as_bytes(), self.look_reply.as_ref()?);
-            let exchange = Api::Chat.open(request, &NoStore, GeneratedId::default());
-            let filter = TextCallFilter::new(Some([CITE.to_owned()].into()), false);
-            let reply = read_whole(&mut *exchange.ok()?, reply, filter).ok()?;
+            let (reply, _) = look.read(Api::Chat, self.look_reply.as_ref()?).ok()?;
             reply.answers.into_iter().next()
         };
         read().unwrap_or_default()

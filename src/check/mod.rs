@@ -20,7 +20,7 @@ use crate::gate::{
     self, Checked, Digest, KnownQuestion, Options, Policy, Proposal, Recalled, Turn, TurnContext,
 };
 use crate::wire::responses::NoStore;
-use crate::wire::{ApiError, GeneratedId, Message};
+use crate::wire::{ApiError, GeneratedId, Message, Subject};
 
 const KNOWN_QUESTIONS: usize = 4096;
 
@@ -138,8 +138,9 @@ impl Gate {
             match turn.check(&answer) {
                 Checked::Done(verdict) => break verdict,
                 Checked::SecondLook(consultation) => {
-                    look_requests = case.look_requests(&consultation, history);
-                    answer = case.look_answer(&look_requests);
+                    let request = exchange.body();
+                    look_requests = case.look_requests(&consultation, Subject { request, history });
+                    answer = case.look_answer(&consultation);
                 }
             }
         };

@@ -12,12 +12,11 @@ use tokio::runtime::Runtime;
 
 use super::terminal::on_one_line;
 use crate::config::Config;
-use crate::provider::{self, Caller, Failure, Fault, Outbound, Providers};
+use crate::provider::{Caller, Failure, Fault, Outbound, Providers};
 use crate::server::SecondLook;
+use crate::wire::json::Object;
 use crate::wire::responses::NoStore;
-use crate::wire::{
-    Answer, Api, Consultation, Message, Purpose, Subject, TextCallFilter, read_whole,
-};
+use crate::wire::{Answer, Api, Consultation, Message, Purpose, Subject};
 
 const LARGEST_REPLY: usize = 1 << 20;
 
@@ -75,7 +74,7 @@ impl Model {
             model: &self.name,
             timeout: self.timeout,
             subject: Subject {
-                request: b"",
+                request: &Object::default(),
                 history,
             },
         };
@@ -97,28 +96,30 @@ impl Model {
         consulted.answer.unwrap_or_default()
     }
 
-    /// For a request that the command cannot do without. `tool` is the name of its one tool.
-    pub fn ask(&self, consultation: &Consultation, tool: &'static str) -> Result<Answer, String> {
+    /// For a request that the command cannot do without.
+    pub fn ask(&self, consultation: &Consultation) -> Result<Answer, String> {
         let subject = Subject {
-            request: b"",
+            request: &Object::default(),
             history: &[],
         };
         let body = consultation
             .bodies(Api::Chat, &self.name, subject)
             .swap_remove(0);
-        let sent = async { tokio::time::timeout(self.timeout, self.send(body, tool)).await };
+        let sent =
+            async { tokio::time::timeout(self.timeout, self.send(body, consultation)).await };
         let waited = humantime::format_duration(self.timeout);
         let late = |_| format!("the model gave no answer within {waited}; see --timeout");
         let answer = self.runtime.block_on(sent).map_err(late)?;
         answer.map_err(|failure| self.in_words(&failure))
     }
 
-    async fn send(&self, body: String, tool: &'static str) -> Result<Answer, Failure> {
+    async fn send(&self, body: String, consultation: &Consultation) -> Result<Answer, Failure> {
+        let tool = consultation.tool.name;
         let tools: Arc<[String]> = [tool.to_owned()].into();
         let outbound = Outbound {
             api: Api::Chat,
             caller: &self.caller,
-            body: body.clone().into(),
+            body: body.into(),
             stream: false,
             purpose: Purpose::Reply,
             forced_tool: Some(tool),
@@ -136,10 +137,8 @@ impl Model {
                 return Err(Fault::TooLarge(LARGEST_REPLY).to_error().into());
             }
         }
-        let mut exchange = Api::Chat.open(body.as_bytes(), &NoStore, provider::generated_id())?;
-        let filter = TextCallFilter::new(Some(Arc::clone(&tools)), false);
-        let reply = read_whole(&mut *exchange, &String::from_utf8_lossy(&reply), filter);
-        let reply = reply.map_err(|error| Fault::from(error).to_error())?;
+        let reply = consultation.read(Api::Chat, &String::from_utf8_lossy(&reply));
+        let (reply, _) = reply.map_err(|error| Fault::from(error).to_error())?;
         Ok(reply.answers.into_iter().next().unwrap_or_default())
     }
 

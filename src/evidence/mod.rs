@@ -22,4 +22,4 @@ pub use conversation::cache::{IndexCache, Indexer};
 pub use conversation::indexed::Location;
 pub use decide::availability::Availability;
 pub use decide::inquiry::{Inquiry, KnownAsk};
-pub use decide::{Claim, Finding, How, KnownFindings, Rule, Ruling};
+pub use decide::{Claim, Finding, How, Rule, Ruling};

@@ -10,13 +10,10 @@ use tokio::time::{Instant, timeout_at};
 
 use super::body::run_blocking_if_large;
 use crate::provider::{
-    self, Attempt, Caller, Failure, FallbackChain, Fault, Outbound, Providers, Upstream,
+    Attempt, Caller, Failure, FallbackChain, Fault, Outbound, Providers, Upstream,
 };
 use crate::wire::responses::NoStore;
-use crate::wire::{
-    Answer, Api, CITE, Consultation, Purpose, Spend, Subject, TextCallFilter, other_models,
-    read_whole,
-};
+use crate::wire::{Answer, Api, CITE, Consultation, Purpose, Spend, Subject, other_models};
 
 const LARGEST_REPLY: usize = 1 << 20;
 
@@ -42,14 +39,15 @@ impl SecondLook<'_> {
     /// What the look costs goes into `spend` as it arises, since the caller may be dropped.
     pub async fn consult(&self, consultation: &Consultation, spend: &mut Vec<Spend>) -> Consulted {
         let (mut consulted, deadline) = (Consulted::default(), Instant::now() + self.timeout);
-        let bodies = run_blocking_if_large(self.subject.request.len(), || {
+        let size = self.subject.request.iter().map(|(_, raw)| raw.len()).sum();
+        let bodies = run_blocking_if_large(size, || {
             consultation.bodies(self.api, self.model, self.subject)
         });
         for body in bodies {
             let Ok(mut chain) = self.providers.chain(self.model, self.caller) else {
                 break;
             };
-            let call = self.call(&mut chain, body.into(), &mut consulted, spend);
+            let call = self.call(consultation, &mut chain, body.into(), &mut consulted, spend);
             let sent = timeout_at(deadline, call).await;
             consulted.tries.extend_from_slice(chain.tries());
             if !matches!(sent, Ok(Err(failure)) if may_be_about_the_body(&failure)) {
@@ -61,6 +59,7 @@ impl SecondLook<'_> {
 
     async fn call(
         &self,
+        consultation: &Consultation,
         chain: &mut FallbackChain,
         body: Bytes,
         consulted: &mut Consulted,
@@ -86,13 +85,10 @@ impl SecondLook<'_> {
             return Ok(());
         };
         chain.succeeded(&upstream);
-        let mut exchange = self.api.open(&body, &NoStore, provider::generated_id())?;
-        let filter = TextCallFilter::new(Some(Arc::clone(&tools)), false);
-        let reply = read_whole(&mut *exchange, &text, filter).unwrap_or_default();
+        let (reply, usage) = consultation.read(self.api, &text).unwrap_or_default();
         self.providers
             .settle(spend, &reply, &other_models(&body, None));
-        (consulted.usage, consulted.answer) =
-            (exchange.usage().take(), reply.answers.into_iter().next());
+        (consulted.usage, consulted.answer) = (usage, reply.answers.into_iter().next());
         Ok(())
     }
 }

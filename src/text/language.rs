@@ -89,11 +89,12 @@ pub fn language_code(text: &str) -> &'static str {
 }
 
 /// "för" and "réserve" mark their languages only with the accent, and "ve" only outside "I've".
+pub const SHARED_WITH_ENGLISH: [&str; 3] = ["for", "reserve", "ve"];
+
 fn is_shared_with_english(text: &Text, at: usize) -> bool {
     match text.word(at) {
-        "for" | "reserve" => text.slice(&(at..at + 1)).is_ascii(),
         "ve" => text.back(at, 1) == "'",
-        _ => false,
+        word => SHARED_WITH_ENGLISH.contains(&word) && text.slice(&(at..at + 1)).is_ascii(),
     }
 }
 

@@ -135,6 +135,20 @@ impl Lexicon {
         })
     }
 
+    /// The row of every entry that starts with this folded word and goes on as `rest` does.
+    #[inline]
+    pub fn all_from<'w>(
+        &self,
+        word: &str,
+        rest: impl Iterator<Item = &'w str> + Clone,
+    ) -> impl Iterator<Item = usize> {
+        let entries = self.starting_with(word).iter();
+        entries.filter_map(move |(own, row)| {
+            let mut rest = rest.clone();
+            (own.iter().all(|word| rest.next() == Some(word))).then_some(*row)
+        })
+    }
+
     /// The longest entry that starts at this token.
     #[inline]
     pub fn at(&self, text: &Text, at: usize) -> Option<(usize, usize)> {

@@ -11,7 +11,9 @@ mod words;
 
 use std::ops::Range;
 
-pub use language::{Language, is_filler, is_function_word, is_gibberish, language_code};
+pub use language::{
+    Language, SHARED_WITH_ENGLISH, is_filler, is_function_word, is_gibberish, language_code,
+};
 pub(crate) use lexicon::lexicon;
 pub use lexicon::{Lexicon, Table};
 pub use token::{Class, Token};

@@ -1,4 +1,4 @@
-//! Writes the request for a second look, in any API.
+//! Writes the request for a second look in any API, and reads its reply.
 //!
 //! It starts from the client's own request and takes out what describes that conversation, its
 //! tools and its output. So a setting for privacy, region or routing holds for the look too, even
@@ -7,7 +7,10 @@
 use serde_json::{Value, json};
 
 use super::json::{self, Object, quote};
-use super::{Api, Message, Role, messages};
+use super::responses::NoStore;
+use super::{
+    Api, GeneratedId, Message, Reply, ReplyError, Role, TextCallFilter, messages, read_whole,
+};
 
 const MAX_ATTACHMENTS: usize = 8;
 const MAX_ATTACHMENT_BYTES: usize = 16 << 20;
@@ -118,17 +121,23 @@ const FOR_ONE_MODEL: &[&str] = &[
 pub struct Consultation {
     pub instructions: &'static str,
     pub input: String,
-    /// The function's definition.
-    pub tool: Value,
+    pub tool: Function,
     /// The messages of the history whose attachments go along, newest first.
     pub attachments: Vec<usize>,
+}
+
+pub struct Function {
+    pub name: &'static str,
+    pub description: &'static str,
+    /// Its JSON Schema, as text.
+    pub parameters: String,
 }
 
 /// The turn that a consultation is about.
 #[derive(Clone, Copy)]
 pub struct Subject<'a> {
     /// The client's body. It is empty for a recorded call.
-    pub request: &'a [u8],
+    pub request: &'a Object<'a>,
     pub history: &'a [Message],
 }
 
@@ -136,9 +145,8 @@ impl Consultation {
     /// The body to send, and then a plainer one if there is any, for a model that refuses the
     /// first. That one lacks only attachments and what was chosen for another model.
     pub fn bodies(&self, api: Api, model: &str, subject: Subject) -> Vec<String> {
-        let text = str::from_utf8(subject.request).unwrap_or_default();
-        let client = Object::parse(text.trim_start_matches('\u{feff}')).unwrap_or_default();
-        let mut full = settings(&client);
+        let client = subject.request;
+        let mut full = settings(client);
         let mut plain = full.clone();
         if client.text("model").as_deref() != Some(model) {
             // Some models take tools only with their reasoning turned off.
@@ -146,34 +154,51 @@ impl Consultation {
             plain.retain(|name, _| !FOR_ONE_MODEL.contains(&name));
         }
         let own_limit = client.read("max_tokens").unwrap_or(0);
-        let write = |mut body: Object, content: String| {
+        let write = |mut body: Object, content: &str| {
             body.set("model", quote(model));
-            self.complete(api, body, &content, own_limit)
+            self.complete(api, body, content, own_limit)
         };
-        let (content, input) = (self.content(api, subject.history), quote(&self.input));
-        let is_plainer = content != input || full.iter().ne(plain.iter());
-        let mut bodies = vec![write(full, content)];
-        bodies.extend(is_plainer.then(|| write(plain, input)));
+        let (content, input) = (
+            self.with_attachments(api, subject.history),
+            quote(&self.input),
+        );
+        let is_plainer = content.is_some() || full.iter().ne(plain.iter());
+        let mut bodies = vec![write(full, content.as_ref().unwrap_or(&input))];
+        bodies.extend(is_plainer.then(|| write(plain, &input)));
         bodies
     }
 
+    /// Reads the reply to one of the bodies. Also returns its usage, in the API's own form.
+    pub fn read(&self, api: Api, reply: &str) -> Result<(Reply, Option<Value>), ReplyError> {
+        // Nothing in the request bears on how its reply is read.
+        let request = br#"{"messages":[{}],"input":""}"#;
+        let exchange = api.open(request, &NoStore, GeneratedId::default());
+        let mut exchange = exchange.map_err(|error| ReplyError::Garbled(error.message))?;
+        let filter = TextCallFilter::new(Some([self.tool.name.to_owned()].into()), false);
+        let reply = read_whole(&mut *exchange, reply, filter)?;
+        Ok((reply, exchange.usage().take()))
+    }
+
     fn complete(&self, api: Api, mut body: Object, content: &str, own_limit: u64) -> String {
-        let (instructions, tool) = (quote(self.instructions), &self.tool);
+        let (instructions, parameters) = (quote(self.instructions), &self.tool.parameters);
+        let (name, description) = (quote(self.tool.name), quote(self.tool.description));
+        let named = format!(r#""name":{name},"description":{description}"#);
         let user = format!(r#"{{"role":"user","content":{content}}}"#);
         let (tool, choice) = match api {
             Api::Chat => {
                 let system = format!(r#"{{"role":"system","content":{instructions}}}"#);
                 body.set("messages", json::array([system, user]));
-                let tool = json!({"type": "function", "function": tool});
-                (tool, json!("required"))
+                let function = format!(r#"{{{named},"parameters":{parameters}}}"#);
+                let tool = format!(r#"{{"type":"function","function":{function}}}"#);
+                (tool, quote("required"))
             }
             Api::Responses => {
                 body.set("instructions", instructions);
                 body.set("input", json::array([user]));
                 body.set("store", "false");
-                let mut tool = tool.clone();
-                (tool["type"], tool["strict"]) = ("function".into(), false.into());
-                (tool, json!("required"))
+                let kind = r#""type":"function","strict":false"#;
+                let tool = format!(r#"{{{named},"parameters":{parameters},{kind}}}"#);
+                (tool, quote("required"))
             }
             Api::Messages => {
                 // A model that thinks cannot be forced, and needs the room that the client gave it.
@@ -184,17 +209,18 @@ impl Consultation {
                 body.set("max_tokens", limit.to_string());
                 body.set("system", instructions);
                 body.set("messages", json::array([user]));
-                let tool = json!({"name": tool["name"], "description": tool["description"], "input_schema": tool["parameters"]});
-                (tool, json!({"type": choice}))
+                let tool = format!(r#"{{{named},"input_schema":{parameters}}}"#);
+                (tool, format!(r#"{{"type":"{choice}"}}"#))
             }
         };
-        body.set("tools", json::array([tool.to_string()]));
-        body.set("tool_choice", choice.to_string());
+        body.set("tools", json::array([tool]));
+        body.set("tool_choice", choice);
         body.to_json()
     }
 
     /// The input, and after it each attachment that fits, under a line that says where it is from.
-    fn content(&self, api: Api, history: &[Message]) -> String {
+    /// None where there is no such attachment.
+    fn with_attachments(&self, api: Api, history: &[Message]) -> Option<String> {
         let kind = match api {
             Api::Responses => "input_text",
             Api::Chat | Api::Messages => "text",
@@ -221,10 +247,7 @@ impl Consultation {
             Some([text(&format!("From {whose}, in message {at}:")), part])
         });
         let parts: Vec<_> = fitting.take(MAX_ATTACHMENTS).flatten().collect();
-        match parts.is_empty() {
-            true => quote(&self.input),
-            false => json::array([text(&self.input)].into_iter().chain(parts)),
-        }
+        (!parts.is_empty()).then(|| json::array([text(&self.input)].into_iter().chain(parts)))
     }
 }
 

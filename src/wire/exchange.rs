@@ -15,6 +15,9 @@ use super::{
 pub trait Exchange: Send {
     fn request(&self) -> &Request<'_>;
 
+    /// The top level of the client's request.
+    fn body(&self) -> &json::Object<'_>;
+
     fn history(&self) -> Result<Vec<Message>, ApiError>;
 
     /// The bytes of the stored replies that the request refers to.

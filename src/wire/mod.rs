@@ -32,7 +32,7 @@ mod usage;
 
 pub use api::{Api, Forcing};
 pub use attachment::Attachment;
-pub use consultation::{Consultation, Subject};
+pub use consultation::{Consultation, Function, Subject};
 pub use error::ApiError;
 pub use exchange::{
     Amendment, Exchange, FinalAnswer, GeneratedId, Progress, Repair, Reply, ReplyError, ReplyMode,

@@ -16,7 +16,8 @@ const SHORT: usize = 64;
 pub fn kind(property: &Property, value: &Value, written: &str) -> Kind {
     let is_one_word = !written.contains(char::is_whitespace);
     let is_short = written.len() <= SHORT;
-    let is_zone = || is_short && zone::name_at(&Text::new(written), 0).is_some();
+    let is_zone =
+        || is_short && written.contains('/') && zone::name_at(&Text::new(written), 0).is_some();
     match property.kind {
         _ if is_one_word && is_zone() => Kind::TimeZone,
         Kind::Choice | Kind::Boolean => property.kind,

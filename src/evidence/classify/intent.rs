@@ -1,6 +1,6 @@
 //! Whether a person's message says yes, says no, or calls the task off.
 
-use crate::text::{Class, Lexicon, Text, is_filler, lexicon};
+use crate::text::{Class, Lexicon, Text, fold, is_filler, lexicon};
 
 /// No plain yes or no is longer than this, in bytes.
 const LONGEST: usize = 400;
@@ -46,6 +46,22 @@ pub fn opening_intent(text: &str) -> Intent {
     } else {
         Intent::Other
     }
+}
+
+/// A quick test, which is false only where the text does not open with a no.
+pub fn may_decline(text: &str) -> bool {
+    let is_gap = |sign: char| sign.is_ascii() && !sign.is_ascii_alphabetic() && sign != '\'';
+    let words = text[..text.floor_char_boundary(LONGEST)].split(is_gap);
+    for word in words.filter(|word| !word.is_empty()) {
+        let (is_plain, word) = (word.is_ascii() && !word.contains('\''), fold(word));
+        if !is_plain || no().may_start_with(&word) {
+            return true;
+        }
+        if !courtesies().has(&word) {
+            break;
+        }
+    }
+    false
 }
 
 /// The words of a yes, put together as a question, a request to mend or a narrowing.

@@ -148,12 +148,14 @@ impl<'a> Argument<'a> {
         if stake == Stake::Own && !at.is_named {
             return Vec::new();
         }
-        let index = Index::new(Role::User, &written);
-        let spelling = index.spelling(&(0..index.word_count())).to_owned();
-        let typed: Vec<_> = match written.len() <= LONGEST_TYPED {
-            true => index.all_mentions().iter().map(|m| m.value).collect(),
-            false => Vec::new(),
+        let is_typed = matches!(kind, Kind::Date | Kind::Time | Kind::DateTime)
+            || kind == Kind::Number && !value.is_number();
+        let index = match is_typed && written.len() <= LONGEST_TYPED {
+            true => Index::new(Role::User, &written),
+            false => Index::of_words(&written),
         };
+        let spelling = index.spelling(&(0..index.word_count())).to_owned();
+        let typed: Vec<_> = index.all_mentions().iter().map(|m| m.value).collect();
         let mut shapes = match (value, kind) {
             (Value::Bool(flag), _) => vec![Shape::Flag(*flag)],
             (Value::Number(n), _) if !kind.is_exact() => {

@@ -2,7 +2,7 @@
 
 use super::argument::{Argument, Shape};
 use super::{code, number};
-use crate::evidence::extract::{Class, Glance};
+use crate::evidence::extract::{Class, Glance, Hints};
 use crate::text::Measure;
 use crate::wire::Role;
 
@@ -25,7 +25,10 @@ pub fn may_hold(argument: &Argument, page: &Glance) -> bool {
         }
         Shape::Date(days) => {
             let key = |day: &jiff::civil::Date| f64::from(day.month()) * f64::from(day.day());
-            at(Class::Date, 0.0) || days.iter().any(|day| at(Class::Date, key(day)))
+            let mut hints: Hints = days.iter().copied().map(Hints::of_day).collect();
+            hints.set(Hints::PERIOD, argument.property.end.is_some());
+            (at(Class::Date, 0.0) || days.iter().any(|day| at(Class::Date, key(day))))
+                && page.hints_at(hints)
         }
         Shape::Time(minutes) => {
             at(Class::Time, f64::from(minutes % (12 * 60)))

@@ -4,16 +4,13 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use crate::evidence::classify::form::is_shrug;
-use crate::evidence::classify::intent::{Intent, opening_intent};
+use crate::evidence::classify::intent::{Intent, may_decline, opening_intent};
 use crate::evidence::extract::{Index, Key, Leaf, Marks};
-use crate::text::{Span, Text, is_gibberish, lexicon};
+use crate::text::{Span, Text, is_gibberish};
 use crate::wire::Role;
 
 /// No rule looks further than this many words to either side of a value.
 const REACH: usize = 40;
-
-/// A no comes within so many words, after any courtesies.
-const OPENING_WORDS: usize = 12;
 
 /// Some bytes of one message.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
@@ -79,12 +76,9 @@ impl<'a> Indexed<'a> {
             && (!self.all_mentions().is_empty() || !is_gibberish(&Text::new(self.opening())))
     }
 
-    /// It opens with a no. Its words rule that out more quickly than its text.
+    /// It opens with a no.
     pub fn declines(&self) -> bool {
-        let mut opening = self.all_words().take(OPENING_WORDS);
-        let may_decline = !self.text.starts_with(char::is_alphabetic)
-            || opening.any(|word| lexicon!("no").may_start_with(word));
-        may_decline && opening_intent(self.text) == Intent::Declines
+        may_decline(self.text) && opening_intent(self.text) == Intent::Declines
     }
 
     /// The marks of the first word on these bytes.

@@ -4,14 +4,16 @@ pub mod cache;
 pub mod indexed;
 pub mod pages;
 
+use std::collections::BTreeSet;
 use std::sync::{Arc, LazyLock, OnceLock};
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind};
+use aho_corasick::{AhoCorasick, MatchKind};
 use jiff::civil::Date;
 use jiff::tz::{Offset, TimeZone, TimeZoneDatabase};
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Map, Value};
 
+use crate::evidence::classify::intent::may_decline;
 use crate::evidence::extract::day::Day;
 use crate::evidence::extract::gazetteer::Family;
 use crate::evidence::extract::{Class, Glance, Marks, Mention, Typed};
@@ -135,6 +137,11 @@ impl<'a> Conversation<'a> {
     pub(super) fn marked(&self, first: usize, marks: Marks) -> impl Iterator<Item = Indexed<'a>> {
         let long = (self.numbers(first, Role::User)).filter(|at| self.pages.is_long(*at));
         long.flat_map(move |at| self.search(at, move |page| page.may_have(marks)))
+    }
+
+    /// Whether a page may have one of these marks, or its message open with a no.
+    pub(super) fn may_object(&self, page: &Glance, marks: Marks) -> bool {
+        page.may_have(marks) || may_decline(self.messages[page.at].text)
     }
 
     /// Whether `by` may leave something out.
@@ -290,16 +297,17 @@ fn may_state_today(page: &Glance) -> bool {
             .flatten()
             .filter_map(longest);
         let words = words.map(|word| word.trim_end_matches(':')).chain(["date"]);
+        let words = BTreeSet::from_iter(words.filter(|word| word.is_ascii()));
         AhoCorasick::builder()
-            .kind(Some(AhoCorasickKind::DFA))
-            .ascii_case_insensitive(true)
+            .match_kind(MatchKind::LeftmostFirst)
             .build(words)
             .ok()
     });
-    let has_cue = || CUES.as_ref().is_none_or(|cues| cues.is_match(page.text));
+    // The automaton is many times slower where it has to ignore case.
+    let has_cue = |cues: &AhoCorasick| cues.is_match(&page.text.to_ascii_lowercase());
     // A heading has no mark.
-    (page.role == Role::System || page.may_have(Marks::TODAY))
-        && (!page.text.is_ascii() || has_cue())
+    (!page.text.is_ascii() || CUES.as_ref().is_none_or(has_cue))
+        && (page.role == Role::System || page.may_have(Marks::TODAY))
 }
 
 /// Whether these bytes follow "today is" or the like closely enough to be what it states.

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::cache::{Indexer, cache_key};
 use super::indexed::Indexed;
-use crate::evidence::extract::{Glance, Index, Letters, Outline, PAGE, Summary};
+use crate::evidence::extract::{Glance, Index, Notes, Outline, PAGE, SHORT, Summary};
 use crate::wire::{Message, Part, Role};
 
 /// A turn holds this many bytes of indexes, and as many more as its history has. Others are
@@ -26,7 +26,7 @@ pub struct Pages<'a> {
 struct Slot {
     /// These two are for a message of one page.
     index: OnceLock<Arc<Index>>,
-    letters: OnceLock<Letters>,
+    notes: Notes,
     long: OnceLock<Box<Long>>,
 }
 
@@ -126,14 +126,18 @@ impl<'a> Pages<'a> {
         let Some(long) = self.long(at) else {
             return self.kept(&slot.index, || {
                 let glance = Glance {
+                    at,
                     role,
                     text,
-                    letters: &slot.letters,
+                    notes: &slot.notes,
                     summary: None,
                 };
+                // At a short page, a glance is quicker than the cache.
+                let is_short = text.len() < SHORT;
+                (!is_short || may_matter(&glance)).then_some(())?;
                 let key = self.key(role, text);
                 self.cached(key).or_else(|| {
-                    may_matter(&glance).then_some(())?;
+                    (is_short || may_matter(&glance)).then_some(())?;
                     self.read(key, text.len(), || Index::new(role, text))
                 })
             });
@@ -141,9 +145,10 @@ impl<'a> Pages<'a> {
         let page = long.outline.pages.get(number)?;
         self.kept(&long.indexes[number], || {
             let glance = Glance {
+                at,
                 role,
                 text: &text[page.bytes.clone()],
-                letters: &page.letters,
+                notes: &page.notes,
                 summary: page.summary.get(),
             };
             may_matter(&glance).then_some(())?;

@@ -9,7 +9,7 @@ use crate::evidence::classify::intent::{Intent, intent, opening_intent};
 use crate::evidence::compare::argument::Shape;
 use crate::evidence::compare::{self, Fit};
 use crate::evidence::conversation::indexed::{Indexed, Location};
-use crate::evidence::extract::Marks;
+use crate::evidence::extract::{Glance, Marks};
 use crate::text::{Span, Text, in_words, is_function_word, lexicon, stem};
 use crate::wire::Role;
 
@@ -150,7 +150,12 @@ pub fn replaced(case: &Case) -> Option<Location> {
         let rival = rivals.iter().rfind(corrects)?;
         Some(message.locate(rival.clone()))
     };
-    let later = case.with_rivals(said.message, Role::User);
+    let latest = case.conversation.numbers(0, Role::User).next();
+    let may_correct = |page: &Glance| {
+        case.may_have_rival(page)
+            && (Some(page.at) == latest || case.conversation.may_object(page, cues))
+    };
+    let later = (case.conversation).survey(said.message, Role::User, may_correct);
     // A correction counts even in the middle of a long message.
     later
         .chain(case.conversation.marked(said.message, cues))

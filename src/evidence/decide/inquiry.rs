@@ -1,14 +1,12 @@
 //! One call, or one task with no call yet, held against a conversation.
 
 use std::borrow::Cow;
-use std::cell::{OnceCell, RefCell};
+use std::cell::RefCell;
 use std::collections::HashSet;
 use std::rc::Rc;
 
 use serde_json::{Map, Value};
-use sha2::{Digest, Sha256};
 
-use super::KnownFindings;
 use crate::contract::infer::{Effect, Kind, Naming, Property, Purpose, Stake};
 use crate::contract::{Field, Task};
 use crate::evidence::classify::form;
@@ -41,9 +39,6 @@ pub struct Inquiry<'a> {
     asked: Vec<KnownAsk>,
     /// The fields whose `when` does not hold.
     inactive: Vec<usize>,
-    known: Option<&'a KnownFindings>,
-    /// Has taken in all that a finding depends on, apart from its field.
-    hash: OnceCell<Sha256>,
     pub purpose: Purpose,
     currency: Option<&'static Entry>,
     leaves: Vec<Argument<'a>>,
@@ -76,8 +71,6 @@ impl<'a> Inquiry<'a> {
             arguments,
             asked,
             inactive: Vec::new(),
-            known: None,
-            hash: OnceCell::new(),
             purpose: Purpose {
                 effect: task.effect(arguments),
                 makes: Effect::makes(task.name()),
@@ -100,40 +93,8 @@ impl<'a> Inquiry<'a> {
 
     /// For a call in which the `when` of these fields does not hold.
     pub fn with_inactive(mut self, fields: Vec<usize>) -> Self {
-        (self.inactive, self.hash) = (fields, OnceCell::new());
+        self.inactive = fields;
         self
-    }
-
-    /// `known` must serve one conversation alone.
-    pub fn sharing(mut self, known: &'a KnownFindings) -> Self {
-        self.known = Some(known);
-        self
-    }
-
-    /// Where the findings for one of the call's own values are kept, and their key there.
-    pub(super) fn known_as(
-        &self,
-        field: usize,
-        value: &Value,
-    ) -> Option<(&KnownFindings, [u8; 32])> {
-        let own = self.arguments.get(&self.task.properties[field].name)?;
-        let known = self.known.filter(|_| std::ptr::eq(own, value))?;
-        let hash = self.hash.get_or_init(|| {
-            let (task, visible) = (
-                std::ptr::from_ref(self.task).addr(),
-                &self.conversation.visible,
-            );
-            let inputs = (
-                task,
-                visible,
-                &self.inactive,
-                self.asked.len(),
-                self.arguments,
-            );
-            Sha256::new_with_prefix(serde_json::to_vec(&inputs).unwrap_or_default())
-        });
-        let key = hash.clone().chain_update(field.to_le_bytes()).finalize();
-        Some((known, key.into()))
     }
 
     /// What the contract says of a field, for this call.
@@ -178,7 +139,7 @@ impl<'a> Inquiry<'a> {
         let first = self.leaves.partition_point(|leaf| leaf.field < field);
         let known = &self.leaves[first..self.leaves.partition_point(|leaf| leaf.field <= field)];
         let own = self.arguments.get(&self.task.properties[field].name);
-        match !known.is_empty() && own.is_some_and(|own| std::ptr::eq(own, value)) {
+        match !known.is_empty() && own.is_some_and(|own| std::ptr::eq(own, value) || own == value) {
             true => Cow::Borrowed(known),
             false => Cow::Owned(self.read_leaves(field, value)),
         }

@@ -19,7 +19,6 @@ mod sum;
 mod table;
 
 use std::collections::HashMap;
-use std::sync::{Mutex, PoisonError};
 
 use serde_json::Value;
 
@@ -53,26 +52,9 @@ pub struct Finding {
     is_guess: bool,
 }
 
-/// The findings of one turn, which judges a call again after each step.
-#[derive(Default)]
-pub struct KnownFindings(Mutex<HashMap<[u8; 32], Vec<Finding>>>);
-
 impl Inquiry<'_> {
     /// One finding for each leaf of a field's value that needs a source.
     pub fn findings(&self, field: usize, value: &Value) -> Vec<Finding> {
-        let Some((known, key)) = self.known_as(field, value) else {
-            return self.find(field, value);
-        };
-        let lock = || known.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let found = lock().get(&key).cloned();
-        found.unwrap_or_else(|| {
-            let found = self.find(field, value);
-            lock().insert(key, found.clone());
-            found
-        })
-    }
-
-    fn find(&self, field: usize, value: &Value) -> Vec<Finding> {
         // A long list repeats its small values, such as a quantity of 1.
         let mut decided = HashMap::new();
         let leaves = self.leaves_of(field, value);

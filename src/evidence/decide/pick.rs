@@ -5,11 +5,10 @@ use super::{Rule, is_negated};
 use crate::contract::infer::{Kind, Stake};
 use crate::evidence::compare::{self, Fit};
 use crate::evidence::conversation::indexed::{Indexed, Location};
-use crate::evidence::extract::{Class, Glance, Key, Marks};
+use crate::evidence::extract::{Class, Glance, Hints, Key, Marks, SHORT};
 use crate::text::Span;
 use crate::wire::Role;
 
-const SHORT: usize = 1000;
 /// How many rival records of one page are offered.
 pub const MAX_RECORDS: usize = 40;
 
@@ -61,7 +60,11 @@ fn may_be_outdated(case: &Case, source: &Location) -> bool {
             || reply.marks.contains(Marks::CHANGE) && !reply.all_mentions().is_empty()
             || reply.word_count() > 2 && reply.declines()
     };
-    let mut replies = case.conversation.since(source.message + 1, Role::User);
+    let may_matter = |page: &Glance| {
+        (case.conversation).may_object(page, Marks::CORRECTION | Marks::CHANGE)
+            || is_moment && page.hints_at(Hints::MEASURE)
+    };
+    let mut replies = (case.conversation).survey(source.message + 1, Role::User, may_matter);
     replies.any(|reply| objects(&reply) || moves(&reply))
         || (case.with_rivals(source.message + 1, Role::Assistant))
             .any(|offer| !case.rivals_in(&offer).is_empty())
@@ -82,14 +85,18 @@ impl<'a> Case<'a> {
         }
     }
 
+    pub fn may_have_rival(&self, page: &Glance) -> bool {
+        match self.argument.kind {
+            Kind::Identifier => page.may_have_code(|code| self.is_alike(code)),
+            Kind::Email => !page.text.is_ascii() || page.text.contains(['@', '\\']),
+            Kind::Date => page.hints_at(Hints::SOME_DAY),
+            _ => true,
+        }
+    }
+
     /// The pages of a role, back to the message `first`, that may hold a rival.
-    pub fn with_rivals(&self, first: usize, role: Role) -> impl Iterator<Item = Indexed<'a>> {
-        self.conversation
-            .survey(first, role, |page: &Glance| match self.argument.kind {
-                Kind::Identifier => page.may_have_code(|code| self.is_alike(code)),
-                Kind::Email => !page.text.is_ascii() || page.text.contains('@'),
-                _ => true,
-            })
+    fn with_rivals(&self, first: usize, role: Role) -> impl Iterator<Item = Indexed<'a>> {
+        (self.conversation).survey(first, role, |page| self.may_have_rival(page))
     }
 
     pub fn rivals_in(&self, message: &Indexed) -> Vec<Span> {
@@ -120,14 +127,15 @@ impl<'a> Case<'a> {
 
     /// The other values that results hold under the same key, or else those of its form.
     pub fn rival_records(&self) -> impl Iterator<Item = Location> {
-        let results = || self.conversation.by(Role::Tool);
         let key = self.sound(Role::Tool).and_then(|own| {
             let result = self.conversation.page_of(&own);
             Some(result.slice(&result.keyed_leaf(&own.bytes)?.1.span()))
         });
         let is_in_prompt = key.is_none() && self.sound(Role::System).is_some();
-        let prompts = self.conversation.by(Role::System);
-        let pages = results().chain(prompts.take(if is_in_prompt { usize::MAX } else { 0 }));
+        let may_matter = move |page: &Glance| key.is_some() || self.may_have_rival(page);
+        let results = self.conversation.survey(0, Role::Tool, may_matter);
+        let prompts = self.with_rivals(0, Role::System);
+        let pages = results.chain(prompts.take(if is_in_prompt { usize::MAX } else { 0 }));
         pages.flat_map(move |page| {
             let rivals = match key {
                 None => self.rivals_in(&page),

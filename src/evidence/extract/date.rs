@@ -8,6 +8,8 @@ use crate::text::{Class, Language, Measure, Span, Text, Unit, is_filler, lexicon
 
 /// A two-digit year from this one on is of the last century.
 const CENTURY_TURN: i16 = 45;
+/// Outside English, these make a number a day of the month.
+pub const BEFORE_A_DAY: [&str; 6] = ["am", "den", "le", "el", "il", "dia"];
 
 pub fn read(reader: Reader, at: usize) -> Option<(Span, Day)> {
     let (end, day) = written(reader, at)
@@ -216,7 +218,7 @@ fn day_of_month(reader: Reader, at: usize) -> Option<(usize, Day)> {
             || text.back(at, 1) == "the"
                 && (day > 3 || matches!(text.back(at, 2), "on" | "from" | "until" | "for")));
     let is_foreign = reader.language != Language::English
-        && matches!(text.back(at, 1), "am" | "den" | "le" | "el" | "il" | "dia")
+        && BEFORE_A_DAY.contains(&text.back(at, 1))
         || reader.language == Language::Partly("ru")
             && (text.word(number.end) == "числа"
                 || number.ordinal && (ends_phrase || text.is(at, Class::Digits)));
@@ -308,14 +310,18 @@ fn named(reader: Reader, at: usize) -> Option<(usize, Day)> {
     {
         return None;
     }
-    let day = match row {
+    Some((end, named_day(row)))
+}
+
+/// What a row of the lexicon `named_days` means.
+pub fn named_day(row: usize) -> Day {
+    match row {
         0..=4 => Day::Ahead(row as i32 - 2),
         5 => Day::Within(Period::Weekend),
         6 => Day::EndOfMonth,
         7..=9 => Day::Within(Period::Week(row as i32 - 8)),
         _ => Day::Within(Period::MonthsAhead(row as i32 - 11)),
-    };
-    Some((end, day))
+    }
 }
 
 fn whole_month(reader: Reader, at: usize) -> Option<(usize, Day)> {

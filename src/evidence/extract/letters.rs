@@ -9,7 +9,8 @@ use memchr::memmem;
 /// long page gets a Bloom filter of its runs of [`GRAM`] bytes.
 const SEARCHES: u32 = 32;
 const GRAM: usize = 6;
-const LONG: usize = 1024;
+/// A page of fewer bytes is quicker to search than to remember anything about.
+pub const SHORT: usize = 1024;
 
 #[derive(Default)]
 pub struct Letters {
@@ -31,7 +32,7 @@ impl Letters {
     /// The first place from `from` on where the needle starts.
     pub fn find(&self, from: usize, needle: &str) -> Option<usize> {
         let (text, needle) = (self.text.as_bytes(), needle.as_bytes());
-        if from == 0 && text.len() >= LONG && !self.may_hold(needle) {
+        if from == 0 && text.len() >= SHORT && !self.may_hold(needle) {
             return None;
         }
         Some(from + memmem::find(&text[from..], needle)?)
@@ -58,7 +59,7 @@ impl Letters {
 
     /// The memory that it may come to take.
     pub fn bytes(&self) -> usize {
-        self.text.len() * if self.text.len() < LONG { 1 } else { 2 }
+        self.text.len() * if self.text.len() < SHORT { 1 } else { 2 }
     }
 }
 

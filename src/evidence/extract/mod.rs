@@ -2,7 +2,8 @@
 //!
 //! `structure` cuts a tool's result into leaves, and `prose` reads the words and the typed
 //! mentions of each leaf or other message. A long message is read a page at a time, by its
-//! `outline`, and `glance` says which pages need not be. The other files each read one kind of value.
+//! `outline`, and `glance` says which pages need not be, from their `letters` and a `skim`. The other
+//! files each read one kind of value.
 
 mod date;
 pub mod day;
@@ -17,14 +18,17 @@ pub mod phone;
 mod prose;
 pub mod quantity;
 mod russian;
+mod skim;
 mod structure;
 pub mod time;
 pub mod zone;
 
-pub use glance::{Glance, Summary};
+pub use glance::{Glance, Notes, Summary};
 pub use index::{Class, Index, Key, Leaf, Marks, Mention, Typed};
-pub use letters::Letters;
+use letters::Letters;
+pub use letters::SHORT;
 pub use outline::{Outline, PAGE};
+pub use skim::Hints;
 
 use crate::wire::Role;
 use excerpt::Excerpt;
@@ -39,5 +43,12 @@ impl Index {
         let mut index = Self::of(0..text.len());
         prose::read(&Excerpt::whole(text), prose::Form::Speech, &mut index);
         index.seal()
+    }
+
+    /// Reads only a text's words, and no typed values.
+    pub fn of_words(text: &str) -> Self {
+        let mut index = Self::of(0..text.len());
+        prose::read_words(&Excerpt::whole(text), &mut index);
+        index
     }
 }

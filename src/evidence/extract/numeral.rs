@@ -10,6 +10,7 @@ use crate::text::{Class, Language, Measure, Text, Unit, lexicon};
 
 /// No number in words is longer.
 const MAX_WORDS: usize = 12;
+pub const ORDINAL_ENDINGS: [&str; 6] = ["st", "nd", "rd", "th", "er", "o"];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Numeral {
@@ -65,8 +66,7 @@ impl Reader<'_> {
         let text = self.text;
         match text.tokens.get(at)?.class {
             Class::Digits => {
-                let ordinal = text.glued(at + 1)
-                    && matches!(text.word(at + 1), "st" | "nd" | "rd" | "th" | "er" | "o");
+                let ordinal = text.glued(at + 1) && ORDINAL_ENDINGS.contains(&text.word(at + 1));
                 let value = text.word(at).parse().ok()?;
                 if text.joins(at + 1, "-") && matches!(text.word(at + 2), "го" | "е" | "ое") {
                     return Some(Numeral {

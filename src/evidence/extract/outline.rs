@@ -7,9 +7,8 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 use super::excerpt::{Excerpt, resolve_escapes};
-use super::glance::Summary;
+use super::glance::{Notes, Summary};
 use super::index::{Index, Key, Leaf};
-use super::letters::Letters;
 use super::prose::{self, Form};
 use super::structure::{self, Cut};
 use crate::text::{Measure, Span};
@@ -33,7 +32,7 @@ pub struct Page {
     packed: Range<usize>,
     /// The leaf before its first.
     previous: Cut,
-    pub letters: OnceLock<Letters>,
+    pub notes: Notes,
     /// Set once the page has been read closely.
     pub summary: OnceLock<Summary>,
 }

@@ -46,6 +46,13 @@ pub fn read(excerpt: &Excerpt, form: Form, index: &mut Index) {
     }
 }
 
+pub fn read_words(excerpt: &Excerpt, index: &mut Index) {
+    for bytes in parts(excerpt.text) {
+        let part = excerpt.part(bytes);
+        add_words(&part, &Text::new(part.text), Form::Data(None), index);
+    }
+}
+
 pub fn parts(text: &str) -> impl Iterator<Item = Span> {
     let mut end = 0;
     std::iter::from_fn(move || {

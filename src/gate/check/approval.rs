@@ -12,6 +12,7 @@ use crate::gate::{
 
 const APPROVER: &str = "approver";
 
+#[derive(Clone)]
 pub struct Unapproved {
     pub fault: Violation,
     /// The `say` of each rule that it breaks.

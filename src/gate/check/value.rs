@@ -104,7 +104,7 @@ pub struct ArgumentCheck<'a, 'j> {
 }
 
 /// What became of an argument's leaves, beside its status.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Notes<'a> {
     pub doubts: Vec<Doubt<'a>>,
     pub claims: Vec<CheckedClaim>,

@@ -15,11 +15,12 @@ impl Harnesses {
     /// `is_subagent` says that another model wrote the user's messages.
     pub fn parts<'a>(&self, messages: &'a [Message], is_subagent: bool) -> Vec<Part<'a>> {
         let mut parts = Vec::with_capacity(messages.len());
-        let mut asks = Vec::new();
+        let (mut asks, mut stretches) = (Vec::new(), Vec::new());
         for whole in Part::of_each(messages) {
             asks.extend(whole.calls.iter().filter(|c| self.ask(&c.name).is_some()));
             let before = parts.len();
-            for (speaker, bytes) in self.stretches(&whole, is_subagent) {
+            self.split(&whole, is_subagent, &mut stretches);
+            for (speaker, bytes) in stretches.drain(..) {
                 let text = &whole.text[bytes];
                 add(&mut parts, Part { text, ..whole }, speaker, &asks);
             }
@@ -37,10 +38,10 @@ impl Harnesses {
         parts
     }
 
-    fn stretches(&self, part: &Part, is_subagent: bool) -> Vec<Stretch> {
+    fn split(&self, part: &Part, is_subagent: bool, found: &mut Vec<Stretch>) {
         let tool = part.call.map_or("", |call| &call.name);
         let (speaker, place) = match part.role {
-            Role::Assistant => return vec![(Speaker::Model, 0..part.text.len())],
+            Role::Assistant => return found.push((Speaker::Model, 0..part.text.len())),
             _ if part.whole.is_summary => (Speaker::Relay, Place::Marker),
             Role::User if is_subagent => (Speaker::Relay, Place::User),
             Role::User => (Speaker::Person, Place::User),
@@ -53,11 +54,10 @@ impl Harnesses {
             harnesses: self,
             part,
             is_subagent,
-            found: Vec::with_capacity(1),
+            found,
             markers: 0,
         };
         reader.read(0..part.text.len(), speaker, place, 0);
-        reader.found
     }
 }
 
@@ -85,7 +85,7 @@ struct Reader<'r> {
     harnesses: &'r Harnesses,
     part: &'r Part<'r>,
     is_subagent: bool,
-    found: Vec<Stretch>,
+    found: &'r mut Vec<Stretch>,
     markers: usize,
 }
 

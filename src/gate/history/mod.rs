@@ -25,9 +25,7 @@ pub use recognise::fingerprints;
 use recognise::last_words;
 
 use crate::contract::{Blocker, SchemaError, SchemaErrorKind, Task};
-use crate::evidence::{
-    Availability, Conversation, Inquiry, Intent, KnownAsk, KnownFindings, Location, intent,
-};
+use crate::evidence::{Availability, Conversation, Inquiry, Intent, KnownAsk, Location, intent};
 use crate::gate::question::guard;
 use crate::gate::{EscalatedCall, Plan, QuestionKind};
 use crate::text::catalogue::Catalogue;
@@ -69,7 +67,6 @@ pub struct History<'a> {
     /// The tasks of which the person has turned to another instance since then.
     restarted: Vec<&'a str>,
     pub plan: &'a Plan,
-    findings: KnownFindings,
     catalogue: &'a Catalogue,
 }
 
@@ -112,7 +109,6 @@ impl<'a> History<'a> {
             withdrawn: Vec::new(),
             hand_over,
             restarted: Vec::new(),
-            findings: KnownFindings::default(),
             plan,
             catalogue,
         };
@@ -212,7 +208,7 @@ impl<'a> History<'a> {
                 field: field.name.clone(),
             }));
         }
-        Inquiry::new(conversation, task, arguments, asked).sharing(&self.findings)
+        Inquiry::new(conversation, task, arguments, asked)
     }
 
     pub fn supply(&self, task: &Task, blocker: &Blocker) -> Supply {

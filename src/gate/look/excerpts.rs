@@ -1,7 +1,9 @@
 //! The digest of a conversation that the second look is shown: as much as fits, chosen by how much
 //! it could bear on the calls.
 
-use serde_json::{Value, json};
+use std::borrow::Cow;
+
+use serde::Serialize;
 
 use super::request::cut;
 use crate::evidence::Location;
@@ -20,18 +22,24 @@ const MOST_COMPACTION: usize = 3;
 /// How many of the latest messages of a role can be shown.
 const LATEST: usize = 40;
 
+#[derive(Serialize)]
+pub struct Excerpt {
+    from: Cow<'static, str>,
+    text: String,
+}
+
 /// The excerpts, in the conversation's order.
-pub fn choose(context: &TurnContext, judged: &[Judgement], doubts: &[Doubt]) -> Value {
+pub fn choose(context: &TurnContext, judged: &[Judgement], doubts: &[Doubt]) -> Vec<Excerpt> {
     let history = &context.history;
-    let about = |doubt: &Doubt| {
-        let call = judged.iter().find(|call| call.call == doubt.call)?;
-        let inquiry = history.inquiry(&history.conversation, doubt.task, &call.arguments);
-        Some(inquiry.excerpts(doubt.field, &doubt.value, &doubt.finding))
+    let about = |doubts: &[Doubt]| {
+        let call = judged.iter().find(|call| call.call == doubts[0].call)?;
+        let inquiry = history.inquiry(&history.conversation, doubts[0].task, &call.arguments);
+        let places = |doubt: &Doubt| inquiry.excerpts(doubt.field, &doubt.value, &doubt.finding);
+        Some(Vec::from_iter(doubts.iter().map(places)))
     };
-    let ranked = doubts
-        .iter()
-        .filter_map(about)
-        .flat_map(|places| places.into_iter().enumerate());
+    let by_call = doubts.chunk_by(|a, b| a.call == b.call && std::ptr::eq(a.task, b.task));
+    let ranked =
+        (by_call.filter_map(about).flatten()).flat_map(|places| places.into_iter().enumerate());
     let ranked = ranked.flat_map(|(rank, parts)| parts.into_iter().map(move |part| (rank, part)));
     let mut places: Vec<_> = ranked.collect();
     places.sort_by_key(|(rank, _)| *rank);
@@ -81,17 +89,17 @@ pub fn choose(context: &TurnContext, judged: &[Judgement], doubts: &[Doubt]) -> 
             .chain(of(Role::System)),
         DIGEST_BYTES,
     );
-    digest.into_json()
+    digest.into_excerpts()
 }
 
 struct Digest<'a> {
     context: &'a TurnContext<'a>,
-    /// They never overlap.
-    kept: Vec<Location>,
+    /// They never overlap. Each has its text as it is shown.
+    kept: Vec<(Location, Cow<'a, str>)>,
     room: usize,
 }
 
-impl Digest<'_> {
+impl<'a> Digest<'a> {
     fn add_places(&mut self, places: &[(usize, Location)]) {
         places.iter().for_each(|(_, place)| self.add(place.clone()));
     }
@@ -125,41 +133,48 @@ impl Digest<'_> {
                 && place.bytes.start <= known.bytes.end + 4
         };
         let new = place.clone();
-        let touched = || self.kept.iter().filter(|known| touches(known, &new));
-        for known in touched() {
+        let touched = || self.kept.iter().filter(|(known, _)| touches(known, &new));
+        for (known, _) in touched() {
             place.bytes =
                 place.bytes.start.min(known.bytes.start)..place.bytes.end.max(known.bytes.end);
         }
         let added = place
             .bytes
             .len()
-            .saturating_sub(touched().map(|it| it.bytes.len()).sum());
+            .saturating_sub(touched().map(|(it, _)| it.bytes.len()).sum());
         if added == 0 || added > MOST_COMPACTION * self.room {
             return;
         }
-        let freed: usize = touched().map(|known| self.text(known).len()).sum();
-        let is_first = self.kept.iter().all(|known| known.message != place.message);
+        let freed: usize = touched().map(|(_, text)| text.len()).sum();
+        let is_first = self
+            .kept
+            .iter()
+            .all(|(known, _)| known.message != place.message);
         let label = if is_first {
             OVERHEAD + self.speaker(place.message).len()
         } else {
             0
         };
-        if let Some(left) = (self.room + freed).checked_sub(self.text(&place).len() + label + 5) {
-            self.kept.retain(|known| !touches(known, &new));
-            self.kept.push(place);
+        let Some(room) = (self.room + freed).checked_sub(label + 5) else {
+            return;
+        };
+        let text = self.text(&place);
+        if let Some(left) = room.checked_sub(text.len()) {
+            self.kept.retain(|(known, _)| !touches(known, &new));
+            self.kept.push((place, text));
             self.room = left + if freed > 0 { 5 } else { 0 };
         }
     }
 
-    fn text(&self, place: &Location) -> String {
+    fn text(&self, place: &Location) -> Cow<'a, str> {
         let history = &self.context.history;
         match history.messages[place.message].role {
-            Role::Tool => compact(history.words_at(place)),
-            _ => history.words_at(place).to_owned(),
+            Role::Tool => compact(history.words_at(place)).into(),
+            _ => history.words_at(place).into(),
         }
     }
 
-    fn speaker(&self, message: usize) -> String {
+    fn speaker(&self, message: usize) -> Cow<'static, str> {
         let history = &self.context.history;
         match (
             history.messages[message].role,
@@ -176,32 +191,47 @@ impl Digest<'_> {
                 "result of {:.64}{}",
                 call.name,
                 compact(cut(&call.arguments, LONGEST_CALL))
-            ),
+            )
+            .into(),
         }
     }
 
-    fn into_json(mut self) -> Value {
+    fn into_excerpts(mut self) -> Vec<Excerpt> {
         self.kept
-            .sort_by_key(|place| (place.message, place.bytes.start));
-        let excerpt = |places: &[Location]| {
-            let Part { text, .. } = &self.context.history.messages[places[0].message];
-            let mut parts: Vec<_> = places.iter().map(|place| self.text(place)).collect();
-            parts.splice(..0, (places[0].bytes.start > 0).then(String::new));
-            parts.extend((places[places.len() - 1].bytes.end < text.len()).then(String::new));
-            json!({"from": self.speaker(places[0].message), "text": parts.join(" … ").trim()})
+            .sort_by_key(|(place, _)| (place.message, place.bytes.start));
+        let excerpt = |kept: &[(Location, Cow<str>)]| {
+            let (first, last) = (&kept[0].0, &kept[kept.len() - 1].0);
+            let Part { text, .. } = &self.context.history.messages[first.message];
+            let mut parts = Vec::from_iter((first.bytes.start > 0).then_some(""));
+            parts.extend(kept.iter().map(|(_, text)| &**text));
+            parts.extend((last.bytes.end < text.len()).then_some(""));
+            Excerpt {
+                from: self.speaker(first.message),
+                text: parts.join(" … ").trim().to_owned(),
+            }
         };
-        self.kept
-            .chunk_by(|a, b| a.message == b.message)
-            .map(excerpt)
-            .collect()
+        let by_message = self.kept.chunk_by(|a, b| a.0.message == b.0.message);
+        by_message.map(excerpt).collect()
     }
 }
 
 /// Data without its quotation marks and indents, which take a third of it. A quote is found all the same.
 fn compact(data: &str) -> String {
-    let bare = data.replace("\\\"", "").replace('"', "");
-    let lines = bare
-        .lines()
-        .map(|line| Vec::from_iter(line.split_whitespace()).join(" "));
-    Vec::from_iter(lines.filter(|line| !line.is_empty())).join("\n")
+    let (mut out, mut gap) = (String::with_capacity(data.len()), None);
+    let mut signs = data.chars();
+    while let Some(sign) = signs.next() {
+        match sign {
+            '"' => {}
+            '\\' if signs.as_str().starts_with('"') => {}
+            '\n' => gap = Some(sign),
+            _ if sign.is_whitespace() => gap = gap.or(Some(' ')),
+            _ => {
+                if let Some(gap) = gap.take().filter(|_| !out.is_empty()) {
+                    out.push(gap);
+                }
+                out.push(sign);
+            }
+        }
+    }
+    out
 }

@@ -1,6 +1,7 @@
 //! The request that asks a model to cite its sources, and to object to a wrong action.
 
 use indexmap::IndexSet;
+use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::excerpts;
@@ -9,7 +10,8 @@ use crate::evidence::Ruling;
 use crate::gate::TurnContext;
 use crate::gate::check::call::Judgement;
 use crate::gate::check::{Doubt, leaf};
-use crate::wire::{CITE, Consultation};
+use crate::wire::json::Object;
+use crate::wire::{CITE, Consultation, Function};
 
 const MAX_DOUBTS: usize = 12;
 const MAX_CALLS: usize = 12;
@@ -38,6 +40,16 @@ conversation plainly shows that the call is wrong:
 Quote the words of the person or of a result that show it. A call may be one step of several. Do not object on grounds of a \
 business's policy, to a choice that the person has since confirmed, or because something is not shown to you.";
 
+#[derive(Serialize)]
+struct Input<'a> {
+    today: String,
+    conversation: Vec<excerpts::Excerpt>,
+    calls: Vec<Value>,
+    other_tools: Vec<&'a str>,
+    picks: IndexSet<&'a str>,
+    values: Vec<Value>,
+}
+
 pub fn request(
     context: &TurnContext,
     judged: &[Judgement],
@@ -49,7 +61,7 @@ pub fn request(
     let mut described = IndexSet::new();
     let call = |call: &&Judgement| {
         let mut shown = json!({"call": call.call, "tool": call.task.name(), "effect": call.effect,
-            "arguments": shortened(&json!(call.arguments), 1500 / calls.len())});
+            "arguments": shortened(&call.arguments.clone().into(), 1500 / calls.len())});
         if described.insert(call.task.name().to_owned()) {
             shown["description"] = cut(&call.task.description, 600).into();
         }
@@ -64,14 +76,15 @@ pub fn request(
     let others = offered.filter(|name| calls.iter().all(|call| call.task.name() != *name));
     let has_action = calls.iter().any(|call| call.effect == Effect::Action);
     let today = context.history.conversation.date();
-    let input = json!({
-        "today": today.strftime("%A %F").to_string(),
-        "conversation": excerpts::choose(context, judged, doubts),
-        "calls": Value::from_iter(calls.iter().map(call)),
-        "other_tools": Value::from_iter(others.take(if values.is_empty() { 0 } else { 24 }).map(|name| cut(name, 64))),
-        "picks": picks,
-        "values": values,
-    });
+    let others = others.take(if values.is_empty() { 0 } else { 24 });
+    let input = Input {
+        today: today.strftime("%A %F").to_string(),
+        conversation: excerpts::choose(context, judged, doubts),
+        calls: calls.iter().map(call).collect(),
+        other_tools: others.map(|name| cut(name, 64)).collect(),
+        picks,
+        values,
+    };
     let messages = &context.history.messages;
     let is_unfound = doubts
         .iter()
@@ -81,9 +94,9 @@ pub fn request(
         .filter(|at| is_unfound && messages[*at].has_attachment);
     Consultation {
         instructions: INSTRUCTIONS,
-        input: input.to_string(),
+        input: serde_json::to_string(&input).unwrap_or_default(),
         attachments: attached.map(|at| messages[at].message).collect(),
-        tool: cite(&input["values"], has_action),
+        tool: cite(&input.values, has_action),
     }
 }
 
@@ -99,31 +112,49 @@ fn describe(doubt: &Doubt) -> Value {
     shown
 }
 
-fn cite(values: &Value, has_action: bool) -> Value {
-    let fields = values.as_array().into_iter().flatten();
-    let fields: IndexSet<_> = fields.filter_map(|value| value["field"].as_str()).collect();
-    let (text, quotes) = (
-        json!({"type": "string"}),
-        json!({"type": "array", "items": {"type": "string"}}),
+/// The schema is written as text, since building it as a tree took as long as the rest of the request.
+fn cite(values: &[Value], has_action: bool) -> Function {
+    const TEXT: &str = r#"{"type":"string"}"#;
+    const QUOTES: &str = r#"{"type":"array","items":{"type":"string"}}"#;
+    let object = |required: &str, properties: &[(&str, &str)]| {
+        let properties = Object::of(properties.iter().copied()).to_json();
+        format!(r#"{{"type":"object","required":{required},"properties":{properties}}}"#)
+    };
+    let fields = values.iter().filter_map(|value| value["field"].as_str());
+    let field = match IndexSet::<_>::from_iter(fields) {
+        fields if fields.is_empty() => TEXT.to_owned(),
+        fields => json!({"type": "string", "enum": fields}).to_string(),
+    };
+    let how = r#"{"type":"string","enum":["same","meaning","computed","attached","composed","lookup","guessed"]}"#;
+    let claim = object(
+        r#"["field","how"]"#,
+        &[
+            ("field", &field),
+            ("how", how),
+            ("quotes", QUOTES),
+            ("sum", TEXT),
+        ],
     );
-    let claim = json!({"type": "object", "required": ["field", "how"], "properties": {
-        "field": if fields.is_empty() { text.clone() } else { json!({"type": "string", "enum": fields}) },
-        "how": {"type": "string", "enum": ["same", "meaning", "computed", "attached", "composed", "lookup", "guessed"]},
-        "quotes": quotes,
-        "sum": text,
-    }});
-    let mut properties = json!({"values": {"type": "array", "items": claim}, "question": text});
-    if has_action {
-        properties["objection"] = json!({"type": "object", "required": ["kind", "quotes", "reason"], "properties": {
-            "reason": text,
-            "kind": {"type": "string", "enum": ["other_value", "not_asked", "repeated"]},
-            "quotes": quotes,
-            "field": {"type": "string", "description": "Left out where the whole call is meant."},
-            "call": {"type": "integer"},
-        }});
+    let claims = format!(r#"{{"type":"array","items":{claim}}}"#);
+    let kind = r#"{"type":"string","enum":["other_value","not_asked","repeated"]}"#;
+    let field = r#"{"type":"string","description":"Left out where the whole call is meant."}"#;
+    let objection = object(
+        r#"["kind","quotes","reason"]"#,
+        &[
+            ("reason", TEXT),
+            ("kind", kind),
+            ("quotes", QUOTES),
+            ("field", field),
+            ("call", r#"{"type":"integer"}"#),
+        ],
+    );
+    let mut properties = vec![("values", &*claims), ("question", TEXT)];
+    properties.extend(has_action.then_some(("objection", &*objection)));
+    Function {
+        name: CITE,
+        description: "Report where each value came from, and any objection.",
+        parameters: object(r#"["values"]"#, &properties),
     }
-    json!({"name": CITE, "description": "Report where each value came from, and any objection.",
-        "parameters": {"type": "object", "required": ["values"], "properties": properties}})
 }
 
 pub fn cut(text: &str, bytes: usize) -> &str {

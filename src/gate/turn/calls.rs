@@ -1,7 +1,7 @@
 //! The steps of a turn that judge a reply's calls, and choose a question, a repair or a delivery.
 
 use super::answers;
-use super::{Step, Turn};
+use super::{Judged, Phase, Step, Turn};
 use crate::contract::infer::Effect;
 use crate::contract::{Mode, SecondLook};
 use crate::gate::check::call::Judgement;
@@ -13,11 +13,16 @@ use crate::wire::Answer;
 
 impl<'a> Turn<'a> {
     pub(super) fn take_calls(&mut self, answer: &Answer) -> Step {
-        let (judged, slips) = self.judge_all(&answer.calls);
-        match self.second_look(&judged, answer) {
-            Some(step) => step,
-            None => self.decide(answer, judged, slips),
-        }
+        let (calls, slips) = self.judge_all(&answer.calls);
+        let Some(request) = self.second_look(&calls) else {
+            return self.decide(answer, calls, slips);
+        };
+        self.phase = Phase::Citing(Box::new(Judged {
+            answer: answer.clone(),
+            calls,
+            slips,
+        }));
+        Step::SecondLook(request)
     }
 
     /// The gap that somebody would hear of now. An owner is asked last, about an otherwise sound call.

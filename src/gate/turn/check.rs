@@ -40,7 +40,7 @@ impl<'a> Turn<'a> {
     /// Takes the model's reply, or the answer to the second look.
     pub fn check(&mut self, answer: &Answer) -> Checked {
         let reply = match &self.phase {
-            Phase::Citing(reply) => (**reply).clone(),
+            Phase::Citing(judged) => judged.answer.clone(),
             _ => answer.clone(),
         };
         match self.take(answer) {

@@ -1,13 +1,21 @@
 //! The steps of a turn that ask for the second look, and that take its answer.
 
-use super::{Phase, Step, Turn};
+use super::{Step, Turn};
 use crate::contract::SecondLook;
 use crate::evidence::How;
 use crate::gate::check::Doubt;
 use crate::gate::check::call::Judgement;
-use crate::gate::look;
 use crate::gate::verdict::{SecondLookOutcome, SecondLookReport};
-use crate::wire::Answer;
+use crate::gate::{Violation, look};
+use crate::wire::{Answer, Consultation};
+
+/// An answer, as it was judged before the second look.
+#[derive(Clone)]
+pub(super) struct Judged<'a> {
+    pub answer: Answer,
+    pub calls: Vec<Judgement<'a>>,
+    pub slips: Vec<Violation>,
+}
 
 impl<'a> Turn<'a> {
     /// The values that a second look would be asked about. There are none where its answer could
@@ -36,11 +44,7 @@ impl<'a> Turn<'a> {
     }
 
     /// The second look, where the settings call for one and it could change something.
-    pub(super) fn second_look(
-        &mut self,
-        judged: &[Judgement<'a>],
-        answer: &Answer,
-    ) -> Option<Step> {
+    pub(super) fn second_look(&mut self, judged: &[Judgement<'a>]) -> Option<Consultation> {
         let context = self.context;
         let doubts = self
             .may_look
@@ -48,17 +52,19 @@ impl<'a> Turn<'a> {
         self.look.doubts = doubts.cloned().collect();
         self.look.doubts.sort_by_key(|doubt| doubt.from);
         self.look.doubts.first()?;
-        (self.may_look, self.phase) = (false, Phase::Citing(Box::new(answer.clone())));
-        let request = look::request(context, judged, &mut self.look.doubts);
-        Some(Step::SecondLook(request))
+        self.may_look = false;
+        Some(look::request(context, judged, &mut self.look.doubts))
     }
 
-    pub(super) fn take_citations(&mut self, citations: &Answer, answer: &Answer) -> Step {
-        let (before, _) = self.judge_all(&answer.calls);
-        let is_usable = look::read(self.context, &before, citations, &mut self.look);
-        let (judged, slips) = self.judge_all(&answer.calls);
-        let outcome = match [&before, &judged].map(|calls| calls.iter().any(Judgement::is_in_doubt))
-        {
+    pub(super) fn take_citations(&mut self, citations: &Answer, before: Judged<'a>) -> Step {
+        let (answer, was_in_doubt) = (&before.answer, is_in_doubt(&before.calls));
+        let is_usable = look::read(self.context, &before.calls, citations, &mut self.look);
+        let has_claims = self.look.doubts.iter().any(|it| !it.claims.is_empty());
+        let (judged, slips) = match has_claims || !self.look.objections.is_empty() {
+            true => self.judge_all(&answer.calls),
+            false => (before.calls, before.slips),
+        };
+        let outcome = match [was_in_doubt, is_in_doubt(&judged)] {
             _ if !is_usable => SecondLookOutcome::Failed,
             [true, false] => SecondLookOutcome::Cleared,
             [false, true] => SecondLookOutcome::Stopped,
@@ -91,4 +97,8 @@ impl<'a> Turn<'a> {
         });
         self.decide(answer, judged, slips)
     }
+}
+
+fn is_in_doubt(calls: &[Judgement]) -> bool {
+    calls.iter().any(Judgement::is_in_doubt)
 }

@@ -22,6 +22,7 @@ use crate::gate::check::{Gap, Look, mend};
 use crate::gate::verdict::Mended;
 use crate::gate::{TurnContext, Verdict, Violation, ViolationKind};
 use crate::wire::{Amendment, Answer, CLARIFY, Call, Consultation, Repair, json};
+use look::Judged;
 use record::Record;
 
 pub enum Step {
@@ -41,8 +42,8 @@ enum Phase<'a> {
     Forced(Box<Gap<'a>>),
     /// It has been told what was wrong with this answer.
     Repairing(Box<Answer>),
-    /// It has been asked for the sources of this answer's calls.
-    Citing(Box<Answer>),
+    /// It has been asked for the sources of these calls.
+    Citing(Box<Judged<'a>>),
 }
 
 #[derive(Clone)]
@@ -128,7 +129,7 @@ impl<'a> Turn<'a> {
                     self.ask_openly(&gap, asked.as_ref().and_then(|asked| asked.words_for(&gap))),
                 )
             }
-            Phase::Citing(cited) => self.take_citations(answer, &cited),
+            Phase::Citing(cited) => self.take_citations(answer, *cited),
             Phase::Free | Phase::Repairing(_) => {
                 if answer.is_shown {
                     self.record.shown.clone_from(&answer.text);

@@ -121,7 +121,7 @@ impl Driver<'_> {
             model,
             timeout: config.second_look_timeout,
             subject: Subject {
-                request: self.body,
+                request: self.exchange.body(),
                 history,
             },
         };

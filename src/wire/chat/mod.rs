@@ -135,6 +135,10 @@ impl Exchange for ChatExchange<'_> {
         &self.request
     }
 
+    fn body(&self) -> &Object<'_> {
+        &self.body
+    }
+
     fn history(&self) -> Result<Vec<Message>, ApiError> {
         history(self.messages)
     }

@@ -107,6 +107,10 @@ impl Exchange for MessagesExchange<'_> {
         &self.request
     }
 
+    fn body(&self) -> &Object<'_> {
+        &self.body
+    }
+
     fn history(&self) -> Result<Vec<Message>, ApiError> {
         if thread::previous(&self.body).is_some() {
             return Err(thread::lost());

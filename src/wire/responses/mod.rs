@@ -146,6 +146,10 @@ impl Exchange for ResponsesExchange<'_> {
         &self.request
     }
 
+    fn body(&self) -> &Object<'_> {
+        &self.body
+    }
+
     fn history(&self) -> Result<Vec<Message>, ApiError> {
         input::refuse_provider_state(&self.body, &self.input)?;
         history::history(self.body.text("instructions"), &self.input.to_array())

@@ -51,7 +51,7 @@ pub fn run(policy: &Path, files: &[PathBuf], model: &Model, mut folder: Folder) 
     };
     let mut material = request::material(&drafting.document, &drafting.logs)?;
     let ask = |material: &Value| {
-        let answer = model.ask(&request::consultation(material), request::TOOL);
+        let answer = model.ask(&request::consultation(material));
         answer.map(|answer| request::read(&answer))
     };
     let (tools, size) = (

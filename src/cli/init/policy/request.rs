@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::document::Document;
 use super::logs::Logs;
-use crate::wire::{Answer, Consultation, Tool};
+use crate::wire::{Answer, Consultation, Function, Tool};
 
 pub const TOOL: &str = "draft_rules";
 const MAX_RULES: usize = 100;
@@ -75,8 +75,11 @@ pub fn consultation(material: &Value) -> Consultation {
     Consultation {
         instructions: include_str!("instructions.txt"),
         input: material.to_string(),
-        tool: json!({"name": TOOL, "description": "Hand in the rules.", "parameters":
-            {"type": "object", "required": ["rules", "not_expressed"], "properties": properties}}),
+        tool: Function {
+            name: TOOL,
+            description: "Hand in the rules.",
+            parameters: json!({"type": "object", "required": ["rules", "not_expressed"], "properties": properties}).to_string(),
+        },
         attachments: Vec::new(),
     }
 }

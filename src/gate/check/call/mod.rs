@@ -24,6 +24,7 @@ use crate::wire::json::{self, Object};
 const MAX_VALUES: usize = 100_000;
 const MAX_UNKNOWN: usize = 64;
 
+#[derive(Clone)]
 pub struct Judgement<'a> {
     pub task: &'a Task,
     /// The call's place in the reply.

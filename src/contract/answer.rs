@@ -32,7 +32,7 @@ impl Contract {
             named.clone().any(is_own)
                 && (is_whole || named.all(is_own))
                 && rule.on_fail != OnFail::Escalate
-                && !rule.check.source.contains("context")
+                && rule.check.context.is_empty()
                 && matches!(rule.check.holds(&variables), Ok(false))
         })?;
         Some(match broken.say.get(ENGLISH) {

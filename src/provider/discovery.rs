@@ -171,9 +171,10 @@ impl Target {
 /// A random id for a reply that the gateway writes. It must be hard to guess, since whoever has it
 /// may continue the conversation.
 pub fn generated_id() -> GeneratedId {
-    let random = || getrandom::u64().unwrap_or_else(|_| fastrand::u64(..));
+    let mut random = [0; 16];
+    getrandom::fill(&mut random).unwrap_or_else(|_| fastrand::fill(&mut random));
     GeneratedId {
-        id: format!("{:016x}{:016x}", random(), random()),
+        id: hex::encode(random),
         created: jiff::Timestamp::now().as_second(),
     }
 }

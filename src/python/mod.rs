@@ -14,6 +14,9 @@ use serde_json::value::RawValue;
 use crate::files::load_contracts;
 use crate::{Case, Contract};
 
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 pyo3::create_exception!(
     clarigate,
     CheckError,

@@ -156,7 +156,7 @@ pub fn refuse_listing(method: &Method, path: &str, added: &[String]) -> Result<(
     let mut names = decoded.split('/').filter(|name| !["", "v1"].contains(name));
     let is_store = names.next().is_some_and(|first| STORES.contains(&first));
     let is_id = |name: &str| name.len() > 15 || name.contains(|sign: char| sign.is_ascii_digit());
-    let is_added = added.iter().any(|route| path.starts_with(route));
+    let is_added = added.iter().any(|route| covers(route, path));
     if method != Method::GET || !is_store || names.any(is_id) || is_added {
         return Ok(());
     }
@@ -176,13 +176,17 @@ fn open(path: &str, segments: &[&str], added: &[String]) -> Option<Cost> {
             .iter()
             .skip(1)
             .any(|segment| *segment == "responses");
-    let covers = |(route, _): &(&str, Cost)| {
-        let rest = path.strip_prefix(route);
-        rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
-    };
     let added = added.iter().map(|route| (route.as_str(), Cost::Tokens));
-    let (_, cost) = added.chain(OPEN_ROUTES).find(covers)?;
+    let (_, cost) = added
+        .chain(OPEN_ROUTES)
+        .find(|(route, _)| covers(route, path))?;
     (!ends_in_governed).then_some(cost)
+}
+
+/// The path is that route, or lies below it.
+fn covers(route: &str, path: &str) -> bool {
+    let rest = path.strip_prefix(route);
+    rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
 fn unknown(method: &Method, path: &str) -> ApiError {

@@ -1,6 +1,6 @@
 //! The parts of a history: stretches of its messages that each have one speaker.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::VecDeque;
 
 use super::{Call, Message, Role};
 
@@ -29,10 +29,14 @@ pub struct Part<'a> {
 impl<'a> Part<'a> {
     /// Each message as one part, and each result with its call.
     pub fn of_each(messages: &'a [Message]) -> Vec<Self> {
+        Self::each(messages).collect()
+    }
+
+    pub fn each(messages: &'a [Message]) -> impl Iterator<Item = Self> {
         // Some providers use one id again and again, or none, so order decides among equals.
-        let mut waiting: HashMap<&str, VecDeque<&Call>> = HashMap::new();
+        let mut waiting: foldhash::HashMap<&str, VecDeque<&Call>> = Default::default();
         let mut latest: &[Call] = &[];
-        let part = |(message, whole): (usize, &'a Message)| {
+        let part = move |(message, whole): (usize, &'a Message)| {
             if !whole.calls.is_empty() {
                 latest = &whole.calls;
                 latest
@@ -63,7 +67,7 @@ impl<'a> Part<'a> {
                 message,
             }
         };
-        messages.iter().enumerate().map(part).collect()
+        messages.iter().enumerate().map(part)
     }
 
     pub fn is_persons(&self) -> bool {

@@ -78,6 +78,12 @@ fn tool_name(reference: &Value) -> Option<String> {
 
 /// The top level of a request's body.
 pub(super) fn parse_body(body: &[u8]) -> Result<Object<'_>, ApiError> {
+    let text = str::from_utf8(body).map(|text| text.trim_start_matches('\u{feff}'));
+    // One pass will do for a sound body that is too short to have too many values.
+    let short = text.ok().filter(|text| text.len() <= MAX_VALUES);
+    if let Some(object) = short.and_then(Object::split) {
+        return Ok(object);
+    }
     let broken = |cause: String| {
         let message = format!("The request's body is not a usable JSON object: {cause}.");
         ApiError::new(400, "invalid_json", message)
@@ -89,8 +95,8 @@ pub(super) fn parse_body(body: &[u8]) -> Result<Object<'_>, ApiError> {
             format!("The request's JSON {excess}."),
         )
     })?;
-    let text = str::from_utf8(body).map_err(|error| broken(error.to_string()))?;
-    Object::parse(text.trim_start_matches('\u{feff}')).map_err(|error| broken(error.to_string()))
+    let text = text.map_err(|error| broken(error.to_string()))?;
+    Object::parse(text).map_err(|error| broken(error.to_string()))
 }
 
 /// A member that is `true` or `false`. Some providers would read `"true"` or `1` as true.

@@ -33,7 +33,7 @@ pub struct Expression {
     /// The records that it names.
     pub records: Vec<String>,
     /// The paths under `context` that it names.
-    context: Vec<String>,
+    pub context: Vec<String>,
     /// The tools that it compares a call's `tool` with.
     pub tools: Vec<String>,
     pub reads_calls: bool,

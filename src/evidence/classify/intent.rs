@@ -48,8 +48,13 @@ pub fn opening_intent(text: &str) -> Intent {
     }
 }
 
-/// A quick test, which is false only where the text does not open with a no.
-pub fn may_decline(text: &str) -> bool {
+/// It opens with a no.
+pub fn declines(text: &str) -> bool {
+    may_decline(text) && opening_intent(text) == Intent::Declines
+}
+
+/// Most texts show by their first word that they do not.
+fn may_decline(text: &str) -> bool {
     let is_gap = |sign: char| sign.is_ascii() && !sign.is_ascii_alphabetic() && sign != '\'';
     let words = text[..text.floor_char_boundary(LONGEST)].split(is_gap);
     for word in words.filter(|word| !word.is_empty()) {

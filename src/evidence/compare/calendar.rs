@@ -97,11 +97,7 @@ fn fit(argument: &Argument, day: Day, wanted: Date, today: Date) -> Option<Fit> 
         // A period gives the ends of a range, and none of the days between them.
         Day::Within(period) => {
             let (first, last) = bounds(period, today, wanted)?;
-            let edge = match argument
-                .property
-                .end
-                .filter(|_| !argument.property.has_cue("new"))?
-            {
+            let edge = match end_of_range(argument)? {
                 End::From => first,
                 End::To => last,
             };
@@ -125,6 +121,11 @@ fn fit(argument: &Argument, day: Day, wanted: Date, today: Date) -> Option<Fit> 
         }
         _ => Some(Fit::Same),
     }
+}
+
+/// Which end of a range the value is, if any. A new date is none, though it is where something moves to.
+pub fn end_of_range(argument: &Argument) -> Option<End> {
+    (argument.property.end).filter(|_| !argument.property.has_cue("new"))
 }
 
 /// The first and the last day of a period. Of those that recur, it is the one around `near`.

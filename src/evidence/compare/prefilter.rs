@@ -1,7 +1,7 @@
 //! Rules out a page before it is read closely. Each arm mirrors what its kind's `find` looks for.
 
 use super::argument::{Argument, Shape};
-use super::{code, number};
+use super::{calendar, code, number};
 use crate::evidence::extract::{Class, Glance, Hints};
 use crate::text::Measure;
 use crate::wire::Role;
@@ -26,7 +26,7 @@ pub fn may_hold(argument: &Argument, page: &Glance) -> bool {
         Shape::Date(days) => {
             let key = |day: &jiff::civil::Date| f64::from(day.month()) * f64::from(day.day());
             let mut hints: Hints = days.iter().copied().map(Hints::of_day).collect();
-            hints.set(Hints::PERIOD, argument.property.end.is_some());
+            hints.set(Hints::PERIOD, calendar::end_of_range(argument).is_some());
             (at(Class::Date, 0.0) || days.iter().any(|day| at(Class::Date, key(day))))
                 && page.hints_at(hints)
         }

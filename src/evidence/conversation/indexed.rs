@@ -4,7 +4,6 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use crate::evidence::classify::form::is_shrug;
-use crate::evidence::classify::intent::{Intent, may_decline, opening_intent};
 use crate::evidence::extract::{Index, Key, Leaf, Marks};
 use crate::text::{Span, Text, is_gibberish};
 use crate::wire::Role;
@@ -74,11 +73,6 @@ impl<'a> Indexed<'a> {
     pub fn says_something(&self) -> bool {
         !is_shrug(self.opening())
             && (!self.all_mentions().is_empty() || !is_gibberish(&Text::new(self.opening())))
-    }
-
-    /// It opens with a no.
-    pub fn declines(&self) -> bool {
-        may_decline(self.text) && opening_intent(self.text) == Intent::Declines
     }
 
     /// The marks of the first word on these bytes.

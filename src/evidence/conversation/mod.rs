@@ -13,7 +13,7 @@ use jiff::tz::{Offset, TimeZone, TimeZoneDatabase};
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Map, Value};
 
-use crate::evidence::classify::intent::may_decline;
+use crate::evidence::classify::intent::declines;
 use crate::evidence::extract::day::Day;
 use crate::evidence::extract::gazetteer::Family;
 use crate::evidence::extract::{Class, Glance, Marks, Mention, Typed};
@@ -37,6 +37,7 @@ pub struct Conversation<'a> {
     pub(super) pages: Arc<Pages<'a>>,
     /// The numbers of the person's messages.
     by_person: Arc<[usize]>,
+    stated_today: OnceLock<Option<Date>>,
     today: OnceLock<Vec<Date>>,
 }
 
@@ -50,6 +51,7 @@ impl<'a> Conversation<'a> {
             by_person: (0..messages.len())
                 .filter(|at| messages[*at].role == Role::User)
                 .collect(),
+            stated_today: OnceLock::new(),
             today: OnceLock::new(),
             messages,
         }
@@ -64,10 +66,10 @@ impl<'a> Conversation<'a> {
 
     /// The same conversation with only these messages in it.
     pub fn part(&self, visible: Span) -> Self {
-        let today = OnceLock::new();
         Self {
             visible,
-            today,
+            stated_today: OnceLock::new(),
+            today: OnceLock::new(),
             ..self.clone()
         }
     }
@@ -139,9 +141,9 @@ impl<'a> Conversation<'a> {
         long.flat_map(move |at| self.search(at, move |page| page.may_have(marks)))
     }
 
-    /// Whether a page may have one of these marks, or its message open with a no.
+    /// Whether a page may have one of these marks, or its message opens with a no.
     pub(super) fn may_object(&self, page: &Glance, marks: Marks) -> bool {
-        page.may_have(marks) || may_decline(self.messages[page.at].text)
+        page.may_have(marks) || declines(self.messages[page.at].text)
     }
 
     /// Whether `by` may leave something out.
@@ -187,7 +189,7 @@ impl<'a> Conversation<'a> {
 
     /// The date that the conversation states for today, else the date in UTC.
     pub fn date(&self) -> Date {
-        self.stated_today(|_| true)
+        self.stated_today()
             .unwrap_or_else(|| self.now.to_zoned_datetime(TimeZone::UTC).date())
     }
 
@@ -195,7 +197,7 @@ impl<'a> Conversation<'a> {
     pub fn trusted_date(&self) -> Date {
         let is_applications = |part: &Part| part.whole.role == Role::System && !part.is_relayed;
         let local = || Some(self.date()).filter(|date| dates_by_clock(self.now).contains(date));
-        (self.stated_today(is_applications).or_else(local))
+        (self.today_by(is_applications).or_else(local))
             .unwrap_or_else(|| self.now.to_zoned_datetime(TimeZone::UTC).date())
     }
 
@@ -248,16 +250,19 @@ impl<'a> Conversation<'a> {
 
     /// Today's date. It has two readings while the clock shows different dates around the world.
     pub(super) fn today(&self) -> &[Date] {
-        self.today
-            .get_or_init(|| match self.stated_today(|_| true) {
-                Some(date) => vec![date],
-                None => dates_by_clock(self.now),
-            })
+        self.today.get_or_init(|| match self.stated_today() {
+            Some(date) => vec![date],
+            None => dates_by_clock(self.now),
+        })
+    }
+
+    fn stated_today(&self) -> Option<Date> {
+        *self.stated_today.get_or_init(|| self.today_by(|_| true))
     }
 
     /// The system prompt says it, or else the person, or else a tool that tells the date.
     /// A record that merely holds a date never moves the clock.
-    fn stated_today(&self, counts: impl Fn(&Part) -> bool) -> Option<Date> {
+    fn today_by(&self, counts: impl Fn(&Part) -> bool) -> Option<Date> {
         let date = |mention: &Mention| match mention.value {
             Typed::Date(day) => day.absolute().first().copied(),
             _ => None,

@@ -5,7 +5,7 @@ use std::cell::LazyCell;
 use super::Rule;
 use super::case::Case;
 use crate::contract::infer::{Kind, Naming, cue};
-use crate::evidence::classify::intent::{Intent, intent, opening_intent};
+use crate::evidence::classify::intent::{Intent, declines, intent, opening_intent};
 use crate::evidence::compare::argument::Shape;
 use crate::evidence::compare::{self, Fit};
 use crate::evidence::conversation::indexed::{Indexed, Location};
@@ -117,7 +117,7 @@ pub fn replaced(case: &Case) -> Option<Location> {
     let correction = |message: &Indexed| {
         // An answer to the assistant's naming of the value needs no such word.
         let answers = || {
-            let is_answer = match message.declines() {
+            let is_answer = match declines(message.text) {
                 true => !case.argument.in_list,
                 false => {
                     !is_strict
@@ -181,9 +181,10 @@ fn is_asked_anew(case: &Case, said: usize, message: &Indexed) -> bool {
 
 /// The assistant's latest question named the value, and the person said no and little else.
 pub fn declined(case: &Case) -> Option<Location> {
-    let reply = (case.conversation).get(case.conversation.numbers(0, Role::User).next()?);
-    let offer = (opening_intent(reply.text) == Intent::Declines)
-        .then(|| case.conversation.prompt_of(reply.at))??;
+    let latest = case.conversation.numbers(0, Role::User).next()?;
+    let offer = declines(case.conversation.messages[latest].text)
+        .then(|| case.conversation.prompt_of(latest))??;
+    let reply = case.conversation.get(latest);
     let found = case.find_in(&offer).into_iter();
     let mut asked = found.filter(|found| offer.marks_at(&found.bytes).contains(Marks::QUESTION));
     let is_plain = reply.word_count() <= 4

@@ -2,8 +2,8 @@
 //!
 //! `rule` names the findings, and `case` says which one applies. It draws on `occurrence` for the
 //! places, and on `against` and `pick` for what speaks against a value or rivals it. `table` says
-//! what follows. For the second look, `excerpts` picks what a model is shown, and `claim` and `sum`
-//! check what it answers.
+//! what follows. For the second look, `excerpts` picks what a model is shown, `claim` and `sum` check
+//! what it answers, and `fixed_answer` stands in where there is none.
 
 mod against;
 mod attribution;
@@ -11,6 +11,7 @@ pub mod availability;
 mod case;
 mod claim;
 mod excerpts;
+mod fixed_answer;
 pub mod inquiry;
 mod occurrence;
 mod pick;

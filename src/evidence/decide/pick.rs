@@ -3,6 +3,7 @@
 use super::case::Case;
 use super::{Rule, is_negated};
 use crate::contract::infer::{Kind, Stake};
+use crate::evidence::classify::intent::declines;
 use crate::evidence::compare::{self, Fit};
 use crate::evidence::conversation::indexed::{Indexed, Location};
 use crate::evidence::extract::{Class, Glance, Hints, Key, Marks, SHORT};
@@ -58,7 +59,7 @@ fn may_be_outdated(case: &Case, source: &Location) -> bool {
     let objects = |reply: &Indexed| {
         reply.marks.contains(Marks::CORRECTION)
             || reply.marks.contains(Marks::CHANGE) && !reply.all_mentions().is_empty()
-            || reply.word_count() > 2 && reply.declines()
+            || reply.word_count() > 2 && declines(reply.text)
     };
     let may_matter = |page: &Glance| {
         (case.conversation).may_object(page, Marks::CORRECTION | Marks::CHANGE)

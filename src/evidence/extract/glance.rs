@@ -50,9 +50,10 @@ impl Glance<'_> {
         if !self.text.is_ascii() || self.has_escapes() {
             return true;
         }
-        let is_part = |byte: &&u8| byte.is_ascii_alphanumeric() || b"-_.@+/".contains(byte);
+        let is_part =
+            |byte: &&u8| matches!(byte, b'-'..=b'9' | b'@'..=b'Z' | b'a'..=b'z' | b'_' | b'+');
         let (bytes, mut end) = (self.text.as_bytes(), 0);
-        while let Some(digit) = bytes[end..].iter().position(u8::is_ascii_digit) {
+        while let Some(digit) = first_digit(&bytes[end..]) {
             let (before, after) = bytes.split_at(end + digit);
             let start = before.len() - before.iter().rev().take_while(is_part).count();
             end = before.len() + after.iter().take_while(is_part).count();
@@ -113,6 +114,17 @@ impl Summary {
 /// Keeps the order, since the bits of a positive float rise with it.
 fn rounded((class, value): (Class, f64)) -> u32 {
     (class as u32) << 28 | (value.max(0.0) as f32).abs().to_bits() >> 3
+}
+
+fn first_digit(text: &[u8]) -> Option<usize> {
+    // A fold without an early exit is vectorised.
+    let has_none = |block: &&[u8; 16]| {
+        !block
+            .iter()
+            .fold(false, |has, it| has | it.is_ascii_digit())
+    };
+    let passed = 16 * text.as_chunks().0.iter().take_while(has_none).count();
+    Some(passed + text[passed..].iter().position(u8::is_ascii_digit)?)
 }
 
 /// Whether the needle stands among the letters and digits of an ASCII text, in any case.

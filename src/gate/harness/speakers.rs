@@ -16,7 +16,7 @@ impl Harnesses {
     pub fn parts<'a>(&self, messages: &'a [Message], is_subagent: bool) -> Vec<Part<'a>> {
         let mut parts = Vec::with_capacity(messages.len());
         let (mut asks, mut stretches) = (Vec::new(), Vec::new());
-        for whole in Part::of_each(messages) {
+        for whole in Part::each(messages) {
             asks.extend(whole.calls.iter().filter(|c| self.ask(&c.name).is_some()));
             let before = parts.len();
             self.split(&whole, is_subagent, &mut stretches);

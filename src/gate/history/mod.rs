@@ -13,7 +13,7 @@ pub(super) mod recognise;
 mod withdrawals;
 
 use std::borrow::Cow;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use serde_json::{Map, Value};
 
@@ -67,6 +67,8 @@ pub struct History<'a> {
     /// The tasks of which the person has turned to another instance since then.
     restarted: Vec<&'a str>,
     pub plan: &'a Plan,
+    /// The person's latest message answers a question by calling something off.
+    ends_in_withdrawal: OnceLock<bool>,
     catalogue: &'a Catalogue,
 }
 
@@ -109,6 +111,7 @@ impl<'a> History<'a> {
             withdrawn: Vec::new(),
             hand_over,
             restarted: Vec::new(),
+            ends_in_withdrawal: OnceLock::new(),
             plan,
             catalogue,
         };
@@ -322,8 +325,8 @@ impl<'a> History<'a> {
         self.withdrawal(task.name()) == Some(last)
             || task.contract.is_strict()
                 && self.after_last_call(task.name()) == 0
-                && follows_question()
-                && withdraws(&self.messages[last])
+                && *(self.ends_in_withdrawal)
+                    .get_or_init(|| follows_question() && withdraws(&self.messages[last]))
     }
 
     fn after_last_call(&self, task: &str) -> usize {

@@ -217,21 +217,20 @@ impl<'a> Digest<'a> {
 
 /// Data without its quotation marks and indents, which take a third of it. A quote is found all the same.
 fn compact(data: &str) -> String {
-    let (mut out, mut gap) = (String::with_capacity(data.len()), None);
-    let mut signs = data.chars();
-    while let Some(sign) = signs.next() {
-        match sign {
-            '"' => {}
-            '\\' if signs.as_str().starts_with('"') => {}
-            '\n' => gap = Some(sign),
-            _ if sign.is_whitespace() => gap = gap.or(Some(' ')),
+    let (bytes, mut out, mut gap) = (data.as_bytes(), Vec::with_capacity(data.len()), None);
+    for (at, &byte) in bytes.iter().enumerate() {
+        match byte {
+            b'"' => {}
+            b'\\' if bytes.get(at + 1) == Some(&b'"') => {}
+            b'\n' => gap = Some(byte),
+            b' ' | b'\t' | b'\r' => gap = gap.or(Some(b' ')),
             _ => {
                 if let Some(gap) = gap.take().filter(|_| !out.is_empty()) {
                     out.push(gap);
                 }
-                out.push(sign);
+                out.push(byte);
             }
         }
     }
-    out
+    String::from_utf8(out).unwrap_or_default()
 }

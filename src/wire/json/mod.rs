@@ -6,6 +6,7 @@
 
 mod object;
 mod scan;
+mod skip;
 mod strict;
 
 use std::borrow::Cow;
@@ -130,6 +131,26 @@ mod tests {
             check_size(format!(r#"["\"{brackets}"]"#).as_bytes(), 2),
             Ok(())
         );
+    }
+
+    #[test]
+    fn the_quick_reader_allows_the_same_depth() {
+        for (depth, inner) in [MAX_DEPTH - 2, MAX_DEPTH - 1, MAX_DEPTH]
+            .into_iter()
+            .flat_map(|depth| [(depth, ""), (depth, "1"), (depth, "{}")])
+        {
+            let text = format!(
+                r#"{{"a":{}{inner}{}}}"#,
+                "[".repeat(depth),
+                "]".repeat(depth)
+            );
+            let is_allowed = check_size(text.as_bytes(), 999).is_ok();
+            assert_eq!(
+                Object::split(&text).is_some(),
+                is_allowed,
+                "{depth} {inner}"
+            );
+        }
     }
 
     #[test]

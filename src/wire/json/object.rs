@@ -4,9 +4,10 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 use std::fmt;
 
-use serde::de::{Deserialize, Deserializer, IgnoredAny, MapAccess, Visitor};
+use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
+use super::skip::take_raw;
 use super::{Text, array, quote, repeated, string};
 
 /// An object whose members stay raw JSON text, in their order.
@@ -31,14 +32,14 @@ impl<'a> Object<'a> {
         }
     }
 
-    /// Passes over each member once, where `RawValue` takes two passes.
-    fn split(text: &'a str) -> Option<Self> {
+    /// Passes over each member once. None where the text is no sound object, or nests too deeply.
+    pub fn split(text: &'a str) -> Option<Self> {
         let mut rest = after(text, '{')?;
         let mut members = Vec::with_capacity(8);
         loop {
             let (Text(key), _) = take_value(&mut rest)?;
             rest = after(rest, ':')?;
-            let (IgnoredAny, raw) = take_value(&mut rest)?;
+            let raw = take_raw(&mut rest)?;
             members.push((key, Cow::Borrowed(raw)));
             match after(rest, ',') {
                 Some(more) => rest = more,
@@ -205,13 +206,16 @@ mod tests {
 
     #[test]
     fn both_ways_to_read_an_object_agree() {
-        let pieces: Vec<_> = r#"{ } [ ] , : " \ "a": "\u0061" 1 -.e null [97] "\ud83d" é"#
-            .split(' ')
-            .chain([" ", "\n", "\u{c}", "\u{a0}"])
-            .collect();
+        let pieces: Vec<_> =
+            r#"{ } [ ] , : " \ "a": "\u0061" 1 -.e null [97] "\ud83d" é \u \u00g1 \x 01 {} []"#
+                .split(' ')
+                .chain([" ", "\n", "\u{c}", "\u{a0}"])
+                .collect();
         let (mut random, mut read) = (fastrand::Rng::with_seed(7), 0);
         for _ in 0..20_000 {
-            let mut text = r#"{"a":1,"b":[true,{"c":"d"}],"e":-1.5}"#.to_owned();
+            let mut text =
+                r#"{"a":1,"b":[true,{"c":"d","f":[]}],"g":"a longer \"text\"\n","e":-1.5}"#
+                    .to_owned();
             for _ in 0..random.usize(1..3) {
                 let from = text.floor_char_boundary(random.usize(..=text.len()));
                 let to = text.floor_char_boundary(from + random.usize(..4));

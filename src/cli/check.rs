@@ -86,7 +86,12 @@ fn check_config(file: &Path, tools: Option<&[Tool]>) -> Result<(), LoadError> {
     let policy = config.policy()?;
     audit(&policy, tools)?;
     let contracts = policy.contracts.len();
-    println!("ok: {}, with {contracts} contracts", file.display());
+    let noun = if contracts == 1 {
+        "contract"
+    } else {
+        "contracts"
+    };
+    println!("ok: {}, with {contracts} {noun}", file.display());
     for line in unset.to_string().lines() {
         println!("note: {line}");
     }

@@ -123,8 +123,6 @@ pub fn run(args: Args) -> Exit {
 }
 
 fn serve(args: Args) -> Result<(), StartError> {
-    // By default it holds on to freed pages for a while, which raises a burst's peak by a third.
-    mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, 0);
     let config = args.load()?;
     let policy = config.policy()?;
     crate::server::check(&config)?;

@@ -1,5 +1,4 @@
-//! Reads and decompresses a request's body, within the limits on size, time and memory. It also has
-//! the helper that keeps work on large bodies off the I/O threads.
+//! Reads and decompresses a request's body, within the limits on size, time and memory.
 
 use std::io::Read;
 use std::time::Duration;
@@ -13,15 +12,13 @@ use http_body::Body as _;
 use http_body_util::BodyExt;
 use tokio::time::{Instant, timeout, timeout_at};
 
+use super::blocking::{LARGE, run_blocking_if_large};
 use super::capacity::{Reservation, overloaded};
 use crate::config::Limits;
 use crate::wire::ApiError;
 
 /// A sender slower than this, in bytes a second, uses up its `client_timeout`.
 const SLOWEST_PACE: f64 = 8192.0;
-
-/// Work on more bytes than this is kept off the I/O threads.
-pub const LARGE: usize = 256 << 10;
 
 /// The whole body, decompressed. Its bytes count against `reservation`.
 pub async fn read(
@@ -147,16 +144,6 @@ pub fn discard(mut body: Body) {
     if !body.is_end_stream() {
         let drain = async move { while let Some(Ok(_)) = body.frame().await {} };
         tokio::spawn(timeout(Duration::from_secs(2), drain));
-    }
-}
-
-/// Runs `work`. If `bytes` is large, other connections first move to another thread.
-pub fn run_blocking_if_large<T>(bytes: usize, work: impl FnOnce() -> T) -> T {
-    use tokio::runtime::{Handle, RuntimeFlavor};
-    if bytes > LARGE && Handle::current().runtime_flavor() == RuntimeFlavor::MultiThread {
-        tokio::task::block_in_place(work)
-    } else {
-        work()
     }
 }
 

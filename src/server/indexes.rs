@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use tokio_util::sync::CancellationToken;
 
-use super::body::run_blocking_if_large;
+use super::blocking::run_blocking_if_large;
 use super::capacity::{Gauge, Reservation, overloaded};
 use super::lock;
 use crate::evidence::{IndexCache, Indexer};

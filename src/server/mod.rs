@@ -6,6 +6,7 @@
 
 mod access;
 pub mod admin;
+mod blocking;
 mod body;
 mod body_writer;
 mod budget;

@@ -9,7 +9,7 @@ use memchr::memmem;
 use serde_json::{Value, json};
 
 use super::access::named_model;
-use super::body::run_blocking_if_large;
+use super::blocking::run_blocking_if_large;
 use super::responder::{JSON, Responder};
 use super::route::Cost;
 use super::stored_responses::KeyResponses;

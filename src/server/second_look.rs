@@ -8,7 +8,7 @@ use bytes::Bytes;
 use serde_json::Value;
 use tokio::time::{Instant, timeout_at};
 
-use super::body::run_blocking_if_large;
+use super::blocking::run_blocking_if_large;
 use crate::provider::{
     Attempt, Caller, Failure, FallbackChain, Fault, Outbound, Providers, Upstream,
 };

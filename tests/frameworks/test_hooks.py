@@ -162,6 +162,32 @@ def test_a_rule_sees_the_runs_context(start, ran):
 
 
 @native_only
+@pytest.mark.parametrize("is_async", [False, True])
+@pytest.mark.parametrize("responses", [False, True])
+def test_langchain_streams_text_and_only_delivered_calls(calls, rebook_order, is_async, responses):
+    model = ChatOpenAI(model="m", use_responses_api=responses)
+    agent = create_agent(model, [rebook_order], middleware=[ClarigateMiddleware()])
+
+    def streamed(words):
+        state = {"messages": [{"role": "user", "content": words}]}
+
+        async def collect():
+            return [part async for part in agent.astream(state, stream_mode="messages")]
+
+        parts = asyncio.run(collect()) if is_async else agent.stream(state, stream_mode="messages")
+        return [message for message, about in parts if about["langgraph_node"] == "model"]
+
+    held = streamed(VAGUE)
+    assert "".join(message.text for message in held) == QUESTION
+    assert "rebook_order" not in repr([(message.content, message.tool_calls) for message in held])
+
+    chunks = streamed(WHOLE)
+    assert "".join(chunk.text for chunk in chunks) == DONE
+    pieces = [piece["args"] or "" for chunk in chunks for piece in chunk.tool_call_chunks]
+    assert json.loads("".join(pieces)) == ARGUMENTS
+
+
+@native_only
 def test_the_agents_sdk_keeps_its_hooks_and_its_approvals(calls, rebook_order, ran):
     seen = []
 

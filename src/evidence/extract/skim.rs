@@ -136,9 +136,10 @@ pub fn skim(text: &str) -> Hints {
         let own = match word.as_bytes() {
             [b'0'..=b'9', ..] if opens_a_date(word, words.0) => Hints::NUMBER | Hints::ANY_DAY,
             [b'0'..=b'9', ..] => Hints::NUMBER,
-            _ => (listed.all_from(word, words))
-                .map(|row| Hints::from_bits_retain(row as u32))
-                .collect(),
+            _ => {
+                let rows = listed.all_from(word, words);
+                Hints::from_bits_retain(rows.fold(0, |all, row| all | row as u32))
+            }
         };
         if previous.contains(Hints::BEFORE_A_DAY) && own.contains(Hints::NUMBER) {
             found |= Hints::ANY_DAY;

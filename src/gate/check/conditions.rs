@@ -75,17 +75,63 @@ impl<'a, 'j> Conditions<'a, 'j> {
             _ = self.record(record);
         }
         if condition.reads_calls {
-            let earlier = self.judge.earlier.all().iter();
-            let earlier = earlier
-                .filter(|made| !made.has_failed())
-                .map(|made| Arc::clone(&made.call));
-            let before = self.judge.before.iter().map(|call| {
-                let (name, arguments) = self.judge.context.plan.target(call);
-                Arc::new(PastCall::new(name, arguments, None))
-            });
-            let calls: Vec<_> = earlier.chain(before).collect();
+            let calls = self.calls();
             self.variables().set_calls(&calls, condition);
         }
+    }
+
+    /// The earlier calls that did not fail, and those before this one in its reply.
+    fn calls(&self) -> Vec<Arc<PastCall<'j>>> {
+        let earlier = self.judge.earlier.all().iter();
+        let earlier = earlier
+            .filter(|made| !made.has_failed())
+            .map(|made| Arc::clone(&made.call));
+        let before = self.judge.before.iter().map(|call| {
+            let (name, arguments) = self.judge.context.plan.target(call);
+            Arc::new(PastCall::new(name, arguments, None))
+        });
+        earlier.chain(before).collect()
+    }
+
+    /// An argument whose identifier the first earlier call to name it wrote in another case, and
+    /// that spelling. Expressions compare exactly, so they would take the two for different things.
+    pub fn respelt(&self, tools: &[&str]) -> Option<(&'j str, String)> {
+        let calls = self.calls();
+        let compared = calls.iter().filter(|call| {
+            let is_it = |tool: &&str| call.name.all().any(|name| name == *tool);
+            tools.iter().any(is_it)
+        });
+        let mut first = HashMap::new();
+        for call in compared {
+            let sent = json::exact(&call.arguments).unwrap_or_default();
+            let members = sent.as_object().into_iter().flatten();
+            for id in members.flat_map(|(_, value)| texts(value)) {
+                first
+                    .entry(bare(id).to_lowercase())
+                    .or_insert(id.to_owned());
+            }
+        }
+        // Where one result lists both spellings, they are two things.
+        let are_listed = |own: &str, other: &str| {
+            let mut results = calls.iter().filter_map(|call| call.result);
+            bare(own) != bare(other) && results.any(|it| has_word(it, own) && has_word(it, other))
+        };
+        self.identifiers().find_map(|(name, value)| {
+            let other = texts(value).find_map(|own| {
+                let other = first.get(&bare(own).to_lowercase())?;
+                (other != own && !are_listed(own, other)).then_some(other)
+            });
+            Some((name.as_str(), other?.clone()))
+        })
+    }
+
+    fn identifiers(&self) -> impl Iterator<Item = (&'j String, &'j Value)> {
+        let is_identifier = |name: &str| match self.task.contract.field_index(name) {
+            Some(at) => self.task.properties[at].leaf().kind == Kind::Identifier,
+            None => Property::of_key(name).kind == Kind::Identifier,
+        };
+        let all = self.args.as_object().into_iter().flatten();
+        all.filter(move |(name, _)| is_identifier(name))
     }
 
     /// Makes a record known to the expressions, or says why it cannot be.
@@ -132,12 +178,7 @@ impl<'a, 'j> Conditions<'a, 'j> {
 
     /// Whether a call of this tool has succeeded, for the identifiers that it shares with this call.
     pub fn has_run(&self, tool: &WildMatch) -> bool {
-        let is_identifier = |name: &str| match self.task.contract.field_index(name) {
-            Some(at) => self.task.properties[at].leaf().kind == Kind::Identifier,
-            None => Property::of_key(name).kind == Kind::Identifier,
-        };
-        let own = self.args.as_object().into_iter().flatten();
-        let own: Vec<_> = own.filter(|(name, _)| is_identifier(name)).collect();
+        let own: Vec<_> = self.identifiers().collect();
         self.judge.earlier.successes(tool).any(|(call, text)| {
             let sent = json::exact(&call.arguments).unwrap_or_default();
             let takes = self.judge.context.plan.declared_as(&call.name);
@@ -174,9 +215,21 @@ fn ids(value: &Value) -> Vec<String> {
     match value {
         Value::Null => Vec::new(),
         Value::Array(items) => items.iter().flat_map(ids).collect(),
-        Value::String(id) => vec![id.trim().trim_start_matches('#').to_owned()],
+        Value::String(id) => vec![bare(id).to_owned()],
         other => vec![other.to_string()],
     }
+}
+
+/// A text, or those of a list.
+fn texts(value: &Value) -> impl Iterator<Item = &str> {
+    let items = value
+        .as_array()
+        .map_or(std::slice::from_ref(value), Vec::as_slice);
+    items.iter().filter_map(Value::as_str)
+}
+
+fn bare(id: &str) -> &str {
+    id.trim().trim_start_matches('#')
 }
 
 fn has_word(text: &str, word: &str) -> bool {

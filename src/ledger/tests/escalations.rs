@@ -14,6 +14,7 @@ use crate::ledger::Ledger;
 super::on_both_databases!(
     an_answer_reaches_its_session_until_it_is_used,
     a_used_answer_is_erased,
+    an_escalation_waits_past_retention_without_its_text,
     bad_answers_are_refused_and_closing_withdraws_an_answer,
     the_webhook_is_signed_retried_and_sent_once,
 );
@@ -88,6 +89,35 @@ async fn an_answer_reaches_its_session_until_it_is_used(db: TestDatabase) {
     let expected = ["escalated", "answered", "answered", "filled", "delivered"];
     assert_eq!(timeline(&ledger, &id).await, expected);
     assert_ne!(ledger.record(chat.escalate("date")).await.id, id);
+}
+
+async fn an_escalation_waits_past_retention_without_its_text(mut db: TestDatabase) {
+    db.settings.store_text = true;
+    let ledger = db.open().await;
+    let old = |session| Conversation {
+        ago: 3 * 86_400,
+        ..Conversation::new(Some(session))
+    };
+    let mut ids = Vec::new();
+    for session in ["waits", "answered", "closed"] {
+        ids.push(ledger.record(old(session).escalate("date")).await.id);
+    }
+    let text = get(&ledger, &format!("escalations/{}", ids[0])).await["text"].clone();
+    assert_eq!(answer(&ledger, &ids[1], "4 January").await.0, 200);
+    let close = format!("escalations/{}/close", ids[2]);
+    assert_eq!(api(&ledger, &close, Some(json!({}))).await.0, 200);
+    ledger.close().await;
+
+    db.settings.retention = std::time::Duration::from_secs(86_400);
+    let ledger = db.open().await;
+    let listed = async || each(&get(&ledger, "escalations").await["data"], "session");
+    eventually(async || listed().await.len() == 2).await;
+    assert_eq!(waiting(&ledger).await, [&*ids[0]]);
+    assert!(!db.dump().contains(text.as_str().unwrap()));
+    assert_eq!(answer(&ledger, &ids[0], "5 January").await.0, 200);
+    for session in ["waits", "answered"] {
+        assert_eq!(old(session).answers(&ledger).await.len(), 1, "{session}");
+    }
 }
 
 async fn a_used_answer_is_erased(db: TestDatabase) {

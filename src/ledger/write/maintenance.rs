@@ -12,6 +12,8 @@ use crate::ledger::time::{DAY, HOUR, RECENT_SPEND, now};
 /// Small enough that a question never waits long behind it.
 const ROWS_AT_ONCE: u64 = 2000;
 const CASE_BYTES: i64 = 256 << 20;
+/// So many escalations can go on waiting after their retention has ended.
+const MAX_OVERDUE: u64 = 10_000;
 
 /// Halts the open questions whose silence window has passed, and returns how many.
 pub fn halt_unanswered(sql: &mut Sql, now: i64) -> Result<u64> {
@@ -87,7 +89,14 @@ pub fn trim_cases(sql: &mut Sql) -> Result<()> {
 /// Deletes up to `ROWS_AT_ONCE` rows older than `cutoff` from each table, and returns true if there
 /// may be more. `keeps_month` leaves the spend that a monthly budget counts.
 pub fn delete_some_before(sql: &mut Sql, cutoff: i64, keeps_month: bool) -> Result<bool> {
-    let mut has_more = false;
+    let mut has_more = erase_texts_of_escalations(sql, cutoff)?;
+    // An escalation stays while it waits, and its answer and the use of that count as new records.
+    let is_over = format!(
+        "AND (reason IS NULL OR COALESCE(answered_at, at) < ?1 AND COALESCE(delivered_at, at) < ?1
+            AND id NOT IN (SELECT id FROM questions
+                WHERE reason IS NOT NULL AND state IN ('open', 'halted') AND at < ?1
+                ORDER BY at DESC, id LIMIT {MAX_OVERDUE}))"
+    );
     for table in [
         "turns",
         "questions",
@@ -112,10 +121,10 @@ pub fn delete_some_before(sql: &mut Sql, cutoff: i64, keeps_month: bool) -> Resu
             "recent_spend" => cutoff.saturating_sub(HOUR).max(now() - RECENT_SPEND - HOUR),
             _ => cutoff,
         };
-        let has_ended = if matches!(table, "totals" | "counts") {
-            "AND at + span <= ?1"
-        } else {
-            ""
+        let has_ended = match table {
+            "totals" | "counts" => "AND at + span <= ?1",
+            "questions" => &is_over,
+            _ => "",
         };
         let old = format!("FROM {table} WHERE at < ?1 {has_ended}");
         if sql.exists(&format!("SELECT 1 {old} LIMIT 1"), &params![cutoff])? {
@@ -127,4 +136,20 @@ pub fn delete_some_before(sql: &mut Sql, cutoff: i64, keeps_month: bool) -> Resu
         }
     }
     Ok(has_more)
+}
+
+/// Users' text never outlasts retention. An approval needs only the hashes.
+fn erase_texts_of_escalations(sql: &mut Sql, cutoff: i64) -> Result<bool> {
+    let due = format!(
+        "SELECT id FROM questions WHERE reason IS NOT NULL AND at < ?1
+            AND COALESCE(text, proposed, arguments) IS NOT NULL LIMIT {ROWS_AT_ONCE}"
+    );
+    if !sql.exists(&due, &params![cutoff])? {
+        return Ok(false);
+    }
+    let statement = format!(
+        "UPDATE questions SET text = NULL, proposed = NULL, arguments = NULL WHERE id IN ({due} {})",
+        sql.skip_locked()
+    );
+    Ok(sql.execute(&statement, &params![cutoff])? == ROWS_AT_ONCE)
 }

@@ -7,8 +7,12 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 
 from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
+from langchain_core.callbacks import BaseCallbackHandler, BaseCallbackManager
+from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, ToolMessage
 from langchain_core.utils.function_calling import convert_to_openai_tool
+from langgraph.constants import TAG_NOSTREAM
+from langgraph.graph.message import push_message
 
 from . import Gate, Verdict
 
@@ -19,31 +23,34 @@ Response = ModelResponse[Any]
 class ClarigateMiddleware(AgentMiddleware[Any, Any]):
     """Gives the model its retry, or ends the run with the gate's words as the last message.
 
-    Held calls never enter the agent's state. `context` turns the run's context into the gate's.
+    Held calls never enter the agent's state or its stream of messages. `context` turns the run's
+    context into the gate's.
     """
 
     def __init__(self, gate: Gate | None = None, context: Callable[[Any], Any] | None = None):
         self.gate, self.context = gate or Gate(), context
 
     def wrap_model_call(self, request: Request, handler: Callable[[Request], Response]) -> Response:
-        response = handler(request)
+        stream = _Stream()
+        response = handler(stream.watch(request))
         if not (case := self._case(request, response)):
-            return response
+            return stream.release(response)
         verdict = self.gate.check(*case)
         if verdict.outcome == "retry":
             return self.wrap_model_call(_retry(request, response, verdict), handler)
-        return _conclude(response, verdict)
+        return stream.release(response) if verdict.allowed else _stop(response, verdict)
 
     async def awrap_model_call(
         self, request: Request, handler: Callable[[Request], Awaitable[Response]]
     ) -> Response:
-        response = await handler(request)
+        stream = _Stream()
+        response = await handler(stream.watch(request))
         if not (case := self._case(request, response)):
-            return response
+            return stream.release(response)
         verdict = await self.gate.acheck(*case)
         if verdict.outcome == "retry":
             return await self.awrap_model_call(_retry(request, response, verdict), handler)
-        return _conclude(response, verdict)
+        return stream.release(response) if verdict.allowed else _stop(response, verdict)
 
     def _case(self, request: Request, response: Response) -> tuple[Any, Any, Any] | None:
         tools = [convert_to_openai_tool(tool) for tool in request.tools]
@@ -55,6 +62,40 @@ class ClarigateMiddleware(AgentMiddleware[Any, Any]):
         system = [request.system_message] if request.system_message else []
         context = self.context(request.runtime.context) if self.context else None
         return [*system, *request.messages, AIMessage("", tool_calls=calls)], tools, context
+
+
+class _Stream(BaseCallbackHandler):
+    """Passes a reply's chunks on to the stream of messages, and holds them from its first call on."""
+
+    run_inline = True
+
+    def __init__(self) -> None:
+        self.held: list[Any] = []
+
+    def watch(self, request: Request) -> Request:
+        """The request, with a model whose chunks come here instead."""
+        model = request.model
+        if not request.tools or not isinstance(model, BaseChatModel):
+            return request
+        if TAG_NOSTREAM in (tags := model.tags or []):
+            return request
+        own = model.callbacks
+        handlers = own.handlers if isinstance(own, BaseCallbackManager) else own or []
+        changes = {"tags": [*tags, TAG_NOSTREAM], "callbacks": [*handlers, self]}
+        return request.override(model=model.model_copy(update=changes))
+
+    def on_llm_new_token(self, token: Any, *, chunk: Any = None, **_: Any) -> None:
+        if (message := getattr(chunk, "message", None)) is None:
+            return
+        if self.held or getattr(message, "tool_call_chunks", None):
+            self.held.append(message)
+        else:
+            push_message(message, state_key=None)
+
+    def release(self, response: Response) -> Response:
+        for message in self.held:
+            push_message(message, state_key=None)
+        return response
 
 
 def _reply(response: Response) -> AIMessage:
@@ -69,9 +110,7 @@ def _retry(request: Request, response: Response, verdict: Verdict) -> Request:
     return request.override(messages=[*request.messages, reply, *results])
 
 
-def _conclude(response: Response, verdict: Verdict) -> Response:
-    if verdict.allowed:
-        return response
+def _stop(response: Response, verdict: Verdict) -> Response:
     usage, metadata = _reply(response).usage_metadata, {"clarigate": dict(verdict)}
     return ModelResponse(
         [AIMessage(verdict.text, usage_metadata=usage, response_metadata=metadata)]

@@ -22,7 +22,7 @@ use jiff::Timestamp;
 use serde_json::{Map, Value};
 use sha2::{Digest, Sha256};
 
-use super::body::{LARGE, run_blocking_if_large};
+use super::blocking::{LARGE, run_blocking_if_large};
 use super::indexes::RequestIndexer;
 use super::live_config::LiveConfig;
 use super::pass_through;

@@ -11,7 +11,7 @@ use sse_core::{SseDecoder, SseEvent};
 
 use super::Driver;
 use crate::provider::{Fault, Upstream};
-use crate::server::body::run_blocking_if_large;
+use crate::server::blocking::run_blocking_if_large;
 use crate::server::responder::EVENT_STREAM;
 use crate::wire::{Progress, Reply, ReplyError, ReplyMode, Usage};
 

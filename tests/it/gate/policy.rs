@@ -219,6 +219,28 @@ async fn earlier_refunds_count_unless_they_failed() {
 }
 
 #[tokio::test]
+async fn an_id_in_another_case_does_not_hide_an_earlier_refund() {
+    let (gateway, provider) = open(REFUND, "", 50.0).await;
+    for (earlier, listed, outcome) in [
+        ("a-111", "Refunded.", "reject"),
+        ("#A-111", "Refunded.", "reject"),
+        (
+            "a-111",
+            r#"{"refunded": "a-111", "open": "A-111"}"#,
+            "deliver",
+        ),
+        ("A-112", "Refunded.", "deliver"),
+    ] {
+        let first = json!({"order_id": earlier, "amount": 50});
+        let mut messages = called("refund_order", first, listed).to_vec();
+        messages.extend(history(50.0, ORDER));
+        let reply = gateway.chat_with(&body(&messages, false), &[OWNER]).await;
+        assert_eq!(reply.outcome(), outcome, "{earlier}: {}", reply.raw);
+        assert!(outcome == "deliver" || feedback(&provider).contains(earlier));
+    }
+}
+
+#[tokio::test]
 async fn what_a_rule_lacks_holds_the_call_and_is_named_to_the_operator() {
     let (gateway, _provider) = open(REFUND, "", 20.0).await;
     for (result, headers, cause) in [

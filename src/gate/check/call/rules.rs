@@ -38,6 +38,25 @@ impl<'a> CallCheck<'a, '_> {
         (self.result.gaps.iter_mut()).for_each(|gap| gap.retry_first = true);
     }
 
+    /// A rule that counts earlier calls must find this call's identifiers in them, however they are written.
+    pub(super) fn spellings(&mut self) {
+        let task = self.result.task;
+        let counting = (task.contract.rules.iter()).filter(|rule| rule.check.reads_calls);
+        let named = |rule: &'a Rule| {
+            rule.check
+                .tools
+                .iter()
+                .map(String::as_str)
+                .chain([task.name()])
+        };
+        let tools = Vec::from_iter(counting.flat_map(named));
+        let respelt = (!tools.is_empty()).then(|| self.conditions.respelt(&tools));
+        if let Some((field, earlier)) = respelt.flatten() {
+            let detail = format!("write {field} exactly as an earlier call did: {earlier:?}");
+            self.slip(field, ViolationKind::Miscopied, detail);
+        }
+    }
+
     /// The first rule that fails decides. Nobody is asked for a value, or for an approval, where a
     /// rule would refuse the call anyway.
     pub(super) fn rules(&mut self) {

@@ -14,6 +14,7 @@ impl<'a> CallCheck<'a, '_> {
             );
         }
         let task = self.result.task;
+        self.spellings();
         self.order();
         self.rules();
         let open: Vec<_> = self

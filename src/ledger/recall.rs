@@ -123,7 +123,7 @@ impl RecallCache {
                 "SELECT origin FROM questions WHERE reason IS NOT NULL AND session IS NOT NULL
                     AND state IN ('open', 'halted', 'answered')
                  UNION ALL SELECT origin FROM questions
-                    WHERE reason IS NOT NULL AND state = 'declined' AND at >= ?3
+                    WHERE reason IS NOT NULL AND state = 'declined' AND COALESCE(answered_at, at) >= ?3
                  UNION ALL SELECT origin FROM questions
                     WHERE call_ids IS NOT NULL AND delivered_at >= ?1 LIMIT ?2",
                 &params![now - RETRY_WINDOW, MAX_SESSIONS as i64, now - DECLINE_LASTS],
@@ -246,7 +246,7 @@ async fn look_up(
                 (SELECT MAX(raised_at) FROM questions WHERE origin = ?1 AND reason IS NOT NULL)
                     AS latest
              FROM questions WHERE origin = ?1 AND key = ?2 AND reason IS NOT NULL
-             AND (state IN ('open', 'halted', 'answered') OR state = 'declined' AND at >= ?5
+             AND (state IN ('open', 'halted', 'answered') OR state = 'declined' AND COALESCE(answered_at, at) >= ?5
                 OR call_ids IS NOT NULL AND delivered_position = ?3 AND delivered_at >= ?4)
              ORDER BY COALESCE(answered_at, 0) DESC, at DESC LIMIT 64",
             &params![origin, &key, turn, now - RETRY_WINDOW, now - DECLINE_LASTS],

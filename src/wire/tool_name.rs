@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use wildmatch::WildMatch;
 
 /// A tool's names, from the fullest to its own.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct ToolName<'a> {
     full: Cow<'a, str>,
 }

@@ -12,6 +12,8 @@ from clarigate.langchain import ClarigateMiddleware
 from clarigate.openai_agents import guard
 from clarigate.pydantic_ai import ClarigateCapability
 from langchain.agents import create_agent
+from langchain.agents.middleware import ModelFallbackMiddleware
+from langchain_core.language_models import GenericFakeChatModel
 from langchain_openai import ChatOpenAI
 
 import scripted
@@ -165,8 +167,11 @@ def test_a_rule_sees_the_runs_context(start, ran):
 @pytest.mark.parametrize("is_async", [False, True])
 @pytest.mark.parametrize("responses", [False, True])
 def test_langchain_streams_text_and_only_delivered_calls(calls, rebook_order, is_async, responses):
-    model = ChatOpenAI(model="m", use_responses_api=responses)
-    agent = create_agent(model, [rebook_order], middleware=[ClarigateMiddleware()])
+    # A model that other middleware puts in the first one's place is watched too.
+    model = ChatOpenAI(model="m", use_responses_api=responses, tags=["shop"])
+    swap = ModelFallbackMiddleware(model)
+    broken = GenericFakeChatModel(messages=iter([]))
+    agent = create_agent(broken, [rebook_order], middleware=[ClarigateMiddleware(), swap])
 
     def streamed(words):
         state = {"messages": [{"role": "user", "content": words}]}
@@ -175,7 +180,9 @@ def test_langchain_streams_text_and_only_delivered_calls(calls, rebook_order, is
             return [part async for part in agent.astream(state, stream_mode="messages")]
 
         parts = asyncio.run(collect()) if is_async else agent.stream(state, stream_mode="messages")
-        return [message for message, about in parts if about["langgraph_node"] == "model"]
+        parts = [part for part in parts if part[1]["langgraph_node"] == "model"]
+        assert all("shop" in about["tags"] for part, about in parts if part.type != "ai")
+        return [message for message, _ in parts]
 
     held = streamed(VAGUE)
     assert "".join(message.text for message in held) == QUESTION

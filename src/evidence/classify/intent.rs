@@ -48,12 +48,12 @@ pub fn opening_intent(text: &str) -> Intent {
     }
 }
 
-/// It opens with a no.
+/// Whether a text opens with a no.
 pub fn declines(text: &str) -> bool {
     may_decline(text) && opening_intent(text) == Intent::Declines
 }
 
-/// Most texts show by their first word that they do not.
+/// A quick test for `declines`, which the first word of most texts fails.
 fn may_decline(text: &str) -> bool {
     let is_gap = |sign: char| sign.is_ascii() && !sign.is_ascii_alphabetic() && sign != '\'';
     let words = text[..text.floor_char_boundary(LONGEST)].split(is_gap);

@@ -9,7 +9,7 @@ use crate::evidence::classify::intent::{Intent, declines, intent, opening_intent
 use crate::evidence::compare::argument::Shape;
 use crate::evidence::compare::{self, Fit};
 use crate::evidence::conversation::indexed::{Indexed, Location};
-use crate::evidence::extract::{Glance, Marks};
+use crate::evidence::extract::{FEW_WORDS, Glance, Marks};
 use crate::text::{Span, Text, in_words, is_function_word, lexicon, stem};
 use crate::wire::Role;
 
@@ -121,7 +121,7 @@ pub fn replaced(case: &Case) -> Option<Location> {
                 true => !case.argument.in_list,
                 false => {
                     !is_strict
-                        && message.word_count() <= 4
+                        && message.word_count() <= FEW_WORDS
                         && opening_intent(message.text) == Intent::Other
                 }
             };
@@ -151,11 +151,12 @@ pub fn replaced(case: &Case) -> Option<Location> {
         Some(message.locate(rival.clone()))
     };
     let latest = case.conversation.numbers(0, Role::User).next();
-    let may_correct = |page: &Glance| {
+    // A skim lets every short answer through.
+    let may_matter = |page: &Glance| {
         case.may_have_rival(page)
             && (Some(page.at) == latest || case.conversation.may_object(page, cues))
     };
-    let later = (case.conversation).survey(said.message, Role::User, may_correct);
+    let later = (case.conversation).survey(said.message, Role::User, may_matter);
     // A correction counts even in the middle of a long message.
     later
         .chain(case.conversation.marked(said.message, cues))

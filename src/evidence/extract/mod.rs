@@ -28,7 +28,7 @@ pub use index::{Class, Index, Key, Leaf, Marks, Mention, Typed};
 use letters::Letters;
 pub use letters::SHORT;
 pub use outline::{Outline, PAGE};
-pub use skim::Hints;
+pub use skim::{FEW_WORDS, Hints};
 
 use crate::wire::Role;
 use excerpt::Excerpt;

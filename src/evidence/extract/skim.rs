@@ -15,8 +15,8 @@ use crate::text::{Lexicon, Measure, SHARED_WITH_ENGLISH, Text, Unit};
 
 /// The signs beyond ASCII that no reader takes for a letter, a unit or a hyphen.
 const PUNCTUATION: &str = "‘’“”—…";
-/// A text of so few words is read in every language, and may be a bare answer.
-const FEW_WORDS: usize = 4;
+/// A text of so few words may be a bare answer, in any language, so it may hold anything.
+pub const FEW_WORDS: usize = 4;
 
 bitflags::bitflags! {
     /// What a page may hold.
@@ -60,7 +60,7 @@ impl Hints {
     }
 }
 
-/// Each row is the hints of its entry.
+/// In place of a row's number, each entry has the bits of its hints.
 static WORDS: LazyLock<Lexicon> = LazyLock::new(|| {
     let mut words = Lexicon::default();
     let mut add = |entry: &str, hints: Hints| {
@@ -90,8 +90,10 @@ static WORDS: LazyLock<Lexicon> = LazyLock::new(|| {
         (Lexicon::rows("after_a_count_of_days"), Hints::ANY_DAY),
         (Lexicon::rows("before_a_count_of_days"), Hints::BEFORE_A_DAY),
         (vec![BEFORE_A_DAY.into()], Hints::BEFORE_A_DAY),
+        // As in "the first" and `date(2027, 1, 15)`.
         (vec![vec!["the", "date", "datetime"]], Hints::BEFORE_A_DAY),
         (Lexicon::rows("units_of_several_words"), Hints::MEASURE),
+        // The letters that `quantity` takes for units.
         (vec![vec!["c", "f"]], Hints::MEASURE),
         (vec![vec!["m", "s", "d"]], Hints::UNIT_LETTER),
         (Lexicon::rows("correction"), Hints::CORRECTION),

@@ -101,3 +101,11 @@ fn a_second_number_makes_the_first_a_pick() {
         ),
     ]);
 }
+
+#[test]
+fn a_sign_after_a_courtesy_can_say_no() {
+    let dialogue =
+        "Book order B-1109 // A: Shall I use B-1109? // Thanks, 👎 take B-1110 from the list";
+    let found = text("order_id").find(&messages(dialogue), &"B-1109".into());
+    assert_eq!(found.rule, Rule::Replaced);
+}

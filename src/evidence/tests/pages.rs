@@ -178,6 +178,51 @@ fn skipping_pages_changes_no_finding() {
 }
 
 #[test]
+fn skimming_a_dialogue_changes_no_finding() {
+    let openings = [
+        "Please note that",
+        "No,",
+        "Actually",
+        "Thanks, wait:",
+        "Today is 7 January 2027, and",
+        "Also",
+    ];
+    let endings = [
+        "for the parcel",
+        "instead",
+        "two hours later",
+        "since last month",
+        "as on Tuesday",
+    ];
+    let mut rules = std::collections::BTreeSet::new();
+    for seed in 0..150 {
+        let mut random = Rng::with_seed(seed);
+        let (key, _, spellings) = FACTS[[0, 1, 6, 6, 7][random.usize(..5)]];
+        let message = |at: usize| {
+            let mut one = |all: &[&'static str]| all[random.usize(..all.len())];
+            let (opening, value, ending) = (one(&openings), one(spellings), one(&endings));
+            let words = match random.usize(..3) {
+                0 => format!("{opening} nothing else is new {ending}."),
+                _ => format!("{opening} the {key} is {value} {ending}."),
+            };
+            Message::new([Role::User, Role::Assistant][at % 2], words)
+        };
+        let messages = Vec::from_iter((0..5).map(message));
+        let [skimmed, read] =
+            [true, false].map(|skips| findings(&messages, &IndexCache::default(), 1 << 20, skips));
+        assert_eq!(skimmed, read, "{messages:?}");
+        rules.extend(
+            read.iter()
+                .map(|it| it.split(' ').nth(1).unwrap().to_owned()),
+        );
+    }
+    assert!(
+        rules.contains("Said") && rules.contains("Replaced"),
+        "{rules:?}"
+    );
+}
+
+#[test]
 fn a_value_is_found_anywhere_in_a_long_table_under_its_header() {
     let rows: String = (0..30_000).map(|n| format!("Q-{n},{n}.25,7\n")).collect();
     let dialogue = format!("U: Refund it. // T: order_id,amount,weight_kg\n{rows}");

@@ -1,6 +1,7 @@
 //! Evaluates a contract's expressions for one call, and finds the records and earlier calls that
 //! they need.
 
+use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -8,6 +9,7 @@ use serde_json::Value;
 use wildmatch::WildMatch;
 
 use super::call::Judge;
+use super::spelling;
 use crate::contract::infer::{Kind, Property};
 use crate::contract::{Expression, Failure, PastCall, Record, Task, Variables};
 use crate::text::in_words;
@@ -29,6 +31,7 @@ pub struct Conditions<'a, 'j> {
     variables: Option<Variables<'j, 'j>>,
     /// By name: each record that has been looked for.
     records: HashMap<&'a str, Result<(), Unmet<'a>>>,
+    respelt: OnceCell<Option<Vec<Arc<PastCall<'j>>>>>,
 }
 
 impl<'a, 'j> Conditions<'a, 'j> {
@@ -39,11 +42,37 @@ impl<'a, 'j> Conditions<'a, 'j> {
             args,
             variables: None,
             records: HashMap::new(),
+            respelt: OnceCell::new(),
         }
     }
 
-    pub fn holds(&mut self, condition: &Expression) -> Result<bool, Unmet<'a>> {
+    /// Whether a call keeps a rule, however the earlier calls spelt its values.
+    pub fn keeps(&mut self, rule: &Expression) -> Result<bool, Unmet<'a>> {
+        Ok(self.holds(rule)? && self.holds_respelt(rule)? != Some(false))
+    }
+
+    /// Whether a `when` or a `confirm` applies, in any such spelling.
+    pub fn meets(&mut self, condition: &Expression) -> Result<bool, Unmet<'a>> {
+        Ok(self.holds(condition)? || self.holds_respelt(condition)? == Some(true))
+    }
+
+    fn holds(&mut self, condition: &Expression) -> Result<bool, Unmet<'a>> {
         self.prepare(condition);
+        self.evaluate(condition)
+    }
+
+    /// None where no earlier call has another spelling.
+    fn holds_respelt(&mut self, condition: &Expression) -> Result<Option<bool>, Unmet<'a>> {
+        let respell = || spelling::respelt(&self.calls(), self.args);
+        let calls = (condition.reads_calls).then(|| self.respelt.get_or_init(respell).clone());
+        let Some(calls) = calls.flatten() else {
+            return Ok(None);
+        };
+        self.variables().set_calls(&calls, condition);
+        self.evaluate(condition).map(Some)
+    }
+
+    fn evaluate(&mut self, condition: &Expression) -> Result<bool, Unmet<'a>> {
         let result = condition.holds(self.variables());
         result.map_err(|failure| self.unmet(condition, failure))
     }
@@ -93,47 +122,6 @@ impl<'a, 'j> Conditions<'a, 'j> {
         earlier.chain(before).collect()
     }
 
-    /// An argument whose identifier the first earlier call to name it wrote in another case, and
-    /// that spelling. Expressions compare exactly, so they would take the two for different things.
-    pub fn respelt(&self, tools: &[&str]) -> Option<(&'j str, String)> {
-        let calls = self.calls();
-        let compared = calls.iter().filter(|call| {
-            let is_it = |tool: &&str| call.name.all().any(|name| name == *tool);
-            tools.iter().any(is_it)
-        });
-        let mut first = HashMap::new();
-        for call in compared {
-            let sent = json::exact(&call.arguments).unwrap_or_default();
-            let members = sent.as_object().into_iter().flatten();
-            for id in members.flat_map(|(_, value)| texts(value)) {
-                first
-                    .entry(bare(id).to_lowercase())
-                    .or_insert(id.to_owned());
-            }
-        }
-        // Where one result lists both spellings, they are two things.
-        let are_listed = |own: &str, other: &str| {
-            let mut results = calls.iter().filter_map(|call| call.result);
-            bare(own) != bare(other) && results.any(|it| has_word(it, own) && has_word(it, other))
-        };
-        self.identifiers().find_map(|(name, value)| {
-            let other = texts(value).find_map(|own| {
-                let other = first.get(&bare(own).to_lowercase())?;
-                (other != own && !are_listed(own, other)).then_some(other)
-            });
-            Some((name.as_str(), other?.clone()))
-        })
-    }
-
-    fn identifiers(&self) -> impl Iterator<Item = (&'j String, &'j Value)> {
-        let is_identifier = |name: &str| match self.task.contract.field_index(name) {
-            Some(at) => self.task.properties[at].leaf().kind == Kind::Identifier,
-            None => Property::of_key(name).kind == Kind::Identifier,
-        };
-        let all = self.args.as_object().into_iter().flatten();
-        all.filter(move |(name, _)| is_identifier(name))
-    }
-
     /// Makes a record known to the expressions, or says why it cannot be.
     pub fn record(&mut self, record: &'a Record) -> Result<(), Unmet<'a>> {
         if let Some(known) = self.records.get(&*record.name) {
@@ -178,7 +166,12 @@ impl<'a, 'j> Conditions<'a, 'j> {
 
     /// Whether a call of this tool has succeeded, for the identifiers that it shares with this call.
     pub fn has_run(&self, tool: &WildMatch) -> bool {
-        let own: Vec<_> = self.identifiers().collect();
+        let is_identifier = |name: &str| match self.task.contract.field_index(name) {
+            Some(at) => self.task.properties[at].leaf().kind == Kind::Identifier,
+            None => Property::of_key(name).kind == Kind::Identifier,
+        };
+        let own = self.args.as_object().into_iter().flatten();
+        let own: Vec<_> = own.filter(|(name, _)| is_identifier(name)).collect();
         self.judge.earlier.successes(tool).any(|(call, text)| {
             let sent = json::exact(&call.arguments).unwrap_or_default();
             let takes = self.judge.context.plan.declared_as(&call.name);
@@ -215,21 +208,9 @@ fn ids(value: &Value) -> Vec<String> {
     match value {
         Value::Null => Vec::new(),
         Value::Array(items) => items.iter().flat_map(ids).collect(),
-        Value::String(id) => vec![bare(id).to_owned()],
+        Value::String(id) => vec![spelling::bare(id).to_owned()],
         other => vec![other.to_string()],
     }
-}
-
-/// A text, or those of a list.
-fn texts(value: &Value) -> impl Iterator<Item = &str> {
-    let items = value
-        .as_array()
-        .map_or(std::slice::from_ref(value), Vec::as_slice);
-    items.iter().filter_map(Value::as_str)
-}
-
-fn bare(id: &str) -> &str {
-    id.trim().trim_start_matches('#')
 }
 
 fn has_word(text: &str, word: &str) -> bool {

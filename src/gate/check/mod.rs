@@ -13,6 +13,7 @@ pub mod mend;
 pub mod model_question;
 mod objection;
 pub mod prose;
+mod spelling;
 mod value;
 
 pub use gap::Gap;

@@ -1,6 +1,7 @@
 //! Escalations: the queue, owners' answers and the webhook.
 
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use axum::http::{HeaderMap, StatusCode};
 use hmac::{Hmac, KeyInit, Mac};
@@ -14,7 +15,7 @@ use crate::ledger::Ledger;
 super::on_both_databases!(
     an_answer_reaches_its_session_until_it_is_used,
     a_used_answer_is_erased,
-    an_escalation_waits_past_retention_without_its_text,
+    an_escalation_waits_past_retention,
     bad_answers_are_refused_and_closing_withdraws_an_answer,
     the_webhook_is_signed_retried_and_sent_once,
 );
@@ -91,32 +92,40 @@ async fn an_answer_reaches_its_session_until_it_is_used(db: TestDatabase) {
     assert_ne!(ledger.record(chat.escalate("date")).await.id, id);
 }
 
-async fn an_escalation_waits_past_retention_without_its_text(mut db: TestDatabase) {
-    db.settings.store_text = true;
-    let ledger = db.open().await;
+async fn an_escalation_waits_past_retention(mut db: TestDatabase) {
     let old = |session| Conversation {
-        ago: 3 * 86_400,
+        ago: 40 * 86_400,
         ..Conversation::new(Some(session))
     };
-    let mut ids = Vec::new();
-    for session in ["waits", "answered", "closed"] {
+    let usual = std::mem::replace(&mut db.settings.retention, Duration::from_secs(50 * 86_400));
+    let (ledger, mut ids) = (db.open().await, Vec::new());
+    for session in ["waits", "declined", "answered", "closed"] {
         ids.push(ledger.record(old(session).escalate("date")).await.id);
     }
-    let text = get(&ledger, &format!("escalations/{}", ids[0])).await["text"].clone();
-    assert_eq!(answer(&ledger, &ids[1], "4 January").await.0, 200);
-    let close = format!("escalations/{}/close", ids[2]);
+    assert_eq!(answer(&ledger, &ids[2], "4 January").await.0, 200);
+    let close = format!("escalations/{}/close", ids[3]);
     assert_eq!(api(&ledger, &close, Some(json!({}))).await.0, 200);
     ledger.close().await;
 
-    db.settings.retention = std::time::Duration::from_secs(86_400);
+    db.settings.retention = usual;
     let ledger = db.open().await;
     let listed = async || each(&get(&ledger, "escalations").await["data"], "session");
-    eventually(async || listed().await.len() == 2).await;
-    assert_eq!(waiting(&ledger).await, [&*ids[0]]);
-    assert!(!db.dump().contains(text.as_str().unwrap()));
+    eventually(async || listed().await.len() == 3).await;
+    assert_eq!(waiting(&ledger).await.len(), 2);
     assert_eq!(answer(&ledger, &ids[0], "5 January").await.0, 200);
-    for session in ["waits", "answered"] {
-        assert_eq!(old(session).answers(&ledger).await.len(), 1, "{session}");
+    let decline = format!("escalations/{}/answer", ids[1]);
+    assert_eq!(
+        api(&ledger, &decline, Some(json!({"decline": "No."})))
+            .await
+            .0,
+        200
+    );
+    for session in ["waits", "declined", "answered"] {
+        let known = old(session).escalations(&ledger).await;
+        assert!(
+            matches!(&known[..], [only] if only.decision.is_some()),
+            "{session}"
+        );
     }
 }
 

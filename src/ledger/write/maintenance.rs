@@ -89,8 +89,8 @@ pub fn trim_cases(sql: &mut Sql) -> Result<()> {
 /// Deletes up to `ROWS_AT_ONCE` rows older than `cutoff` from each table, and returns true if there
 /// may be more. `keeps_month` leaves the spend that a monthly budget counts.
 pub fn delete_some_before(sql: &mut Sql, cutoff: i64, keeps_month: bool) -> Result<bool> {
-    let mut has_more = erase_texts_of_escalations(sql, cutoff)?;
-    // An escalation stays while it waits, and its answer and the use of that count as new records.
+    let mut has_more = false;
+    // An escalation stays while it waits. Once answered, its age counts from the answer or its use.
     let is_over = format!(
         "AND (reason IS NULL OR COALESCE(answered_at, at) < ?1 AND COALESCE(delivered_at, at) < ?1
             AND id NOT IN (SELECT id FROM questions
@@ -136,20 +136,4 @@ pub fn delete_some_before(sql: &mut Sql, cutoff: i64, keeps_month: bool) -> Resu
         }
     }
     Ok(has_more)
-}
-
-/// Users' text never outlasts retention. An approval needs only the hashes.
-fn erase_texts_of_escalations(sql: &mut Sql, cutoff: i64) -> Result<bool> {
-    let due = format!(
-        "SELECT id FROM questions WHERE reason IS NOT NULL AND at < ?1
-            AND COALESCE(text, proposed, arguments) IS NOT NULL LIMIT {ROWS_AT_ONCE}"
-    );
-    if !sql.exists(&due, &params![cutoff])? {
-        return Ok(false);
-    }
-    let statement = format!(
-        "UPDATE questions SET text = NULL, proposed = NULL, arguments = NULL WHERE id IN ({due} {})",
-        sql.skip_locked()
-    );
-    Ok(sql.execute(&statement, &params![cutoff])? == ROWS_AT_ONCE)
 }

@@ -3,13 +3,14 @@
 agent = create_agent(model, tools, middleware=[ClarigateMiddleware(gate)])
 """
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
-from langchain_core.callbacks import BaseCallbackHandler, BaseCallbackManager
-from langchain_core.language_models import BaseChatModel
+from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.messages import AIMessage, ToolMessage
+from langchain_core.runnables.config import RunnableConfig, merge_configs, var_child_runnable_config
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from langgraph.constants import TAG_NOSTREAM
 from langgraph.graph.message import push_message
@@ -31,8 +32,8 @@ class ClarigateMiddleware(AgentMiddleware[Any, Any]):
         self.gate, self.context = gate or Gate(), context
 
     def wrap_model_call(self, request: Request, handler: Callable[[Request], Response]) -> Response:
-        stream = _Stream()
-        response = handler(stream.watch(request))
+        with _Stream(request).watching() as stream:
+            response = handler(request)
         if not (case := self._case(request, response)):
             return stream.release(response)
         verdict = self.gate.check(*case)
@@ -43,8 +44,8 @@ class ClarigateMiddleware(AgentMiddleware[Any, Any]):
     async def awrap_model_call(
         self, request: Request, handler: Callable[[Request], Awaitable[Response]]
     ) -> Response:
-        stream = _Stream()
-        response = await handler(stream.watch(request))
+        with _Stream(request).watching() as stream:
+            response = await handler(request)
         if not (case := self._case(request, response)):
             return stream.release(response)
         verdict = await self.gate.acheck(*case)
@@ -65,24 +66,31 @@ class ClarigateMiddleware(AgentMiddleware[Any, Any]):
 
 
 class _Stream(BaseCallbackHandler):
-    """Passes a reply's chunks on to the stream of messages, and holds them from its first call on."""
+    """Passes a reply's chunks to the stream of messages, but holds them from its first call on."""
 
     run_inline = True
 
-    def __init__(self) -> None:
+    def __init__(self, request: Request) -> None:
+        # Python 3.10 gives an async node no config, and then the model's chunks reach no stream.
+        self.config = var_child_runnable_config.get()
+        bound = getattr(request.model, "config", None) or {}
+        tags = [*(getattr(request.model, "tags", None) or []), *bound.get("tags", [])]
+        tags += (self.config or {}).get("tags", [])
+        self.is_needed = bool(self.config and request.tools) and TAG_NOSTREAM not in tags
         self.held: list[Any] = []
+        self.metadata: dict[str, Any] = {}
 
-    def watch(self, request: Request) -> Request:
-        """The request, with a model whose chunks come here instead."""
-        model = request.model
-        if not request.tools or not isinstance(model, BaseChatModel):
-            return request
-        if TAG_NOSTREAM in (tags := model.tags or []):
-            return request
-        own = model.callbacks
-        handlers = own.handlers if isinstance(own, BaseCallbackManager) else own or []
-        changes = {"tags": [*tags, TAG_NOSTREAM], "callbacks": [*handlers, self]}
-        return request.override(model=model.model_copy(update=changes))
+    @contextmanager
+    def watching(self) -> Iterator["_Stream"]:
+        """Meanwhile, the chunks of whichever model answers come here and not to the stream."""
+        with self._configured({"tags": [TAG_NOSTREAM], "callbacks": [self]}):
+            yield self
+
+    def on_chat_model_start(self, *_: Any, **run: Any) -> None:
+        # Other middleware may try again, and only the last reply is judged.
+        self.held.clear()
+        tags = [tag for tag in run.get("tags") or [] if tag != TAG_NOSTREAM]
+        self.metadata = {**(run.get("metadata") or {}), "tags": tags}
 
     def on_llm_new_token(self, token: Any, *, chunk: Any = None, **_: Any) -> None:
         if (message := getattr(chunk, "message", None)) is None:
@@ -90,12 +98,25 @@ class _Stream(BaseCallbackHandler):
         if self.held or getattr(message, "tool_call_chunks", None):
             self.held.append(message)
         else:
-            push_message(message, state_key=None)
+            self._push(message)
 
     def release(self, response: Response) -> Response:
         for message in self.held:
-            push_message(message, state_key=None)
+            self._push(message)
         return response
+
+    def _push(self, message: Any) -> None:
+        with self._configured({"metadata": self.metadata}):
+            push_message(message, state_key=None)
+
+    @contextmanager
+    def _configured(self, more: RunnableConfig) -> Iterator[None]:
+        config = merge_configs(self.config, more) if self.is_needed else self.config
+        token = var_child_runnable_config.set(config)
+        try:
+            yield
+        finally:
+            var_child_runnable_config.reset(token)
 
 
 def _reply(response: Response) -> AIMessage:

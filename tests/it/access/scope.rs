@@ -90,6 +90,7 @@ async fn one_key_cannot_list_what_another_stored_at_the_provider() {
         ("", 403),
         ("mode = 'observe'\n", 403),
         ("pass_through = ['/v1/files']\n", 200),
+        ("pass_through = ['/v1/file']\n", 403),
     ] {
         let setup = Setup::new().config(&(settings.to_owned() + &config(&main, "")));
         let gateway = setup

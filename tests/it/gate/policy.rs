@@ -220,23 +220,25 @@ async fn earlier_refunds_count_unless_they_failed() {
 
 #[tokio::test]
 async fn an_id_in_another_case_does_not_hide_an_earlier_refund() {
-    let (gateway, provider) = open(REFUND, "", 50.0).await;
-    for (earlier, listed, outcome) in [
-        ("a-111", "Refunded.", "reject"),
-        ("#A-111", "Refunded.", "reject"),
-        (
-            "a-111",
-            r#"{"refunded": "a-111", "open": "A-111"}"#,
-            "deliver",
-        ),
-        ("A-112", "Refunded.", "deliver"),
-    ] {
-        let first = json!({"order_id": earlier, "amount": 50});
-        let mut messages = called("refund_order", first, listed).to_vec();
-        messages.extend(history(50.0, ORDER));
-        let reply = gateway.chat_with(&body(&messages, false), &[OWNER]).await;
-        assert_eq!(reply.outcome(), outcome, "{earlier}: {}", reply.raw);
-        assert!(outcome == "deliver" || feedback(&provider).contains(earlier));
+    let confirm = r#"task = "refund_order"
+        confirm = "calls.exists(c, c.tool.startsWith('refund') && c.args.order_id == args.order_id)""#;
+    let after = "task = 'refund_order'\n[[rule]]\ncheck = 'size(calls) > 0'\non_fail = 'deny'";
+    for (contract, if_the_same) in [(REFUND, "ask"), (confirm, "ask"), (after, "deliver")] {
+        let (gateway, _provider) = open(contract, "", 50.0).await;
+        for (earlier, result, is_same) in [
+            ("a-111", "Refunded.", true),
+            ("#A-111", "Refunded.", true),
+            ("a-111", r#"{"asked": "a-111", "id": "A-111"}"#, true),
+            ("a-111", r#"[{"id": "a-111"}, {"id": "A-111"}]"#, false),
+            ("A-112", "Refunded.", false),
+        ] {
+            let first = json!({"order_id": earlier, "amount": 50});
+            let mut messages = called("refund_order", first, result).to_vec();
+            messages.extend(history(50.0, ORDER));
+            let reply = gateway.chat_with(&body(&messages, false), &[OWNER]).await;
+            let outcome = if is_same { if_the_same } else { "deliver" };
+            assert_eq!(reply.outcome(), outcome, "{contract} {earlier} {result}");
+        }
     }
 }
 

@@ -349,8 +349,14 @@ impl<'a> CallCheck<'a, '_> {
     }
 
     /// None where it cannot be evaluated, which holds the call.
-    fn holds(&mut self, condition: &Expression) -> Option<bool> {
-        let result = self.conditions.holds(condition);
+    fn keeps(&mut self, rule: &Expression) -> Option<bool> {
+        let result = self.conditions.keeps(rule);
+        result.map_err(|unmet| self.unmet(unmet)).ok()
+    }
+
+    /// The same for a `when` or a `confirm`.
+    fn meets(&mut self, condition: &Expression) -> Option<bool> {
+        let result = self.conditions.meets(condition);
         result.map_err(|unmet| self.unmet(unmet)).ok()
     }
 
@@ -368,7 +374,7 @@ impl<'a> CallCheck<'a, '_> {
             field
                 .when
                 .as_ref()
-                .is_some_and(|when| self.holds(when) != Some(true))
+                .is_some_and(|when| self.meets(when) != Some(true))
         });
         let inactive = inactive.map(|(at, _)| at).collect();
         Self {

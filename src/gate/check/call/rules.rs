@@ -38,25 +38,6 @@ impl<'a> CallCheck<'a, '_> {
         (self.result.gaps.iter_mut()).for_each(|gap| gap.retry_first = true);
     }
 
-    /// A rule that counts earlier calls must find this call's identifiers in them, however they are written.
-    pub(super) fn spellings(&mut self) {
-        let task = self.result.task;
-        let counting = (task.contract.rules.iter()).filter(|rule| rule.check.reads_calls);
-        let named = |rule: &'a Rule| {
-            rule.check
-                .tools
-                .iter()
-                .map(String::as_str)
-                .chain([task.name()])
-        };
-        let tools = Vec::from_iter(counting.flat_map(named));
-        let respelt = (!tools.is_empty()).then(|| self.conditions.respelt(&tools));
-        if let Some((field, earlier)) = respelt.flatten() {
-            let detail = format!("write {field} exactly as an earlier call did: {earlier:?}");
-            self.slip(field, ViolationKind::Miscopied, detail);
-        }
-    }
-
     /// The first rule that fails decides. Nobody is asked for a value, or for an approval, where a
     /// rule would refuse the call anyway.
     pub(super) fn rules(&mut self) {
@@ -65,8 +46,8 @@ impl<'a> CallCheck<'a, '_> {
         let rules = &self.result.task.contract.rules;
         for rule in rules.iter().filter(|rule| rule.on_fail != OnFail::Escalate) {
             let holds = match rule.on_fail {
-                _ if is_sound => self.holds(&rule.check),
-                OnFail::Deny if self.is_settled(rule) => self.conditions.holds(&rule.check).ok(),
+                _ if is_sound => self.keeps(&rule.check),
+                OnFail::Deny if self.is_settled(rule) => self.conditions.keeps(&rule.check).ok(),
                 _ => None,
             };
             if holds == Some(false) {
@@ -87,7 +68,7 @@ impl<'a> CallCheck<'a, '_> {
             .iter()
             .filter(|rule| rule.on_fail == OnFail::Escalate);
         let broken: Vec<_> = rules
-            .filter(|rule| self.holds(&rule.check) == Some(false))
+            .filter(|rule| self.keeps(&rule.check) == Some(false))
             .collect();
         let Some(first) = broken.first().filter(|_| self.result.slips.is_empty()) else {
             return;

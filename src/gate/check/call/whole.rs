@@ -14,7 +14,6 @@ impl<'a> CallCheck<'a, '_> {
             );
         }
         let task = self.result.task;
-        self.spellings();
         self.order();
         self.rules();
         let open: Vec<_> = self
@@ -40,7 +39,7 @@ impl<'a> CallCheck<'a, '_> {
         let confirms = match &task.contract.confirm {
             Confirm::Never => false,
             Confirm::When(condition) if self.result.gaps.is_empty() => {
-                self.holds(condition) != Some(false)
+                self.meets(condition) != Some(false)
             }
             Confirm::When(_) | Confirm::Always => true,
         };

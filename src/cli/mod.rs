@@ -53,6 +53,7 @@ pub fn main() -> ExitCode {
 }
 
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
+    avoid_huge_pages();
     let outcome = match Cli::parse_from(arguments).command {
         Command::Serve(args) => serve::run(args),
         Command::Check(args) => check::run(&args),
@@ -66,6 +67,14 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
         eprintln!("error: {error}");
         ExitCode::FAILURE
     })
+}
+
+/// With them, the allocator takes half as much memory again. This holds for a whole process, so
+/// only the command asks for it, and never the library.
+fn avoid_huge_pages() {
+    mimalloc::option_set_enabled(mimalloc::sys::mi_option_allow_thp, false);
+    #[cfg(target_os = "linux")]
+    let _ = rustix::thread::disable_transparent_huge_pages(true);
 }
 
 /// The key in the variable that `--api-key-env` names.

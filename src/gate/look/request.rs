@@ -112,7 +112,7 @@ fn describe(doubt: &Doubt) -> Value {
     shown
 }
 
-/// The schema is written as text, since building it as a tree took as long as the rest of the request.
+/// The schema is written as text, because a tree of it would cost a hundred allocations for each look.
 fn cite(values: &[Value], has_action: bool) -> Function {
     const TEXT: &str = r#"{"type":"string"}"#;
     const QUOTES: &str = r#"{"type":"array","items":{"type":"string"}}"#;

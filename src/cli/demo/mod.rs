@@ -83,7 +83,7 @@ fn demo(args: Args) -> Result<(), StartError> {
     let config = &server.gateway.live().config;
     let tour = runtime.block_on(tour::of(&server.gateway))?;
     say(&format!(
-        "{tour}\nTry it yourself. Nothing is stored, and Ctrl-C ends the demo.\n  \
+        "{tour}\nTry it yourself. Nothing is written to disk, and Ctrl-C ends the demo.\n  \
          Playground  http://{}/\n  Base URL    http://{}/v1  (model \"{}\", any key)\n\n",
         config.admin_listen,
         config.listen,

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::{Target, is_negated};
-use crate::contract::infer::{Kind, Naming};
+use crate::contract::infer::{Kind, Naming, cue};
 use crate::evidence::conversation::indexed::{Indexed, Location};
 use crate::evidence::extract::day::Day;
 use crate::evidence::extract::{Marks, Typed};
@@ -106,6 +106,13 @@ fn stated(
             Typed::Number(number) => !number.implied || number.size().is_some(),
             _ => true,
         });
+        // In "my order from WH-7", the call's warehouse is no order.
+        let is_taken = || {
+            let users = target.inquiry.users_of(message, bytes);
+            let label = message.leading(bytes).next();
+            target.siblings().any(|(at, _)| users.contains(&at))
+                && !label.is_some_and(|word| target.property.has_cue(cue(word)))
+        };
         // A value that no word ties to the field may be an aside, unless it is all that was said.
         (is_pointed
             || is_alone
@@ -115,6 +122,7 @@ fn stated(
             && target.kind != Kind::Person
             && is_one_value
             && !is_negated(message, bytes)
+            && !is_taken()
     };
     let bytes = found.first()?.start..found.last()?.end;
     let values: Option<Vec<_>> = found

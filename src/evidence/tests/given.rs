@@ -163,3 +163,14 @@ fn placeholders() {
         }
     }
 }
+
+#[test]
+fn another_arguments_value_is_not_offered_for_a_field_unless_it_is_labelled_so() {
+    let ship = text("order_id").beside("warehouse_id", "WH-7");
+    let given = |said| ship.inquire(&messages(said), &ship.others, |it| it.availability(0));
+    assert_eq!(given("Ship my order from WH-7."), Availability::Maybe);
+    assert!(matches!(
+        given("Ship order WH-7."),
+        Availability::Stated { .. }
+    ));
+}

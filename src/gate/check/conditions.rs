@@ -31,6 +31,8 @@ pub struct Conditions<'a, 'j> {
     variables: Option<Variables<'j, 'j>>,
     /// By name: each record that has been looked for.
     records: HashMap<&'a str, Result<(), Unmet<'a>>>,
+    /// The records whose look-up found nothing.
+    nulls: Vec<&'a str>,
     respelt: OnceCell<Option<Vec<Arc<PastCall<'j>>>>>,
 }
 
@@ -42,6 +44,7 @@ impl<'a, 'j> Conditions<'a, 'j> {
             args,
             variables: None,
             records: HashMap::new(),
+            nulls: Vec::new(),
             respelt: OnceCell::new(),
         }
     }
@@ -82,10 +85,16 @@ impl<'a, 'j> Conditions<'a, 'j> {
             Failure::Record(name) if let Some(Err(unmet)) = self.records.get(&**name) => {
                 unmet.clone()
             }
-            _ => Unmet::Broken(format!(
-                "the contract's condition `{}` cannot be evaluated: {failure}",
-                condition.source
-            )),
+            _ => {
+                let null =
+                    (condition.records.iter()).find(|name| self.nulls.contains(&name.as_str()));
+                let null = null.map(|name| format!(", and the record `{name}` is null"));
+                Unmet::Broken(format!(
+                    "the contract's condition `{}` cannot be evaluated: {failure}{}",
+                    condition.source,
+                    null.unwrap_or_default()
+                ))
+            }
         }
     }
 
@@ -138,6 +147,9 @@ impl<'a, 'j> Conditions<'a, 'j> {
             };
             value.map_err(|error| Unmet::Broken(cause(error)))
         });
+        if found.as_ref().is_ok_and(Value::is_null) {
+            self.nulls.push(&record.name);
+        }
         let found = found.map(|value| self.variables().set_record(&record.name, &value));
         self.records.insert(&record.name, found.clone());
         found

@@ -243,6 +243,23 @@ async fn an_id_in_another_case_does_not_hide_an_earlier_refund() {
 }
 
 #[tokio::test]
+async fn an_empty_record_meets_no_rule_on_its_members() {
+    let (records, _) = REFUND.split_once("[[rule]]").unwrap();
+    let found = format!("{records}[[rule]]\ncheck = 'has(order.total)'\non_fail = 'deny'");
+    for contract in [REFUND, &found] {
+        let (gateway, _provider) = open(contract, "", 20.0).await;
+        for result in ["null", "[]", "{}", r#"{"order": null}"#, "", ORDER] {
+            let request = body(&history(20.0, result), false);
+            let reply = gateway.chat_with(&request, &[OWNER]).await;
+            assert_eq!(reply.outcome() == "deliver", result == ORDER, "{result}");
+            if (contract, result) == (REFUND, "null") {
+                assert!(reply.raw.contains("`order` is null"), "{}", reply.raw);
+            }
+        }
+    }
+}
+
+#[tokio::test]
 async fn what_a_rule_lacks_holds_the_call_and_is_named_to_the_operator() {
     let (gateway, _provider) = open(REFUND, "", 20.0).await;
     for (result, headers, cause) in [

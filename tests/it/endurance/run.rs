@@ -79,9 +79,9 @@ impl Run {
 
     fn count(&self, case: &Case, raw: &str, shows_faults: bool) {
         let mut tally = self.tally.borrow_mut();
-        let before = tally.faults();
+        let before = tally.faults() + tally.calm_missed;
         tally.add(case, raw);
-        if shows_faults && tally.faults() > before && before < 20 {
+        if shows_faults && tally.faults() + tally.calm_missed > before && before < 20 {
             println!("turn {}: {}\n{raw}\n", case.number, case.request());
         }
     }

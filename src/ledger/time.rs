@@ -7,7 +7,7 @@ pub const HOUR: i64 = 60 * MINUTE;
 pub const DAY: i64 = 24 * HOUR;
 /// Without a session, the same request within this time is a retry.
 pub const RETRY_WINDOW: i64 = 2 * MINUTE;
-/// For how long after an escalation its decline keeps the same call from being escalated again.
+/// For how long a decline keeps the same call from being escalated again.
 pub const DECLINE_LASTS: i64 = 30 * DAY;
 /// For how long spend is kept by the minute.
 pub const RECENT_SPEND: i64 = 2 * DAY;

@@ -112,6 +112,8 @@ async fn a_decline_is_told_once(db: TestDatabase) {
 
     db.execute("UPDATE questions SET at = at - 31 * CAST(86400000 AS BIGINT)")
         .await;
+    assert_eq!(decisions(&ledger, &chat).await, decline(true), "a late one");
+    db.execute("UPDATE questions SET answered_at = at").await;
     assert_eq!(decisions(&ledger, &chat).await, [], "it lasts 30 days");
 }
 

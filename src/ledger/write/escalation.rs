@@ -49,7 +49,7 @@ pub fn find_same(
     let earlier: Vec<EarlierEscalation> = sql.rows(
         "SELECT id, position, state, binding, proposed_hash, is_requested FROM questions
          WHERE origin = ?1 AND key = ?2 AND task = ?3 AND field = ?4 AND reason IS NOT NULL
-         AND state <> 'cancelled' AND (state <> 'declined' OR at >= ?5)
+         AND state <> 'cancelled' AND (state <> 'declined' OR COALESCE(answered_at, at) >= ?5)
          ORDER BY at DESC LIMIT 256",
         &params![
             entry.origin,
